@@ -1,0 +1,126 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include <mensura/core/error.hpp>
+#include <mensura/core/types.hpp>
+
+#if __has_include(<unistd.h>)
+#include <unistd.h>
+#endif
+
+namespace mensura::detail {
+
+template <Real S>
+using Bits = std::conditional_t<sizeof(S) == 4, std::uint32_t, std::uint64_t>;
+
+/// The bits of |x|, which order as the values do, with infinity and then NaN on top.
+template <Real S>
+constexpr Bits<S> magnitude_bits(S x) {
+  return std::bit_cast<Bits<S>>(x) & (~Bits<S>{0} >> 1U);
+}
+
+/// Tests the bits, because -ffast-math folds `std::isfinite` to true.
+template <Real S>
+constexpr bool is_finite(S x) {
+  return magnitude_bits(x) <= magnitude_bits(largest<S>);
+}
+
+template <Real S>
+bool all_finite(std::span<const S> values) {
+  // No early exit, and an inner loop of fixed length: compilers vectorise this even at -O2.
+  constexpr std::size_t run = 16;
+  Bits<S> top = 0;
+  std::size_t i = 0;
+  for (; i + run <= values.size(); i += run) {
+    for (std::size_t j = 0; j < run; ++j) top = std::max(top, magnitude_bits(values[i + j]));
+  }
+  for (; i < values.size(); ++i) top = std::max(top, magnitude_bits(values[i]));
+  return top <= magnitude_bits(largest<S>);
+}
+
+/// Throws DataError at the first NaN or infinity in `values`, which are row `row` of `name`.
+template <Real S>
+void check_finite(std::span<const S> values, std::string_view name, Index row) {
+  if (all_finite(values)) return;
+  const auto column = std::ranges::find_if_not(values, is_finite<S>) - values.begin();
+  const bool is_nan = magnitude_bits(values[column]) > magnitude_bits(largest<S>) + 1;
+  fail<DataError>(name, ": row ", row, ", column ", column, " is ", is_nan ? "NaN" : "infinite",
+                  "; every value must be finite");
+}
+
+template <Real S>
+void check_finite(const Matrix<S>& values, std::string_view name) {
+  for (Index i = 0; i < values.rows(); ++i) check_finite(row_span(values, i), name, i);
+}
+
+inline void check_columns(Index given, Index expected, std::string_view name) {
+  if (given == expected) return;
+  fail<DataError>(name, ": has ", given, " columns, but the metric takes ", expected);
+}
+
+/// Supervision called `name` must have an entry for each row.
+inline void check_one_per_row(Index entries, Index rows, std::string_view name) {
+  if (entries == rows) return;
+  fail<DataError>(name, ": has ", entries, " entries for ", rows, " rows; the lengths must match");
+}
+
+inline void check_row_index(Index row, Index rows, std::string_view name) {
+  if (row >= 0 && row < rows) return;
+  fail<DataError>(name, ": row index ", row, " is out of range; there are ", rows, " rows");
+}
+
+inline void check_at_least(double value, double low, std::string_view option) {
+  if (is_finite(value) && value >= low) return;
+  fail<OptionError>(option, " is ", value, "; it must be at least ", low);
+}
+
+inline void check_between(double value, double low, double high, std::string_view option) {
+  if (is_finite(value) && value >= low && value <= high) return;
+  fail<OptionError>(option, " is ", value, "; it must be between ", low, " and ", high);
+}
+
+inline void check_positive(double value, std::string_view option) {
+  if (is_finite(value) && value > 0) return;
+  fail<OptionError>(option, " is ", value, "; it must be above 0");
+}
+
+// An option that is left automatic is always in range.
+
+template <class T>
+void check_at_least(const std::optional<T>& value, double low, std::string_view option) {
+  if (value) check_at_least(*value, low, option);
+}
+
+template <class T>
+void check_between(const std::optional<T>& value, double low, double high,
+                   std::string_view option) {
+  if (value) check_between(*value, low, high, option);
+}
+
+template <class T>
+void check_positive(const std::optional<T>& value, std::string_view option) {
+  if (value) check_positive(*value, option);
+}
+
+/// Bytes of physical memory, or 1 TiB where the system does not say.
+inline double physical_memory() {
+#ifdef _SC_PHYS_PAGES
+  if (const auto pages = sysconf(_SC_PHYS_PAGES); pages > 0) {
+    return static_cast<double>(pages) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  }
+#endif
+  return 0x1p40;
+}
+
+/// Refuses work before it starts, rather than have the system end the process half way.
+inline void check_memory(double bytes, std::string_view what) {
+  if (bytes <= physical_memory()) return;
+  fail<OptionError>(what, " would need ", bytes / 0x1p30, " GiB of memory; this machine has ",
+                    physical_memory() / 0x1p30);
+}
+
+}  // namespace mensura::detail

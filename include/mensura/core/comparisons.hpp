@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+#include <mensura/core/check.hpp>
+
+namespace mensura {
+
+/// Two rows that should be close, or far apart.
+struct Pair {
+  Index first = 0;
+  Index second = 0;
+  bool similar = true;
+  double weight = 1;
+};
+
+/// `anchor` should be closer to `positive` than to `negative`.
+struct Triplet {
+  Index anchor = 0;
+  Index positive = 0;
+  Index negative = 0;
+  double weight = 1;
+};
+
+namespace detail {
+
+inline std::array<Index, 2> rows_of(const Pair& pair) { return {pair.first, pair.second}; }
+
+inline std::array<Index, 3> rows_of(const Triplet& triplet) {
+  return {triplet.anchor, triplet.positive, triplet.negative};
+}
+
+}  // namespace detail
+
+/// A list of pairs or of triplets, which name rows by index.
+template <class Item>
+  requires std::same_as<Item, Pair> || std::same_as<Item, Triplet>
+class Comparisons {
+ public:
+  Comparisons() = default;
+  explicit Comparisons(std::vector<Item> items) : items_(std::move(items)) {}
+  Comparisons(std::initializer_list<Item> items) : items_(items) {}
+
+  void push_back(const Item& item) { items_.push_back(item); }
+
+  [[nodiscard]] Index size() const { return std::ssize(items_); }
+  [[nodiscard]] const Item& operator[](Index i) const { return items_[i]; }
+  [[nodiscard]] auto begin() const { return items_.begin(); }
+  [[nodiscard]] auto end() const { return items_.end(); }
+
+ private:
+  std::vector<Item> items_;
+};
+
+using Pairs = Comparisons<Pair>;
+using Triplets = Comparisons<Triplet>;
+
+namespace detail {
+
+/// Throws DataError for an empty list, an index out of range or a bad weight.
+template <class Item>
+void check_comparisons(const Comparisons<Item>& items, Index rows) {
+  const char* const kind = std::same_as<Item, Pair> ? "pair" : "triplet";
+  if (items.size() == 0) fail<DataError>(kind, "s: the list is empty");
+  for (Index i = 0; i < items.size(); ++i) {
+    for (const Index row : rows_of(items[i])) {
+      if (row < 0 || row >= rows) check_row_index(row, rows, concat(kind, ' ', i));
+    }
+    if (const double weight = items[i].weight; !is_finite(weight) || weight < 0) {
+      fail<DataError>(kind, ' ', i, ": its weight is ", weight,
+                      "; a weight must be finite and not negative");
+    }
+  }
+}
+
+}  // namespace detail
+}  // namespace mensura

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <numbers>
+#include <numeric>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include <mensura/core/types.hpp>
+
+namespace mensura::detail {
+
+/// 0, 1, ..., count - 1.
+inline std::vector<Index> first_indices(Index count) {
+  std::vector<Index> indices(count);
+  std::iota(indices.begin(), indices.end(), Index{0});
+  return indices;
+}
+
+/// Seeded draws. The standard fixes its engines but not its distributions, so those are here.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : engine_(seed) {}
+
+  std::uint64_t bits() { return engine_(); }
+
+  /// In [0, 1).
+  double uniform() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
+
+  /// In [0, bound).
+  Index below(Index bound) {
+    return std::min(static_cast<Index>(uniform() * static_cast<double>(bound)), bound - 1);
+  }
+
+  double normal() {
+    const double radius = std::sqrt(-2 * std::log(1 - uniform()));
+    return radius * std::cos(2 * std::numbers::pi * uniform());
+  }
+
+  template <Real S>
+  Matrix<S> normal_matrix(Index rows, Index cols) {
+    Matrix<S> values(rows, cols);
+    std::generate_n(values.data(), values.size(), [&] { return static_cast<S>(normal()); });
+    return values;
+  }
+
+  /// Moves a uniform sample of `count` items, in random order, to the front.
+  void sample_to_front(std::span<Index> items, Index count) {
+    for (Index i = 0; i < count; ++i) std::swap(items[i], items[i + below(std::ssize(items) - i)]);
+  }
+
+  /// `count` distinct numbers below `bound`, in random order.
+  std::vector<Index> sample(Index bound, Index count) {
+    std::vector<Index> items = first_indices(bound);
+    sample_to_front(items, count);
+    return {items.begin(), items.begin() + count};
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace mensura::detail

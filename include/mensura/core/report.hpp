@@ -1,0 +1,126 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <mensura/core/error.hpp>
+#include <mensura/core/types.hpp>
+
+namespace mensura {
+
+/// Why a fit ended. None of these is an error: the model is usable after each.
+enum class StopReason : std::uint8_t {
+  solved,            ///< A closed form.
+  completed,         ///< The planned steps were all taken.
+  converged,         ///< An iteration met its tolerance.
+  step_limit,        ///< An iteration ran out of steps before it met its tolerance.
+  nothing_violated,  ///< The supervision holds: there is nothing more to learn from it.
+  stopped,           ///< `Control::stop` asked for it.
+  diverged,          ///< A step overflowed; the model is the last one that did not.
+};
+
+/// Something about the input that the user may not know.
+struct Warning {
+  enum class Kind : std::uint8_t {
+    constant_columns,
+    singleton_classes,
+    skipped_comparisons,
+    metric_unchanged,
+    option_reduced,
+  };
+
+  Kind kind{};
+  Index count = 0;  ///< Of the columns, classes or rows concerned.
+  std::string message{};
+};
+
+/// What a fit did.
+struct Report {
+  StopReason stop_reason = StopReason::solved;
+  Index steps = 0;
+  /// The objective before and after, on one fixed sample, without noise or dropout.
+  std::optional<double> first_loss{};
+  std::optional<double> last_loss{};
+  /// The independent directions of the training rows that the metric has to work with: at most the
+  /// rank of the centred rows, and at most the output dimension.
+  Index rank = 0;
+  /// The value of each option that was left automatic or had to be reduced, by the option's name.
+  std::map<std::string, double> chosen{};
+  std::vector<Warning> warnings{};
+
+  /// The count in the warning of this kind, or 0 if there is none.
+  [[nodiscard]] Index count(Warning::Kind kind) const {
+    const auto warning = std::ranges::find(warnings, kind, &Warning::kind);
+    return warning == warnings.end() ? 0 : warning->count;
+  }
+};
+
+/// What every `fit` returns: `auto [metric, report] = learner.fit(...)`.
+template <class M>
+struct Fitted {
+  M metric;
+  Report report;
+};
+
+inline std::string_view to_string(StopReason reason) {
+  switch (reason) {
+    case StopReason::solved: return "solved";
+    case StopReason::completed: return "completed";
+    case StopReason::converged: return "converged";
+    case StopReason::step_limit: return "step limit";
+    case StopReason::nothing_violated: return "nothing violated";
+    case StopReason::stopped: return "stopped";
+    case StopReason::diverged: return "diverged";
+  }
+  return "unknown";
+}
+
+/// A few lines for people to read.
+inline std::ostream& operator<<(std::ostream& out, const Report& report) {
+  out << to_string(report.stop_reason);
+  if (report.steps > 0) out << " after " << report.steps << " steps";
+  if (report.first_loss && report.last_loss) {
+    out << "; loss " << *report.first_loss << " -> " << *report.last_loss;
+  }
+  out << "; rank " << report.rank << '\n';
+  for (const auto& [option, value] : report.chosen) {
+    out << "chose " << option << " = " << value << '\n';
+  }
+  for (const Warning& warning : report.warnings) out << "warning: " << warning.message << '\n';
+  return out;
+}
+
+namespace detail {
+
+/// Adds a warning that reads "`what`: `count`", unless the count is 0.
+inline void warn(Report& report, Warning::Kind kind, Index count, std::string_view what) {
+  if (count > 0) report.warnings.push_back({kind, count, concat(what, ": ", count)});
+}
+
+/// The user's value if there is one, else `automatic`, which is noted in the report.
+template <class T>
+T choose(const std::optional<T>& given, std::type_identity_t<T> automatic, const char* option,
+         Report& report) {
+  if (given) return *given;
+  report.chosen[option] = static_cast<double>(automatic);
+  return automatic;
+}
+
+/// `wanted`, or `limit` with a warning if the data allows no more.
+inline Index reduce_to(Index wanted, Index limit, const char* option, Report& report) {
+  if (wanted <= limit) return wanted;
+  report.chosen[option] = static_cast<double>(limit);
+  report.warnings.push_back(
+      {Warning::Kind::option_reduced, wanted - limit,
+       concat(option, " was reduced from ", wanted, " to ", limit, ", all that the data allows")});
+  return limit;
+}
+
+}  // namespace detail
+}  // namespace mensura

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include <mensura/core/check.hpp>
+#include <mensura/core/concepts.hpp>
+
+namespace mensura::detail {
+
+/// Rows that are read, checked and mapped together. A multiple of the product kernel's tile.
+inline constexpr Index rows_per_block = 96;
+
+/// The one way in for a user's rows, whatever their type and layout. It borrows them, and hands
+/// out row-major copies of a few at a time, checked for NaN and infinity.
+template <Real S>
+class Rows {
+ public:
+  using Scalar = S;
+
+  /// `name` appears in errors, and must outlive this.
+  template <DenseRows X>
+  explicit Rows(const X& x, std::string_view name = "rows")
+      : rows_(x.rows()), cols_(x.cols()), name_(name) {
+    if constexpr ((X::Flags & Eigen::DirectAccessBit) != 0) {
+      point_at(x.derived());
+    } else {  // An expression, which reading block by block could evaluate many times.
+      evaluated_ = std::make_shared<const Matrix<S>>(x);
+      point_at(*evaluated_);
+    }
+  }
+
+  template <RowSource X>
+    requires(!std::same_as<X, Rows>)
+  explicit Rows(const X& source, std::string_view name = "rows")
+      : rows_(source.rows()), cols_(source.cols()), name_(name), source_(&source) {
+    read_ = [](const void* x, Index first, View<S>& out) {
+      static_cast<const X*>(x)->read(first, out);
+    };
+    gather_ = [](const void* x, std::span<const Index> indices, View<S>& out) {
+      static_cast<const X*>(x)->gather(indices, out);
+    };
+  }
+
+  /// A single row.
+  Rows(std::span<const S> row, std::string_view name) : Rows(as_row(row), name) {}
+
+  /// Rows for a model with `inputs` inputs: a column vector of that length counts as one row.
+  template <RowDataOf<S> X>
+  static Rows for_model(const X& x, Index inputs, std::string_view name = "rows") {
+    Rows rows(x, name);
+    if constexpr (DenseRows<X>) {
+      if (X::ColsAtCompileTime == 1 && inputs != 1) rows.transpose();
+    }
+    check_columns(rows.cols(), inputs, name);
+    return rows;
+  }
+
+  /// One row of `inputs` values: a vector of either orientation, or a contiguous range.
+  template <class V>
+  static Rows single(const V& vector, Index inputs, std::string_view name) {
+    Rows row = [&] {
+      if constexpr (DenseRows<V>) {
+        return Rows(vector, name);
+      } else {
+        return Rows(std::span<const S>(vector), name);
+      }
+    }();
+    if (row.cols() == 1) row.transpose();
+    if (row.rows() != 1 || row.cols() != inputs) {
+      fail<DataError>(name, ": is ", row.rows(), " x ", row.cols(),
+                      ", but the metric takes a vector of length ", inputs);
+    }
+    return row;
+  }
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] Index cols() const { return cols_; }
+  [[nodiscard]] std::string_view name() const { return name_; }
+
+  /// Fills `out` with the rows from `first` on.
+  void read(Index first, View<S> out) const {
+    if (source_ != nullptr) read_(source_, first, out);
+    for (Index i = 0; i < out.rows(); ++i) deliver(first + i, row_span(out, i));
+  }
+
+  void gather(std::span<const Index> indices, View<S> out) const {
+    if (source_ != nullptr) gather_(source_, indices, out);
+    for (Index i = 0; i < out.rows(); ++i) deliver(indices[i], row_span(out, i));
+  }
+
+  [[nodiscard]] Matrix<S> gather(std::span<const Index> indices) const {
+    Matrix<S> out(std::ssize(indices), cols_);
+    gather(indices, out);
+    return out;
+  }
+
+  [[nodiscard]] Matrix<S> read_all() const {
+    Matrix<S> out(rows_, cols_);
+    read(0, out);
+    return out;
+  }
+
+  /// Calls `visit(block, first_row)` for all rows in order, some thousands at a time.
+  template <std::invocable<Matrix<S>&, Index> Visit>
+  void in_blocks(const Visit& visit) const {
+    constexpr Index block_rows = 32 * rows_per_block;
+    Matrix<S> block;
+    for (Index first = 0; first < rows_; first += block_rows) {
+      block.resize(std::min(block_rows, rows_ - first), cols_);
+      read(first, block);
+      visit(block, first);
+    }
+  }
+
+ private:
+  template <class X>
+  void point_at(const X& x) {
+    data_ = x.data();
+    row_stride_ = x.rowStride();
+    col_stride_ = x.colStride();
+  }
+
+  void transpose() {
+    std::swap(rows_, cols_);
+    std::swap(row_stride_, col_stride_);
+  }
+
+  /// Copies a row that is in memory (a source has written its own), and checks it.
+  void deliver(Index row, std::span<S> out) const {
+    if (source_ == nullptr) {
+      const S* const from = data_ + row * row_stride_;
+      if (col_stride_ == 1) {
+        std::copy_n(from, cols_, out.data());
+      } else {
+        for (Index j = 0; j < cols_; ++j) out[j] = from[j * col_stride_];
+      }
+    }
+    check_finite<S>(out, name_, row);
+  }
+
+  Index rows_;
+  Index cols_;
+  std::string_view name_;
+
+  const S* data_ = nullptr;
+  Index row_stride_ = 0;
+  Index col_stride_ = 0;
+  std::shared_ptr<const Matrix<S>> evaluated_;
+
+  const void* source_ = nullptr;
+  void (*read_)(const void*, Index, View<S>&) = nullptr;
+  void (*gather_)(const void*, std::span<const Index>, View<S>&) = nullptr;
+};
+
+template <RowData X>
+Rows(const X&, std::string_view = {}) -> Rows<typename X::Scalar>;
+
+/// One sample: an Eigen vector of either orientation and any stride, or a contiguous range.
+template <class V, class S>
+concept RowOf = (DenseRows<V> && std::same_as<typename V::Scalar, S>) ||
+                (!DenseRows<V> && std::convertible_to<const V&, std::span<const S>>);
+
+}  // namespace mensura::detail

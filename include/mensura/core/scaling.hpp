@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include <mensura/core/bundle.hpp>
+
+namespace mensura {
+
+/// How a learner scales the rows, once it has centred them. The model keeps both, and takes raw
+/// rows.
+enum class Scaling : std::uint8_t {
+  standardize,  ///< Every column gets the same spread, so that its units do not matter.
+  uniform,      ///< One factor for all columns: for embeddings, pixels and other shared units.
+  none,
+};
+
+/// The first step of a model: x -> (x - centre) * scale, column by column.
+template <Real S>
+class Scaler {
+ public:
+  /// Leaves rows as they are. Throws OptionError unless `inputs` is at least 1.
+  explicit Scaler(Index inputs) {
+    detail::check_at_least(inputs, 1, "inputs");
+    centre_.setZero(inputs);
+    scale_.setOnes(inputs);
+  }
+
+  /// Throws DataError unless both are finite and of one length.
+  Scaler(RowVector<S> centre, RowVector<S> scale)
+      : centre_(std::move(centre)), scale_(std::move(scale)) {
+    if (centre_.size() == 0) detail::fail<DataError>("centre: is empty");
+    detail::check_columns(scale_.size(), centre_.size(), "scale");
+    detail::check_finite(detail::row_span(std::as_const(centre_), 0), "centre", 0);
+    detail::check_finite(detail::row_span(std::as_const(scale_), 0), "scale", 0);
+  }
+
+  static Scaler from_bundle(const Bundle& bundle) {
+    return {bundle.vector<S>("centre"), bundle.vector<S>("scale")};
+  }
+
+  void add_to(Bundle& bundle) const {
+    bundle.set_vector("centre", centre_);
+    bundle.set_vector("scale", scale_);
+  }
+
+  [[nodiscard]] Index size() const { return centre_.size(); }
+  [[nodiscard]] const RowVector<S>& centre() const { return centre_; }
+  /// 0 for a column that was constant, and is therefore ignored.
+  [[nodiscard]] const RowVector<S>& scale() const { return scale_; }
+
+  /// Transforms `rows` in place. Throws DataError if their width is wrong.
+  void apply(View<S> rows) const {
+    detail::check_columns(rows.cols(), size(), "rows");
+    for (Index i = 0; i < rows.rows(); ++i) {
+      rows.row(i) = (rows.row(i) - centre_).cwiseProduct(scale_);
+    }
+  }
+
+ private:
+  RowVector<S> centre_;
+  RowVector<S> scale_;
+};
+
+}  // namespace mensura

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include <mensura/core/types.hpp>
+
+namespace mensura::detail {
+
+/// Adam over a planned number of steps, with a short warm-up and a cosine decay to 0.
+template <Real S>
+class Adam {
+ public:
+  /// `rates` holds the peak step size of each parameter.
+  Adam(Vector<S> rates, Index planned_steps)
+      : rates_(std::move(rates)),
+        mean_(Vector<S>::Zero(rates_.size())),
+        mean_square_(mean_),
+        planned_steps_(static_cast<double>(planned_steps)) {}
+
+  void step(Vector<S>& parameters, const Vector<S>& gradient) {
+    const double decay = (1 + std::cos(std::numbers::pi * steps_ / planned_steps_)) / 2;
+    steps_ += 1;
+    const double schedule = decay * std::min(1.0, steps_ / warm_up_steps);
+    const double unbias =
+        std::sqrt(1 - std::pow(square_memory, steps_)) / (1 - std::pow(mean_memory, steps_));
+    mean_ += S(1 - mean_memory) * (gradient - mean_);
+    mean_square_.array() +=
+        S(1 - square_memory) * (gradient.array().square() - mean_square_.array());
+    parameters.array() -= static_cast<S>(schedule * unbias) * rates_.array() * mean_.array() /
+                          (mean_square_.array().sqrt() + S(1e-8));
+  }
+
+ private:
+  static constexpr double mean_memory = 0.9;
+  static constexpr double square_memory = 0.99;
+  static constexpr double warm_up_steps = 10;
+
+  Vector<S> rates_;
+  Vector<S> mean_;
+  Vector<S> mean_square_;
+  double planned_steps_;
+  double steps_ = 0;
+};
+
+}  // namespace mensura::detail

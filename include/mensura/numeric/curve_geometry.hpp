@@ -1,0 +1,186 @@
+#pragma once
+
+#include <cmath>
+#include <utility>
+
+#include <mensura/core/scratch.hpp>
+#include <mensura/numeric/polynomial.hpp>
+#include <mensura/numeric/quadrature.hpp>
+
+namespace mensura::detail {
+
+inline constexpr int highest_degree = (ShortList::capacity - 1) / 2;
+
+/// The curve theta(t) = sum over k of row k times t^(k+1), in double: the scalar path, which is
+/// right for any degree and any point. It checks nothing; an overflow gives a result that is not
+/// finite.
+class CurveGeometry {
+ public:
+  explicit CurveGeometry(Matrix<double> coefficients)
+      : unit_(power_of_two_near(coefficients.cwiseAbs().maxCoeff())),
+        shape_(std::move(coefficients)),
+        squared_norm_(2 * degree() + 1),
+        squared_speed_(2 * degree() - 1) {
+    shape_ /= unit_;
+    for (Index a = 1; a <= degree(); ++a) {
+      for (Index b = a; b <= degree(); ++b) {
+        const double gram = (a == b ? 1 : 2) * shape_.row(a - 1).dot(shape_.row(b - 1));
+        squared_norm_[a + b] += gram;
+        squared_speed_[a + b - 2] += static_cast<double>(a * b) * gram;
+      }
+    }
+    speed_turns_ = real_roots(derivative(squared_speed_));
+  }
+
+  [[nodiscard]] Index degree() const { return shape_.rows(); }
+
+  /// The curve is held as `unit()` times `shape()`, so that its squares stay in range. The two
+  /// polynomials describe the shape.
+  [[nodiscard]] double unit() const { return unit_; }
+  [[nodiscard]] const Matrix<double>& shape() const { return shape_; }
+  [[nodiscard]] const Polynomial& squared_norm() const { return squared_norm_; }
+  [[nodiscard]] const Polynomial& squared_speed() const { return squared_speed_; }
+
+  [[nodiscard]] double speed(double t) const {
+    return unit_ * std::sqrt(std::max(evaluate(squared_speed_, t), 0.0));
+  }
+
+  /// The global minimiser of |theta(t) - x|, and the smallest t of those that tie.
+  template <Real S>
+  [[nodiscard]] double calibration_point(std::span<const S> x) const {
+    if (squared_norm_.back() == 0 && shape_.isZero(0)) return 0;
+    const ShortList turns = real_roots(derivative(squared_distance_to(x)));
+    if (turns.size() == 0) return std::numeric_limits<double>::infinity();
+    if (turns.size() == 1) return turns[0];
+
+    // Rival minima are compared in space, since the polynomial has lost half their digits.
+    ShortList lower_bounds;
+    double best = largest<double>;
+    for (const double t : turns) {
+      const auto [distance, rounding] = distance_at(t, x);
+      lower_bounds.push_back(distance - rounding);
+      best = std::min(best, distance + rounding);
+    }
+    Index winner = 0;
+    while (winner + 1 < turns.size() && lower_bounds[winner] > best) ++winner;
+    return turns[winner];
+  }
+
+  /// Half the second derivative of |theta(t) - x|^2, over the squared speed: 1 on a straight
+  /// line, and 0 where x is the centre of curvature.
+  template <Real S>
+  [[nodiscard]] double stiffness(std::span<const S> x, double t) const {
+    return evaluate(derivative(derivative(squared_distance_to(x))), t) / 2 /
+           std::max(evaluate(squared_speed_, t), least_squared_speed);
+  }
+
+  /// The signed length from 0 to `t`.
+  [[nodiscard]] double arc_length(double t) const {
+    return integrate_speed(t, [](double, double) {});
+  }
+
+  struct Arc {
+    double length;
+    /// Entry k is the integral of s^k / speed(s). The length changes with the coefficients
+    /// through these alone.
+    ShortList moments;
+  };
+
+  [[nodiscard]] Arc arc_with_moments(double t) const {
+    ShortList moments(squared_speed_.size());
+    const double length = integrate_speed(t, [&](double a, double b) {
+      for (const QuadratureNode& node : Quadrature<double>::rule) {
+        const double s = a + (b - a) * node.position;
+        const double squared = std::max(evaluate(squared_speed_, s), least_squared_speed);
+        double term = (t < 0 ? a - b : b - a) * node.weight / (unit_ * std::sqrt(squared));
+        for (Index k = 0; k < moments.size(); ++k, term *= s) moments[k] += term;
+      }
+    });
+    return {length, moments};
+  }
+
+  /// The t > 0 at which the arc length is `length`. The curve must not be 0.
+  [[nodiscard]] double parameter_at(double length) const {
+    double low = 0;
+    double high = 1;
+    while (arc_length(high) < length && high < 1e100) high *= 2;
+    double t = high;
+    for (int i = 0; i < 1000; ++i) {
+      const double excess = arc_length(t) - length;
+      if (std::abs(excess) <= 1e-14 * length || high - low <= 1e-15 * high) break;
+      (excess < 0 ? low : high) = t;
+      const double newton = t - excess / speed(t);
+      t = newton > low && newton < high ? newton : (low + high) / 2;
+    }
+    return t;
+  }
+
+  /// Keeps 1 / speed finite at a cusp.
+  static constexpr double least_squared_speed = 1e-24;
+
+ private:
+  static double power_of_two_near(double x) {
+    return x > 0 && is_finite(x) ? std::ldexp(1.0, std::ilogb(x)) : 1;
+  }
+
+  /// |theta(t) - x|^2 - |x|^2, in units of the shape.
+  template <Real S>
+  [[nodiscard]] Polynomial squared_distance_to(std::span<const S> x) const {
+    Polynomial f = squared_norm_;
+    for (Index k = 0; k < degree(); ++k) {
+      f[k + 1] -= 2 * shape_.row(k).dot(as_row(x).template cast<double>()) / unit_;
+    }
+    return f;
+  }
+
+  struct Bounded {
+    double value;
+    double rounding;
+  };
+
+  template <Real S>
+  [[nodiscard]] Bounded distance_at(double t, std::span<const S> x) const {
+    constexpr double tie_share = 1e-13;
+    Scratch<double> offset(1, shape_.cols());
+    *offset = as_row(x).template cast<double>() / unit_;
+    double size = offset->norm();
+    double power = t;
+    for (Index k = 0; k < degree(); ++k, power *= t) {
+      *offset -= power * shape_.row(k);
+      size += std::abs(power) * shape_.row(k).norm();
+    }
+    if (!is_finite(size)) return {largest<double>, 0};
+    return {offset->norm(), tie_share * size};
+  }
+
+  /// Integrates between the speed's turning points, since it has a kink wherever it is near 0.
+  template <class OnPiece>
+  double integrate_speed(double t, const OnPiece& on_piece) const {
+    const auto noise = [&](double a, double b, double length) {
+      const double in_square = 4 * epsilon<double> * magnitude(squared_speed_, std::max(-a, b));
+      const double mean_speed = length / unit_ / (b - a);
+      return unit_ * (b - a) * in_square /
+             std::max({mean_speed, std::sqrt(in_square), least_squared_speed});
+    };
+    const auto speed_at = [&](double s) { return speed(s); };
+    double from = std::min(t, 0.0);
+    const double to = std::max(t, 0.0);
+    if (from == to) return 0;
+    double length = 0;
+    for (const double turn : speed_turns_) {
+      if (turn > from && turn < to) {
+        length += integrate(speed_at, std::exchange(from, turn), turn, noise, on_piece);
+      }
+    }
+    length += integrate(speed_at, from, to, noise, on_piece);
+    return t < 0 ? -length : length;
+  }
+
+  double unit_;
+  Matrix<double> shape_;
+  Polynomial squared_norm_;
+  Polynomial squared_speed_;
+  ShortList speed_turns_;
+};
+
+}  // namespace mensura::detail

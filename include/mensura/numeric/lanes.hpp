@@ -1,0 +1,96 @@
+#pragma once
+
+#include <mensura/core/types.hpp>
+
+// The only file that touches Eigen's packet layer, which gives the widest vectors that the
+// compiler flags allow on every processor that Eigen supports.
+
+namespace mensura::detail {
+
+/// One vector register of `S`. A comparison gives a mask, which is also a `Lanes`.
+template <Real S>
+class Lanes {
+ public:
+  using Packet = typename Eigen::internal::packet_traits<S>::type;
+  static constexpr Index size = Eigen::internal::packet_traits<S>::size;
+
+  Lanes() = default;
+  Lanes(S value) : packet_(Eigen::internal::pset1<Packet>(value)) {}  // NOLINT(*-explicit-*)
+
+  static Lanes load(const S* from) { return wrap(Eigen::internal::ploadu<Packet>(from)); }
+  void store(S* to) const { Eigen::internal::pstoreu(to, packet_); }
+
+  /// start, start + 1, ...
+  static Lanes counting_from(S start) { return wrap(Eigen::internal::plset<Packet>(start)); }
+
+#define MENSURA_LANEWISE(name, operation)                          \
+  friend Lanes name(Lanes a, Lanes b) {                            \
+    return wrap(Eigen::internal::operation(a.packet_, b.packet_)); \
+  }
+  MENSURA_LANEWISE(operator+, padd)
+  MENSURA_LANEWISE(operator-, psub)
+  MENSURA_LANEWISE(operator*, pmul)
+  MENSURA_LANEWISE(operator/, pdiv)
+  MENSURA_LANEWISE(operator<, pcmp_lt)
+  MENSURA_LANEWISE(operator<=, pcmp_le)
+  MENSURA_LANEWISE(operator==, pcmp_eq)
+  MENSURA_LANEWISE(operator&, pand)
+  MENSURA_LANEWISE(operator|, por)
+  MENSURA_LANEWISE(and_not, pandnot)
+  MENSURA_LANEWISE(min, pmin)
+  MENSURA_LANEWISE(max, pmax)
+#undef MENSURA_LANEWISE
+
+  Lanes& operator+=(Lanes other) { return *this = *this + other; }
+  friend Lanes operator-(Lanes a) { return wrap(Eigen::internal::pnegate(a.packet_)); }
+  friend Lanes operator~(Lanes mask) { return and_not(all_set(), mask); }
+  friend Lanes abs(Lanes a) { return wrap(Eigen::internal::pabs(a.packet_)); }
+  friend Lanes sqrt(Lanes a) { return wrap(Eigen::internal::psqrt(a.packet_)); }
+  friend Lanes exp(Lanes a) { return wrap(Eigen::internal::pexp(a.packet_)); }
+
+  /// a * b + c.
+  friend Lanes fma(Lanes a, Lanes b, Lanes c) {
+    return wrap(Eigen::internal::pmadd(a.packet_, b.packet_, c.packet_));
+  }
+
+  friend Lanes select(Lanes mask, Lanes if_set, Lanes otherwise) {
+    return (mask & if_set) | and_not(otherwise, mask);
+  }
+
+  friend bool any(Lanes mask) {
+    if constexpr (std::same_as<S, float> && size > 1) {
+      return Eigen::internal::predux_any(mask.packet_);
+    } else {  // Eigen's fallback sums the mask, whose bits spell NaN: wrong under -ffast-math.
+      return sum(mask & Lanes(1)) > 0;
+    }
+  }
+
+  friend S sum(Lanes a) { return Eigen::internal::predux(a.packet_); }
+  friend S smallest(Lanes a) { return Eigen::internal::predux_min(a.packet_); }
+
+  static Lanes all_set() { return wrap(Eigen::internal::ptrue(Lanes(0).packet_)); }
+
+ private:
+  static Lanes wrap(Packet packet) {
+    Lanes lanes;
+    lanes.packet_ = packet;
+    return lanes;
+  }
+
+  Packet packet_;
+};
+
+/// `count` rounded up to whole vectors.
+template <Real S>
+constexpr Index padded(Index count) {
+  return round_up(count, Lanes<S>::size);
+}
+
+}  // namespace mensura::detail
+
+/// Unrolls the short loop that follows, which is what keeps arrays of `Lanes` in registers.
+#ifdef __GNUC__
+#define MENSURA_UNROLL _Pragma("GCC unroll 32")
+#else
+#define MENSURA_UNROLL
+#endif
