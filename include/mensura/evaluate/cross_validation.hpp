@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <cmath>
+#include <vector>
+
+#include <mensura/evaluate/classification.hpp>
+#include <mensura/evaluate/splits.hpp>
+#include <mensura/search/classifier.hpp>
+
+namespace mensura {
+
+/// Something whose `fit(rows, labels, control)` gives a metric for rows of `S`.
+template <class L, class S>
+concept LabelLearner = requires(const L& learner, const Matrix<S>& rows, const Labels& labels,
+                                const Control& control) {
+  requires Metric<decltype(learner.fit(rows, labels, control).metric)>;
+};
+
+struct CrossValidation {
+  double error = 0;        ///< The share of all tested rows that were misclassified.
+  double spread = 0;       ///< The standard deviation of `fold_errors`; 0 for one fold.
+  double fit_seconds = 0;  ///< The mean time of a fit.
+  std::vector<double> fold_errors{};
+};
+
+/// Fits `learner` on each split's training rows, and classifies its test rows by their `k` nearest
+/// training rows. Once `control` asks to stop, no further fold is begun.
+template <RowData X, LabelLearner<typename X::Scalar> L>
+CrossValidation cross_validate(const L& learner, const X& rows, const Labels& labels,
+                               std::span<const Split> splits, Index k = 5,
+                               const Control& control = {}) {
+  detail::check_one_per_row(labels.size(), rows.rows(), "labels");
+  detail::check_at_least(k, 1, "k");
+  if (splits.empty()) detail::fail<DataError>("splits: the list is empty");
+  CrossValidation result;
+  double tested = 0;
+  for (const Split& split : splits) {
+    const auto train = select_rows(rows, split.train);
+    const auto test = select_rows(rows, split.test);
+    const Labels known = labels.select(split.train);
+    const auto start = std::chrono::steady_clock::now();
+    auto fitted = learner.fit(train, known, control);
+    result.fit_seconds +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+
+    const KnnClassifier classifier(std::move(fitted.metric), train, known, k, control);
+    const double error = error_rate(classifier.predict(test, control), labels.select(split.test));
+    result.fold_errors.push_back(error);
+    result.error += error * static_cast<double>(test.rows());
+    tested += static_cast<double>(test.rows());
+    if (control.stop.stop_requested()) break;
+  }
+  const auto errors = detail::as_row(std::span(result.fold_errors)).array();
+  const auto folds = static_cast<double>(errors.size());
+  result.error /= tested;
+  result.fit_seconds /= folds;
+  result.spread = std::sqrt((errors - errors.mean()).square().sum() / std::max(folds - 1, 1.0));
+  return result;
+}
+
+/// The same on five stratified folds.
+template <RowData X, LabelLearner<typename X::Scalar> L>
+CrossValidation cross_validate(const L& learner, const X& rows, const Labels& labels,
+                               const Control& control = {}) {
+  return cross_validate(learner, rows, labels, stratified_folds(labels, 5, control.seed), 5,
+                        control);
+}
+
+}  // namespace mensura

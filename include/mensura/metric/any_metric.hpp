@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include <mensura/core/bundle.hpp>
+#include <mensura/metric/embedding.hpp>
+
+namespace mensura {
+
+namespace detail {
+
+/// The bundle of a model that may be a user's own.
+template <class M>
+Bundle bundle_of(const M& model) {
+  if constexpr (Bundled<M>) {
+    return model.to_bundle();
+  } else {
+    fail<DataError>("this metric is a user's own type, and cannot be saved");
+  }
+}
+
+}  // namespace detail
+
+/// Holds any `EmbeddingMetric`, for when its type is known only at run time. Copies share it.
+template <Real S>
+class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
+ public:
+  template <class M>
+    requires(!std::same_as<M, AnyMetric> && EmbeddingMetric<M> &&
+             std::same_as<typename M::Scalar, S>)
+  AnyMetric(M metric)  // NOLINT(*-explicit-*): converts as std::function does
+      : held_(std::make_shared<const Holder<M>>(std::move(metric))) {}
+
+  /// The metric if it is an `M`, else null. It lives as long as any copy of this.
+  template <class M>
+  [[nodiscard]] const M* get_if() const {
+    const auto* const holder = dynamic_cast<const Holder<M>*>(held_.get());
+    return holder == nullptr ? nullptr : &holder->metric;
+  }
+
+  [[nodiscard]] Index input_dimension() const { return held_->input_dimension(); }
+  [[nodiscard]] Index output_dimension() const { return held_->output_dimension(); }
+
+  /// Throws DataError if the metric is a user's own type.
+  [[nodiscard]] Bundle to_bundle() const { return held_->to_bundle(); }
+
+ private:
+  friend detail::BlockMapper;
+
+  struct Interface {
+    virtual ~Interface() = default;
+    [[nodiscard]] virtual Index input_dimension() const = 0;
+    [[nodiscard]] virtual Index output_dimension() const = 0;
+    [[nodiscard]] virtual Bundle to_bundle() const = 0;
+    virtual void map_block(View<S> rows, View<S> out, detail::Place place) const = 0;
+  };
+
+  template <class M>
+  struct Holder final : Interface {
+    explicit Holder(M held) : metric(std::move(held)) {}
+
+    [[nodiscard]] Index input_dimension() const override { return metric.input_dimension(); }
+    [[nodiscard]] Index output_dimension() const override { return metric.output_dimension(); }
+    [[nodiscard]] Bundle to_bundle() const override { return detail::bundle_of(metric); }
+    void map_block(View<S> rows, View<S> out, detail::Place place) const override {
+      detail::BlockMapper::map(metric, rows, out, place);
+    }
+
+    M metric;
+  };
+
+  void map_block(View<S> rows, View<S> out, detail::Place place) const {
+    held_->map_block(rows, out, place);
+  }
+
+  std::shared_ptr<const Interface> held_;
+};
+
+}  // namespace mensura

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <mensura/core/scaling.hpp>
+#include <mensura/metric/curve.hpp>
+#include <mensura/metric/embedding.hpp>
+#include <mensura/numeric/curve_bank.hpp>
+
+namespace mensura {
+
+/// A distance measured along curves. Output j is how far along curve j a row's nearest point
+/// lies, times that curve's length from t = 0 to t = 1. Straight curves give a Mahalanobis metric.
+///
+/// The map jumps where a row's nearest point moves to another branch of a curve. Embedding a row
+/// costs inputs x curves x degree; above degree 3 add microseconds per curve.
+template <Real S>
+class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
+ public:
+  static constexpr std::string_view kind = "curvilinear";
+
+  /// The curves, as for `from_coefficients`, lie among the rows that `scaler` has transformed.
+  Curvilinear(Scaler<S> scaler, std::vector<Matrix<S>> coefficients)
+      : scaler_(std::move(scaler)),
+        coefficients_(checked(std::move(coefficients), scaler_.size())),
+        bank_(geometries(coefficients_)),
+        unit_lengths_(bank_.size()) {
+    for (Index j = 0; j < bank_.size(); ++j) {
+      unit_lengths_[j] = static_cast<S>(bank_[j].arc_length(1));
+    }
+  }
+
+  /// From a degree x inputs matrix per curve, whose row k multiplies t^(k+1). Curves of lower
+  /// degree are filled up with zeros. Throws DataError for no curves, differing widths, a degree
+  /// above 15, or a value that is not finite.
+  static Curvilinear from_coefficients(std::vector<Matrix<S>> coefficients) {
+    const Index inputs = coefficients.empty() ? 1 : std::max<Index>(coefficients.front().cols(), 1);
+    return {Scaler<S>(inputs), std::move(coefficients)};
+  }
+
+  static Curvilinear from_bundle(const Bundle& bundle) {
+    detail::check_kind(bundle, kind);
+    const Matrix<S> stacked = bundle.numbers<S>("coefficients", 3);
+    const Index degree = bundle.at("coefficients", 3).shape[1];
+    std::vector<Matrix<S>> coefficients;
+    for (Index first = 0; first < stacked.rows(); first += degree) {
+      coefficients.emplace_back(stacked.middleRows(first, degree));
+    }
+    return {Scaler<S>::from_bundle(bundle), std::move(coefficients)};
+  }
+
+  [[nodiscard]] Bundle to_bundle() const {
+    Bundle bundle = detail::bundle_of_kind(kind);
+    scaler_.add_to(bundle);
+    std::vector<S> stacked;
+    for (const Matrix<S>& curve : coefficients_) {
+      stacked.insert(stacked.end(), curve.data(), curve.data() + curve.size());
+    }
+    bundle.set("coefficients", {{output_dimension(), degree(), input_dimension()}, stacked});
+    return bundle;
+  }
+
+  [[nodiscard]] Index input_dimension() const { return scaler_.size(); }
+  /// The number of curves.
+  [[nodiscard]] Index output_dimension() const { return bank_.size(); }
+  [[nodiscard]] Index degree() const { return bank_.degree(); }
+  [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
+  [[nodiscard]] const std::vector<Matrix<S>>& coefficients() const { return coefficients_; }
+
+  /// Curve `j`, in the coordinates that `scaler()` gives. Throws OptionError if there is none.
+  [[nodiscard]] Curve<S> curve(Index j) const {
+    detail::check_between(j, 0, output_dimension() - 1, "the curve's index");
+    return Curve<S>(coefficients_[j]);
+  }
+
+  /// T(x) for each raw row and curve: n x curves.
+  template <RowDataOf<S> X>
+  [[nodiscard]] Matrix<S> calibration_points(const X& rows, const Control& control = {}) const {
+    return FieldMap(*this, Field::calibration).embed(rows, control);
+  }
+
+  /// A(T(x)) for each raw row and curve: n x curves.
+  template <RowDataOf<S> X>
+  [[nodiscard]] Matrix<S> arc_lengths(const X& rows, const Control& control = {}) const {
+    return FieldMap(*this, Field::arc).embed(rows, control);
+  }
+
+ private:
+  friend detail::BlockMapper;
+  using Field = typename detail::CurveBank<S>::Field;
+
+  /// One field of the trace, dressed as a model so that it gets the same checks and threads.
+  struct FieldMap : detail::Embedding<FieldMap, S> {
+    FieldMap(const Curvilinear& of, Index which) : owner(&of), field(which) {}
+
+    [[nodiscard]] Index input_dimension() const { return owner->input_dimension(); }
+    [[nodiscard]] Index output_dimension() const { return owner->output_dimension(); }
+    void map_block(View<S> rows, View<S> out, detail::Place /*place*/) const {
+      owner->trace(rows, field, out);
+    }
+
+    const Curvilinear* owner;
+    Index field;
+  };
+
+  static std::vector<Matrix<S>> checked(std::vector<Matrix<S>> curves, Index inputs) {
+    if (curves.empty()) detail::fail<DataError>("coefficients: there must be at least one curve");
+    Index degree = 0;
+    for (std::size_t j = 0; j < curves.size(); ++j) {
+      const std::string name = detail::concat("coefficients of curve ", j);
+      detail::check_columns(detail::checked_curve(curves[j], name).cols(), inputs, name);
+      degree = std::max(degree, curves[j].rows());
+    }
+    for (Matrix<S>& curve : curves) curve.conservativeResizeLike(Matrix<S>::Zero(degree, inputs));
+    return curves;
+  }
+
+  static std::vector<detail::CurveGeometry> geometries(const std::vector<Matrix<S>>& curves) {
+    std::vector<detail::CurveGeometry> result;
+    result.reserve(curves.size());
+    for (const Matrix<S>& curve : curves) result.emplace_back(curve.template cast<double>());
+    return result;
+  }
+
+  void trace(View<S>& rows, Index field, View<S>& out) const {
+    scaler_.apply(rows);
+    detail::Scratch<S> fields(rows.rows(), bank_.trace_columns(false));
+    bank_.template trace<false>(rows, *fields);
+    out = fields->middleCols(field * bank_.width(), bank_.size());
+  }
+
+  void map_block(View<S> rows, View<S> out, detail::Place /*place*/) const {
+    trace(rows, Field::arc, out);
+    out.array().rowwise() *= unit_lengths_.array();
+  }
+
+  Scaler<S> scaler_;
+  std::vector<Matrix<S>> coefficients_;
+  detail::CurveBank<S> bank_;
+  RowVector<S> unit_lengths_;
+};
+
+}  // namespace mensura

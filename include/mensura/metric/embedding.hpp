@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cmath>
+#include <string_view>
+
+#include <mensura/core/parallel.hpp>
+#include <mensura/core/rows.hpp>
+#include <mensura/core/scratch.hpp>
+
+namespace mensura::detail {
+
+/// Where a block of rows came from, for error messages.
+struct Place {
+  std::string_view name;
+  Index first_row;
+};
+
+/// The one door to a model's private `map_block(rows, out, place)`, which may overwrite `rows`.
+struct BlockMapper {
+  template <class M, class S = typename M::Scalar>
+  static void map(const M& model, View<S> rows, View<S> out, Place place) {
+    if constexpr (requires { model.map_block(rows, out, place); }) {
+      model.map_block(rows, out, place);
+    } else {  // A user's own type.
+      const Matrix<S> embedded = model.embed(Matrix<S>(rows));
+      if (embedded.rows() != out.rows() || embedded.cols() != out.cols()) {
+        fail<DataError>("embed returned ", embedded.rows(), " x ", embedded.cols(), " values, not ",
+                        out.rows(), " x ", out.cols());
+      }
+      out = embedded;
+    }
+  }
+};
+
+/// Embeds the rows from `first` on into `out`, on this thread.
+template <EmbeddingMetric M, class S = typename M::Scalar>
+void embed_block(const M& model, const Rows<S>& rows, Index first, View<S> out) {
+  Scratch<S> block(out.rows(), rows.cols());
+  rows.read(first, *block);
+  BlockMapper::map(model, *block, out, {rows.name(), first});
+  for (Index i = 0; i < out.rows(); ++i) {
+    if (all_finite<S>(row_span(out, i))) continue;
+    fail<DataError>(rows.name(), ": row ", first + i, " is so large that its embedding overflows");
+  }
+}
+
+template <EmbeddingMetric M, class S = typename M::Scalar>
+void embed_rows(const M& model, const Rows<S>& rows, View<S> out, int threads) {
+  for_each_block(rows.rows(), rows_per_block, threads, [&](Block block) {
+    embed_block(model, rows, block.first, out.middleRows(block.first, block.size));
+  });
+}
+
+template <EmbeddingMetric M, class S = typename M::Scalar>
+Matrix<S> embed_rows(const M& model, const Rows<S>& rows, int threads) {
+  Matrix<S> out(rows.rows(), model.output_dimension());
+  embed_rows(model, rows, out, threads);
+  return out;
+}
+
+/// |a - b| for rows whose squares may overflow or underflow.
+template <class A, class B>
+typename A::Scalar row_distance(const A& a, const B& b) {
+  using S = typename A::Scalar;
+  const S squared = (a - b).squaredNorm();
+  if (squared > std::numeric_limits<S>::min() / epsilon<S> && is_finite(squared)) {
+    return std::sqrt(squared);
+  }
+  const S size = (a - b).cwiseAbs().maxCoeff();
+  return size > 0 && is_finite(size) ? size * ((a - b) / size).norm() : size;
+}
+
+/// What every model offers, given its `map_block` and its two dimensions.
+///
+/// Each member throws DataError for a row of the wrong length or with a NaN or an infinity.
+template <class Model, Real S>
+class Embedding {
+ public:
+  using Scalar = S;
+
+  /// Maps n x inputs rows, or one vector, to n x outputs.
+  template <RowDataOf<S> X>
+  [[nodiscard]] Matrix<S> embed(const X& rows, const Control& control = {}) const {
+    return embed_rows(model(), Rows<S>::for_model(rows, model().input_dimension()),
+                      thread_count(control));
+  }
+
+  /// The same into the caller's row-major n x outputs matrix. Allocates nothing once warm.
+  template <RowDataOf<S> X>
+  void embed(const X& rows, View<S> out, const Control& control = {}) const {
+    const auto checked = Rows<S>::for_model(rows, model().input_dimension());
+    if (out.rows() != checked.rows() || out.cols() != model().output_dimension()) {
+      fail<DataError>("out: is ", out.rows(), " x ", out.cols(), "; it must be ", checked.rows(),
+                      " x ", model().output_dimension());
+    }
+    embed_rows(model(), checked, out, thread_count(control));
+  }
+
+  /// One row into a buffer of `output_dimension()` values. Allocates nothing once warm.
+  void embed(std::span<const S> row, std::span<S> out) const {
+    embed(as_row(row), Eigen::Map<Matrix<S>>(out.data(), 1, std::ssize(out)));
+  }
+
+  /// Embeds both rows. To compare a row with many, embed each once, or use a `NeighbourIndex`.
+  template <RowOf<S> A, RowOf<S> B>
+  [[nodiscard]] S distance(const A& a, const B& b) const {
+    return compare(a, b, [](const auto& x, const auto& y) { return row_distance(x, y); });
+  }
+
+  template <RowOf<S> A, RowOf<S> B>
+  [[nodiscard]] S squared_distance(const A& a, const B& b) const {
+    return compare(a, b, [](const auto& x, const auto& y) { return (x - y).squaredNorm(); });
+  }
+
+ protected:
+  template <class A, class B, class Measure>
+  S compare(const A& a, const B& b, const Measure& measure) const {
+    Scratch<S> both(2, model().output_dimension());
+    embed_block(model(), Rows<S>::single(a, model().input_dimension(), "a"), 0, both->topRows(1));
+    embed_block(model(), Rows<S>::single(b, model().input_dimension(), "b"), 0,
+                both->bottomRows(1));
+    return measure(both->row(0), both->row(1));
+  }
+
+ private:
+  friend Model;
+  Embedding() = default;
+
+  [[nodiscard]] const Model& model() const { return static_cast<const Model&>(*this); }
+};
+
+}  // namespace mensura::detail

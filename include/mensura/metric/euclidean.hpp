@@ -1,0 +1,46 @@
+#pragma once
+
+#include <utility>
+
+#include <mensura/core/scaling.hpp>
+#include <mensura/metric/embedding.hpp>
+
+namespace mensura {
+
+/// The plain distance, on the rows as given or after scaling each column.
+template <Real S>
+class Euclidean : public detail::Embedding<Euclidean<S>, S> {
+ public:
+  static constexpr std::string_view kind = "euclidean";
+
+  /// Throws OptionError unless `inputs` is at least 1.
+  explicit Euclidean(Index inputs) : scaler_(inputs) {}
+  explicit Euclidean(Scaler<S> scaler) : scaler_(std::move(scaler)) {}
+
+  static Euclidean from_bundle(const Bundle& bundle) {
+    detail::check_kind(bundle, kind);
+    return Euclidean(Scaler<S>::from_bundle(bundle));
+  }
+
+  [[nodiscard]] Bundle to_bundle() const {
+    Bundle bundle = detail::bundle_of_kind(kind);
+    scaler_.add_to(bundle);
+    return bundle;
+  }
+
+  [[nodiscard]] Index input_dimension() const { return scaler_.size(); }
+  [[nodiscard]] Index output_dimension() const { return scaler_.size(); }
+  [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
+
+ private:
+  friend detail::BlockMapper;
+
+  void map_block(View<S> rows, View<S> out, detail::Place /*place*/) const {
+    scaler_.apply(rows);
+    out = rows;
+  }
+
+  Scaler<S> scaler_;
+};
+
+}  // namespace mensura

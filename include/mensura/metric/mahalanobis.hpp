@@ -1,0 +1,151 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include <mensura/core/scaling.hpp>
+#include <mensura/metric/embedding.hpp>
+#include <mensura/numeric/linear_algebra.hpp>
+#include <mensura/numeric/product.hpp>
+
+namespace mensura {
+
+/// What to do with a matrix that has clearly negative eigenvalues.
+enum class Indefinite : std::uint8_t {
+  reject,
+  clip,  ///< Take the nearest positive semi-definite matrix.
+};
+
+namespace detail {
+
+template <DenseRows X>
+Matrix<double> read_matrix(const X& x, std::string_view name) {
+  if (x.size() == 0) fail<DataError>(name, ": is empty");
+  return Rows(x, name).read_all().template cast<double>();
+}
+
+/// Departures from symmetry or definiteness up to this share of a matrix's size are rounding. It
+/// suits float whatever the type: matrices in double are often computed or stored in float.
+inline constexpr double matrix_tolerance = 1e-5;
+
+/// The symmetric part of `m`. Throws DataError unless `m` is square, and symmetric to rounding.
+inline Matrix<double> checked_symmetric(const Matrix<double>& m) {
+  if (m.rows() != m.cols()) {
+    fail<DataError>("matrix: is ", m.rows(), " x ", m.cols(), "; it must be square");
+  }
+  Index i = 0;
+  Index j = 0;
+  if ((m - m.transpose()).cwiseAbs().maxCoeff(&i, &j) >
+      matrix_tolerance * m.cwiseAbs().maxCoeff()) {
+    fail<DataError>("matrix: is not symmetric: entry (", i, ", ", j, ") is ", m(i, j),
+                    " but entry (", j, ", ", i, ") is ", m(j, i));
+  }
+  return m / 2 + m.transpose() / 2;
+}
+
+inline bool is_indefinite(const Vector<double>& eigenvalues) {
+  return eigenvalues.minCoeff() < -matrix_tolerance * eigenvalues.cwiseAbs().maxCoeff();
+}
+
+inline void check_semidefinite(const Vector<double>& eigenvalues) {
+  if (!is_indefinite(eigenvalues)) return;
+  fail<DataError>("matrix: is indefinite, with eigenvalues from ", eigenvalues.minCoeff(), " to ",
+                  eigenvalues.maxCoeff(),
+                  "; a metric needs a positive semi-definite matrix (Indefinite::clip makes one)");
+}
+
+/// L with L'L = the positive part of a matrix: a row for each eigenvalue above rounding, or one
+/// row of zeros if there is none.
+inline Matrix<double> positive_factor(const Eigenpairs& pairs) {
+  const Index rank = pairs.rank(4 * epsilon<double>);
+  if (rank == 0) return Matrix<double>::Zero(1, pairs.vectors.cols());
+  return pairs.top(rank).scaled_vectors(0.5);
+}
+
+}  // namespace detail
+
+/// The distance sqrt((x - y)' M (x - y)) = |L x - L y|. Embedding a row costs inputs x outputs.
+template <Real S>
+class Mahalanobis : public detail::Embedding<Mahalanobis<S>, S> {
+ public:
+  static constexpr std::string_view kind = "mahalanobis";
+
+  /// `scaled_factor` is outputs x inputs, and acts on rows that `scaler` has transformed.
+  Mahalanobis(Scaler<S> scaler, Matrix<S> scaled_factor)
+      : scaler_(std::move(scaler)),
+        factor_(std::move(scaled_factor)),
+        packed_(factor_.transpose()) {
+    if (factor_.size() == 0) detail::fail<DataError>("factor: is empty");
+    detail::check_columns(factor_.cols(), scaler_.size(), "factor");
+    detail::check_finite(factor_, "factor");
+  }
+
+  /// From L, outputs x inputs, such as the weights of a linear layer.
+  template <DenseRows X>
+  static Mahalanobis from_factor(const X& factor) {
+    const Matrix<S> checked = detail::read_matrix(factor, "factor").template cast<S>();
+    return {Scaler<S>(checked.cols()), checked};
+  }
+
+  /// From M, at the cost of an eigendecomposition. Directions in which M is 0 get no output.
+  /// Throws DataError unless M is square, symmetric and positive semi-definite, each to rounding.
+  template <DenseRows X>
+  static Mahalanobis from_matrix(const X& matrix, Indefinite indefinite = Indefinite::reject) {
+    const Matrix<double> m = detail::checked_symmetric(detail::read_matrix(matrix, "matrix"));
+    // With columns in very different units, M's small eigenvalues drown in the rounding of its
+    // large ones. With a unit diagonal they do not.
+    const Vector<double> units =
+        m.diagonal().unaryExpr([](double x) { return x > 0 ? std::sqrt(x) : 0; });
+    const Vector<double> inverse = units.unaryExpr([](double x) { return x > 0 ? 1 / x : 0; });
+    if ((units.array() > 0 || m.rowwise().template lpNorm<1>().array() == 0).all()) {
+      const auto pairs =
+          detail::symmetric_eigen<double>(inverse.asDiagonal() * m * inverse.asDiagonal());
+      if (!detail::is_indefinite(pairs.values)) {
+        return from_factor(detail::positive_factor(pairs) * units.asDiagonal());
+      }
+    }
+    const auto pairs = detail::symmetric_eigen(m);
+    if (indefinite == Indefinite::reject) detail::check_semidefinite(pairs.values);
+    return from_factor(detail::positive_factor(pairs));
+  }
+
+  static Mahalanobis from_bundle(const Bundle& bundle) {
+    detail::check_kind(bundle, kind);
+    return {Scaler<S>::from_bundle(bundle), bundle.numbers<S>("factor")};
+  }
+
+  [[nodiscard]] Bundle to_bundle() const {
+    Bundle bundle = detail::bundle_of_kind(kind);
+    scaler_.add_to(bundle);
+    bundle.set_matrix("factor", factor_);
+    return bundle;
+  }
+
+  [[nodiscard]] Index input_dimension() const { return factor_.cols(); }
+  [[nodiscard]] Index output_dimension() const { return factor_.rows(); }
+  [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
+  [[nodiscard]] const Matrix<S>& scaled_factor() const { return factor_; }
+
+  /// L for raw rows: the scaling is folded in.
+  [[nodiscard]] Matrix<S> factor() const { return factor_ * scaler_.scale().asDiagonal(); }
+
+  /// M = L'L for raw rows.
+  [[nodiscard]] Matrix<S> matrix() const {
+    const Matrix<S> raw = factor();
+    return detail::product(raw.transpose(), raw);
+  }
+
+ private:
+  friend detail::BlockMapper;
+
+  void map_block(View<S> rows, View<S> out, detail::Place /*place*/) const {
+    scaler_.apply(rows);
+    detail::multiply(rows, packed_, out);
+  }
+
+  Scaler<S> scaler_;
+  Matrix<S> factor_;
+  detail::Packed<S> packed_;
+};
+
+}  // namespace mensura
