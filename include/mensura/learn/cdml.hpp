@@ -1,0 +1,262 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include <mensura/learn/starting_metric.hpp>
+#include <mensura/metric/curvilinear.hpp>
+#include <mensura/train/comparison_objectives.hpp>
+#include <mensura/train/curve_starts.hpp>
+#include <mensura/train/label_objectives.hpp>
+#include <mensura/train/loop.hpp>
+#include <mensura/train/principal_axes.hpp>
+
+namespace mensura {
+
+/// Curvilinear distance metric learning (Chen and others, NeurIPS 2019).
+///
+/// Lengths below are shares of the scaled rows' root-mean-square length. An empty option is chosen
+/// from the data, and the report gives its value.
+struct Cdml {
+  enum class Loss : std::uint8_t {
+    neighbourhood,  ///< A soft nearest-neighbour error. For `Labels` and `Triplets`.
+    squared_hinge,  ///< The paper's. It draws whole classes together, which suits verification.
+  };
+
+  enum class Start : std::uint8_t {
+    straight,  ///< Along the principal axes.
+    threaded,  ///< Through the classes in turn. For a few curves of high degree, from `Labels`.
+  };
+
+  /// The output dimension. Automatic: four per input, within 32 to 64.
+  std::optional<Index> curves{};
+  /// 1 to 15, where 1 is a Mahalanobis metric; up to 3 is fast. Automatic: 2.
+  std::optional<int> degree{};
+  /// Automatic: the squared hinge for `Pairs`, else the neighbourhood loss.
+  std::optional<Loss> loss{};
+  Margins margins{};
+  /// The paper's penalty: this times the squared norm of the model's coefficients.
+  double lambda = 0;
+  /// This times the squared norm of each unit-speed curve's bends.
+  double bend_penalty = 1e-3;
+  /// The share of curves left out of each step. Automatic: 0.3, or 0 for under 16 curves.
+  std::optional<double> dropout{};
+  /// The length of the random vector added to each row in each step.
+  double noise = 0.1;
+  /// Automatic: threaded for one or two curves above degree 3 from `Labels`, else straight.
+  std::optional<Start> start{};
+  /// A `Mahalanobis` or `Curvilinear` to go on from. The latter brings its own scaling.
+  std::optional<StartingMetric> warm_start{};
+  std::optional<Index> steps{};
+  /// Rows per step.
+  std::optional<Index> batch_size{};
+  /// A factor on every step size.
+  double learning_rate = 1;
+  Scaling scaling = Scaling::standardize;
+
+  /// A step costs batch_size x curves x (inputs x degree + batch_size); memory beyond the rows is
+  /// a few numbers for each. Throws OptionError or DataError before training starts.
+  template <RowData X, OneOf<Labels, Pairs, Triplets> Supervision>
+  [[nodiscard]] Fitted<Curvilinear<typename X::Scalar>> fit(const X& rows,
+                                                            const Supervision& supervision,
+                                                            const Control& control = {}) const;
+};
+
+namespace detail {
+
+using CdmlSupervision = std::variant<const Labels*, const Pairs*, const Triplets*>;
+
+inline void check_options(const Cdml& options, const CdmlSupervision& supervision) {
+  check_at_least(options.curves, 1, "Cdml::curves");
+  check_between(options.degree, 1, highest_degree, "Cdml::degree");
+  check_margins(options.margins);
+  check_at_least(options.lambda, 0, "Cdml::lambda");
+  check_at_least(options.bend_penalty, 0, "Cdml::bend_penalty");
+  check_between(options.dropout, 0, 0.95, "Cdml::dropout");
+  check_between(options.noise, 0, 100, "Cdml::noise");
+  check_at_least(options.steps, 0, "Cdml::steps");
+  check_at_least(options.batch_size, 4, "Cdml::batch_size");
+  check_positive(options.learning_rate, "Cdml::learning_rate");
+  if (options.loss == Cdml::Loss::neighbourhood &&
+      std::holds_alternative<const Pairs*>(supervision)) {
+    fail<OptionError>("Cdml::loss: the neighbourhood loss needs Labels or Triplets, not Pairs");
+  }
+  if (options.start == Cdml::Start::threaded &&
+      !std::holds_alternative<const Labels*>(supervision)) {
+    fail<OptionError>("Cdml::start: the threaded start needs Labels");
+  }
+  if (options.start && options.warm_start) {
+    fail<OptionError>("Cdml::start and Cdml::warm_start are both set; give one");
+  }
+}
+
+/// One run of `Cdml::fit`.
+template <Real S>
+class CdmlFit {
+ public:
+  CdmlFit(const Cdml& options, const Rows<S>& rows, CdmlSupervision supervision,
+          const Control& control)
+      : options_(options),
+        supervision_(supervision),
+        control_(control),
+        threads_(thread_count(control)),
+        random_(control.seed),
+        rows_(rows, options.scaling, threads_, report_) {}
+
+  Fitted<Curvilinear<S>> run() {
+    const std::unique_ptr<Objective<S>> objective =
+        std::visit([&](const auto* given) { return objective_for(*given); }, supervision_);
+    const std::vector<WeightedCurve> start = options_.warm_start ? warm_start() : fresh_start();
+    const double dropout =
+        choose(options_.dropout, start.size() < 16 ? 0 : 0.3, "dropout", report_);
+    CurveMap<S> map(start, {.dropout = dropout,
+                            .bend_penalty = options_.bend_penalty,
+                            .lambda = options_.lambda,
+                            .unit = rows_.unit()});
+    plan_.learning_rate = options_.learning_rate;
+    plan_.noise = options_.noise;
+    train(map, *objective, rows_, plan_, random_, control_, report_);
+    return {Curvilinear<S>(rows_.scaler(), map.coefficients()), std::move(report_)};
+  }
+
+ private:
+  /// Sets the step count, and returns the batch size, for supervision that names `count` rows.
+  Index plan_for(Index count) {
+    constexpr Index passes = 125;
+    const AutomaticPlan automatic(count, options_.batch_size, options_.steps, passes, report_);
+    plan_.steps = automatic.steps;
+    return automatic.batch_size;
+  }
+
+  std::unique_ptr<Objective<S>> objective_for(const Labels& labels) {
+    check_class_mates(labels, rows_.rows(), report_);
+    const Index batch_size = plan_for(labels.size());
+    if (options_.loss == Cdml::Loss::squared_hinge) {
+      return std::make_unique<LabelHingeObjective<S>>(labels, batch_size, options_.margins);
+    }
+    return std::make_unique<NeighbourhoodObjective<S>>(labels, batch_size, MassLoss::log);
+  }
+
+  std::unique_ptr<Objective<S>> objective_for(const Pairs& pairs) {
+    return comparison_objective(pairs, PairHinge{options_.margins});
+  }
+
+  std::unique_ptr<Objective<S>> objective_for(const Triplets& triplets) {
+    return options_.loss == Cdml::Loss::squared_hinge
+               ? comparison_objective(triplets, TripletHinge{options_.margins})
+               : comparison_objective(triplets, TripletSoftmax{});
+  }
+
+  template <class Item, class ItemLoss>
+  std::unique_ptr<Objective<S>> comparison_objective(const Comparisons<Item>& given,
+                                                     ItemLoss loss) {
+    std::vector<Item> items = usable_comparisons(given, rows_, report_);
+    const Index batch_size = plan_for(std::ssize(items) * std::ssize(rows_of(Item{})));
+    return std::make_unique<ComparisonObjective<S, Item, ItemLoss>>(std::move(items), batch_size,
+                                                                    loss);
+  }
+
+  /// The principal axes for so many curves, once it is clear that they fit in memory.
+  Matrix<double> axes_for(Index curves, Index degree) {
+    constexpr double copies = 2 * batch_parts + 8;  // Gradients, Adam's state and packed forms.
+    check_memory(copies * sizeof(S) * curves * degree * (rows_.cols() + 1024), "Cdml::curves");
+    // Two axes even for one curve, since rank 1 is a special case.
+    Eigenpairs axes = principal_axes(rows_, std::max<Index>(curves, 2), 3, random_, threads_);
+    report_.rank = std::min(axes.values.size(), curves);
+    return std::move(axes.vectors);
+  }
+
+  /// On rows of rank 1 a curve can bend only by doubling back, and then every point ties.
+  Index degree_for(const Matrix<double>& axes, Index wanted) {
+    return reduce_to(wanted, axes.rows() == 1 ? 1 : wanted, "degree", report_);
+  }
+
+  std::vector<Index> sample_rows(Index most) {
+    return random_.sample(rows_.rows(), std::min(most, rows_.rows()));
+  }
+
+  std::vector<WeightedCurve> fresh_start() {
+    const Index curves =
+        choose(options_.curves, std::clamp<Index>(4 * rows_.cols(), 32, 64), "curves", report_);
+    const Index wanted_degree = choose(options_.degree, 2, "degree", report_);
+    const Matrix<double> axes = axes_for(curves, wanted_degree);
+    const Index degree = degree_for(axes, wanted_degree);
+
+    const auto* const labels = std::get_if<const Labels*>(&supervision_);
+    const bool suits_threading = labels != nullptr && curves <= 2 && degree > highest_vector_degree;
+    if (options_.start ? *options_.start == Cdml::Start::straight : !suits_threading) {
+      // At 2.5 times the Euclidean distance, a row's softmax spreads over a useful few neighbours.
+      return straight_curves(2.5 * spanning_rows(axes, curves, random_), degree, random_);
+    }
+    const std::vector<Index> sample = sample_rows(1024);
+    plan_.keep_better_start = true;
+    return threaded_curves(rows_.gather(sample).template cast<double>(), (*labels)->select(sample),
+                           curves, degree, random_, threads_);
+  }
+
+  std::vector<WeightedCurve> warm_start() {
+    const Bundle& bundle = options_.warm_start->bundle();
+    if (bundle.text("kind") == Curvilinear<S>::kind)
+      return go_on_from(Curvilinear<S>::from_bundle(bundle));
+    if (bundle.text("kind") != Mahalanobis<S>::kind) {
+      fail<OptionError>("Cdml::warm_start is of kind \"", bundle.text("kind"),
+                        "\"; it must be a Mahalanobis or a Curvilinear");
+    }
+    const Matrix<double> factor = starting_factor(*options_.warm_start, rows_);
+    const Index curves = choose(options_.curves, factor.rows(), "curves", report_);
+    check_at_least(curves, factor.rows(), "Cdml::curves, with this warm_start,");
+    const Index degree = choose(options_.degree, 2, "degree", report_);
+    const Matrix<double> axes = axes_for(curves, degree);
+    return straight_curves(spanning_rows(factor, curves, random_), degree_for(axes, degree),
+                           random_);
+  }
+
+  std::vector<WeightedCurve> go_on_from(const Curvilinear<S>& model) {
+    check_columns(rows_.cols(), model.input_dimension(), "rows");
+    const Index count = model.output_dimension();
+    check_between(options_.curves, count, count, "Cdml::curves, with this warm_start,");
+    check_at_least(options_.degree, model.degree(), "Cdml::degree, with this warm_start,");
+    const Index degree =
+        choose(options_.degree, static_cast<int>(model.degree()), "degree", report_);
+    axes_for(count, degree);  // For the report's rank.
+    rows_.use_scaler(model.scaler());
+    const Matrix<double> points = rows_.gather(sample_rows(256)).template cast<double>();
+    std::vector<WeightedCurve> curves;
+    for (const Matrix<S>& coefficients : model.coefficients()) {
+      const Matrix<double> given = coefficients.template cast<double>();
+      const double weight = CurveGeometry(given).arc_length(1) * rows_.unit();
+      curves.push_back(weighted_curve(given / rows_.unit(), weight, degree, random_));
+      measure_reach(curves.back(), points);
+    }
+    return curves;
+  }
+
+  const Cdml& options_;
+  CdmlSupervision supervision_;
+  const Control& control_;
+  int threads_;
+  Random random_;
+  Report report_;
+  TrainingRows<S> rows_;
+  TrainingPlan plan_;
+};
+
+template <Real S>
+Fitted<Curvilinear<S>> fit_cdml(const Cdml& options, const Rows<S>& rows,
+                                CdmlSupervision supervision, const Control& control) {
+  check_options(options, supervision);
+  return CdmlFit<S>(options, rows, supervision, control).run();
+}
+MENSURA_PREBUILT(fit_cdml);
+
+}  // namespace detail
+
+template <RowData X, OneOf<Labels, Pairs, Triplets> Supervision>
+Fitted<Curvilinear<typename X::Scalar>> Cdml::fit(const X& rows, const Supervision& supervision,
+                                                  const Control& control) const {
+  return detail::fit_cdml(*this, detail::Rows(rows), &supervision, control);
+}
+
+}  // namespace mensura

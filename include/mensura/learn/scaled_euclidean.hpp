@@ -1,0 +1,32 @@
+#pragma once
+
+#include <mensura/metric/euclidean.hpp>
+#include <mensura/train/training_rows.hpp>
+
+namespace mensura {
+
+/// The baseline for every other learner: it learns the columns' scaling and nothing else.
+struct ScaledEuclidean {
+  Scaling scaling = Scaling::standardize;
+
+  /// Throws DataError if there are no rows, if all are equal, or at a NaN or an infinity. The
+  /// report's rank counts the columns that vary.
+  template <RowData X>
+  [[nodiscard]] Fitted<Euclidean<typename X::Scalar>> fit(const X& rows,
+                                                          const Control& control = {}) const {
+    Report report;
+    const detail::Rows given(rows);
+    const detail::TrainingRows scaled(given, scaling, detail::thread_count(control), report);
+    report.rank = scaled.cols() - report.count(Warning::Kind::constant_columns);
+    return {Euclidean(scaled.scaler()), report};
+  }
+
+  /// Ignores the labels, so that it can stand beside learners that use them.
+  template <RowData X>
+  [[nodiscard]] auto fit(const X& rows, const Labels& labels, const Control& control = {}) const {
+    detail::check_one_per_row(labels.size(), rows.rows(), "labels");
+    return fit(rows, control);
+  }
+};
+
+}  // namespace mensura

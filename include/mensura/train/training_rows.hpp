@@ -1,0 +1,195 @@
+#pragma once
+
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include <mensura/core/labels.hpp>
+#include <mensura/core/parallel.hpp>
+#include <mensura/core/report.hpp>
+#include <mensura/core/rows.hpp>
+#include <mensura/core/scaling.hpp>
+#include <mensura/core/scratch.hpp>
+
+namespace mensura::detail {
+
+/// One pass over `rows`, in a fixed number of parts, so that its result has the same bits at any
+/// thread count. `add(block, first_row, partial)` folds a block into a partial result that began
+/// as `start`; `merge(total, partial)` joins those, in order.
+template <class Source, class Add, class Merge>
+Matrix<double> fold_rows(const Source& rows, const Matrix<double>& start, int threads,
+                         const Add& add, const Merge& merge) {
+  constexpr Index doubles_in_all_parts = Index{1} << 23;
+  const Index parts = std::clamp<Index>(doubles_in_all_parts / start.size(), 2, 16);
+  const Index part_size = round_up(ceil_divide(rows.rows(), parts), rows_per_block);
+  std::vector<Matrix<double>> partials(ceil_divide(rows.rows(), part_size), start);
+  for_each_block(rows.rows(), part_size, threads, [&](Block part) {
+    for_each_block(part.size, rows_per_block, 1, [&](Block block) {
+      Scratch<typename Source::Scalar> values(block.size, rows.cols());
+      rows.read(part.first + block.first, *values);
+      Scratch<double> wide(block.size, rows.cols());
+      *wide = values->template cast<double>();
+      add(*wide, part.first + block.first, partials[part.index]);
+    });
+  });
+  for (std::size_t part = 1; part < partials.size(); ++part) merge(partials[0], partials[part]);
+  return std::move(partials[0]);
+}
+
+/// `fold_rows` for a sum of `height` x `width`.
+template <class Source, class Add>
+Matrix<double> sum_over_rows(const Source& rows, Index height, Index width, int threads,
+                             const Add& add) {
+  return fold_rows(rows, Matrix<double>::Zero(height, width), threads, add,
+                   [](Matrix<double>& total, const Matrix<double>& partial) { total += partial; });
+}
+
+struct ColumnStatistics {
+  RowVector<double> mean;
+  RowVector<double> spread;  ///< The standard deviation; 0 if the column is constant to rounding.
+};
+
+/// Two passes, the first of which is where a fit meets a NaN.
+template <Real S>
+ColumnStatistics column_statistics(const Rows<S>& rows, int threads) {
+  const auto count = static_cast<double>(rows.rows());
+  Matrix<double> start(3, rows.cols());  // Least, greatest and mean.
+  start.colwise() = Eigen::Vector3d(largest<double>, -largest<double>, 0);
+  const Matrix<double> extent = fold_rows(
+      rows, start, threads,
+      [&](const auto& block, Index, Matrix<double>& partial) {
+        for (Index i = 0; i < block.rows(); ++i) {
+          partial.row(0) = partial.row(0).cwiseMin(block.row(i));
+          partial.row(1) = partial.row(1).cwiseMax(block.row(i));
+          partial.row(2) += block.row(i) * (1 / count);
+        }
+      },
+      [](Matrix<double>& total, const Matrix<double>& partial) {
+        total.row(0) = total.row(0).cwiseMin(partial.row(0));
+        total.row(1) = total.row(1).cwiseMax(partial.row(1));
+        total.row(2) += partial.row(2);
+      });
+
+  // Deviations are summed as shares of the range, whose squares neither overflow nor underflow.
+  const RowVector<double> mean = extent.row(2).cwiseMax(extent.row(0)).cwiseMin(extent.row(1));
+  RowVector<double> range = extent.row(1) / 2 - extent.row(0) / 2;
+  for (Index j = 0; j < rows.cols(); ++j) {
+    const double rounding =
+        epsilon<S> * std::abs(mean[j]) / 2 + 1e4 * std::numeric_limits<S>::min();
+    if (range[j] <= rounding) range[j] = 0;
+  }
+  const RowVector<double> inverse = range.unaryExpr([](double r) { return r > 0 ? 1 / r : 0; });
+  const Matrix<double> squares = sum_over_rows(
+      rows, 1, rows.cols(), threads, [&](const auto& block, Index, Matrix<double>& sum) {
+        for (Index i = 0; i < block.rows(); ++i) {
+          sum.row(0) += (block.row(i) - mean).cwiseProduct(inverse).cwiseAbs2();
+        }
+      });
+  return {mean, (squares.row(0) / count).cwiseSqrt().cwiseProduct(range)};
+}
+
+/// The rows as a learner sees them: checked, centred, scaled, and of root-mean-square length 1,
+/// which is what lets one set of step sizes suit all data.
+template <Real S>
+class TrainingRows {
+ public:
+  using Scalar = S;
+
+  /// Throws DataError if there are no rows, if all are equal, or at a NaN or an infinity.
+  TrainingRows(const Rows<S>& rows, Scaling scaling, int threads, Report& report)
+      : rows_(not_empty(rows)),
+        statistics_(column_statistics(rows, threads)),
+        scaler_(rows.cols()) {
+    const RowVector<double>& spread = statistics_.spread;
+    const Index varying = (spread.array() > 0).count();
+    if (varying == 0) fail<DataError>("rows: all are equal, so there is no distance to learn");
+    warn(report, Warning::Kind::constant_columns, cols() - varying, "columns that are constant");
+
+    RowVector<double> scale = RowVector<double>::Ones(cols());
+    if (scaling == Scaling::uniform) scale /= length(spread);
+    if (scaling == Scaling::standardize) {
+      scale = spread.unaryExpr([&](double s) { return s > 0 ? 1 / (s * std::sqrt(varying)) : 0; });
+    }
+    scaler_ = {statistics_.mean.cast<S>(), scale.cast<S>()};
+    if (scaling == Scaling::none) unit_ = length(spread);
+  }
+
+  /// Takes over another model's coordinates.
+  void use_scaler(Scaler<S> scaler) {
+    scaler_ = std::move(scaler);
+    const RowVector<double> scale = scaler_.scale().template cast<double>();
+    const RowVector<double> offset = statistics_.mean - scaler_.centre().template cast<double>();
+    unit_ = std::hypot(length(statistics_.spread.cwiseProduct(scale)),
+                       length(offset.cwiseProduct(scale)));
+    if (unit_ == 0)
+      fail<DataError>("rows: all are equal once scaled, so there is no distance to learn");
+  }
+
+  [[nodiscard]] Index rows() const { return rows_.rows(); }
+  [[nodiscard]] Index cols() const { return rows_.cols(); }
+
+  /// What the model keeps. It gives the rows that the learner sees, times `unit()`.
+  [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
+  [[nodiscard]] double unit() const { return unit_; }
+
+  void read(Index first, View<S> out) const {
+    rows_.read(first, out);
+    transform(out);
+  }
+
+  void gather(std::span<const Index> indices, View<S> out) const {
+    rows_.gather(indices, out);
+    transform(out);
+  }
+
+  [[nodiscard]] Matrix<S> gather(std::span<const Index> indices) const {
+    Matrix<S> out(std::ssize(indices), cols());
+    gather(indices, out);
+    return out;
+  }
+
+ private:
+  static const Rows<S>& not_empty(const Rows<S>& rows) {
+    if (rows.rows() == 0) fail<DataError>("rows: there are none");
+    if (rows.cols() == 0) fail<DataError>("rows: they have no columns");
+    return rows;
+  }
+
+  static double length(const RowVector<double>& values) {
+    const double size = values.cwiseAbs().maxCoeff();
+    return size > 0 ? size * (values / size).norm() : 0;
+  }
+
+  void transform(View<S>& out) const {
+    scaler_.apply(out);
+    if (unit_ != 1) out *= static_cast<S>(1 / unit_);
+  }
+
+  Rows<S> rows_;
+  ColumnStatistics statistics_;
+  Scaler<S> scaler_;
+  double unit_ = 1;
+};
+
+/// Throws DataError unless there is a label for each row, and there are two classes.
+inline void check_classes(const Labels& labels, Index rows, Report& report) {
+  check_one_per_row(labels.size(), rows, "labels");
+  if (labels.class_count() < 2) {
+    fail<DataError>("labels: all rows are of one class; learning needs at least two");
+  }
+  std::vector<Index> sizes(labels.class_count(), 0);
+  for (const Index code : labels.codes()) ++sizes[code];
+  warn(report, Warning::Kind::singleton_classes, std::ranges::count(sizes, 1),
+       "classes of one row");
+}
+
+/// `check_classes` for a learner that compares rows with others of their class.
+inline void check_class_mates(const Labels& labels, Index rows, Report& report) {
+  check_classes(labels, rows, report);
+  if (labels.class_count() == rows) {
+    fail<DataError>(
+        "labels: every row is a class of its own; learning needs two rows of one class");
+  }
+}
+
+}  // namespace mensura::detail
