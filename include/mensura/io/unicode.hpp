@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <mensura/core/error.hpp>
+
+namespace mensura::detail {
+
+/// An unsigned integer from up to 8 bytes.
+inline std::uint64_t read_unsigned(std::string_view bytes, bool big_endian = false) {
+  std::uint64_t value = 0;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    value = value << 8U | static_cast<unsigned char>(bytes[big_endian ? i : bytes.size() - 1 - i]);
+  }
+  return value;
+}
+
+inline void append_little_endian(std::string& bytes, std::uint64_t value, int size) {
+  for (int i = 0; i < size; ++i, value >>= 8U) bytes.push_back(static_cast<char>(value & 0xFFU));
+}
+
+/// A byte that is no UTF-8 stands for the code point this plus itself, as in Python's
+/// "surrogateescape". So any bytes survive the trip to code points and back.
+inline constexpr char32_t stray_byte = 0xDC00;
+
+constexpr bool is_stray_byte(char32_t c) {
+  return c >= stray_byte + 0x80 && c <= stray_byte + 0xFF;
+}
+
+inline void append_utf8(std::string& text, char32_t c) {
+  if (c < 0x80 || is_stray_byte(c)) {
+    text.push_back(static_cast<char>(c & 0xFFU));
+    return;
+  }
+  if (c > 0x10FFFF || (c >= 0xD800 && c < 0xE000)) c = 0xFFFD;
+  const unsigned tail = 1U + (c >= 0x800 ? 1U : 0U) + (c >= 0x10000 ? 1U : 0U);
+  text.push_back(static_cast<char>((0xFF80U >> tail | c >> (6 * tail)) & 0xFFU));
+  for (unsigned i = tail; i-- > 0;)
+    text.push_back(static_cast<char>(0x80U | (c >> (6 * i) & 0x3FU)));
+}
+
+/// Removes the first code point from `text`, which is not empty.
+inline char32_t take_code_point(std::string_view& text) {
+  const auto byte = [&](std::size_t i) -> char32_t { return static_cast<unsigned char>(text[i]); };
+  const char32_t lead = byte(0);
+  const std::size_t tail =
+      lead < 0xC0 ? 0 : 1U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
+  char32_t c = tail == 0 ? lead : lead & (0x3FU >> tail);
+  bool valid = lead < 0x80 || (tail > 0 && lead < 0xF8 && tail < text.size());
+  for (std::size_t i = 1; valid && i <= tail; ++i) {
+    valid = (byte(i) & 0xC0U) == 0x80;
+    c = c << 6U | (byte(i) & 0x3FU);
+  }
+  constexpr std::array<char32_t, 4> least{0, 0x80, 0x800, 0x10000};
+  valid = valid && c >= least[tail] && c <= 0x10FFFF && (c < 0xD800 || c >= 0xE000);
+  text.remove_prefix(valid ? tail + 1 : 1);
+  return valid ? c : stray_byte + lead;
+}
+
+/// UTF-16 for a `unit` of 2 bytes, UTF-32 for 4.
+inline std::string wide_to_utf8(std::string_view bytes, std::size_t unit, bool big_endian) {
+  const auto at = [&](std::size_t i) {
+    return static_cast<char32_t>(read_unsigned(bytes.substr(i, unit), big_endian));
+  };
+  std::string text;
+  for (std::size_t i = 0; i + unit <= bytes.size(); i += unit) {
+    char32_t c = at(i);
+    if (unit == 2 && c >> 10U == 0x36 && i + 4 <= bytes.size() && at(i + 2) >> 10U == 0x37) {
+      i += 2;
+      c = 0x10000 + ((c & 0x3FFU) << 10U | (at(i) & 0x3FFU));
+    }
+    append_utf8(text, c);
+  }
+  return text;
+}
+
+/// A text file's bytes as UTF-8. It knows UTF-8, -16 and -32 by their marks, UTF-16 also by its
+/// zero bytes, and takes bytes that are no UTF-8 as Windows-1252. Throws FileError for binary data.
+inline std::string decode_text(std::string bytes, const std::string& name) {
+  using namespace std::string_view_literals;
+  const auto widen = [&](std::size_t unit, bool big_endian) {
+    if (bytes.size() % unit != 0) fail<FileError>(name, ": ends in the middle of a character");
+    bytes = wide_to_utf8(bytes, unit, big_endian);
+  };
+  const bool is_long = bytes.size() >= 4;
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
+    widen(4, bytes[0] == 0);
+  } else if (bytes.starts_with("\xFF\xFE") || (is_long && bytes[1] == 0 && bytes[3] == 0)) {
+    widen(2, false);
+  } else if (bytes.starts_with("\xFE\xFF") || (is_long && bytes[0] == 0 && bytes[2] == 0)) {
+    widen(2, true);
+  }
+  if (bytes.starts_with("PK\3\4"))
+    fail<FileError>(name, ": is a zip archive or a workbook, not text");
+  if (bytes.starts_with("\x1F\x8B"))
+    fail<FileError>(name, ": is compressed with gzip; unpack it first");
+  if (bytes.find('\0') != std::string::npos) fail<FileError>(name, ": holds binary data, not text");
+
+  constexpr std::u32string_view windows_80_to_9f =
+      U"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
+  std::string text;
+  text.reserve(bytes.size());
+  for (std::string_view rest = bytes; !rest.empty();) {
+    char32_t c = take_code_point(rest);
+    if (is_stray_byte(c)) {
+      c -= stray_byte;
+      if (c < 0xA0) c = windows_80_to_9f[c - 0x80];
+    }
+    if (c != 0xFEFF) append_utf8(text, c);
+  }
+  return text;
+}
+
+}  // namespace mensura::detail
