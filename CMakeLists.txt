@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+project(mensura VERSION 1.0.0 LANGUAGES CXX DESCRIPTION "Learns distances from examples")
+
+option(MENSURA_OPENMP "Run on several threads if OpenMP is found" ON)
+option(MENSURA_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
+option(MENSURA_BUILD_TESTS "Build the tests" OFF)
+option(MENSURA_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+
+include(cmake/dependencies.cmake)
+
+add_library(mensura INTERFACE)
+add_library(mensura::mensura ALIAS mensura)
+target_compile_features(mensura INTERFACE cxx_std_20)
+target_include_directories(mensura INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+mensura_require_eigen()
+target_link_libraries(mensura INTERFACE Eigen3::Eigen)
+
+if(MENSURA_OPENMP)
+  find_package(OpenMP COMPONENTS CXX)
+  if(OpenMP_CXX_FOUND)
+    target_link_libraries(mensura INTERFACE OpenMP::OpenMP_CXX)
+  endif()
+endif()
+
+if(MENSURA_BUILD_EXAMPLES OR MENSURA_BUILD_TESTS OR MENSURA_BUILD_BENCHMARKS)
+  include(cmake/programs.cmake)
+endif()
+if(MENSURA_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(MENSURA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(MENSURA_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

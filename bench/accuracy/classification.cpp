@@ -1,0 +1,100 @@
+#include <functional>
+
+#include "suites.hpp"
+
+namespace mensura::bench {
+namespace {
+
+struct Contender {
+  std::string name;
+  std::function<AnyMetric<float>(const Sample&, const Control&)> fit;
+};
+
+template <class Learner>
+Contender contender(std::string name, const Learner& learner) {
+  return {std::move(name), [learner](const Sample& train, const Control& control) {
+            return AnyMetric<float>(learner.fit(train.x, train.y, control).metric);
+          }};
+}
+
+/// Each figure is the mean over `seeds` seeds, counted from 0.
+void print_tables(const Path& data, const std::vector<Contender>& contenders, std::uint64_t seeds) {
+  const auto errors_on = [&](const char* name) {
+    const Sample table = read_table(data, name);
+    std::vector<double> errors(contenders.size(), 0);
+    double tested = 0;
+    for (const Split& fold : protocol_folds(table)) {
+      const Sample train = subset(table, fold.train);
+      const Sample test = subset(table, fold.test);
+      for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+        tested += static_cast<double>(test.x.rows());
+        for (std::size_t c = 0; c < contenders.size(); ++c) {
+          errors[c] += static_cast<double>(test.x.rows()) *
+                       error_percent(contenders[c].fit(train, {.seed = seed}), train, test);
+        }
+      }
+    }
+    for (double& error : errors) error /= tested;
+    print_row(name, errors);
+    return errors;
+  };
+
+  std::vector<std::string> names{"table"};
+  for (const Contender& each : contenders) names.push_back(each.name);
+  print_header(names);
+  std::vector<double> means(contenders.size(), 0);
+  for (const char* const name : small_tables) {
+    const std::vector<double> errors = errors_on(name);
+    for (std::size_t c = 0; c < errors.size(); ++c) means[c] += errors[c] / small_tables.size();
+  }
+  print_row("**mean of these 12**", means);
+  for (const char* const name : large_tables) errors_on(name);
+}
+
+}  // namespace
+
+void classification_suite(const Path& data) {
+  print_tables(data,
+               {contender("Euclidean", ScaledEuclidean{}),
+                contender("`Cdml`, degree 1", Cdml{.degree = 1}), contender("`Cdml{}`", Cdml{})},
+               3);
+}
+
+void plane_suite(const Path& /*data*/) {
+  constexpr std::uint64_t draws = 5;
+  const std::vector<Index> rows = detail::first_indices(600);
+  print_header({"set", "one line", "one curve of degree 10", "its worst draw"});
+  for (const auto& [name, shape] : {std::pair{"moons", test::Shape::moons},
+                                    {"circles", test::Shape::circles},
+                                    {"crossing lines", test::Shape::crossing}}) {
+    std::vector<double> errors(3, 0);
+    for (std::uint64_t seed = 1; seed <= draws; ++seed) {
+      const Sample all = test::plane_set<float>(shape, 600, seed);
+      const Sample train = subset(all, std::span(rows).first(360));
+      const Sample held_out = subset(all, std::span(rows).subspan(360));
+      const auto error_at = [&](int degree) {
+        return error_percent(Cdml{.curves = 1, .degree = degree}.fit(train.x, train.y).metric,
+                             train, held_out);
+      };
+      const double curved = error_at(10);
+      errors = {errors[0] + error_at(1) / draws, errors[1] + curved / draws,
+                std::max(errors[2], curved)};
+    }
+    print_row(name, errors);
+  }
+}
+
+void fashion_suite(const Path& /*data*/) {
+  const Sample train = read_fashion_mnist(true);
+  const Sample test = read_fashion_mnist(false);
+  print_header({"method", "error", "fit seconds"});
+  for (const auto& [name, fit] : {contender("Euclidean", ScaledEuclidean{.scaling = Scaling::none}),
+                                  contender("`Cdml{}`", Cdml{})}) {
+    const Stopwatch watch;
+    const AnyMetric<float> metric = fit(train, {});
+    const double seconds = watch.seconds();
+    print_row(name, {error_percent(metric, train, test), seconds});
+  }
+}
+
+}  // namespace mensura::bench

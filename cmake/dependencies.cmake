@@ -1,0 +1,25 @@
+# Each dependency comes from the system if it is there, else from a pinned release.
+include(FetchContent)
+
+macro(mensura_require package target repository tag)
+  if(NOT TARGET ${target})
+    find_package(${package} QUIET)
+  endif()
+  if(NOT TARGET ${target})
+    message(STATUS "${package} was not found; fetching ${tag}")
+    FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON ${ARGN})
+    FetchContent_MakeAvailable(${package})
+  endif()
+endmacro()
+
+macro(mensura_require_eigen)
+  # Asking find_package for 3.4 would reject Eigen 5. SOURCE_SUBDIR names a folder with no CMake
+  # project, so that a fetched Eigen brings its headers and not its tests and install rules.
+  mensura_require(Eigen3 Eigen3::Eigen https://gitlab.com/libeigen/eigen.git 3.4.0 SOURCE_SUBDIR Eigen)
+  if(NOT TARGET Eigen3::Eigen)
+    add_library(Eigen3::Eigen INTERFACE IMPORTED GLOBAL)
+    target_include_directories(Eigen3::Eigen INTERFACE ${eigen3_SOURCE_DIR})
+  elseif(Eigen3_VERSION AND Eigen3_VERSION VERSION_LESS 3.4)
+    message(FATAL_ERROR "Mensura needs Eigen 3.4 or later, and found ${Eigen3_VERSION}")
+  endif()
+endmacro()

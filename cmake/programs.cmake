@@ -1,0 +1,37 @@
+# Settings for this project's own programs. None of them reaches a user's build.
+option(MENSURA_NATIVE "Build our programs for this machine's processor" ON)
+option(MENSURA_WERROR "Treat warnings in our programs as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# -O3 compiles longer and runs no faster: the kernels are vectorised by hand.
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_library(mensura-program INTERFACE)
+target_link_libraries(mensura-program INTERFACE mensura::mensura)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  target_compile_options(mensura-program INTERFACE
+    -Wall -Wextra -Wpedantic -Wshadow -Wfloat-conversion -Wnon-virtual-dtor
+    $<$<BOOL:${MENSURA_WERROR}>:-Werror>)
+  include(CheckCXXCompilerFlag)
+  check_cxx_compiler_flag(-march=native MENSURA_HAS_NATIVE)
+  if(MENSURA_NATIVE AND MENSURA_HAS_NATIVE)
+    target_compile_options(mensura-program INTERFACE -march=native)
+  endif()
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 reports these inside its own AVX-512 and std::string headers. Clang still checks them.
+  target_compile_options(mensura-program INTERFACE -Wno-uninitialized -Wno-maybe-uninitialized -Wno-restrict
+    -Wno-array-bounds)
+endif()
+
+# The slow templates, compiled once for all our programs: see MENSURA_PREBUILT in core/types.hpp.
+file(GLOB prebuilt_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/prebuilt/*.cpp)
+add_library(mensura-prebuilt STATIC ${prebuilt_sources})
+target_link_libraries(mensura-prebuilt PUBLIC mensura-program)
+target_compile_definitions(mensura-prebuilt PUBLIC MENSURA_USE_PREBUILT)

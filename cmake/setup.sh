@@ -1,0 +1,36 @@
+# Shared by the run scripts: finds or installs what is missing, and builds. Source it from bash.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+jobs=$(getconf _NPROCESSORS_ONLN)
+
+# need PACKAGE...: installs the Debian packages that are missing.
+need() {
+  local package missing=() as_root=()
+  if ! command -v apt-get > /dev/null; then
+    echo "No apt-get here. Going on as if these, or their like, are installed: $*" >&2
+    return
+  fi
+  for package; do
+    dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" > /dev/null
+}
+
+need_compiler() { need g++ cmake ninja-build libeigen3-dev libcli11-dev nlohmann-json3-dev "$@"; }
+
+# configure CMAKE_OPTION...: sets up $build, keeping the generator of an earlier build.
+configure() {
+  local generator=()
+  if [[ ! -f $build/CMakeCache.txt ]] && command -v ninja > /dev/null; then generator=(-G Ninja); fi
+  cmake -S "$root" -B "$build" --log-level=WARNING "${generator[@]}" "$@" >&2
+}
+
+# make_targets TARGET...
+make_targets() { cmake --build "$build" --parallel "$jobs" --target "$@" >&2; }

@@ -1,0 +1,67 @@
+#include <mensura/evaluate/classification.hpp>
+#include <mensura/metric/embedded_rows.hpp>
+#include <mensura/search/classifier.hpp>
+
+#include "commands.hpp"
+#include "model_input.hpp"
+#include "progress_bar.hpp"
+
+namespace cli {
+
+Result embed(const Arguments& args) {
+  return with_model(args, [&]<Real S>(const mensura::ModelFile<S>& model) {
+    const FileRows<S> rows = open_for(model, args.data, args).template rows<S>();
+    const mensura::EmbeddedRows embedded(model.metric, rows, control_from(args));
+    if (is_npy(args.output)) {
+      mensura::write_npy(args.output, embedded);
+    } else {
+      mensura::write_csv(args.output, embedded);
+    }
+    return Result{{"rows", embedded.rows()}, {"columns", embedded.cols()}};
+  });
+}
+
+Result classify(const Arguments& args) {
+  return with_model(args, [&]<Real S>(const mensura::ModelFile<S>& model) {
+    const DataFile known = open_for(model, args.data, args);
+    const DataFile queries = open_for(model, args.queries, args);
+    const mensura::KnnClassifier classifier(model.metric, known.rows<S>(),
+                                            known.labels(args.labels), args.k.value_or(5),
+                                            control_from(args));
+    const Labels predicted = classifier.predict(queries.rows<S>(), control_from(args));
+
+    Result result{{"rows", predicted.size()}};
+    if (queries.has_labels() || !args.query_labels.empty()) {
+      result["error_percent"] =
+          100 * mensura::error_rate(predicted, queries.labels(args.query_labels));
+    }
+    if (args.output.empty()) {
+      for (Index i = 0; i < predicted.size(); ++i)
+        result["predictions"].push_back({{"row", i}, {"label", predicted[i]}});
+    } else {
+      mensura::write_csv(args.output, Matrix<S>(predicted.size(), 0), {}, predicted);
+    }
+    return result;
+  });
+}
+
+Result info(const Arguments& args) {
+  const auto model = mensura::load_with_metadata<double>(args.model);
+  const mensura::Bundle bundle = model.metric.to_bundle();
+  Result result{{"kind", bundle.text("kind")},
+                {"format_version", model.format_version},
+                {"precision", model.saved_in_double ? "double" : "float"},
+                {"inputs", model.metric.input_dimension()},
+                {"outputs", model.metric.output_dimension()}};
+  if (const auto* const curves = model.metric.get_if<mensura::Curvilinear<double>>()) {
+    result["degree"] = curves->degree();
+  }
+  result["columns"] = model.metadata.columns;
+  result["notes"] = model.metadata.notes;
+  for (const auto& [name, array] : bundle.arrays()) {
+    if (!array.shape.empty()) result["arrays"].push_back({{"array", name}, {"shape", array.shape}});
+  }
+  return result;
+}
+
+}  // namespace cli

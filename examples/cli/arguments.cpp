@@ -1,0 +1,135 @@
+#include "arguments.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <mensura/core/error.hpp>
+
+namespace cli {
+namespace {
+
+/// Adds a command with the options that all share.
+CLI::App& add_command(CLI::App& app, Arguments& args, const std::string& name,
+                      const std::string& about) {
+  CLI::App& command = *app.add_subcommand(name, about);
+  command.callback([&args, name] { args.command = name; });
+  const std::string running = "Running";
+  command.add_flag("--json", args.json, "Print the result as JSON")->group(running);
+  command.add_flag("--progress", args.progress, "Show progress even without a terminal")
+      ->group(running);
+  command.add_option("--seed", args.seed, "Seed of all random choices")->group(running);
+  command.add_option("--threads", args.threads, "Threads to use; by default all")->group(running);
+  command
+      .add_option("--precision", args.precision,
+                  "By default the model's, or float if the data fits it")
+      ->check(CLI::IsMember({"float", "double"}))
+      ->group(running);
+  return command;
+}
+
+void add_data(CLI::App& command, Arguments& args, const std::string& about) {
+  command.add_option("DATA", args.data, about + ": .csv, .tsv or .npy")->required();
+  const std::string tables = "Tables";
+  command
+      .add_option("--label", args.label, "The label column; by default label, class or the last")
+      ->group(tables);
+  command.add_option("--separator", args.separator, "One character; by default it is found")
+      ->group(tables);
+  command.add_option("--header", args.header, "yes or no; by default it is found")->group(tables);
+}
+
+CLI::Option* add_labels(CLI::App& command, Arguments& args) {
+  return command.add_option("--labels", args.labels, "A file with the labels of DATA");
+}
+
+void add_model(CLI::App& command, Arguments& args) {
+  command.add_option("MODEL", args.model, "A model file")->required();
+}
+
+void add_settings(CLI::App& command, Settings& settings) {
+  const auto add = [&](const std::string& name, auto& value, const std::string& about) {
+    command.add_option(name, value, about)->group("Learners");
+  };
+  add("--curves", settings.curves, "cdml: how many curves");
+  add("--degree", settings.degree, "cdml: their degree");
+  add("--loss", settings.loss, "cdml: neighbourhood or hinge");
+  add("--start", settings.start, "cdml: straight or threaded");
+  add("--warm-start", settings.warm_start, "cdml: a model file to go on from");
+  add("--lambda", settings.lambda, "cdml: the penalty on the coefficients' squared norm");
+  add("--dropout", settings.dropout, "cdml: the share of curves left out of a step");
+  add("--noise", settings.noise, "The length of the noise added to rows in training");
+  add("--steps", settings.steps, "Training steps");
+  add("--batch-size", settings.batch_size, "Rows per step");
+  add("--scaling", settings.scaling, "standardize, uniform or none");
+}
+
+void add_learning_commands(CLI::App& app, Arguments& args) {
+  CLI::App& compare =
+      add_command(app, args, "compare", "Held-out k-NN error and fit time of several methods");
+  add_data(compare, args, "Labelled rows");
+  add_labels(compare, args);
+  compare.add_option("--methods", args.methods, "Methods to set beside the Euclidean distance")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  compare.add_option("--folds", args.folds, "How many of the five folds to test on");
+  compare.add_option("-k", args.k, "Neighbours that vote; by default 5");
+  add_settings(compare, args.settings);
+
+  CLI::App& fit = add_command(app, args, "fit", "Learn a metric and save it");
+  add_data(fit, args, "The rows");
+  fit.add_option("--method", args.method, "A learner's name in lower case")->capture_default_str();
+  fit.add_option("-o,--output", args.output, "The model file to write")->required();
+  const std::vector<CLI::Option*> supervision{
+      add_labels(fit, args),
+      fit.add_option("--pairs", args.pairs, "A file of first, second, similar and perhaps weight"),
+      fit.add_option("--triplets", args.triplets,
+                     "A file of anchor, positive, negative and perhaps weight"),
+  };
+  for (std::size_t i = 0; i < supervision.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) supervision[i]->excludes(supervision[j]);
+  }
+  add_settings(fit, args.settings);
+}
+
+void add_model_commands(CLI::App& app, Arguments& args) {
+  CLI::App& embed =
+      add_command(app, args, "embed", "Map rows so that the metric becomes Euclidean");
+  add_model(embed, args);
+  add_data(embed, args, "The rows");
+  embed.add_option("-o,--output", args.output, "The .npy, .csv or .tsv file to write")->required();
+
+  CLI::App& classify =
+      add_command(app, args, "classify", "Label rows by their nearest labelled rows");
+  add_model(classify, args);
+  add_data(classify, args, "Labelled rows");
+  classify.add_option("QUERIES", args.queries, "The rows to label")->required();
+  add_labels(classify, args);
+  classify.add_option("--query-labels", args.query_labels,
+                      "A file with the true labels of QUERIES");
+  classify.add_option("-k", args.k, "Neighbours that vote; by default 5");
+  classify.add_option("-o,--output", args.output, "Write the labels to this .csv file");
+
+  add_model(add_command(app, args, "info", "Describe a model file"), args);
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(int argc, char** argv) {
+  Arguments args;
+  CLI::App app("Learns distances from examples, and uses them.", "mensura");
+  app.set_version_flag("--version", MENSURA_VERSION);
+  app.require_subcommand(0, 1);
+  add_learning_commands(app, args);
+  add_model_commands(app, args);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw mensura::OptionError(std::string(error.what()) + "; see --help");
+  }
+  if (args.command.empty()) throw mensura::OptionError("a command is required; see --help");
+  return args;
+}
+
+}  // namespace cli

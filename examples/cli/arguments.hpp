@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+using Count = std::optional<std::ptrdiff_t>;
+using Number = std::optional<double>;
+using Text = std::optional<std::string>;
+
+/// The options of the learners. Each learner takes those that it has.
+struct Settings {
+  Count curves;
+  std::optional<int> degree;
+  Text loss;
+  Text start;
+  Text warm_start;
+  Number lambda;
+  Number dropout;
+  Number noise;
+  Count steps;
+  Count batch_size;
+  Text scaling;
+
+  friend bool operator==(const Settings&, const Settings&) = default;
+};
+
+/// The command line, parsed.
+struct Arguments {
+  std::string command;
+
+  std::string model;
+  std::string data;
+  std::string queries;
+  std::string output;
+  std::string labels;
+  std::string query_labels;
+  std::string pairs;
+  std::string triplets;
+
+  Text label;
+  Text separator;
+  std::optional<bool> header;
+  Text precision;
+
+  std::string method = "cdml";
+  std::vector<std::string> methods{"straight", "cdml"};
+  Settings settings;
+  Count k;
+  Count folds;
+
+  std::uint64_t seed = 0;
+  std::optional<int> threads;
+  bool json = false;
+  bool progress = false;
+};
+
+/// Empty if the user asked for help, which has then been printed. Throws mensura::OptionError.
+std::optional<Arguments> parse_arguments(int argc, char** argv);
+
+}  // namespace cli

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <map>
+#include <variant>
+
+#include <mensura/learn/cdml.hpp>
+#include <mensura/learn/scaled_euclidean.hpp>
+
+#include "data_file.hpp"
+
+// From a method's name and the command line's settings to a learner.
+
+namespace cli {
+
+using Learner = std::variant<mensura::ScaledEuclidean, mensura::Cdml>;
+
+template <class T>
+const T& look_up(const std::map<std::string, T>& choices, const std::string& name,
+                 const char* flag) {
+  if (const auto choice = choices.find(name); choice != choices.end()) return choice->second;
+  std::string known;
+  for (const auto& choice : choices) known += (known.empty() ? "" : ", ") + choice.first;
+  fail<mensura::OptionError>(flag, " is \"", name, "\"; it must be one of ", known);
+}
+
+/// Moves the setting, if it is given, into the learner's option.
+template <class Option, class T>
+void take(Option& option, std::optional<T>& setting) {
+  if (setting) option = *std::exchange(setting, std::nullopt);
+}
+
+template <class Option, class T>
+void take(Option& option, Text& setting, const char* flag,
+          const std::map<std::string, T>& choices) {
+  if (setting) option = look_up(choices, *setting, flag);
+  setting.reset();
+}
+
+inline void take_own(mensura::Cdml& learner, Settings& settings) {
+  using mensura::Cdml;
+  take(learner.curves, settings.curves);
+  if (!learner.degree) take(learner.degree, settings.degree);
+  take(learner.lambda, settings.lambda);
+  take(learner.dropout, settings.dropout);
+  take(learner.loss, settings.loss, "--loss",
+       std::map<std::string, Cdml::Loss>{{"neighbourhood", Cdml::Loss::neighbourhood},
+                                         {"hinge", Cdml::Loss::squared_hinge}});
+  take(learner.start, settings.start, "--start",
+       std::map<std::string, Cdml::Start>{{"straight", Cdml::Start::straight},
+                                          {"threaded", Cdml::Start::threaded}});
+  if (settings.warm_start) learner.warm_start = mensura::load<double>(*settings.warm_start);
+  settings.warm_start.reset();
+}
+
+template <class L>
+void take_settings(L& learner, Settings& settings) {
+  using mensura::Scaling;
+  take(learner.scaling, settings.scaling, "--scaling",
+       std::map<std::string, Scaling>{{"standardize", Scaling::standardize},
+                                      {"uniform", Scaling::uniform},
+                                      {"none", Scaling::none}});
+  if constexpr (requires { learner.noise; }) take(learner.noise, settings.noise);
+  if constexpr (requires { learner.steps; }) take(learner.steps, settings.steps);
+  if constexpr (requires { learner.batch_size; }) take(learner.batch_size, settings.batch_size);
+  if constexpr (requires { take_own(learner, settings); }) take_own(learner, settings);
+}
+
+/// The learner called `name`. What it has options for is taken out of `settings`.
+inline Learner make_learner(const std::string& name, Settings& settings) {
+  const std::map<std::string, Learner> learners{
+      {"euclidean", mensura::ScaledEuclidean{}},
+      {"straight", mensura::Cdml{.degree = 1}},
+      {"cdml", mensura::Cdml{}},
+  };
+  Learner learner = look_up(learners, name, "the method");
+  std::visit([&](auto& chosen) { take_settings(chosen, settings); }, learner);
+  return learner;
+}
+
+/// A learner whose type is known only at run time, with the `fit` of any other.
+struct Method {
+  std::string name;
+  Learner learner;
+
+  template <mensura::RowData X, class Supervision, class S = typename X::Scalar>
+  [[nodiscard]] mensura::Fitted<mensura::AnyMetric<S>> fit(const X& rows,
+                                                           const Supervision& supervision,
+                                                           const mensura::Control& control) const {
+    return std::visit(
+        [&](const auto& chosen) -> mensura::Fitted<mensura::AnyMetric<S>> {
+          if constexpr (requires { chosen.fit(rows, supervision, control); }) {
+            auto [metric, report] = chosen.fit(rows, supervision, control);
+            return {std::move(metric), std::move(report)};
+          } else {
+            fail<mensura::OptionError>(name, " cannot learn from this kind of supervision");
+          }
+        },
+        learner);
+  }
+};
+
+}  // namespace cli

@@ -1,0 +1,51 @@
+"""Runs the example program as a user does, in a folder of its own."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+
+IRIS = Path(__file__).parents[2] / "examples" / "data" / "iris.csv"
+
+
+def read_iris():
+    cells = np.loadtxt(IRIS, delimiter=",", skiprows=1, dtype=str)
+    return cells[:, :4].astype(float), cells[:, 4]
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def start(self, line):
+        words = [str(IRIS) if word == "IRIS" else word for word in line.split()]
+        return subprocess.run(
+            [os.environ["MENSURA"], *words], cwd=self.folder, capture_output=True, text=True
+        )
+
+    def result(self, line):
+        done = self.start(line + " --json")
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        return json.loads(done.stdout)
+
+    def refused(self, line, *parts):
+        done = self.start(line)
+        self.assertEqual((done.returncode, done.stdout, done.stderr.count("\n")), (2, "", 1))
+        for part in parts:
+            self.assertIn(part, done.stderr)
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text, encoding="utf-8")
+
+    def save(self, **arrays):
+        for name, array in arrays.items():
+            np.save(self.folder / f"{name}.npy", array)
+
+    def load(self, name):
+        return np.load(self.folder / name)

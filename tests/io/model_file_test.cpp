@@ -1,0 +1,100 @@
+#include <csignal>
+#include <sstream>
+#include <sys/resource.h>
+
+#include <mensura/io/model_file.hpp>
+
+#include "support/helpers.hpp"
+#include "support/user_types.hpp"
+
+namespace mensura::test {
+namespace {
+
+Mahalanobis<float> small_model() { return Mahalanobis<float>::from_factor(Matrix<float>{{1, 2}}); }
+
+AnyMetric<float> load_bytes(const std::string& bytes) {
+  std::istringstream in(bytes);
+  return load<float>(in);
+}
+
+}  // namespace
+
+TEST_CASE("CRC-32 gives the standard check value") {
+  CHECK(detail::crc32("123456789") == 0xCBF43926U);
+}
+
+TEST_CASE("A model file keeps its metadata, and loads in either precision") {
+  const TemporaryFolder folder;
+  const Metadata metadata{{"größe 😀", "not \xFF UTF-8"},
+                          {{"trained on", "letters"}, {"empty", ""}}};
+  save(small_model(), folder / "m.npz", metadata);
+  const ModelFile<double> file = load_with_metadata<double>(folder / "m.npz");
+  CHECK(file.metadata == metadata);
+  CHECK_FALSE(file.saved_in_double);
+  REQUIRE(file.metric.get_if<Mahalanobis<double>>() != nullptr);
+  CHECK(file.metric.get_if<Mahalanobis<double>>()->factor() == Matrix<double>{{1, 2}});
+  CHECK_ERROR(DataError, save(small_model(), folder / "m.npz", {.columns = {"one"}}),
+              "metadata.columns");
+  CHECK_ERROR(DataError, save(AnyMetric<float>(FirstColumn{2}), folder / "m.npz"),
+              "cannot be saved");
+}
+
+TEST_CASE("Every cut and every flipped bit of a model file is noticed") {
+  const std::string bytes = detail::encode_model(small_model(), {});
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    REQUIRE_THROWS_AS(load_bytes(bytes.substr(0, at)), FileError);
+    std::string flipped = bytes;
+    flipped[at] = static_cast<char>(static_cast<unsigned char>(flipped[at]) ^ 1U << at % 8);
+    REQUIRE_THROWS_AS(load_bytes(flipped), FileError);
+  }
+}
+
+TEST_CASE("A sound archive that is no sound model is refused") {
+  Bundle bundle = small_model().to_bundle();
+  const auto load_it = [&] { return load_bytes(detail::encode_npz(bundle)); };
+  CHECK_ERROR(FileError, load_it(), "no model file");
+  bundle.set_integer("format_version", 2);
+  CHECK_ERROR(FileError, load_it(), "format version 2", "newer");
+  bundle.set_integer("format_version", 1);
+  bundle.set("factor", {{Index{1} << 30, Index{1} << 30}, std::vector<float>{1}});
+  CHECK_ERROR(FileError, load_it(), "factor", "claims");
+  bundle.set_matrix("factor", Matrix<float>{{1, 2, 3}});
+  CHECK_ERROR(FileError, load_it(), "factor", "3 columns");
+  bundle.set_matrix("factor", Matrix<float>{{1, std::nanf("")}});
+  CHECK_ERROR(FileError, load_it(), "factor", "NaN");
+  bundle.set_text("kind", "hyperbolic");
+  CHECK_ERROR(FileError, load_it(), "hyperbolic");
+}
+
+TEST_CASE("A failed save leaves the old file, and nothing else") {
+  const TemporaryFolder folder;
+  const auto path = folder.write("m.npz", "old");
+
+  // A limit on the size of files stands in for a full disk.
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit tiny{100, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tiny);
+  std::string message;
+  try {
+    save(small_model(), path);
+  } catch (const FileError& error) {
+    message = error.what();
+  }
+  setrlimit(RLIMIT_FSIZE, &usual);
+  static_cast<void>(std::signal(SIGXFSZ, handler));
+  CHECK(message.find("m.npz: cannot be written") != std::string::npos);
+  CHECK(detail::read_file(path, 1e3) == "old");
+  CHECK(folder.file_count() == 1);
+
+  // A kill could come at any moment of writing; the old file is whole at each.
+  write_file(path, [&](std::ostream& out) {
+    out << "new" << std::flush;
+    CHECK(detail::read_file(path, 1e3) == "old");
+  });
+  CHECK(detail::read_file(path, 1e3) == "new");
+  CHECK_ERROR(FileError, save(small_model(), folder / "absent/m.npz"), "cannot be written");
+}
+
+}  // namespace mensura::test
