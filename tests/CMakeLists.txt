@@ -12,7 +12,7 @@ endfunction()
 
 add_executable(mensura-tests support/main.cpp)
 mensura_test_group(models core numeric metric search io)
-mensura_test_group(learners evaluate train learn)
+mensura_test_group(learners evaluate train learn refine)
 set_target_properties(mensura-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_include_directories(mensura-tests PRIVATE .)
 target_link_libraries(mensura-tests PRIVATE mensura-prebuilt Catch2::Catch2 Threads::Threads)

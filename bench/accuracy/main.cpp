@@ -8,6 +8,7 @@ int main(int argc, char** argv) try {
       {"classification", bench::classification_suite},
       {"plane", bench::plane_suite},
       {"fashion", bench::fashion_suite},
+      {"retrieval", bench::retrieval_suite},
   };
   if (argc != 3 || !suites.contains(argv[1])) {
     std::cerr << "usage: mensura-accuracy SUITE DATA_FOLDER\nsuites:";

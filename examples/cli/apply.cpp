@@ -8,6 +8,31 @@
 
 namespace cli {
 
+Result deliver(Result summary, const char* name, Result table, const Arguments& args) {
+  if (args.output.empty()) {
+    summary[name] = std::move(table);
+    return summary;
+  }
+  mensura::write_file(args.output, [&](std::ostream& out) {
+    const auto write_line = [&](const Result& row, const auto& text_of) {
+      const char* separator = "";
+      for (const auto& item : row.items()) {
+        out << std::exchange(separator, args.output.ends_with(".tsv") ? "\t" : ",")
+            << mensura::csv_cell(text_of(item));
+      }
+      out << '\n';
+    };
+    if (!table.empty()) write_line(table.front(), [](const auto& item) { return item.key(); });
+    for (const Result& row : table) {
+      write_line(row, [](const auto& item) {
+        return item.value().is_string() ? item.value().template get<std::string>()
+                                        : item.value().dump();
+      });
+    }
+  });
+  return summary;
+}
+
 Result embed(const Arguments& args) {
   return with_model(args, [&]<Real S>(const mensura::ModelFile<S>& model) {
     const FileRows<S> rows = open_for(model, args.data, args).template rows<S>();
@@ -35,13 +60,10 @@ Result classify(const Arguments& args) {
       result["error_percent"] =
           100 * mensura::error_rate(predicted, queries.labels(args.query_labels));
     }
-    if (args.output.empty()) {
-      for (Index i = 0; i < predicted.size(); ++i)
-        result["predictions"].push_back({{"row", i}, {"label", predicted[i]}});
-    } else {
-      mensura::write_csv(args.output, Matrix<S>(predicted.size(), 0), {}, predicted);
-    }
-    return result;
+    Result table = Result::array();
+    for (Index i = 0; i < predicted.size(); ++i)
+      table.push_back({{"row", i}, {"label", predicted[i]}});
+    return deliver(std::move(result), "predictions", std::move(table), args);
   });
 }
 

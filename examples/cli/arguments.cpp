@@ -26,8 +26,9 @@ CLI::App& add_command(CLI::App& app, Arguments& args, const std::string& name,
   return command;
 }
 
-void add_data(CLI::App& command, Arguments& args, const std::string& about) {
-  command.add_option("DATA", args.data, about + ": .csv, .tsv or .npy")->required();
+void add_data(CLI::App& command, Arguments& args, const std::string& about,
+              const std::string& name = "DATA") {
+  command.add_option(name, args.data, about + ": .csv, .tsv or .npy")->required(name == "DATA");
   const std::string tables = "Tables";
   command
       .add_option("--label", args.label, "The label column; by default label, class or the last")
@@ -111,6 +112,46 @@ void add_model_commands(CLI::App& app, Arguments& args) {
   add_model(add_command(app, args, "info", "Describe a model file"), args);
 }
 
+void add_retrieval_commands(CLI::App& app, Arguments& args) {
+  CLI::App& refine = add_command(app, args, "refine", "Refine a trained matrix for unseen classes");
+  CLI::Option* const model = refine.add_option("MODEL", args.model, "A Mahalanobis model file");
+  CLI::Option* const head =
+      refine.add_option("--head", args.head, "Or a linear layer's weights, outputs x inputs")
+          ->excludes(model);
+  refine.add_option("--matrix", args.matrix, "Or a matrix M")->excludes(model, head);
+  refine.add_option("--rule", args.rule)
+      ->required()
+      ->check(CLI::IsMember({"identity", "diagonal", "random", "auto"}));
+  refine.add_option("--strength", args.strength,
+                    "From 0 to 1; by default the best on --validate, else 0.5");
+  refine.add_flag("--keep-semidefinite", args.keep_semidefinite, "Limit the diagonal rule");
+  refine.add_flag("--cosine", args.cosine, "Compare by cosine");
+  add_data(refine, args, "Rows of held-out classes", "--validate");
+  add_labels(refine, args);
+  refine.add_option("-o,--output", args.output, "The model file to write")->required();
+
+  CLI::App& evaluate = add_command(app, args, "evaluate", "Retrieval measures, from 0 to 1");
+  add_model(evaluate, args);
+  add_data(evaluate, args, "The gallery");
+  evaluate.add_option("QUERIES", args.queries, "By default the gallery against itself");
+  add_labels(evaluate, args);
+  evaluate.add_option("--query-labels", args.query_labels, "A file with the labels of QUERIES")
+      ->needs("QUERIES");
+  evaluate.add_option("--cameras", args.cameras, "A file with the camera of each row of DATA");
+  evaluate.add_option("--query-cameras", args.query_cameras, "The same for QUERIES")
+      ->needs("QUERIES");
+  evaluate.add_option("-k", args.ks, "Ranks for recall and mAP; by default 1,5,10")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+
+  CLI::App& search = add_command(app, args, "search", "Find nearest rows");
+  add_model(search, args);
+  add_data(search, args, "The rows to search among");
+  search.add_option("QUERIES", args.queries, "By default each row of DATA, without itself");
+  search.add_option("-k", args.k, "Neighbours of each query; by default 10");
+  search.add_option("-o,--output", args.output, "Write the neighbours to this .csv file");
+}
+
 }  // namespace
 
 std::optional<Arguments> parse_arguments(int argc, char** argv) {
@@ -120,6 +161,7 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_learning_commands(app, args);
   add_model_commands(app, args);
+  add_retrieval_commands(app, args);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

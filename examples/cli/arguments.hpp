@@ -41,6 +41,10 @@ struct Arguments {
   std::string query_labels;
   std::string pairs;
   std::string triplets;
+  std::string cameras;
+  std::string query_cameras;
+  std::string head;
+  std::string matrix;
 
   Text label;
   Text separator;
@@ -52,6 +56,12 @@ struct Arguments {
   Settings settings;
   Count k;
   Count folds;
+  std::vector<std::ptrdiff_t> ks;
+
+  std::string rule;
+  Number strength;
+  bool keep_semidefinite = false;
+  bool cosine = false;
 
   std::uint64_t seed = 0;
   std::optional<int> threads;

@@ -13,6 +13,7 @@
 #include <mensura/core/types.hpp>
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/evaluate/cross_validation.hpp>
+#include <mensura/evaluate/retrieval.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/io/csv.hpp>
 #include <mensura/io/file.hpp>
@@ -29,6 +30,10 @@
 #include <mensura/metric/embedded_rows.hpp>
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/metric/mahalanobis.hpp>
+#include <mensura/metric/normalized.hpp>
+#include <mensura/metric/quadratic_similarity.hpp>
+#include <mensura/refine/choice.hpp>
+#include <mensura/refine/refinement.hpp>
 #include <mensura/search/classifier.hpp>
 #include <mensura/search/nearest_list.hpp>
 #include <mensura/search/neighbour_index.hpp>

@@ -17,6 +17,11 @@ def read_iris():
     return cells[:, :4].astype(float), cells[:, 4]
 
 
+def start_example(name, arguments, folder):
+    program = Path(os.environ["MENSURA"]).with_name(f"mensura-{name}")
+    return subprocess.check_output([program, *arguments.split()], cwd=folder, text=True)
+
+
 class ProgramTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()

@@ -47,7 +47,8 @@ class Classification(ProgramTest):
         self.assertAlmostEqual(found["error_percent"], 100 * np.mean(labels != names[100:]))
         self.assertLess(found["error_percent"], 10)
         self.result("classify m.npz x.npy q.npy --labels y.npy -o out.csv")
-        written = set((self.folder / "out.csv").read_text().splitlines())
+        lines = (self.folder / "out.csv").read_text().splitlines()
+        written = {line.split(",", 1)[1] for line in lines}
         self.assertEqual(written, {"label", "'=1+1", '"<a ""b"">"', '"c,d"'})
 
     def test_fit_takes_pairs_and_triplets(self):

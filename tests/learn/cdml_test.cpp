@@ -15,7 +15,8 @@ TEMPLATE_TEST_CASE("Cdml beats the Euclidean distance from each kind of supervis
   const Holdout data(blobs<TestType>(900, 20, 3, 2, 4, 3), 400);
   const auto& [x, y] = data.train;
   const double baseline = data.error(ScaledEuclidean{}.fit(x).metric);
-  const double ideal = data.error(Mahalanobis<TestType>::from_factor(Matrix<TestType>::Identity(2, 20)));
+  const double ideal =
+      data.error(Mahalanobis<TestType>::from_factor(Matrix<TestType>::Identity(2, 20)));
   const auto check = [&](const Fitted<Curvilinear<TestType>>& fitted) {
     CHECK(data.error(fitted.metric) < (baseline + ideal) / 2);
     CHECK(fitted.report.last_loss < fitted.report.first_loss);

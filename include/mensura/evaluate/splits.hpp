@@ -64,4 +64,16 @@ inline std::vector<Split> stratified_folds(const Labels& labels, Index folds = 5
   return detail::splits_from_folds(fold_of_row, folds);
 }
 
+/// Random folds that keep each class whole, so that test rows are of classes never trained on.
+inline std::vector<Split> class_folds(const Labels& labels, Index folds = 5,
+                                      std::uint64_t seed = 0) {
+  detail::check_folds(folds, labels.class_count(), "classes");
+  const std::vector<Index> order =
+      detail::Random(seed).sample(labels.class_count(), labels.class_count());
+  std::vector<Index> fold_of_row(labels.size());
+  for (Index row = 0; row < labels.size(); ++row)
+    fold_of_row[row] = order[labels.codes()[row]] % folds;
+  return detail::splits_from_folds(fold_of_row, folds);
+}
+
 }  // namespace mensura

@@ -10,6 +10,7 @@
 #include <mensura/metric/curvilinear.hpp>
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/metric/mahalanobis.hpp>
+#include <mensura/metric/normalized.hpp>
 
 namespace mensura {
 
@@ -36,11 +37,14 @@ struct ModelFile {
 namespace detail {
 
 template <Real S>
-AnyMetric<S> metric_from_bundle(const Bundle& bundle) {
+AnyMetric<S> metric_from_bundle(const Bundle& bundle, int depth = 0) {  // NOLINT(misc-no-recursion)
+  if (depth > 32) fail<DataError>("the model's parts are nested more than 32 deep");
   const std::string& kind = bundle.text("kind");
   if (kind == Euclidean<S>::kind) return Euclidean<S>::from_bundle(bundle);
   if (kind == Mahalanobis<S>::kind) return Mahalanobis<S>::from_bundle(bundle);
   if (kind == Curvilinear<S>::kind) return Curvilinear<S>::from_bundle(bundle);
+  if (kind == Normalized<AnyMetric<S>>::kind)
+    return Normalized(metric_from_bundle<S>(bundle.part("inner"), depth + 1));
   fail<DataError>("the model's kind \"", kind, "\" is not one that this version of Mensura knows");
 }
 

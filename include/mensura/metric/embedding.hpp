@@ -32,6 +32,27 @@ struct BlockMapper {
   }
 };
 
+/// The door to a similarity that does its per-row work once, in a private `prepare(rows, threads)`,
+/// and then compares the results by `prepared_similarity(a, b)`.
+struct Preparer {
+  template <class M>
+  static auto prepare(const M& model, const Rows<typename M::Scalar>& rows, int threads)
+      -> decltype(model.prepare(rows, threads)) {
+    return model.prepare(rows, threads);
+  }
+
+  template <class M, class S>
+  static S similarity(const M& model, std::span<const S> a, std::span<const S> b) {
+    return model.prepared_similarity(a, b);
+  }
+};
+
+template <Real S>
+S checked_similarity(S value) {
+  if (!is_finite(value)) fail<DataError>("the rows are so large that their similarity overflows");
+  return value;
+}
+
 /// Embeds the rows from `first` on into `out`, on this thread.
 template <EmbeddingMetric M, class S = typename M::Scalar>
 void embed_block(const M& model, const Rows<S>& rows, Index first, View<S> out) {
@@ -113,6 +134,11 @@ class Embedding {
   }
 
  protected:
+  template <class A, class B>
+  S inner_product(const A& a, const B& b) const {
+    return checked_similarity(compare(a, b, [](const auto& x, const auto& y) { return x.dot(y); }));
+  }
+
   template <class A, class B, class Measure>
   S compare(const A& a, const B& b, const Measure& measure) const {
     Scratch<S> both(2, model().output_dimension());

@@ -27,7 +27,7 @@ class NeighbourIndex {
   /// Embeds and keeps `rows`. Throws DataError for a wrong width, a NaN or an infinity.
   template <RowDataOf<Scalar> X>
   NeighbourIndex(M model, const X& rows, const Control& control = {}) : model_(std::move(model)) {
-    const Matrix<S> points = to_points(rows, "rows", control);
+    const Matrix<S> points = detail::to_points(model_, rows, "rows", control);
     frame_ = detail::Frame<S>(points);
     size_ = points.rows();
     pages_.resize(detail::ceil_divide(size_, page_size));
@@ -50,7 +50,8 @@ class NeighbourIndex {
   [[nodiscard]] Neighbours<Scalar> search(const X& queries, Index k,
                                           const Control& control = {}) const {
     detail::check_at_least(k, 1, "k");
-    return k_nearest(to_points(queries, "queries", control), {}, std::min(k, size_), control);
+    return k_nearest(detail::to_points(model_, queries, "queries", control), {}, std::min(k, size_),
+                     control);
   }
 
   /// The `k` nearest other rows of each stored row. A row is left out by its id, so its
@@ -77,14 +78,6 @@ class NeighbourIndex {
     Matrix<S> points;
     detail::Packed<S> sieved;
   };
-
-  template <class X>
-  [[nodiscard]] Matrix<S> to_points(const X& rows, std::string_view name,
-                                    const Control& control) const {
-    return detail::to_points(model_,
-                             detail::Rows<S>::for_model(rows, model_.input_dimension(), name),
-                             detail::thread_count(control));
-  }
 
   [[nodiscard]] Neighbours<S> k_nearest(const Matrix<S>& queries, std::span<const Index> own_ids,
                                         Index k, const Control& control) const {

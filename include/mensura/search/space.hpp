@@ -6,21 +6,19 @@
 
 namespace mensura::detail {
 
-/// A similarity that does its per-row work once: `prepare(rows)`, then `prepared_similarity`.
 template <class M>
-concept Preparable = requires(const M& model, const Rows<typename M::Scalar>& rows,
-                              std::span<const typename M::Scalar> prepared) {
-  { model.prepare(rows, int{}) } -> std::same_as<Matrix<typename M::Scalar>>;
-  model.prepared_similarity(prepared, prepared);
+concept Preparable = requires(const M& model, const Rows<typename M::Scalar>& rows) {
+  Preparer::prepare(model, rows, 1);
 };
 
 /// The form in which rows are kept for comparing: embedded or prepared if the model allows it.
-template <Proximity M, class S = typename M::Scalar>
-Matrix<S> to_points(const M& model, const Rows<S>& rows, int threads) {
+template <Proximity M, class X, class S = typename M::Scalar>
+Matrix<S> to_points(const M& model, const X& given, std::string_view name, const Control& control) {
+  const auto rows = Rows<S>::for_model(given, model.input_dimension(), name);
   if constexpr (EmbeddingMetric<M>) {
-    return embed_rows(model, rows, threads);
+    return embed_rows(model, rows, thread_count(control));
   } else if constexpr (Preparable<M>) {
-    return model.prepare(rows, threads);
+    return Preparer::prepare(model, rows, thread_count(control));
   } else {
     return rows.read_all();
   }
@@ -36,7 +34,7 @@ S separation(const M& model, std::span<const S> a, std::span<const S> b) {
       if constexpr (Metric<M>) {
         return model.distance(a, b);
       } else if constexpr (Preparable<M>) {
-        return -model.prepared_similarity(a, b);
+        return -Preparer::similarity(model, a, b);
       } else {
         return -model.similarity(a, b);
       }

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <numeric>
+#include <vector>
+
+#include <mensura/numeric/product.hpp>
+#include <mensura/search/nearest_list.hpp>
+#include <mensura/search/space.hpp>
+
+namespace mensura::detail {
+
+/// Gives, for a few queries at a time, a number for every gallery row that orders as its distance.
+template <Proximity M>
+class GalleryScanner {
+ public:
+  using S = typename M::Scalar;
+
+  /// Borrows the model and the gallery's points.
+  GalleryScanner(const M& model, const Matrix<S>& points) : model_(&model), points_(&points) {
+    if constexpr (EmbeddingMetric<M>) {
+      scale_ = Frame<S>(points).scale();
+      packed_.assign(Matrix<S>(points * scale_).transpose());
+    }
+  }
+
+  /// So many queries' numbers take a few megabytes, however large the gallery.
+  [[nodiscard]] Index block_size() const {
+    return std::clamp((Index{1} << 20) / points_->rows() / tile_rows, Index{1}, Index{16}) *
+           tile_rows;
+  }
+
+  void scan(const ConstView<S>& queries, View<S> out) const {
+    if constexpr (EmbeddingMetric<M>) {
+      // Differences and not products: a whole ranking leaves no time to check near ties again.
+      const Matrix<S> scaled = queries * scale_;
+      multiply<S, SquaredDifferenceTerm>(scaled, packed_, out);
+    } else {
+      for (Index j = 0; j < points_->rows(); ++j) {
+        for (Index i = 0; i < queries.rows(); ++i) {
+          out(i, j) = separation(*model_, row_span(queries, i), row_span(*points_, j));
+        }
+      }
+    }
+  }
+
+ private:
+  const M* model_;
+  const Matrix<S>* points_;
+  S scale_ = 1;
+  Packed<S> packed_;
+};
+
+/// Sorts neighbours in about linear time: into as many buckets by distance, then within each.
+template <Real S>
+void sort_neighbours(std::vector<Neighbour<S>>& items) {
+  if (items.size() < 2) return;
+  const auto [least, greatest] = std::ranges::minmax(items, {}, &Neighbour<S>::distance);
+  const double scale =
+      static_cast<double>(items.size() - 1) / (double{greatest.distance} - least.distance);
+  if (!is_finite(scale) || scale == 0) {
+    std::ranges::sort(items, std::less{});
+    return;
+  }
+  const auto bucket = [&, from = double{least.distance}](const Neighbour<S>& item) {
+    return static_cast<std::size_t>((item.distance - from) * scale);
+  };
+  std::vector<Index> ends(items.size() + 1, 0);
+  for (const Neighbour<S>& item : items) ++ends[bucket(item) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<Neighbour<S>> sorted(items.size());
+  for (const Neighbour<S>& item : items) sorted[ends[bucket(item)]++] = item;
+  Index first = 0;
+  for (const Index end : ends) {
+    if (end - first > 1) std::sort(sorted.begin() + first, sorted.begin() + end);
+    first = end;
+  }
+  items.swap(sorted);
+}
+
+}  // namespace mensura::detail

@@ -1,0 +1,225 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include <mensura/core/random.hpp>
+#include <mensura/metric/normalized.hpp>
+#include <mensura/metric/quadratic_similarity.hpp>
+
+namespace mensura {
+
+struct MatrixSummary {
+  double trace = 0;
+  double frobenius_norm = 0;
+  /// What the paper's bound for positive semi-definite matrices grows with. Empty for others.
+  std::optional<double> trace_over_norm{};
+  /// What its bound for symmetric matrices grows with. Empty unless the trace is above 0.
+  std::optional<double> norm_over_trace{};
+  Vector<double> spectrum{};  ///< Descending.
+};
+
+/// The matrix at each stage, in the model's scaled coordinates.
+struct RefinementReport {
+  MatrixSummary before{};
+  MatrixSummary unclipped{};  ///< As the rule left it.
+  MatrixSummary after{};      ///< As the result holds it.
+  Index clipped_eigenvalues = 0;
+  /// The diagonal rule's a: the share of the diagonal that strength 1 removes.
+  std::optional<double> diagonal_limit{};
+};
+
+template <class M>
+struct Refined {
+  M metric;
+  RefinementReport report;
+};
+
+/// A `Mahalanobis`, alone or under `Normalized`.
+template <class M>
+concept Refinable = std::same_as<M, Mahalanobis<typename M::Scalar>> ||
+                    std::same_as<M, Normalized<Mahalanobis<typename M::Scalar>>>;
+
+/// Posterior refinement (Wang, Yang and Xu, ECCV 2022): changes a trained matrix M, with no data,
+/// so that it fits its training classes less tightly. For a matrix or a layer's weights, start from
+/// `Mahalanobis::from_matrix` or `from_factor`.
+struct Refinement {
+  enum class Rule : std::uint8_t {
+    identity,  ///< (1 - r) M + r (tr M / d) I.
+    random,    ///< A share r of the off-diagonal pairs, drawn by `Control::seed`, becomes 0.
+    diagonal,  ///< The diagonal times 1 - r a.
+  };
+
+  Rule rule = Rule::identity;
+  /// r, from 0 (unchanged) to 1.
+  double strength = 0.5;
+  /// For the diagonal rule: a is the largest that keeps M semi-definite, instead of 1.
+  bool keep_semidefinite = false;
+
+  /// Negative eigenvalues are clipped to 0, so that the result is a metric. Costs one or two
+  /// eigendecompositions of inputs x inputs. Throws OptionError for a strength out of range.
+  template <Refinable M>
+  [[nodiscard]] Refined<M> apply(const M& metric, const Control& control = {}) const;
+
+  /// The matrix just as the rule leaves it.
+  template <Real S>
+  [[nodiscard]] Refined<QuadraticSimilarity<S>> apply_unclipped(const Mahalanobis<S>& metric,
+                                                                const Control& control = {}) const;
+
+  friend bool operator==(const Refinement&, const Refinement&) = default;
+};
+
+inline std::string_view to_string(Refinement::Rule rule) {
+  switch (rule) {
+    case Refinement::Rule::identity: return "identity";
+    case Refinement::Rule::random: return "random";
+    case Refinement::Rule::diagonal: return "diagonal";
+  }
+  return "unknown";
+}
+
+namespace detail {
+
+inline MatrixSummary summarize(const Vector<double>& spectrum) {
+  const double size = spectrum.cwiseAbs().maxCoeff();
+  MatrixSummary summary{.trace = spectrum.sum(),
+                        .frobenius_norm = size > 0 ? size * (spectrum / size).norm() : 0,
+                        .spectrum = spectrum};
+  if (summary.trace > 1e-12 * summary.frobenius_norm) {
+    summary.norm_over_trace = summary.frobenius_norm / summary.trace;
+    if (!is_indefinite(spectrum)) summary.trace_over_norm = summary.trace / summary.frobenius_norm;
+  }
+  return summary;
+}
+
+template <Real S>
+const Mahalanobis<S>& linear_part(const Mahalanobis<S>& metric) {
+  return metric;
+}
+
+template <Real S>
+const Mahalanobis<S>& linear_part(const Normalized<Mahalanobis<S>>& metric) {
+  return metric.inner();
+}
+
+/// A model's matrix and its eigenpairs, which every refinement of it shares.
+template <Real S>
+class Refiner {
+ public:
+  Refiner(const Mahalanobis<S>& metric, const Control& control)
+      : metric_(&metric), seed_(control.seed) {
+    check_memory(6 * square(static_cast<double>(metric.input_dimension())) * sizeof(double),
+                 "refinement");
+    const Matrix<double> factor = metric.scaled_factor().template cast<double>();
+    matrix_ = product(factor.transpose(), factor, thread_count(control));
+    check_finite(matrix_, "matrix");
+    pairs_ = symmetric_eigen(matrix_);
+    // What lies past the factor's rank is rounding, which a weak identity rule would magnify.
+    pairs_.values.tail(std::max<Index>(factor.cols() - factor.rows(), 0)).setZero();
+  }
+
+  [[nodiscard]] Refined<Mahalanobis<S>> clipped(const Refinement& how) const {
+    RefinementReport report;
+    const Matrix<double> matrix = changed(how, report);
+    const Eigenpairs pairs = eigenpairs_of(matrix, how);
+    report.unclipped = summarize(pairs.values);
+    report.after = summarize(pairs.values.cwiseMax(0));
+    report.clipped_eigenvalues =
+        (pairs.values.array() < -1e-12 * report.unclipped.frobenius_norm).count();
+    if (matrix == matrix_) return {*metric_, report};
+
+    // Eigenpairs lose the small columns of a matrix in mixed units; `from_matrix` keeps them.
+    const Vector<double> diagonal = matrix.diagonal();
+    const bool has_mixed_units =
+        (diagonal.array() > 0 && diagonal.array() < 1e-10 * diagonal.maxCoeff()).any();
+    const Matrix<double> factor =
+        has_mixed_units ? Mahalanobis<double>::from_matrix(matrix, Indefinite::clip).scaled_factor()
+                        : positive_factor(pairs);
+    return {{metric_->scaler(), factor.cast<S>()}, report};
+  }
+
+  [[nodiscard]] Refined<QuadraticSimilarity<S>> unclipped(const Refinement& how) const {
+    RefinementReport report;
+    const Matrix<double> matrix = changed(how, report);
+    report.after = report.unclipped = summarize(eigenpairs_of(matrix, how).values);
+    return {{metric_->scaler(), matrix.cast<S>()}, report};
+  }
+
+ private:
+  [[nodiscard]] Matrix<double> changed(const Refinement& how, RefinementReport& report) const {
+    report.before = summarize(pairs_.values);
+    Matrix<double> matrix = matrix_;
+    switch (how.rule) {
+      case Refinement::Rule::identity:
+        matrix *= 1 - how.strength;
+        matrix.diagonal().array() += how.strength * matrix_.diagonal().mean();
+        break;
+      case Refinement::Rule::random: zero_pairs(matrix, how.strength); break;
+      case Refinement::Rule::diagonal:
+        report.diagonal_limit = how.keep_semidefinite ? semidefinite_limit() : 1;
+        matrix.diagonal() *= 1 - how.strength * *report.diagonal_limit;
+        break;
+    }
+    return matrix;
+  }
+
+  [[nodiscard]] Eigenpairs eigenpairs_of(const Matrix<double>& matrix,
+                                         const Refinement& how) const {
+    if (matrix == matrix_) return pairs_;
+    if (how.rule != Refinement::Rule::identity) return symmetric_eigen(matrix);
+    return {(1 - how.strength) * pairs_.values.array() + how.strength * matrix_.diagonal().mean(),
+            pairs_.vectors};
+  }
+
+  /// The first of one random order of the pairs, so that a larger share zeroes a superset.
+  void zero_pairs(Matrix<double>& matrix, double share) const {
+    const Index size = matrix.rows();
+    std::vector<Index> pairs;
+    for (Index i = 0; i < size; ++i) {
+      for (Index j = 0; j < i; ++j) pairs.push_back(i * size + j);
+    }
+    const Index count = std::llround(share * static_cast<double>(pairs.size()));
+    Random(seed_).sample_to_front(pairs, count);
+    for (const Index pair : std::span(pairs).first(count)) {
+      matrix(pair / size, pair % size) = matrix(pair % size, pair / size) = 0;
+    }
+  }
+
+  /// M - a diag(M) is semi-definite up to the least eigenvalue of M scaled to a unit diagonal.
+  [[nodiscard]] double semidefinite_limit() const {
+    const Vector<double> inverse =
+        matrix_.diagonal().unaryExpr([](double x) { return x > 0 ? 1 / std::sqrt(x) : 0; });
+    Matrix<double> correlations = inverse.asDiagonal() * matrix_ * inverse.asDiagonal();
+    correlations.diagonal().setOnes();
+    const double least = symmetric_eigen(correlations, false).values.minCoeff();
+    return least > rank_tolerance ? std::min(least, 1.0) : 0;
+  }
+
+  const Mahalanobis<S>* metric_;
+  std::uint64_t seed_;
+  Matrix<double> matrix_;
+  Eigenpairs pairs_;
+};
+
+inline void check_options(const Refinement& options) {
+  check_between(options.strength, 0, 1, "Refinement::strength");
+}
+
+}  // namespace detail
+
+template <Refinable M>
+Refined<M> Refinement::apply(const M& metric, const Control& control) const {
+  detail::check_options(*this);
+  auto [refined, report] = detail::Refiner(detail::linear_part(metric), control).clipped(*this);
+  return {M(std::move(refined)), std::move(report)};
+}
+
+template <Real S>
+Refined<QuadraticSimilarity<S>> Refinement::apply_unclipped(const Mahalanobis<S>& metric,
+                                                            const Control& control) const {
+  detail::check_options(*this);
+  return detail::Refiner(metric, control).unclipped(*this);
+}
+
+}  // namespace mensura
