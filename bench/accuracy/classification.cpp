@@ -88,8 +88,11 @@ void fashion_suite(const Path& /*data*/) {
   const Sample train = read_fashion_mnist(true);
   const Sample test = read_fashion_mnist(false);
   print_header({"method", "error", "fit seconds"});
-  for (const auto& [name, fit] : {contender("Euclidean", ScaledEuclidean{.scaling = Scaling::none}),
-                                  contender("`Cdml{}`", Cdml{})}) {
+  for (const auto& [name, fit] :
+       {contender("Euclidean", ScaledEuclidean{.scaling = Scaling::none}),
+        contender("`Cdml{}`", Cdml{}), contender("`Rkml`, 250 landmarks", Rkml{.landmarks = 250}),
+        contender("`Rkml`, 1000 landmarks", Rkml{.landmarks = 1000}),
+        contender("`Rkml`, 4000 landmarks", Rkml{.landmarks = 4000})}) {
     const Stopwatch watch;
     const AnyMetric<float> metric = fit(train, {});
     const double seconds = watch.seconds();

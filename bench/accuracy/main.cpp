@@ -8,6 +8,7 @@ int main(int argc, char** argv) try {
       {"classification", bench::classification_suite},
       {"plane", bench::plane_suite},
       {"fashion", bench::fashion_suite},
+      {"tagging", bench::tagging_suite},
       {"retrieval", bench::retrieval_suite},
   };
   if (argc != 3 || !suites.contains(argv[1])) {

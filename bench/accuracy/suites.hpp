@@ -12,6 +12,7 @@ namespace mensura::bench {
 void classification_suite(const Path& data);
 void plane_suite(const Path& data);
 void fashion_suite(const Path& data);
+void tagging_suite(const Path& data);
 void retrieval_suite(const Path& data);
 
 inline void print_header(const std::vector<std::string>& names) {

@@ -1,10 +1,13 @@
+#include <mensura/evaluate/annotation.hpp>
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/metric/embedded_rows.hpp>
+#include <mensura/search/annotator.hpp>
 #include <mensura/search/classifier.hpp>
 
 #include "commands.hpp"
 #include "model_input.hpp"
 #include "progress_bar.hpp"
+#include "supervision_files.hpp"
 
 namespace cli {
 
@@ -67,6 +70,31 @@ Result classify(const Arguments& args) {
   });
 }
 
+Result annotate(const Arguments& args) {
+  return with_model(args, [&]<Real S>(const mensura::ModelFile<S>& model) {
+    const mensura::Annotator annotator(
+        model.metric, open_for(model, args.data, args).template rows<S>(), read_tags(args.tags),
+        args.k.value_or(20), control_from(args));
+    const mensura::Tags found = annotator.annotate(
+        open_for(model, args.queries, args).template rows<S>(), args.top, control_from(args));
+
+    Result result{{"rows", found.size()}};
+    if (!args.query_tags.empty()) {
+      const auto scores = mensura::evaluate_annotation(found, read_tags(args.query_tags), args.top);
+      result.update({{"precision", scores.precision},
+                     {"recall", scores.recall},
+                     {"f1", scores.f1},
+                     {"untagged_rows", scores.untagged_rows}});
+    }
+    Result table = Result::array();
+    for (Index i = 0; i < found.size(); ++i) {
+      for (const auto [tag, share] : found[i])
+        table.push_back({{"row", i}, {"tag", found.name(tag)}, {"vote", share}});
+    }
+    return deliver(std::move(result), "annotations", std::move(table), args);
+  });
+}
+
 Result info(const Arguments& args) {
   const auto model = mensura::load_with_metadata<double>(args.model);
   const mensura::Bundle bundle = model.metric.to_bundle();
@@ -78,6 +106,7 @@ Result info(const Arguments& args) {
   if (const auto* const curves = model.metric.get_if<mensura::Curvilinear<double>>()) {
     result["degree"] = curves->degree();
   }
+  if (bundle.contains("kernel.name")) result["kernel"] = bundle.text("kernel.name");
   result["columns"] = model.metadata.columns;
   result["notes"] = model.metadata.notes;
   for (const auto& [name, array] : bundle.arrays()) {

@@ -51,12 +51,20 @@ void add_settings(CLI::App& command, Settings& settings) {
     command.add_option(name, value, about)->group("Learners");
   };
   add("--curves", settings.curves, "cdml: how many curves");
-  add("--degree", settings.degree, "cdml: their degree");
+  add("--degree", settings.degree, "cdml: their degree; rkml, nystrom: the polynomial kernel's");
   add("--loss", settings.loss, "cdml: neighbourhood or hinge");
   add("--start", settings.start, "cdml: straight or threaded");
   add("--warm-start", settings.warm_start, "cdml: a model file to go on from");
   add("--lambda", settings.lambda, "cdml: the penalty on the coefficients' squared norm");
   add("--dropout", settings.dropout, "cdml: the share of curves left out of a step");
+  add("--kernel", settings.kernel,
+      "rkml, nystrom: rbf, laplacian, chi_squared, hellinger, polynomial or linear");
+  add("--bandwidth", settings.bandwidth, "rkml, nystrom: the kernel's bandwidth");
+  add("--landmarks", settings.landmarks, "rkml, nystrom: how many landmarks");
+  add("--landmark-choice", settings.landmark_choice, "rkml, nystrom: random or kmeans");
+  add("--rank", settings.rank, "rkml, nystrom: eigenvectors of the kernel matrix to keep");
+  add("--ridge", settings.ridge, "rkml: added to the kernel matrix's diagonal");
+  add("--tag-form", settings.tag_form, "rkml: raw or soft");
   add("--noise", settings.noise, "The length of the noise added to rows in training");
   add("--steps", settings.steps, "Training steps");
   add("--batch-size", settings.batch_size, "Rows per step");
@@ -81,6 +89,9 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   fit.add_option("-o,--output", args.output, "The model file to write")->required();
   const std::vector<CLI::Option*> supervision{
       add_labels(fit, args),
+      fit.add_option("--tags", args.tags,
+                     "A file of rows x tags, or a .txt file with a line of tags per row"),
+      fit.add_option("--targets", args.targets, "A file of real targets"),
       fit.add_option("--pairs", args.pairs, "A file of first, second, similar and perhaps weight"),
       fit.add_option("--triplets", args.triplets,
                      "A file of anchor, positive, negative and perhaps weight"),
@@ -108,6 +119,16 @@ void add_model_commands(CLI::App& app, Arguments& args) {
                       "A file with the true labels of QUERIES");
   classify.add_option("-k", args.k, "Neighbours that vote; by default 5");
   classify.add_option("-o,--output", args.output, "Write the labels to this .csv file");
+
+  CLI::App& annotate = add_command(app, args, "annotate", "Tag rows by their nearest tagged rows");
+  add_model(annotate, args);
+  add_data(annotate, args, "Tagged rows");
+  annotate.add_option("QUERIES", args.queries, "The rows to tag")->required();
+  annotate.add_option("--tags", args.tags, "A file with the tags of DATA")->required();
+  annotate.add_option("--query-tags", args.query_tags, "A file with the true tags of QUERIES");
+  annotate.add_option("-k", args.k, "Neighbours that vote; by default 20");
+  annotate.add_option("-t,--top", args.top, "Tags to give each row")->capture_default_str();
+  annotate.add_option("-o,--output", args.output, "Write the tags to this .csv file");
 
   add_model(add_command(app, args, "info", "Describe a model file"), args);
 }

@@ -21,6 +21,13 @@ struct Settings {
   Text warm_start;
   Number lambda;
   Number dropout;
+  Text kernel;
+  Number bandwidth;
+  Count landmarks;
+  Text landmark_choice;
+  Count rank;
+  Number ridge;
+  Text tag_form;
   Number noise;
   Count steps;
   Count batch_size;
@@ -41,6 +48,9 @@ struct Arguments {
   std::string query_labels;
   std::string pairs;
   std::string triplets;
+  std::string tags;
+  std::string query_tags;
+  std::string targets;
   std::string cameras;
   std::string query_cameras;
   std::string head;
@@ -56,6 +66,7 @@ struct Arguments {
   Settings settings;
   Count k;
   Count folds;
+  std::ptrdiff_t top = 5;
   std::vector<std::ptrdiff_t> ks;
 
   std::string rule;

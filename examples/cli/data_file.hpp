@@ -3,7 +3,6 @@
 #include <optional>
 #include <variant>
 
-#include <mensura/core/comparisons.hpp>
 #include <mensura/io/csv.hpp>
 #include <mensura/io/model_file.hpp>
 #include <mensura/io/npy.hpp>
@@ -66,34 +65,6 @@ Matrix<S> read_numbers(const std::string& path) {
   if (is_npy(path)) return mensura::read_npy<S>(path);
   const mensura::Table table(path);
   return table.numbers<S>(table.columns());
-}
-
-/// Pairs or triplets from three columns, and perhaps a fourth of weights.
-template <class Item>
-mensura::Comparisons<Item> read_comparisons(const std::string& path) {
-  const Matrix<double> cells = read_numbers<double>(path);
-  if (cells.cols() != 3 && cells.cols() != 4) {
-    fail<mensura::FileError>(path, ": has ", cells.cols(),
-                             " columns; it must have 3, or 4 with weights");
-  }
-  mensura::Comparisons<Item> items;
-  for (Index i = 0; i < cells.rows(); ++i) {
-    const auto whole = [&](Index j) {
-      if (std::abs(cells(i, j)) < 0x1p53 && cells(i, j) == std::floor(cells(i, j)))
-        return static_cast<Index>(cells(i, j));
-      fail<mensura::FileError>(path, ": row ", i, ", column ", j, " is ", cells(i, j),
-                               "; it must be a whole number");
-    };
-    const double weight = cells.cols() == 4 ? cells(i, 3) : 1;
-    if constexpr (std::same_as<Item, mensura::Pair>) {
-      if (std::abs(whole(2)) > 1)
-        fail<mensura::FileError>(path, ": row ", i, ": similar must be 1, 0 or -1");
-      items.push_back({whole(0), whole(1), whole(2) == 1, weight});
-    } else {
-      items.push_back({whole(0), whole(1), whole(2), weight});
-    }
-  }
-  return items;
 }
 
 /// A file of rows, and perhaps of their labels.
@@ -189,8 +160,8 @@ class DataFile {
 /// Calls `run(S{})` in the precision that the user asked for, or else in the one that is needed.
 template <class Run>
 auto in_precision(const Arguments& args, bool needs_double, const Run& run) {
-  return (args.precision ? *args.precision == "double" : needs_double) ? run(double{})
-                                                                       : run(float{});
+  const bool in_double = args.precision ? *args.precision == "double" : needs_double;
+  return in_double ? run(double{}) : run(float{});
 }
 
 }  // namespace cli

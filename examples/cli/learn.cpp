@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "methods.hpp"
 #include "progress_bar.hpp"
+#include "supervision_files.hpp"
 
 namespace cli {
 namespace {
@@ -12,6 +13,7 @@ Result describe(const mensura::Report& report) {
   if (report.first_loss) result["first_loss"] = *report.first_loss;
   if (report.last_loss) result["last_loss"] = *report.last_loss;
   result["rank"] = report.rank;
+  if (report.eigengap) result["eigengap"] = *report.eigengap;
   result["chosen"] = report.chosen;
   result["warnings"] = Result::array();
   for (const mensura::Warning& warning : report.warnings)
@@ -74,6 +76,8 @@ Result fit_in(const DataFile& file, const Method& method, const Arguments& args)
     return method.fit(rows, supervision, bar.control());
   };
   const auto [metric, report] = [&] {
+    if (!args.tags.empty()) return from(read_tags(args.tags));
+    if (!args.targets.empty()) return from(mensura::Targets(read_numbers<double>(args.targets)));
     if (!args.pairs.empty()) return from(read_comparisons<mensura::Pair>(args.pairs));
     if (!args.triplets.empty()) return from(read_comparisons<mensura::Triplet>(args.triplets));
     return from(file.labels(args.labels));
@@ -107,7 +111,8 @@ Result fit(const Arguments& args) {
                                " does not have; see fit --help");
   }
   DataFile file(args.data, args);
-  if ((args.labels + args.pairs + args.triplets).empty()) file.expect_label_column();
+  if ((args.labels + args.pairs + args.triplets + args.tags + args.targets).empty())
+    file.expect_label_column();
   return in_precision(args, file.needs_double(),
                       [&]<Real S>(S) { return fit_in<S>(file, method, args); });
 }

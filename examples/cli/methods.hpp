@@ -4,6 +4,8 @@
 #include <variant>
 
 #include <mensura/learn/cdml.hpp>
+#include <mensura/learn/nystrom.hpp>
+#include <mensura/learn/rkml.hpp>
 #include <mensura/learn/scaled_euclidean.hpp>
 
 #include "data_file.hpp"
@@ -12,7 +14,8 @@
 
 namespace cli {
 
-using Learner = std::variant<mensura::ScaledEuclidean, mensura::Cdml>;
+using Learner =
+    std::variant<mensura::ScaledEuclidean, mensura::Cdml, mensura::Rkml, mensura::Nystrom>;
 
 template <class T>
 const T& look_up(const std::map<std::string, T>& choices, const std::string& name,
@@ -26,7 +29,8 @@ const T& look_up(const std::map<std::string, T>& choices, const std::string& nam
 /// Moves the setting, if it is given, into the learner's option.
 template <class Option, class T>
 void take(Option& option, std::optional<T>& setting) {
-  if (setting) option = *std::exchange(setting, std::nullopt);
+  if (setting) option = T{*setting};
+  setting.reset();
 }
 
 template <class Option, class T>
@@ -52,6 +56,31 @@ inline void take_own(mensura::Cdml& learner, Settings& settings) {
   settings.warm_start.reset();
 }
 
+template <mensura::OneOf<mensura::Rkml, mensura::Nystrom> L>
+void take_own(L& learner, Settings& settings) {
+  using mensura::Kernel;
+  using mensura::LandmarkChoice;
+  if (settings.kernel) learner.kernel = Kernel::from_name(*settings.kernel);
+  if (settings.bandwidth) learner.kernel = learner.kernel.with_bandwidth(*settings.bandwidth);
+  if (settings.degree && learner.kernel.kind() == Kernel::Kind::polynomial) {
+    learner.kernel = Kernel::polynomial(*settings.degree);
+    settings.degree.reset();
+  }
+  settings.kernel.reset();
+  settings.bandwidth.reset();
+  take(learner.landmarks, settings.landmarks);
+  take(learner.rank, settings.rank);
+  take(learner.landmark_choice, settings.landmark_choice, "--landmark-choice",
+       std::map<std::string, LandmarkChoice>{{"random", LandmarkChoice::random},
+                                             {"kmeans", LandmarkChoice::kmeans}});
+  if constexpr (std::same_as<L, mensura::Rkml>) {
+    using Form = mensura::Rkml::TagForm;
+    take(learner.ridge, settings.ridge);
+    take(learner.tag_form, settings.tag_form, "--tag-form",
+         std::map<std::string, Form>{{"raw", Form::raw}, {"soft", Form::soft}});
+  }
+}
+
 template <class L>
 void take_settings(L& learner, Settings& settings) {
   using mensura::Scaling;
@@ -71,6 +100,8 @@ inline Learner make_learner(const std::string& name, Settings& settings) {
       {"euclidean", mensura::ScaledEuclidean{}},
       {"straight", mensura::Cdml{.degree = 1}},
       {"cdml", mensura::Cdml{}},
+      {"rkml", mensura::Rkml{}},
+      {"nystrom", mensura::Nystrom{}},
   };
   Learner learner = look_up(learners, name, "the method");
   std::visit([&](auto& chosen) { take_settings(chosen, settings); }, learner);

@@ -26,8 +26,7 @@ TEST_CASE("A table reads the same however it was saved") {
   const std::u16string wide = u"a,b,label\n1.5,1000,é\n-2,0.25,y\n3,4,é\n";
   const std::vector<std::string> files{
       "a,b,label\n1.5,1000,é\n-2,0.25,y\n3,4,é\n",
-      "\xEF\xBB\xBF"
-      "a,b,label\r\n1.5,1000,é\r\n-2,0.25,y\r\n3,4,é",
+      "\uFEFFa,b,label\r\n1.5,1000,é\r\n-2,0.25,y\r\n3,4,é",
       "a,b,label\r1.5,1000,\xE9\r-2,0.25,y\r3,4,\xE9\r",
       as_utf16(u"\uFEFF" + wide, false),
       as_utf16(u"\uFEFF" + wide, true),
@@ -82,11 +81,11 @@ TEST_CASE("A bad cell is an error with its file, line and column") {
 }
 
 TEST_CASE("A row is never dropped, and a broken file says why") {
-  CHECK_ERROR(FileError, parse_csv("a,b,label\n1,2,x\n3,y\n5,6,x\n"), "line 3", "2 cells",
+  CHECK_ERROR(FileError, parse_csv("a,b,label\n1,2,x\n3,y\n5,6,x\n"), "line 3", "2 of 3 cells",
               "\"label\"");
   CHECK_ERROR(FileError, parse_csv("a,b,label\n1,2,x\n3,4,5,y\n5,6,x\n"), "line 3", "4 cells");
-  CHECK_ERROR(FileError, parse_csv("a,b,label\n3,y\n1,2,x\n5,6,x\n"), "line 2", "2 cells");
-  CHECK_ERROR(FileError, parse_csv("3,y\n1,2,x\n5,6,x\n"), "line 1", "2 cells");
+  CHECK_ERROR(FileError, parse_csv("a,b,label\n3,y\n1,2,x\n5,6,x\n"), "line 2", "2 of 3 cells");
+  CHECK_ERROR(FileError, parse_csv("3,y\n1,2,x\n5,6,x\n"), "line 1", "2 of 3 cells");
   CHECK_ERROR(FileError, parse_csv("a,b,label\n1,2,\"x\n3,4,y\n"), "line 2", "never closed");
   CHECK_ERROR(FileError, parse_csv("a,a,label\n1,2,x\n"), "two columns", "\"a\"");
   CHECK_ERROR(FileError, parse_csv("a,b,label\n"), "no rows");

@@ -22,7 +22,7 @@ TEST_CASE("Units and origin do not change any learner's accuracy") {
   changed[2].x.col(1) *= 1e8;
   changed[3].x.array() += 1e8;
   changed[4].x *= 1e200;
-  for (const AnyLearner<double>& learner : all_learners<double>()) {
+  for (const TestedLearner<double>& learner : all_learners<double>()) {
     INFO(learner.name);
     const auto error = [&](const Sample<double>& sample) {
       const Holdout data(sample, 200);
@@ -58,11 +58,17 @@ TEMPLATE_TEST_CASE("Every learner gives a finite model and the rank for degenera
     data = blobs<S>(12, 200, 3, 50, 1);
     rank = 11;
   }
-  for (const AnyLearner<S>& learner : all_learners<S>()) {
+  for (const TestedLearner<S>& learner : all_learners<S>()) {
     INFO(learner.name);
     const auto fitted = learner.fit(data.x, data.y);
     check_usable(fitted, data.x);
-    CHECK(fitted.report.rank == std::min(rank, fitted.metric.output_dimension()));
+    if (const Bundle bundle = fitted.metric.to_bundle();
+        bundle.contains("kernel.name") || bundle.contains("first.kind")) {
+      CHECK(fitted.report.rank >= 1);
+      CHECK(fitted.report.rank <= detail::distinct_rows(data.x).rows());
+    } else {
+      CHECK(fitted.report.rank == std::min(rank, fitted.metric.output_dimension()));
+    }
     CHECK(fitted.report.count(Warning::Kind::constant_columns) == constant);
   }
 }
@@ -79,7 +85,7 @@ TEST_CASE("Every learner copes with tiny classes and with many of them") {
     return 1 - error_rate(couples.y.select(std::span(nearest.data(), nearest.size())), couples.y);
   };
   const double baseline = mates_found(ScaledEuclidean{}.fit(couples.x).metric);
-  for (const AnyLearner<float>& learner : all_learners<float>()) {
+  for (const TestedLearner<float>& learner : all_learners<float>()) {
     if (!learner.uses_labels) continue;
     INFO(learner.name);
     const auto fitted = learner.fit(x, Labels(classes));
@@ -96,7 +102,7 @@ TEST_CASE("No learner cares what the classes are called") {
     for (const Index code : codes) labels.push_back(code == 0 ? first : second);
     return labels;
   };
-  for (const AnyLearner<float>& learner : all_learners<float>()) {
+  for (const TestedLearner<float>& learner : all_learners<float>()) {
     INFO(learner.name);
     const Bundle expected = learner.fit(x, y).metric.to_bundle();
     for (const Labels& labels :
@@ -108,7 +114,7 @@ TEST_CASE("No learner cares what the classes are called") {
 
 TEST_CASE("Every learner succeeds on classes that are already apart") {
   const Holdout data(blobs<float>(90, 3, 3, 3, 100), 60);
-  for (const AnyLearner<float>& learner : all_learners<float>()) {
+  for (const TestedLearner<float>& learner : all_learners<float>()) {
     INFO(learner.name);
     const auto [metric, report] = learner.fit(data.train.x, data.train.y);
     CHECK(data.error(metric) == 0);
@@ -123,7 +129,7 @@ TEST_CASE("Every learner names what is wrong with its input") {
   with_nan(217, 1) = std::numeric_limits<float>::quiet_NaN();
   Matrix<float> with_infinity = data.x;
   with_infinity(5, 2) = std::numeric_limits<float>::infinity();
-  for (const AnyLearner<float>& learner : all_learners<float>()) {
+  for (const TestedLearner<float>& learner : all_learners<float>()) {
     INFO(learner.name);
     CHECK_ERROR(DataError, learner.fit(Matrix<float>(0, 3), Labels()), "there are none");
     CHECK_ERROR(DataError, learner.fit(Matrix<float>(300, 0), data.y), "no columns");

@@ -30,7 +30,7 @@ const std::vector<NamedModel<S>>& all_models() {
         {"Curvilinear, degree 2", curves(2)},    {"Curvilinear, degree 6", curves(6)},
     };
     const auto [x, y] = blobs<S>(90, law_inputs, 3, 2, 2);
-    for (const AnyLearner<S>& learner : all_learners<S>())
+    for (const TestedLearner<S>& learner : all_learners<S>())
       made.push_back({learner.name, learner.fit(x, y).metric});
     return made;
   }();

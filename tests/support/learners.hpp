@@ -12,10 +12,10 @@ namespace mensura::test {
 
 /// A learner behind one signature, for the suites that every learner must pass.
 template <Real S>
-struct AnyLearner {
+struct TestedLearner {
   std::string name;
   std::function<Fitted<AnyMetric<S>>(const Matrix<S>&, const Labels&, const Control&)> run;
-  bool uses_labels = true;
+  bool uses_labels = true;  ///< False also for a setting too small for a thousand classes.
 
   [[nodiscard]] Fitted<AnyMetric<S>> fit(const Matrix<S>& x, const Labels& y,
                                          const Control& control = {}) const {
@@ -24,7 +24,7 @@ struct AnyLearner {
 };
 
 template <Real S, class L>
-AnyLearner<S> any_learner(std::string name, const L& learner, bool uses_labels = true) {
+TestedLearner<S> tested(std::string name, const L& learner, bool uses_labels = true) {
   return {std::move(name),
           [learner](const Matrix<S>& x, const Labels& y, const Control& control) {
             auto [metric, report] = learner.fit(x, y, control);
@@ -35,12 +35,19 @@ AnyLearner<S> any_learner(std::string name, const L& learner, bool uses_labels =
 
 /// Every learner, with few enough steps for a quick test. A new learner gets a line here.
 template <Real S>
-std::vector<AnyLearner<S>> all_learners() {
+std::vector<TestedLearner<S>> all_learners() {
   return {
-      any_learner<S>("Cdml", Cdml{.steps = 60}),
-      any_learner<S>(
-          "Cdml, degree 3, hinge",
-          Cdml{.curves = 8, .degree = 3, .loss = Cdml::Loss::squared_hinge, .steps = 60}),
+      tested<S>("Cdml", Cdml{.steps = 60}),
+      tested<S>("Cdml, degree 3, hinge",
+                Cdml{.curves = 8, .degree = 3, .loss = Cdml::Loss::squared_hinge, .steps = 60}),
+      tested<S>("Rkml", Rkml{.landmarks = 100}),
+      tested<S>("Rkml, rank 10",
+                Rkml{.landmarks = 40, .rank = 10, .landmark_choice = LandmarkChoice::kmeans},
+                false),
+      tested<S>("Nystrom", Nystrom{.landmarks = 50}, false),
+      tested<S>("Nystrom, then Cdml",
+                Pipeline{Nystrom{.landmarks = 30}, Cdml{.steps = 30, .scaling = Scaling::uniform}},
+                false),
   };
 }
 

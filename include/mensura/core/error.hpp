@@ -45,7 +45,7 @@ std::string concat(const Parts&... parts) {
 
 /// Throws `E`, with `parts` joined as its message.
 template <std::derived_from<Error> E, class... Parts>
-[[noreturn]] void fail(Parts... parts) {  // NOLINT(performance-unnecessary-value-param)
+[[noreturn]] void fail(Parts... parts) {
   // By value, so that string literals of every length share one instantiation.
   throw E(concat(parts...));
 }

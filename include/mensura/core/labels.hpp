@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <ranges>
@@ -19,6 +20,8 @@ concept LabelValue = std::integral<T> || std::convertible_to<const T&, std::stri
 /// The class of each row. A label is its text: `hid` and `hId` differ, and 7 equals "7".
 class Labels {
  public:
+  using Code = std::int32_t;
+
   Labels() = default;
 
   /// From any range of integers or strings, an Eigen vector included.
@@ -35,15 +38,18 @@ class Labels {
 
   template <LabelValue T>
   void push_back(const T& value) {
-    std::string text;
     if constexpr (std::integral<T>) {
-      text = std::to_string(value);
+      codes_.push_back(add_class(std::to_string(value)));
     } else {
-      text = std::string_view(value);
+      codes_.push_back(add_class(std::string(std::string_view(value))));
     }
-    const auto [entry, is_new] = code_of_.try_emplace(text, class_count());
-    if (is_new) classes_.push_back(std::move(text));
-    codes_.push_back(entry->second);
+  }
+
+  /// Makes `label` a class, even if no row has it, and returns its code.
+  Code add_class(const std::string& label) {
+    const auto [entry, is_new] = code_of_.try_emplace(label, static_cast<Code>(classes_.size()));
+    if (is_new) classes_.push_back(label);
+    return entry->second;
   }
 
   [[nodiscard]] Index size() const { return std::ssize(codes_); }
@@ -54,12 +60,12 @@ class Labels {
   [[nodiscard]] Index class_count() const { return std::ssize(classes_); }
 
   /// Each row's place in `classes()`. The codes of two `Labels` have nothing to do with each other.
-  [[nodiscard]] const std::vector<Index>& codes() const { return codes_; }
+  [[nodiscard]] const std::vector<Code>& codes() const { return codes_; }
 
   /// The place of `label` in `classes()`, if it is there.
   [[nodiscard]] std::optional<Index> find(const std::string& label) const {
     const auto entry = code_of_.find(label);
-    return entry == code_of_.end() ? std::nullopt : std::optional(entry->second);
+    return entry == code_of_.end() ? std::nullopt : std::optional<Index>(entry->second);
   }
 
   /// The rows of each class, ascending.
@@ -100,15 +106,16 @@ class Labels {
     return values;
   }
 
-  /// Equal labels row by row. Codes follow first appearance, so they are equal too.
+  /// Equal labels row by row.
   friend bool operator==(const Labels& a, const Labels& b) {
-    return a.codes_ == b.codes_ && a.classes_ == b.classes_;
+    return std::ranges::equal(a.codes_, b.codes_,
+                              [&](Code x, Code y) { return a.classes_[x] == b.classes_[y]; });
   }
 
  private:
-  std::vector<Index> codes_;
+  std::vector<Code> codes_;
   std::vector<std::string> classes_;
-  std::unordered_map<std::string, Index> code_of_;
+  std::unordered_map<std::string, Code> code_of_;
 };
 
 }  // namespace mensura

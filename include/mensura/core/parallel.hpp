@@ -44,7 +44,7 @@ void for_each_block(Index count, Index block_size, [[maybe_unused]] int threads,
     std::atomic<Index> first_failure = blocks;
     std::exception_ptr failure;
     std::mutex failure_lock;
-#pragma omp parallel for schedule(static) num_threads(std::min<Index>(threads, blocks))
+#pragma omp parallel for schedule(static, 1) num_threads(std::min<Index>(threads, blocks))
     for (Index b = 0; b < blocks; ++b) {
       if (b > first_failure) continue;
       try {

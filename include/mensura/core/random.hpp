@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 #include <random>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -53,9 +54,16 @@ class Random {
 
   /// `count` distinct numbers below `bound`, in random order.
   std::vector<Index> sample(Index bound, Index count) {
-    std::vector<Index> items = first_indices(bound);
-    sample_to_front(items, count);
-    return {items.begin(), items.begin() + count};
+    std::vector<Index> drawn(count);
+    std::unordered_map<Index, Index> moved;  // A shuffle of 0 ... bound - 1, where it differs.
+    const auto at = [&](Index i) { return moved.contains(i) ? moved[i] : i; };
+    for (Index i = 0; i < count; ++i) {
+      const Index j = i + below(bound - i);
+      drawn[i] = at(j);
+      const Index displaced = at(i);
+      moved[j] = displaced;
+    }
+    return drawn;
   }
 
  private:

@@ -33,6 +33,9 @@ struct Warning {
     skipped_comparisons,
     metric_unchanged,
     option_reduced,
+    unused_tags,
+    untagged_rows,
+    unstable,
   };
 
   Kind kind{};
@@ -48,11 +51,15 @@ struct Report {
   std::optional<double> first_loss{};
   std::optional<double> last_loss{};
   /// The independent directions of the training rows that the metric has to work with: at most the
-  /// rank of the centred rows, and at most the output dimension.
+  /// rank of the centred rows, and at most the output dimension. For a kernel method, the rank
+  /// of the kernel matrix that it used.
   Index rank = 0;
   /// The value of each option that was left automatic or had to be reduced, by the option's name.
   std::map<std::string, double> chosen{};
   std::vector<Warning> warnings{};
+  /// Where a kernel matrix was cut to a rank: the gap between the last eigenvalue kept and the
+  /// next, over the matrix's size. The RKML paper's error bound grows as 1 / (sqrt(rows) gap).
+  std::optional<double> eigengap{};
 
   /// The count in the warning of this kind, or 0 if there is none.
   [[nodiscard]] Index count(Warning::Kind kind) const {
@@ -88,7 +95,9 @@ inline std::ostream& operator<<(std::ostream& out, const Report& report) {
   if (report.first_loss && report.last_loss) {
     out << "; loss " << *report.first_loss << " -> " << *report.last_loss;
   }
-  out << "; rank " << report.rank << '\n';
+  out << "; rank " << report.rank;
+  if (report.eigengap) out << "; eigengap " << *report.eigengap;
+  out << '\n';
   for (const auto& [option, value] : report.chosen) {
     out << "chose " << option << " = " << value << '\n';
   }

@@ -2,9 +2,11 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include <mensura/core/check.hpp>
 #include <mensura/core/concepts.hpp>
+#include <mensura/core/shard.hpp>
 
 namespace mensura::detail {
 
@@ -78,6 +80,28 @@ class Rows {
   [[nodiscard]] Index cols() const { return cols_; }
   [[nodiscard]] std::string_view name() const { return name_; }
 
+  [[nodiscard]] Shard shard() const { return shard_.team != nullptr ? shard_ : Shard{0, rows_}; }
+  void join(const Shard& shard) { shard_ = shard; }
+
+  /// Those of the team's row numbers that are here, as numbers of these rows.
+  [[nodiscard]] std::vector<Index> own_among(std::span<const Index> indices) const {
+    std::vector<Index> own;
+    for (const Index row : indices) {
+      if (is_own(row)) own.push_back(row - shard_.first);
+    }
+    return own;
+  }
+
+  /// The rows with these numbers among all the team's, wherever they are.
+  [[nodiscard]] Matrix<S> gather_from_team(std::span<const Index> indices) const {
+    Matrix<S> out = Matrix<S>::Zero(std::ssize(indices), cols_);
+    for (Index i = 0; i < out.rows(); ++i) {
+      if (is_own(indices[i])) read(indices[i] - shard_.first, out.middleRows(i, 1));
+    }
+    shard_.sum_all(out);
+    return out;
+  }
+
   /// Fills `out` with the rows from `first` on.
   void read(Index first, View<S> out) const {
     if (source_ != nullptr) read_(source_, first, out);
@@ -121,6 +145,10 @@ class Rows {
     col_stride_ = x.colStride();
   }
 
+  [[nodiscard]] bool is_own(Index row) const {
+    return row >= shard_.first && row < shard_.first + rows_;
+  }
+
   void transpose() {
     std::swap(rows_, cols_);
     std::swap(row_stride_, col_stride_);
@@ -142,6 +170,7 @@ class Rows {
   Index rows_;
   Index cols_;
   std::string_view name_;
+  Shard shard_;
 
   const S* data_ = nullptr;
   Index row_stride_ = 0;

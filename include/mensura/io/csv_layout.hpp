@@ -66,41 +66,50 @@ inline char find_separator(std::string_view text) {
   return is_whole_line ? ',' : best;
 }
 
-/// Whether record `top` names the columns of the records below it. Empty if that is unclear.
-inline std::optional<bool> is_header(const Records& records, Index top) {
+/// What the cells of a record say about its being a header.
+struct HeaderSigns {
+  Index names = 0;       ///< Text above a column of numbers.
+  Index gaps = 0;        ///< A missing value there.
+  Index lone_texts = 0;  ///< Text that its column does not repeat.
+  std::vector<double> numbers{};
+};
+
+inline HeaderSigns header_signs(const Records& records, Index top) {
   const Index end = std::min(records.size(), top + records_sampled);
-  Index names = 0;  // Text above a column of numbers.
-  Index gaps = 0;
-  Index lone_texts = 0;  // Text that its column does not repeat.
-  std::vector<double> numbers;
+  HeaderSigns signs;
   for (Index j = 0; j < records.width(top); ++j) {
     const std::string_view cell = records.cell(top, j);
-    if (is_label_name(cell)) return true;
     Index numbers_below = 0;
     for (Index r = top + 1; r < end; ++r)
       numbers_below += looks_numeric(records.cell(r, j)) ? 1 : 0;
     if (looks_numeric(cell)) {
-      numbers.push_back(parse_number(cell, '.').value_or(-1));
+      signs.numbers.push_back(parse_number(cell, '.').value_or(-1));
     } else if (2 * numbers_below >= end - top - 1) {
-      ++(marks_missing_value(cell) ? gaps : names);
+      ++(marks_missing_value(cell) ? signs.gaps : signs.names);
     } else if (is_filled(cell)) {
       Index r = top + 1;
-      while (r < records.size() && records.cell(r, j) != cell) ++r;
-      lone_texts += r == records.size() ? 1 : 0;
+      while (r < end && records.cell(r, j) != cell) ++r;
+      signs.lone_texts += r == end ? 1 : 0;
     }
   }
+  return signs;
+}
+
+/// Whether record `top` names the columns of the records below it. Empty if that is unclear.
+inline std::optional<bool> is_header(const Records& records, Index top) {
+  if (records.count_cells(top, is_label_name) > 0) return true;
+  const auto [names, gaps, lone_texts, numbers] = header_signs(records, top);
   if (numbers.empty()) return names + gaps + lone_texts > 0;
-  const bool has_rows_below = end > top + 1;
-  if (names > 0 && has_rows_below) {
+  if (top + 1 == records.size()) return false;
+  if (names > 0)
     return names >= std::ssize(numbers) && names > 1 ? std::optional(true) : std::nullopt;
-  }
 
   // Numbers that rise could be names too: pandas' 0, 1, 2 ..., years or wavelengths.
   const bool rise = numbers.size() >= 2 &&
                     std::ranges::adjacent_find(numbers, std::greater_equal{}) == numbers.end();
   const bool are_whole =
       std::ranges::all_of(numbers, [](double x) { return x >= 0 && x == std::floor(x); });
-  if (!rise || !are_whole || !has_rows_below) return false;
+  if (!rise || !are_whole) return false;
   const bool count_from_zero = numbers.back() == static_cast<double>(numbers.size() - 1);
   if (count_from_zero && records.cell(top, 0).empty()) return true;  // Beside pandas' index.
   if (numbers.size() >= 3 && (count_from_zero || lone_texts > 0)) return std::nullopt;

@@ -50,7 +50,7 @@ class Records {
 
   Records(std::string_view text, char separator, Index most_records) : separator_(separator) {
     while (!text.empty() && size() < most_records && !unclosed_quote_) {
-      skip_blanks(text, true);
+      skip_blanks(text);
       if (!text.empty() && !is_line_end(text[0])) read_record(text);
       if (!text.empty()) {
         text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
@@ -87,11 +87,9 @@ class Records {
     return c == separator_ || (separator_ == ' ' && c == '\t');
   }
 
-  void skip_blanks(std::string_view& text, bool keep_separators) const {
-    while (!text.empty() && (text[0] == ' ' || text[0] == '\t') &&
-           !(keep_separators && separator_ == '\t' && text[0] == '\t')) {
-      text.remove_prefix(1);
-    }
+  void skip_blanks(std::string_view& text) const {
+    text.remove_prefix(
+        std::min(text.find_first_not_of(separator_ == '\t' ? " " : " \t"), text.size()));
   }
 
   void read_record(std::string_view& text) {
@@ -100,7 +98,7 @@ class Records {
       read_cell(text);
       if (text.empty() || is_line_end(text[0])) break;
       text.remove_prefix(1);
-      skip_blanks(text, true);
+      skip_blanks(text);
       if (separator_ == ' ' && (text.empty() || is_line_end(text[0]))) break;
     }
     starts_.push_back(std::ssize(bounds_) - 1);

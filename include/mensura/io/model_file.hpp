@@ -7,8 +7,10 @@
 #include <mensura/io/file.hpp>
 #include <mensura/io/npz.hpp>
 #include <mensura/metric/any_metric.hpp>
+#include <mensura/metric/chain.hpp>
 #include <mensura/metric/curvilinear.hpp>
 #include <mensura/metric/euclidean.hpp>
+#include <mensura/metric/kernel_metric.hpp>
 #include <mensura/metric/mahalanobis.hpp>
 #include <mensura/metric/normalized.hpp>
 
@@ -43,8 +45,14 @@ AnyMetric<S> metric_from_bundle(const Bundle& bundle, int depth = 0) {  // NOLIN
   if (kind == Euclidean<S>::kind) return Euclidean<S>::from_bundle(bundle);
   if (kind == Mahalanobis<S>::kind) return Mahalanobis<S>::from_bundle(bundle);
   if (kind == Curvilinear<S>::kind) return Curvilinear<S>::from_bundle(bundle);
-  if (kind == Normalized<AnyMetric<S>>::kind)
+  if (kind == KernelMetric<S>::kind) return KernelMetric<S>::from_bundle(bundle);
+  using Any = AnyMetric<S>;
+  if (kind == Normalized<Any>::kind)
     return Normalized(metric_from_bundle<S>(bundle.part("inner"), depth + 1));
+  if (kind == Chain<Any, Any>::kind) {
+    return Chain(metric_from_bundle<S>(bundle.part("first"), depth + 1),
+                 metric_from_bundle<S>(bundle.part("second"), depth + 1));
+  }
   fail<DataError>("the model's kind \"", kind, "\" is not one that this version of Mensura knows");
 }
 

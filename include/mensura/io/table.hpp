@@ -130,8 +130,8 @@ class Table {
       const Index width = records_.width(r);
       const auto missing = std::ranges::lower_bound(positions_, width);
       if (missing != positions_.end()) {
-        detail::fail<FileError>(name_, ", line ", records_.line(r), ": has ", width,
-                                " cells and not ", layout_.width, "; it ends before column \"",
+        detail::fail<FileError>(name_, ", line ", records_.line(r), ": has ", width, " of ",
+                                layout_.width, " cells; it ends before column \"",
                                 names_[missing - positions_.begin()], '"');
       }
       for (Index j = layout_.width; j < width; ++j) {

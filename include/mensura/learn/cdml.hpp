@@ -108,7 +108,8 @@ class CdmlFit {
   Fitted<Curvilinear<S>> run() {
     const std::unique_ptr<Objective<S>> objective =
         std::visit([&](const auto* given) { return objective_for(*given); }, supervision_);
-    const std::vector<WeightedCurve> start = options_.warm_start ? warm_start() : fresh_start();
+    const std::vector<WeightedCurve> start =
+        options_.warm_start ? warm_start(*options_.warm_start) : fresh_start();
     const double dropout =
         choose(options_.dropout, start.size() < 16 ? 0 : 0.3, "dropout", report_);
     CurveMap<S> map(start, {.dropout = dropout,
@@ -131,7 +132,7 @@ class CdmlFit {
   }
 
   std::unique_ptr<Objective<S>> objective_for(const Labels& labels) {
-    check_class_mates(labels, rows_.rows(), report_);
+    check_class_mates(labels, rows_, report_);
     const Index batch_size = plan_for(labels.size());
     if (options_.loss == Cdml::Loss::squared_hinge) {
       return std::make_unique<LabelHingeObjective<S>>(labels, batch_size, options_.margins);
@@ -196,15 +197,15 @@ class CdmlFit {
                            curves, degree, random_, threads_);
   }
 
-  std::vector<WeightedCurve> warm_start() {
-    const Bundle& bundle = options_.warm_start->bundle();
+  std::vector<WeightedCurve> warm_start(const StartingMetric& start) {
+    const Bundle& bundle = start.bundle();
     if (bundle.text("kind") == Curvilinear<S>::kind)
       return go_on_from(Curvilinear<S>::from_bundle(bundle));
     if (bundle.text("kind") != Mahalanobis<S>::kind) {
       fail<OptionError>("Cdml::warm_start is of kind \"", bundle.text("kind"),
                         "\"; it must be a Mahalanobis or a Curvilinear");
     }
-    const Matrix<double> factor = starting_factor(*options_.warm_start, rows_);
+    const Matrix<double> factor = starting_factor(start, rows_);
     const Index curves = choose(options_.curves, factor.rows(), "curves", report_);
     check_at_least(curves, factor.rows(), "Cdml::curves, with this warm_start,");
     const Index degree = choose(options_.degree, 2, "degree", report_);
@@ -225,7 +226,7 @@ class CdmlFit {
     const Matrix<double> points = rows_.gather(sample_rows(256)).template cast<double>();
     std::vector<WeightedCurve> curves;
     for (const Matrix<S>& coefficients : model.coefficients()) {
-      const Matrix<double> given = coefficients.template cast<double>();
+      const Matrix<double>& given = coefficients.template cast<double>();
       const double weight = CurveGeometry(given).arc_length(1) * rows_.unit();
       curves.push_back(weighted_curve(given / rows_.unit(), weight, degree, random_));
       measure_reach(curves.back(), points);

@@ -10,13 +10,13 @@ namespace mensura {
 namespace detail {
 
 template <Real S>
-const Matrix<S>& checked_curve(const Matrix<S>& coefficients, std::string_view name) {
+Matrix<double> checked_curve(const Matrix<S>& coefficients, std::string_view name) {
   if (coefficients.size() == 0 || coefficients.rows() > highest_degree) {
     fail<DataError>(name, ": is ", coefficients.rows(), " x ", coefficients.cols(),
                     "; it must be degree x inputs, with a degree from 1 to ", highest_degree);
   }
   check_finite(coefficients, name);
-  return coefficients;
+  return coefficients.template cast<double>();
 }
 
 }  // namespace detail
@@ -31,7 +31,7 @@ class Curve {
   /// `coefficients` is degree x inputs, with a degree from 1 to 15; row k multiplies t^(k+1).
   explicit Curve(Matrix<S> coefficients)
       : coefficients_(std::move(coefficients)),
-        geometry_(detail::checked_curve(coefficients_, "coefficients").template cast<double>()) {}
+        geometry_(detail::checked_curve(coefficients_, "coefficients")) {}
 
   [[nodiscard]] Index degree() const { return coefficients_.rows(); }
   [[nodiscard]] Index input_dimension() const { return coefficients_.cols(); }

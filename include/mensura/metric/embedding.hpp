@@ -15,6 +15,15 @@ struct Place {
   Index first_row;
 };
 
+template <Real S>
+void check_no_overflow(const ConstView<S>& embedded, Place place) {
+  for (Index i = 0; i < embedded.rows(); ++i) {
+    if (all_finite<S>(row_span(embedded, i))) continue;
+    fail<DataError>(place.name, ": row ", place.first_row + i,
+                    " is so large that its embedding overflows");
+  }
+}
+
 /// The one door to a model's private `map_block(rows, out, place)`, which may overwrite `rows`.
 struct BlockMapper {
   template <class M, class S = typename M::Scalar>
@@ -32,6 +41,12 @@ struct BlockMapper {
   }
 };
 
+template <Real S>
+S checked_similarity(S value) {
+  if (!is_finite(value)) fail<DataError>("the rows are so large that their similarity overflows");
+  return value;
+}
+
 /// The door to a similarity that does its per-row work once, in a private `prepare(rows, threads)`,
 /// and then compares the results by `prepared_similarity(a, b)`.
 struct Preparer {
@@ -45,13 +60,15 @@ struct Preparer {
   static S similarity(const M& model, std::span<const S> a, std::span<const S> b) {
     return model.prepared_similarity(a, b);
   }
-};
 
-template <Real S>
-S checked_similarity(S value) {
-  if (!is_finite(value)) fail<DataError>("the rows are so large that their similarity overflows");
-  return value;
-}
+  /// Both steps, for two raw rows.
+  template <class M, class A, class B, class S = typename M::Scalar>
+  static S compare(const M& model, const A& a, const B& b) {
+    const Matrix<S> x = model.prepare(Rows<S>::single(a, model.input_dimension(), "a"), 1);
+    const Matrix<S> y = model.prepare(Rows<S>::single(b, model.input_dimension(), "b"), 1);
+    return checked_similarity(model.prepared_similarity(row_span(x, 0), row_span(y, 0)));
+  }
+};
 
 /// Embeds the rows from `first` on into `out`, on this thread.
 template <EmbeddingMetric M, class S = typename M::Scalar>
@@ -59,10 +76,7 @@ void embed_block(const M& model, const Rows<S>& rows, Index first, View<S> out) 
   Scratch<S> block(out.rows(), rows.cols());
   rows.read(first, *block);
   BlockMapper::map(model, *block, out, {rows.name(), first});
-  for (Index i = 0; i < out.rows(); ++i) {
-    if (all_finite<S>(row_span(out, i))) continue;
-    fail<DataError>(rows.name(), ": row ", first + i, " is so large that its embedding overflows");
-  }
+  check_no_overflow<S>(out, {rows.name(), first});
 }
 
 template <EmbeddingMetric M, class S = typename M::Scalar>
@@ -135,12 +149,12 @@ class Embedding {
 
  protected:
   template <class A, class B>
-  S inner_product(const A& a, const B& b) const {
+  [[nodiscard]] S inner_product(const A& a, const B& b) const {
     return checked_similarity(compare(a, b, [](const auto& x, const auto& y) { return x.dot(y); }));
   }
 
   template <class A, class B, class Measure>
-  S compare(const A& a, const B& b, const Measure& measure) const {
+  [[nodiscard]] S compare(const A& a, const B& b, const Measure& measure) const {
     Scratch<S> both(2, model().output_dimension());
     embed_block(model(), Rows<S>::single(a, model().input_dimension(), "a"), 0, both->topRows(1));
     embed_block(model(), Rows<S>::single(b, model().input_dimension(), "b"), 0,

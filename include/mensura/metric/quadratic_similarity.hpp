@@ -36,10 +36,7 @@ class QuadraticSimilarity {
   /// Costs inputs squared. Search and evaluation pay that once per row, and not per pair.
   template <detail::RowOf<S> A, detail::RowOf<S> B>
   [[nodiscard]] S similarity(const A& a, const B& b) const {
-    const Matrix<S> x = prepare(detail::Rows<S>::single(a, input_dimension(), "a"), 1);
-    const Matrix<S> y = prepare(detail::Rows<S>::single(b, input_dimension(), "b"), 1);
-    return detail::checked_similarity(
-        prepared_similarity(detail::row_span(x, 0), detail::row_span(y, 0)));
+    return detail::Preparer::compare(*this, a, b);
   }
 
  private:

@@ -53,7 +53,8 @@ class CurveBank {
   /// Fills `out`, of `trace_columns(WithSlopes)` columns. In the slopes, the stiffness is raised
   /// to `least_stiffness`. Returns how many results came from the scalar path.
   template <bool WithSlopes>
-  Index trace(const ConstView<S>& points, View<S> out, double least_stiffness = 0) const {
+  Index trace(  // NOLINT(modernize-use-nodiscard): the count is a diagnostic
+      const ConstView<S>& points, View<S> out, double least_stiffness = 0) const {
     switch (degree()) {
       case 1: return trace_in_lanes<1, WithSlopes>(points, out, least_stiffness);
       case 2: return trace_in_lanes<2, WithSlopes>(points, out, least_stiffness);

@@ -155,7 +155,7 @@ class CurveGeometry {
 
   /// Integrates between the speed's turning points, since it has a kink wherever it is near 0.
   template <class OnPiece>
-  double integrate_speed(double t, const OnPiece& on_piece) const {
+  [[nodiscard]] double integrate_speed(double t, const OnPiece& on_piece) const {
     const auto noise = [&](double a, double b, double length) {
       const double in_square = 4 * epsilon<double> * magnitude(squared_speed_, std::max(-a, b));
       const double mean_speed = length / unit_ / (b - a);

@@ -40,7 +40,7 @@ std::array<Lanes<S>, Size> shifted(std::array<Lanes<S>, Size> p, Lanes<S> t) {
 }
 
 /// As many curves of one degree as a vector has lanes, each in the units of its shape.
-template <Real S, int Degree>
+template <Real S, Index Degree>
 class CurveLanes {
  public:
   using V = Lanes<S>;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include <mensura/core/types.hpp>
 
 // The only file that touches Eigen's packet layer, which gives the widest vectors that the
@@ -84,6 +86,19 @@ class Lanes {
 template <Real S>
 constexpr Index padded(Index count) {
   return round_up(count, Lanes<S>::size);
+}
+
+/// Replaces each value by `f` of it. The last few go through the same lanes, for the same bits.
+template <Real S, std::invocable<Lanes<S>> F>
+void transform_lanes(std::span<S> values, const F& f) {
+  constexpr std::size_t size = Lanes<S>::size;
+  for (; values.size() >= size; values = values.subspan(size))
+    f(Lanes<S>::load(values.data())).store(values.data());
+  if (values.empty()) return;
+  std::array<S, size> rest{};
+  std::ranges::copy(values, rest.begin());
+  f(Lanes<S>::load(rest.data())).store(rest.data());
+  std::copy_n(rest.begin(), values.size(), values.begin());
 }
 
 }  // namespace mensura::detail

@@ -19,15 +19,13 @@ class KnnClassifier {
   template <RowDataOf<Scalar> X>
   KnnClassifier(M metric, const X& rows, Labels labels, Index k = 5, const Control& control = {})
       : index_(std::move(metric), rows, control), labels_(std::move(labels)), k_(k) {
-    detail::check_at_least(k, 1, "k");
-    if (index_.size() == 0) detail::fail<DataError>("rows: there are none");
-    detail::check_one_per_row(labels_.size(), index_.size(), "labels");
+    detail::check_voters(index_.size(), labels_.size(), "labels", k);
   }
 
   template <RowDataOf<Scalar> X>
   [[nodiscard]] Labels predict(const X& queries, const Control& control = {}) const {
     const Matrix<Index> neighbours = index_.search(queries, k_, control).ids;
-    const std::vector<Index>& codes = labels_.codes();
+    const auto& codes = labels_.codes();
     std::vector<Index> votes(labels_.class_count(), 0);
     std::vector<Index> winners;
     for (Index i = 0; i < neighbours.rows(); ++i) {

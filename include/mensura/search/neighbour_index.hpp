@@ -134,4 +134,14 @@ class NeighbourIndex {
   Index size_ = 0;
 };
 
+namespace detail {
+
+/// For a vote of the `k` nearest of `rows`, which have `entries` of supervision called `name`.
+inline void check_voters(Index rows, Index entries, std::string_view name, Index k) {
+  check_at_least(k, 1, "k");
+  if (rows == 0) fail<DataError>("rows: there are none");
+  check_one_per_row(entries, rows, name);
+}
+
+}  // namespace detail
 }  // namespace mensura

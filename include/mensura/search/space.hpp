@@ -69,7 +69,7 @@ class Frame {
 
   /// Writes the moved point to `out` and returns its squared length. For a point so far out that
   /// products with it could overflow, writes zeros and returns nothing.
-  std::optional<S> move(std::span<const S> point, std::span<S> out) const {
+  [[nodiscard]] std::optional<S> move(std::span<const S> point, std::span<S> out) const {
     as_row(out) = (as_row(point) - centre_) * scale_;
     const S squared_length = as_row(out).squaredNorm();
     if (is_finite(squared_length) && squared_length < largest<S> / 16) return squared_length;

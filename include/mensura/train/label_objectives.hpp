@@ -19,7 +19,7 @@ class BatchClasses {
 
   /// A class is numbered by where it first occurs in the batch, which a float holds exactly.
   void assign(std::span<const Index> rows) {
-    const std::vector<Index>& codes = labels_->codes();
+    const auto& codes = labels_->codes();
     numbers_.assign(padded<S>(std::ssize(rows)), -1);
     sizes_.assign(rows.size(), 0);
     for (Index i = 0; i < std::ssize(rows); ++i) {

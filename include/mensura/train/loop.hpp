@@ -157,7 +157,7 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
   Loss last = evaluator.probe(probe_seed);
   if (!is_finite(last.value)) report.stop_reason = StopReason::diverged;
   const bool distrusted = plan.keep_better_start || report.stop_reason == StopReason::diverged;
-  if (distrusted && !(is_finite(last.value) && last.value <= first.value)) {
+  if (distrusted && (!is_finite(last.value) || last.value > first.value)) {
     parameters = start;
     last = first;
   }

@@ -3,6 +3,7 @@
 #include <mensura/core/random.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/numeric/product.hpp>
+#include <mensura/numeric/subspace_iteration.hpp>
 #include <mensura/train/training_rows.hpp>
 
 namespace mensura::detail {
@@ -16,7 +17,7 @@ Matrix<double> covariance(const TrainingRows<S>& rows, int threads) {
                        [](const auto& block, Index, Matrix<double>& sum) {
                          multiply<double>(block.transpose(), block, sum, Write::add);
                        }) /
-         static_cast<double>(rows.rows());
+         static_cast<double>(rows.shard().total);
 }
 
 /// Up to `count` directions of greatest variance, with their variances: fewer if the rank is lower.
@@ -26,29 +27,21 @@ Matrix<double> covariance(const TrainingRows<S>& rows, int threads) {
 template <Real S>
 Eigenpairs principal_axes(const TrainingRows<S>& rows, Index count, int passes, Random& random,
                           int threads) {
-  const Index tracked = std::min(count, rows.rows()) + 8;
-  Eigenpairs axes;
-  if (rows.cols() <= 4 * tracked) {
-    axes = symmetric_eigen(covariance(rows, threads));
-  } else {
-    Matrix<double> basis;
-    Matrix<double> image = random.normal_matrix<double>(tracked, rows.cols());
-    for (int pass = 0; pass < passes; ++pass) {
-      basis = std::move(image);
-      orthonormalize_rows(basis);
-      const Packed<double> packed(basis.transpose());
-      image = sum_over_rows(rows, tracked, rows.cols(), threads,
-                            [&](const auto& block, Index, Matrix<double>& sum) {
-                              Scratch<double> along(block.rows(), tracked);
-                              multiply(block, packed, *along);
-                              multiply<double>(along->transpose(), block, sum, Write::add);
-                            });
-    }
-    axes = symmetric_eigen<double>(product(image, basis.transpose()) /
-                                   static_cast<double>(rows.rows()));
-    axes.vectors = product(axes.vectors, basis);
-    fix_signs(axes.vectors);
-  }
+  const Index tracked = std::min(count, rows.shard().total) + 8;
+  const auto times_covariance = [&](const Matrix<double>& basis) -> Matrix<double> {
+    const Packed<double> packed(basis.transpose());
+    const auto add = [&](const auto& block, Index, Matrix<double>& sum) {
+      Scratch<double> along(block.rows(), tracked);
+      multiply(block, packed, *along);
+      multiply<double>(along->transpose(), block, sum, Write::add);
+    };
+    return sum_over_rows(rows, tracked, rows.cols(), threads, add) /
+           static_cast<double>(rows.shard().total);
+  };
+  const Eigenpairs axes =
+      rows.cols() <= dimensions_per_tracked_vector * tracked
+          ? symmetric_eigen(covariance(rows, threads))
+          : subspace_iteration(times_covariance, rows.cols(), tracked, passes, random);
   return axes.top(std::min(count, axes.rank()));
 }
 

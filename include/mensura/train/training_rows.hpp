@@ -10,6 +10,7 @@
 #include <mensura/core/rows.hpp>
 #include <mensura/core/scaling.hpp>
 #include <mensura/core/scratch.hpp>
+#include <mensura/core/targets.hpp>
 
 namespace mensura::detail {
 
@@ -21,6 +22,7 @@ Matrix<double> fold_rows(const Source& rows, const Matrix<double>& start, int th
                          const Add& add, const Merge& merge) {
   constexpr Index doubles_in_all_parts = Index{1} << 23;
   const Index parts = std::clamp<Index>(doubles_in_all_parts / start.size(), 2, 16);
+  if (rows.rows() == 0) return start;
   const Index part_size = round_up(ceil_divide(rows.rows(), parts), rows_per_block);
   std::vector<Matrix<double>> partials(ceil_divide(rows.rows(), part_size), start);
   for_each_block(rows.rows(), part_size, threads, [&](Block part) {
@@ -36,12 +38,15 @@ Matrix<double> fold_rows(const Source& rows, const Matrix<double>& start, int th
   return std::move(partials[0]);
 }
 
-/// `fold_rows` for a sum of `height` x `width`.
+/// `fold_rows` for a sum of `height` x `width`, over all the team's rows.
 template <class Source, class Add>
 Matrix<double> sum_over_rows(const Source& rows, Index height, Index width, int threads,
                              const Add& add) {
-  return fold_rows(rows, Matrix<double>::Zero(height, width), threads, add,
-                   [](Matrix<double>& total, const Matrix<double>& partial) { total += partial; });
+  Matrix<double> sum =
+      fold_rows(rows, Matrix<double>::Zero(height, width), threads, add,
+                [](Matrix<double>& total, const Matrix<double>& partial) { total += partial; });
+  rows.shard().sum_all(sum);
+  return sum;
 }
 
 struct ColumnStatistics {
@@ -52,23 +57,29 @@ struct ColumnStatistics {
 /// Two passes, the first of which is where a fit meets a NaN.
 template <Real S>
 ColumnStatistics column_statistics(const Rows<S>& rows, int threads) {
-  const auto count = static_cast<double>(rows.rows());
-  Matrix<double> start(3, rows.cols());  // Least, greatest and mean.
-  start.colwise() = Eigen::Vector3d(largest<double>, -largest<double>, 0);
-  const Matrix<double> extent = fold_rows(
+  const auto count = static_cast<double>(rows.shard().total);
+  Matrix<double> start(3, rows.cols());  // Minus the least, the greatest, and the mean.
+  start.colwise() = Eigen::Vector3d(-largest<double>, -largest<double>, 0);
+  Matrix<double> extent = fold_rows(
       rows, start, threads,
       [&](const auto& block, Index, Matrix<double>& partial) {
         for (Index i = 0; i < block.rows(); ++i) {
-          partial.row(0) = partial.row(0).cwiseMin(block.row(i));
+          partial.row(0) = partial.row(0).cwiseMax(-block.row(i));
           partial.row(1) = partial.row(1).cwiseMax(block.row(i));
           partial.row(2) += block.row(i) * (1 / count);
         }
       },
       [](Matrix<double>& total, const Matrix<double>& partial) {
-        total.row(0) = total.row(0).cwiseMin(partial.row(0));
+        total.row(0) = total.row(0).cwiseMax(partial.row(0));
         total.row(1) = total.row(1).cwiseMax(partial.row(1));
         total.row(2) += partial.row(2);
       });
+
+  auto bounds = extent.topRows(2);
+  auto means = extent.row(2);
+  rows.shard().max_all(bounds);
+  rows.shard().sum_all(means);
+  extent.row(0) *= -1;
 
   // Deviations are summed as shares of the range, whose squares neither overflow nor underflow.
   const RowVector<double> mean = extent.row(2).cwiseMax(extent.row(0)).cwiseMin(extent.row(1));
@@ -127,6 +138,7 @@ class TrainingRows {
 
   [[nodiscard]] Index rows() const { return rows_.rows(); }
   [[nodiscard]] Index cols() const { return rows_.cols(); }
+  [[nodiscard]] Shard shard() const { return rows_.shard(); }
 
   /// What the model keeps. It gives the rows that the learner sees, times `unit()`.
   [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
@@ -149,8 +161,8 @@ class TrainingRows {
   }
 
  private:
-  static const Rows<S>& not_empty(const Rows<S>& rows) {
-    if (rows.rows() == 0) fail<DataError>("rows: there are none");
+  static Rows<S> not_empty(const Rows<S>& rows) {
+    if (rows.shard().total == 0) fail<DataError>("rows: there are none");
     if (rows.cols() == 0) fail<DataError>("rows: they have no columns");
     return rows;
   }
@@ -171,24 +183,39 @@ class TrainingRows {
   double unit_ = 1;
 };
 
-/// Throws DataError unless there is a label for each row, and there are two classes.
-inline void check_classes(const Labels& labels, Index rows, Report& report) {
-  check_one_per_row(labels.size(), rows, "labels");
-  if (labels.class_count() < 2) {
-    fail<DataError>("labels: all rows are of one class; learning needs at least two");
-  }
-  std::vector<Index> sizes(labels.class_count(), 0);
+/// Throws DataError unless there is a label for each row, and there are two classes. Returns the
+/// count of classes that have rows.
+template <class Source>
+Index check_classes(const Labels& labels, const Source& rows, Report& report) {
+  check_one_per_row(labels.size(), rows.rows(), "labels");
+  Vector<double> sizes = Vector<double>::Zero(labels.class_count());
   for (const Index code : labels.codes()) ++sizes[code];
-  warn(report, Warning::Kind::singleton_classes, std::ranges::count(sizes, 1),
+  rows.shard().sum_all(sizes);
+  const Index classes = (sizes.array() > 0).count();
+  if (classes < 2)
+    fail<DataError>("labels: all rows are of one class; learning needs at least two");
+  warn(report, Warning::Kind::singleton_classes, (sizes.array() == 1).count(),
        "classes of one row");
+  return classes;
 }
 
 /// `check_classes` for a learner that compares rows with others of their class.
-inline void check_class_mates(const Labels& labels, Index rows, Report& report) {
-  check_classes(labels, rows, report);
-  if (labels.class_count() == rows) {
+template <class Source>
+void check_class_mates(const Labels& labels, const Source& rows, Report& report) {
+  if (check_classes(labels, rows, report) == rows.shard().total) {
     fail<DataError>(
         "labels: every row is a class of its own; learning needs two rows of one class");
+  }
+}
+
+/// Throws DataError unless there are targets for each row, and they differ.
+template <class Source>
+void check_targets(const Targets& targets, const Source& rows) {
+  check_one_per_row(targets.size(), rows.rows(), "targets");
+  Rows<double> values(targets.values(), "targets");
+  values.join(rows.shard());
+  if (column_statistics(values, 1).spread.isZero(0)) {
+    fail<DataError>("targets: all are equal, so there is nothing to learn");
   }
 }
 

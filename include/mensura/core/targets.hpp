@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include <mensura/core/rows.hpp>
+
+namespace mensura {
+
+/// One or more real values for each row. The constructors throw DataError at a NaN or an infinity.
+class Targets {
+ public:
+  /// rows x targets; a column vector is one target.
+  template <DenseRows X>
+  explicit Targets(const X& values)
+      : values_(detail::Rows(values, "targets").read_all().template cast<double>()) {
+    if (values_.cols() == 0) detail::fail<DataError>("targets: they have no columns");
+  }
+
+  template <Real T>
+  explicit Targets(const std::vector<T>& values)
+      : Targets(detail::as_row(std::span(values)).transpose()) {}
+
+  [[nodiscard]] Index size() const { return values_.rows(); }
+  [[nodiscard]] const Matrix<double>& values() const { return values_; }
+
+  [[nodiscard]] Targets select(std::span<const Index> rows) const {
+    for (const Index row : rows) detail::check_row_index(row, size(), "Targets::select");
+    return Targets(detail::Rows(values_).gather(rows));
+  }
+
+ private:
+  Matrix<double> values_;
+};
+
+}  // namespace mensura

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+
+#include <mensura/train/landmarks.hpp>
+#include <mensura/train/nystrom_basis.hpp>
+
+namespace mensura {
+
+/// A map whose inner products approximate a kernel. It needs no supervision, and makes any learner
+/// that follows it in a `Pipeline` a kernel method.
+struct Nystrom {
+  /// An empty bandwidth becomes the mean distance between rows.
+  Kernel kernel = Kernel::rbf();
+  /// Automatic: 256, or all rows if there are fewer.
+  std::optional<Index> landmarks{};
+  /// Keep only so many eigenvectors of the landmarks' kernel matrix.
+  std::optional<Index> rank{};
+  LandmarkChoice landmark_choice = LandmarkChoice::random;
+  /// Your own landmarks, as raw rows.
+  std::optional<Matrix<double>> landmark_rows{};
+  Scaling scaling = Scaling::standardize;
+
+  /// Costs landmarks cubed. Throws OptionError or DataError.
+  template <RowData X>
+  [[nodiscard]] Fitted<KernelMetric<typename X::Scalar>> fit(const X& rows,
+                                                             const Control& control = {}) const;
+
+  /// Ignores the labels, so that it can stand beside learners that use them.
+  template <RowData X>
+  [[nodiscard]] auto fit(const X& rows, const Labels& labels, const Control& control = {}) const {
+    detail::check_one_per_row(labels.size(), rows.rows(), "labels");
+    return fit(rows, control);
+  }
+};
+
+namespace detail {
+
+template <Real S>
+Fitted<KernelMetric<S>> fit_nystrom(const Nystrom& options, const Rows<S>& rows,
+                                    const Control& control) {
+  check_at_least(options.rank, 1, "Nystrom::rank");
+  const int threads = thread_count(control);
+  Random random(control.seed);
+  Report report;
+  const Scaler<S> scaler = kernel_scaler(rows, options.kernel, options.scaling, threads, report);
+  Matrix<S> landmarks = pick_landmarks(options, 256, rows, scaler, random, threads, report);
+  Kernel kernel = options.kernel;
+  if (kernel.has_bandwidth() && !kernel.bandwidth()) {
+    kernel = kernel.with_bandwidth(report.chosen["bandwidth"] =
+                                       typical_distance(kernel, rows, scaler, random));
+  }
+  const NystromBasis<S> basis(scaler, kernel, std::move(landmarks), options.rank, random, threads,
+                              report);
+  return {basis.as_metric(), std::move(report)};
+}
+MENSURA_PREBUILT(fit_nystrom);
+
+}  // namespace detail
+
+template <RowData X>
+Fitted<KernelMetric<typename X::Scalar>> Nystrom::fit(const X& rows, const Control& control) const {
+  return detail::fit_nystrom(*this, detail::Rows(rows), control);
+}
+
+}  // namespace mensura

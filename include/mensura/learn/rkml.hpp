@@ -1,0 +1,214 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <mensura/learn/rkml_accumulator.hpp>
+#include <mensura/train/landmarks.hpp>
+
+namespace mensura {
+
+/// Regression kernel metric learning (Feng, Jin and Jain, ICCV 2013): the kernel metric whose
+/// similarities are closest, in least squares, to those of the rows' targets. A closed form.
+///
+/// An empty option is chosen by generalised cross-validation, and the report gives its value.
+struct Rkml {
+  enum class Method : std::uint8_t {
+    nystrom,  ///< A regression on landmarks, in memory that does not grow with the rows.
+    exact,    ///< Every row is a landmark. For up to a few thousand rows.
+    literal,  ///< The paper's expansion over all rows, with Nystrom weights. Unstable at high rank.
+  };
+
+  enum class TagForm : std::uint8_t {
+    raw,
+    soft,  ///< The paper's: tags that go together are alike, and every row weighs the same.
+  };
+
+  Kernel kernel = Kernel::rbf();
+  /// Automatic: 30 sqrt(rows), at most 4,000, halved while that does about as well.
+  std::optional<Index> landmarks{};
+  /// Keep only so many eigenvectors of the landmarks' kernel matrix. Empty keeps all.
+  std::optional<Index> rank{};
+  /// Added to the diagonal of the kernel matrix. 0 with a rank is the paper's method.
+  std::optional<double> ridge{};
+  Method method = Method::nystrom;
+  /// Automatic: soft for up to 2,000 tags.
+  std::optional<TagForm> tag_form{};
+  LandmarkChoice landmark_choice = LandmarkChoice::random;
+  /// Your own landmarks, as raw rows.
+  std::optional<Matrix<double>> landmark_rows{};
+  /// Histogram and custom kernels take the rows as given, whatever this says.
+  Scaling scaling = Scaling::standardize;
+
+  /// Costs rows x landmarks x (inputs + landmarks). Throws OptionError or DataError.
+  template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+  [[nodiscard]] Fitted<KernelMetric<typename X::Scalar>> fit(const X& rows,
+                                                             const Supervision& supervision,
+                                                             const Control& control = {}) const;
+
+  /// An empty accumulator, whose scaling, landmarks, bandwidth and soft tags suit these rows. They
+  /// should be typical of those to come, and are not yet added.
+  template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+  [[nodiscard]] RkmlAccumulator<typename X::Scalar> accumulator(const X& rows,
+                                                                const Supervision& supervision,
+                                                                const Control& control = {}) const;
+};
+
+namespace detail {
+
+inline void check_options(const Rkml& options) {
+  check_at_least(options.rank, 1, "Rkml::rank");
+  check_at_least(options.ridge, 0, "Rkml::ridge");
+  if (options.method == Rkml::Method::exact && (options.landmarks || options.landmark_rows)) {
+    fail<OptionError>("Rkml::landmarks: the exact method takes every row as a landmark");
+  }
+}
+
+template <Real S>
+TargetCoder checked_coder(const Rkml& options, const Rows<S>& rows, RegressionTargets targets,
+                          Report& report) {
+  bool soft = false;
+  if (const auto* const labels = std::get_if<const Labels*>(&targets)) {
+    check_classes(**labels, rows, report);
+  } else if (const auto* const tags = std::get_if<const Tags*>(&targets)) {
+    check_one_per_row((*tags)->size(), rows.rows(), "tags");
+    check_tags(**tags, rows.shard(), report);
+    const auto automatic = (*tags)->tag_count() <= 2000 ? Rkml::TagForm::soft : Rkml::TagForm::raw;
+    soft = choose(options.tag_form, automatic, "tag_form", report) == Rkml::TagForm::soft;
+  } else {
+    check_targets(*std::get<const Targets*>(targets), rows);
+  }
+  return {targets, soft, rows.shard()};
+}
+
+/// The bandwidth that does best in a pilot regression, on a sample of the rows and landmarks.
+template <Real S>
+double pilot_bandwidth(const Rkml& options, const Rows<S>& rows, const Scaler<S>& scaler,
+                       const Matrix<S>& landmarks, TargetCoder coder, RegressionTargets targets,
+                       Random& random, const Control& control) {
+  const Shard& shard = rows.shard();
+  const double typical = typical_distance(options.kernel, rows, scaler, random);
+  const std::vector<Index> own =
+      rows.own_among(random.sample(shard.total, std::min<Index>(shard.total, 6000)));
+  const Matrix<S> sample = rows.gather(own);
+  const TargetCoder::Reader read_target = coder.read(targets, rows.rows());
+  const Matrix<S> few = Rows(landmarks).gather(
+      random.sample(landmarks.rows(), std::min<Index>(landmarks.rows(), 600)));
+
+  struct Trial {
+    double bandwidth;
+    double score;
+  };
+  constexpr int reach = 6;
+  Index trials = 0;
+  const int threads = thread_count(control);
+  const auto attempt = [&](double bandwidth) -> Trial {
+    if (shard.should_stop(control)) return {bandwidth, largest<double> / 2};
+    Report unused;
+    const NystromBasis<S> basis(scaler, options.kernel.with_bandwidth(bandwidth), few, {}, random,
+                                threads, unused);
+    RegressionSums sums(basis.size());
+    sums.widen(coder.columns());
+    accumulate(basis, Rows(sample), [&](Index row, TargetRow& out) { read_target(own[row], out); },
+               sums, {.threads = threads});
+    sums.sum_over(shard);
+    notify(control, {"choosing the bandwidth", ++trials, reach + 2});
+    return {bandwidth, RidgeSolver(sums, coder.projection(), threads).best_fit({}, false).score};
+  };
+  return descend_grid(typical, 2, reach, attempt).bandwidth;
+}
+
+template <Real S>
+RkmlSetup<S> set_up_rkml(const Rkml& options, const Rows<S>& rows, RegressionTargets targets,
+                         const Control& control) {
+  check_options(options);
+  const int threads = thread_count(control);
+  const Index total = rows.shard().total;
+  const bool is_exact = options.method == Rkml::Method::exact;
+  if (is_exact)
+    check_memory(3 * square(static_cast<double>(total)) * sizeof(double), "the exact method");
+  Random random(control.seed);
+  Report report;
+  const Scaler<S> scaler = kernel_scaler(rows, options.kernel, options.scaling, threads, report);
+  TargetCoder coder = checked_coder(options, rows, targets, report);
+
+  Matrix<S> landmarks;
+  if (is_exact) {
+    landmarks = rows.gather_from_team(first_indices(total));
+    scaler.apply(landmarks);
+  } else {
+    Index count = std::min<Index>(4000, std::llround(30 * std::sqrt(total)));
+    if (options.kernel.kind() == Kernel::Kind::linear)
+      count = std::min(count, 2 * rows.cols() + 16);
+    landmarks = pick_landmarks(options, count, rows, scaler, random, threads, report);
+  }
+  Kernel kernel = options.kernel;
+  if (kernel.has_bandwidth() && !kernel.bandwidth()) {
+    report.chosen["bandwidth"] =
+        pilot_bandwidth(options, rows, scaler, landmarks, coder, targets, random, control);
+    kernel = kernel.with_bandwidth(report.chosen["bandwidth"]);
+  }
+  auto basis = std::make_shared<const NystromBasis<S>>(scaler, kernel, std::move(landmarks),
+                                                       options.rank, random, threads, report);
+  const bool may_drop = options.method == Rkml::Method::nystrom && !options.landmarks &&
+                        !options.landmark_rows && basis->is_nested();
+  return {std::move(basis), std::move(coder), options.ridge, may_drop, std::move(report)};
+}
+MENSURA_PREBUILT(set_up_rkml);
+
+/// The weights (Z Z')^+ Y on the exact kernel with every row. They are Z (Z'Z)^-1 B, for the
+/// coefficients B of the regression on Z.
+template <Real S>
+Fitted<KernelMetric<S>> expand_over_rows(const RkmlSetup<S>& setup, const RegressionSums& sums,
+                                         const Rows<S>& rows, int threads) {
+  const NystromBasis<S>& basis = *setup.basis;
+  const RidgeSolver solver(sums, setup.coder.projection(), threads);
+  const RidgeFit fit = solver.best_fit(setup.ridge, false);
+  double no_ridge = 0;
+  const Matrix<double> inverse = solver.inverse_factor(no_ridge);
+  const KernelMetric<S> weights_of =
+      basis.as_metric(product(product(fit.coefficients, inverse.transpose()), inverse), threads);
+
+  Report report = setup.report_on(fit, sums);
+  if (2 * basis.size() > weights_of.landmarks().rows()) {
+    report.warnings.push_back(
+        {Warning::Kind::unstable, 1,
+         "the literal method is unstable with a rank above half the landmarks"});
+  }
+  Matrix<S> all = rows.gather_from_team(first_indices(rows.shard().total));
+  Matrix<S> weights = embed_rows(weights_of, Rows(all), threads).transpose();
+  basis.scaler().apply(all);
+  return {{basis.scaler(), basis.kernel(), std::move(all), std::move(weights)}, std::move(report)};
+}
+
+template <Real S>
+Fitted<KernelMetric<S>> fit_rkml(const Rkml& options, const Rows<S>& rows,
+                                 RegressionTargets targets, const Control& control) {
+  RkmlSetup<S> setup = set_up_rkml(options, rows, targets, control);
+  RegressionSums sums = setup.sum(rows, targets, control);
+  sums.sum_over(rows.shard());
+  if (sums.rows < static_cast<double>(rows.shard().total))
+    setup.report.stop_reason = StopReason::stopped;
+  const int threads = thread_count(control);
+  return options.method == Rkml::Method::literal ? expand_over_rows(setup, sums, rows, threads)
+                                                 : solve_rkml(setup, sums, threads);
+}
+MENSURA_PREBUILT(fit_rkml);
+
+}  // namespace detail
+
+template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+Fitted<KernelMetric<typename X::Scalar>> Rkml::fit(const X& rows, const Supervision& supervision,
+                                                   const Control& control) const {
+  return detail::fit_rkml(*this, detail::Rows(rows), &supervision, control);
+}
+
+template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+RkmlAccumulator<typename X::Scalar> Rkml::accumulator(const X& rows, const Supervision& supervision,
+                                                      const Control& control) const {
+  if (method == Method::literal)
+    detail::fail<OptionError>("Rkml::method: the literal method needs all rows at once");
+  return RkmlAccumulator(detail::set_up_rkml(*this, detail::Rows(rows), &supervision, control));
+}
+
+}  // namespace mensura

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <mensura/train/ridge.hpp>
+
+namespace mensura {
+
+namespace detail {
+
+/// What `Rkml` fixes before it sums any rows.
+template <Real S>
+struct RkmlSetup {
+  std::shared_ptr<const NystromBasis<S>> basis;
+  TargetCoder coder;
+  std::optional<double> ridge;
+  bool may_drop_landmarks;
+  Report report;
+
+  /// The sums of `rows`. `coder` may gain classes.
+  RegressionSums sum(const Rows<S>& rows, RegressionTargets targets, const Control& control) {
+    check_columns(rows.cols(), basis->scaler().size(), rows.name());
+    const TargetCoder::Reader reader = coder.read(targets, rows.rows());
+    RegressionSums sums(basis->size());
+    sums.widen(coder.columns());
+    accumulate(*basis, rows, reader, sums, control);
+    return sums;
+  }
+
+  /// Notes the outcome of a regression in a copy of the report.
+  [[nodiscard]] Report report_on(const RidgeFit& fit, const RegressionSums& sums) const {
+    Report result = report;
+    if (!ridge) result.chosen["ridge"] = fit.ridge;
+    if (may_drop_landmarks)
+      result.chosen["landmarks"] = static_cast<double>(fit.coefficients.cols());
+    result.rank = std::min(result.rank, fit.coefficients.cols());
+    result.first_loss = sums.target_squares / sums.rows;
+    result.last_loss = fit.residual / sums.rows;
+    return result;
+  }
+};
+
+template <Real S>
+Fitted<KernelMetric<S>> solve_rkml(const RkmlSetup<S>& setup, const RegressionSums& sums,
+                                   int threads) {
+  if (sums.target_squares == 0) fail<DataError>("no row with a target other than 0 has been added");
+  const RidgeFit fit = RidgeSolver(sums, setup.coder.projection(), threads)
+                           .best_fit(setup.ridge, setup.may_drop_landmarks);
+  return {setup.basis->as_metric(fit.coefficients, threads), setup.report_on(fit, sums)};
+}
+MENSURA_PREBUILT(solve_rkml);
+
+}  // namespace detail
+
+/// An `Rkml` fit that stays open for more rows. It comes from `Rkml::accumulator`, which fixes the
+/// scaling, the kernel and the landmarks. Its size is landmarks squared, whatever it has taken.
+/// A call that throws leaves it as it was.
+template <Real S>
+class RkmlAccumulator {
+ public:
+  explicit RkmlAccumulator(detail::RkmlSetup<S> setup)
+      : setup_(std::move(setup)), sums_(setup_.basis->size()) {}
+
+  /// The supervision must be of the kind that the accumulator began with; labels may bring new
+  /// classes. If `control` asks to stop, only the first rows are taken: see `size`.
+  template <RowDataOf<S> X, OneOf<Labels, Tags, Targets> Supervision>
+  void add(const X& rows, const Supervision& supervision, const Control& control = {}) {
+    detail::RkmlSetup<S> setup = setup_;
+    const auto given = detail::Rows<S>::for_model(rows, setup.basis->scaler().size());
+    take(setup.sum(given, &supervision, control), setup.coder);
+  }
+
+  /// Takes the rows of another copy of the same accumulator. Throws DataError for any other.
+  void merge(const RkmlAccumulator& other) {
+    if (!setup_.basis->matches(*other.setup_.basis)) {
+      detail::fail<DataError>(
+          "the accumulators have different landmarks; merge only copies of one");
+    }
+    take(other.sums_, other.setup_.coder);
+  }
+
+  /// The rows taken so far.
+  [[nodiscard]] Index size() const { return std::llround(sums_.rows); }
+
+  /// The model of those rows. Costs landmarks cubed, several times if the ridge is automatic.
+  [[nodiscard]] Fitted<KernelMetric<S>> solve(const Control& control = {}) const {
+    return detail::solve_rkml(setup_, sums_, detail::thread_count(control));
+  }
+
+ private:
+  void take(const detail::RegressionSums& sums, const detail::TargetCoder& their_coder) {
+    detail::TargetCoder coder = setup_.coder;
+    const std::vector<Index> columns = coder.adopt(their_coder);
+    sums_.widen(coder.columns());
+    sums_.add(sums, columns);
+    setup_.coder = std::move(coder);
+  }
+
+  detail::RkmlSetup<S> setup_;
+  detail::RegressionSums sums_;
+};
+
+}  // namespace mensura

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <utility>
+
+#include <mensura/metric/any_metric.hpp>
+
+namespace mensura {
+
+/// The metric `B` on the embeddings of `A`.
+template <EmbeddingMetric A, EmbeddingMetric B>
+  requires std::same_as<typename A::Scalar, typename B::Scalar>
+class Chain : public detail::Embedding<Chain<A, B>, typename A::Scalar> {
+ public:
+  using Scalar = typename A::Scalar;
+  static constexpr std::string_view kind = "chain";
+
+  /// Throws DataError unless `second` takes what `first` gives.
+  Chain(A first, B second) : first_(std::move(first)), second_(std::move(second)) {
+    detail::check_columns(first_.output_dimension(), second_.input_dimension(),
+                          "the first metric's output");
+  }
+
+  [[nodiscard]] Bundle to_bundle() const {
+    Bundle bundle = detail::bundle_of_kind(kind);
+    bundle.set_part("first", detail::bundle_of(first_));
+    bundle.set_part("second", detail::bundle_of(second_));
+    return bundle;
+  }
+
+  [[nodiscard]] Index input_dimension() const { return first_.input_dimension(); }
+  [[nodiscard]] Index output_dimension() const { return second_.output_dimension(); }
+  [[nodiscard]] const A& first() const { return first_; }
+  [[nodiscard]] const B& second() const { return second_; }
+
+ private:
+  friend detail::BlockMapper;
+
+  void map_block(View<Scalar> rows, View<Scalar> out, detail::Place place) const {
+    detail::Scratch<Scalar> between(rows.rows(), first_.output_dimension());
+    detail::BlockMapper::map(first_, rows, *between, place);
+    detail::check_no_overflow<Scalar>(*between, place);
+    detail::BlockMapper::map(second_, *between, out, place);
+  }
+
+  A first_;
+  B second_;
+};
+
+}  // namespace mensura

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include <mensura/core/bundle.hpp>
+
+namespace mensura {
+
+/// A positive semi-definite similarity of two rows. A bandwidth h that is left empty is chosen by
+/// the learner. The factories throw OptionError for a parameter out of range.
+class Kernel {
+ public:
+  enum class Kind : std::uint8_t {
+    rbf,
+    laplacian,
+    chi_squared,
+    hellinger,
+    polynomial,
+    linear,
+    custom
+  };
+  using Function = std::function<double(std::span<const double>, std::span<const double>)>;
+
+  /// exp(-|x - y|^2 / h).
+  static Kernel rbf(std::optional<double> bandwidth = {}) { return {Kind::rbf, bandwidth}; }
+
+  /// exp(-sum |x - y| / h).
+  static Kernel laplacian(std::optional<double> bandwidth = {}) {
+    return {Kind::laplacian, bandwidth};
+  }
+
+  /// exp(-sum (x - y)^2 / (x + y) / h), for histograms: rows as given, with no negative value.
+  static Kernel chi_squared(std::optional<double> bandwidth = {}) {
+    return {Kind::chi_squared, bandwidth};
+  }
+
+  /// exp(-|sqrt x - sqrt y|^2 / h), for histograms likewise, and several times faster.
+  static Kernel hellinger(std::optional<double> bandwidth = {}) {
+    return {Kind::hellinger, bandwidth};
+  }
+
+  /// (x . y + offset)^degree.
+  static Kernel polynomial(int degree = 2, double offset = 1) {
+    detail::check_between(degree, 1, 16, "the kernel's degree");
+    detail::check_at_least(offset, 0, "the kernel's offset");
+    Kernel kernel(Kind::polynomial, {});
+    kernel.degree_ = degree;
+    kernel.offset_ = offset;
+    return kernel;
+  }
+
+  /// x . y.
+  static Kernel linear() { return {Kind::linear, {}}; }
+
+  /// Your own, on rows as given. It is called from several threads, and cannot be saved.
+  static Kernel custom(Function function) {
+    if (!function) detail::fail<OptionError>("the kernel's function is empty");
+    Kernel kernel(Kind::custom, {});
+    kernel.function_ = std::move(function);
+    return kernel;
+  }
+
+  /// The kernel whose factory has this name, with its defaults.
+  static Kernel from_name(std::string_view name) {
+    const auto* const match = std::ranges::find(names, name);
+    if (match >= names.end() - 1) {
+      detail::fail<OptionError>(
+          "the kernel \"", name,
+          "\" is not one of rbf, laplacian, chi_squared, hellinger, polynomial and linear");
+    }
+    const auto kind = static_cast<Kind>(match - names.begin());
+    return kind == Kind::polynomial ? polynomial() : Kernel(kind, {});
+  }
+
+  static Kernel from_bundle(const Bundle& bundle) {
+    const Kernel named = from_name(bundle.text("name"));
+    if (named.has_bandwidth()) return named.with_bandwidth(bundle.number("bandwidth"));
+    if (named.kind() == Kind::linear) return linear();
+    return polynomial(static_cast<int>(std::clamp<std::int64_t>(bundle.integer("degree"), 0, 1000)),
+                      bundle.number("offset"));
+  }
+
+  [[nodiscard]] Bundle to_bundle() const {
+    if (kind_ == Kind::custom)
+      detail::fail<DataError>("this kernel is a user's own function, and cannot be saved");
+    Bundle bundle;
+    bundle.set_text("name", std::string(name()));
+    if (bandwidth_) bundle.set_number("bandwidth", *bandwidth_);
+    if (kind_ == Kind::polynomial) {
+      bundle.set_integer("degree", degree_);
+      bundle.set_number("offset", offset_);
+    }
+    return bundle;
+  }
+
+  [[nodiscard]] Kernel with_bandwidth(double bandwidth) const {
+    if (!has_bandwidth()) detail::fail<OptionError>("the ", name(), " kernel has no bandwidth");
+    return {kind_, bandwidth};
+  }
+
+  [[nodiscard]] Kind kind() const { return kind_; }
+  [[nodiscard]] std::string_view name() const { return names[static_cast<std::size_t>(kind_)]; }
+  [[nodiscard]] bool has_bandwidth() const { return kind_ <= Kind::hellinger; }
+  [[nodiscard]] bool is_for_histograms() const {
+    return kind_ == Kind::chi_squared || kind_ == Kind::hellinger;
+  }
+  [[nodiscard]] std::optional<double> bandwidth() const { return bandwidth_; }
+  [[nodiscard]] int degree() const { return degree_; }
+  [[nodiscard]] double offset() const { return offset_; }
+  [[nodiscard]] const Function& function() const { return function_; }
+
+ private:
+  static constexpr std::array<std::string_view, 7> names{
+      "rbf", "laplacian", "chi_squared", "hellinger", "polynomial", "linear", "custom"};
+
+  Kernel(Kind kind, std::optional<double> bandwidth) : kind_(kind), bandwidth_(bandwidth) {
+    detail::check_positive(bandwidth, "the kernel's bandwidth");
+  }
+
+  Kind kind_;
+  std::optional<double> bandwidth_;
+  int degree_ = 1;
+  double offset_ = 0;
+  Function function_;
+};
+
+}  // namespace mensura

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <utility>
+
+#include <mensura/metric/embedding.hpp>
+#include <mensura/metric/kernel.hpp>
+#include <mensura/numeric/product.hpp>
+
+namespace mensura::detail {
+
+struct AbsoluteDifferenceTerm {
+  template <class V>
+  static V add(V a, V b, V sum) {
+    return sum + abs(a - b);
+  }
+};
+
+template <Real S>
+struct ChiSquaredTerm {
+  static Lanes<S> add(Lanes<S> a, Lanes<S> b, Lanes<S> sum) {
+    return fma(a - b, (a - b) / max(a + b, std::numeric_limits<S>::min()), sum);
+  }
+};
+
+template <Real S>
+void check_histograms(const ConstView<S>& rows, const Kernel& kernel, Place place) {
+  for (Index i = 0; i < rows.rows() && kernel.is_for_histograms(); ++i) {
+    if (rows.row(i).minCoeff() >= 0) continue;
+    const auto row = row_span(rows, i);
+    const auto negative = std::ranges::find_if(row, [](S x) { return x < 0; });
+    fail<DataError>(place.name, ": row ", place.first_row + i, ", column ", negative - row.begin(),
+                    " is ", *negative, "; the ", kernel.name(), " kernel takes no negative value");
+  }
+}
+
+/// A kernel between blocks of rows and fixed landmarks.
+template <Real S>
+class KernelBlock {
+ public:
+  using Kind = Kernel::Kind;
+
+  KernelBlock(Kernel kernel, Matrix<S> landmarks)
+      : kernel_(std::move(kernel)),
+        count_(landmarks.rows()),
+        origin_(RowVector<S>::Zero(landmarks.cols())) {
+    check_histograms<S>(landmarks, kernel_, {"landmarks", 0});
+    if (kernel_.kind() == Kind::custom) {
+      landmarks_ = landmarks.template cast<double>();
+      return;
+    }
+    if (goes_by_products()) {
+      // About the landmarks' own mean, |x|^2 + |y|^2 - 2 x.y loses few digits.
+      to_product_space(landmarks);
+      for (Index i = 0; i < count_; ++i) origin_ += landmarks.row(i) / static_cast<S>(count_);
+      squared_lengths_.resize(count_);
+      for (Index i = 0; i < count_; ++i)
+        squared_lengths_[i] = (landmarks.row(i) -= origin_).squaredNorm();
+    }
+    packed_.assign(landmarks.transpose());
+  }
+
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
+  [[nodiscard]] Index size() const { return count_; }
+
+  /// What a kernel with a bandwidth divides by it. Overwrites `rows`.
+  void distances(View<S> rows, View<S> out) const {
+    if (kernel_.kind() == Kind::laplacian) {
+      multiply<S, AbsoluteDifferenceTerm>(rows, packed_, out);
+    } else if (kernel_.kind() == Kind::chi_squared) {
+      multiply<S, ChiSquaredTerm<S>>(rows, packed_, out);
+    } else {
+      to_product_space(rows);
+      multiply(rows, packed_, out);
+      for (Index i = 0; i < rows.rows(); ++i) {
+        out.row(i) =
+            ((squared_lengths_ - 2 * out.row(i)).array() + rows.row(i).squaredNorm()).max(S(0));
+      }
+    }
+  }
+
+  /// out(i, j) = k(row i, landmark j). Overwrites `rows`.
+  void values(View<S> rows, View<S> out, Place place) const {
+    check_histograms<S>(rows, kernel_, place);
+    if (const std::optional<double> bandwidth = kernel_.bandwidth()) {
+      distances(rows, out);
+      for (Index i = 0; i < rows.rows(); ++i)
+        decay(row_span(out, i), static_cast<S>(-1 / *bandwidth));
+    } else if (kernel_.kind() == Kind::custom) {
+      call_function(rows, out, place);
+    } else {
+      multiply(rows, packed_, out);
+      if (kernel_.kind() == Kind::linear) return;
+      Scratch<S> base(1, count_);
+      for (Index i = 0; i < rows.rows(); ++i) {
+        *base = out.row(i).array() += static_cast<S>(kernel_.offset());
+        for (int power = 1; power < kernel_.degree(); ++power) out.row(i).array() *= base->array();
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] bool goes_by_products() const {
+    return kernel_.kind() == Kind::rbf || kernel_.kind() == Kind::hellinger;
+  }
+
+  void to_product_space(View<S> rows) const {
+    for (Index i = 0; i < rows.rows(); ++i) {
+      if (kernel_.kind() == Kind::hellinger) rows.row(i) = rows.row(i).cwiseSqrt();
+      rows.row(i) -= origin_;
+    }
+  }
+
+  /// x -> exp(rate x). What is negligible becomes 0, since denormals would slow every later
+  /// product.
+  static void decay(std::span<S> values, S rate) {
+    constexpr S least_exponent = std::same_as<S, float> ? -25 : -200;
+    const auto decayed = [&](Lanes<S> x) {
+      return and_not(exp(max(x * rate, least_exponent)), x * rate < least_exponent);
+    };
+    transform_lanes(values, decayed);
+  }
+
+  void call_function(const View<S>& rows, View<S>& out, Place place) const {
+    Scratch<double> row(1, rows.cols());
+    for (Index i = 0; i < rows.rows(); ++i) {
+      *row = rows.row(i).template cast<double>();
+      for (Index j = 0; j < count_; ++j) {
+        out(i, j) = static_cast<S>(kernel_.function()(row_span(*row, 0), row_span(landmarks_, j)));
+        if (is_finite(out(i, j))) continue;
+        fail<DataError>("the kernel's function gave ", out(i, j), " for row ", place.first_row + i,
+                        " of ", place.name);
+      }
+    }
+  }
+
+  Kernel kernel_;
+  Index count_;
+  RowVector<S> origin_;
+  RowVector<S> squared_lengths_;
+  Packed<S> packed_;
+  Matrix<double> landmarks_;  // For a custom kernel only.
+};
+
+}  // namespace mensura::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <optional>
+
+#include <mensura/train/regression_sums.hpp>
+
+namespace mensura::detail {
+
+/// Walks from `start` by factors of `step`, downhill in `score`, and returns the best result of
+/// `attempt(value)`. It stops at a rise, at a gain too small to matter, or after `reach` steps.
+template <class Attempt>
+auto descend_grid(double start, double step, int reach, const Attempt& attempt) {
+  auto best = attempt(start);
+  for (const double factor : {1 / step, step}) {
+    int taken = 0;
+    for (double value = start * factor; taken < reach; value *= factor, ++taken) {
+      auto next = attempt(value);
+      // Out of a region where every fit is hopeless, the way is up.
+      const bool is_escaping = best.score == largest<double> && factor > 1;
+      if (!is_escaping && !(next.score < best.score * (1 - 1e-4))) break;
+      best = std::move(next);
+    }
+    if (taken > 0) break;
+  }
+  return best;
+}
+
+struct RidgeFit {
+  Matrix<double> coefficients;  ///< outputs x features
+  double ridge = 0;
+  double residual = 0;  ///< The sum of squared errors.
+  double score = 0;     ///< Generalised cross-validation: an estimate of a new row's squared error.
+};
+
+/// Ridge regressions on one set of sums, which it borrows.
+class RidgeSolver {
+ public:
+  RidgeSolver(const RegressionSums& sums, const Matrix<double>* projection, int threads)
+      : sums_(&sums), threads_(threads) {
+    if (projection != nullptr) cross_ = product(projection->transpose(), sums.cross, threads);
+    const Matrix<double>& cross = projection != nullptr ? cross_ : sums.cross;
+    if (!is_finite(sums.target_squares) || !is_finite(cross.squaredNorm())) {
+      fail<DataError>("targets: they are so large that their squares overflow");
+    }
+    if (cross.rows() <= cross.cols()) {
+      if (projection == nullptr) cross_ = cross;
+      return;
+    }
+    // Distances depend on Y'Z only through its Gram matrix, so a square factor of that will do.
+    double shift = 0;
+    cross_ =
+        shifted_cholesky([&] { return product(cross.transpose(), cross, threads); }, shift, threads)
+            .transpose();
+  }
+
+  /// With `may_drop`, features are halved for as long as that costs under 0.5% of the score.
+  [[nodiscard]] RidgeFit fit(double ridge, bool may_drop) const {
+    const Matrix<double> inverse = inverse_factor(ridge);
+    const Matrix<double> whitened = product(cross_, inverse.transpose(), threads_);
+    RidgeFit best = on_first(inverse.rows(), inverse, whitened, ridge);
+    const double allowed = std::min(best.score, largest<double> / 2) * 1.005;
+    for (Index count = inverse.rows() / 2; may_drop && count >= 256; count /= 2) {
+      RidgeFit smaller = on_first(count, inverse, whitened, ridge);
+      if (smaller.score > allowed) break;
+      best = std::move(smaller);
+    }
+    return best;
+  }
+
+  /// The fit at `ridge`, or at the ridge that scores best.
+  [[nodiscard]] RidgeFit best_fit(std::optional<double> ridge, bool may_drop) const {
+    if (ridge) return fit(*ridge, may_drop);
+    const double mean_square = sums_->gram.trace() / sums_->rows;  // About k(x, x).
+    return descend_grid(0.1 * mean_square, 3, 10,
+                        [&](double value) { return fit(value, may_drop); });
+  }
+
+  /// The inverse Cholesky factor of Z'Z + `ridge` I. A ridge too small for rounding is raised.
+  [[nodiscard]] Matrix<double> inverse_factor(double& ridge) const {
+    Matrix<double> factor = shifted_cholesky([&] { return sums_->gram; }, ridge, threads_);
+    if (factor.size() == 0) fail<DataError>("rows: their kernel values overflow; scale them");
+    invert_lower(factor, threads_);
+    return factor;
+  }
+
+ private:
+  /// The factor of a leading block is the leading block of the factor, so this costs little.
+  [[nodiscard]] RidgeFit on_first(Index count, const Matrix<double>& inverse,
+                                  const Matrix<double>& whitened, double ridge) const {
+    const auto own_inverse = inverse.topLeftCorner(count, count);
+    RidgeFit fit{product(whitened.leftCols(count), own_inverse, threads_), ridge};
+    fit.residual = std::max(0.0, sums_->target_squares - whitened.leftCols(count).squaredNorm() -
+                                     ridge * fit.coefficients.squaredNorm());
+    const double freedom = static_cast<double>(count) - ridge * own_inverse.squaredNorm();
+    // Plain GCV is drawn to fits that interpolate; charging more for each degree of freedom stops
+    // that.
+    constexpr double charge = 1.2;
+    const double left = sums_->rows - charge * freedom;
+    fit.score = left > 0 ? sums_->rows * fit.residual / square(left) : largest<double>;
+    return fit;
+  }
+
+  const RegressionSums* sums_;
+  int threads_;
+  Matrix<double> cross_;
+};
+
+}  // namespace mensura::detail

@@ -1,0 +1,180 @@
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include <mensura/core/tags.hpp>
+#include <mensura/core/targets.hpp>
+#include <mensura/numeric/linear_algebra.hpp>
+#include <mensura/numeric/product.hpp>
+#include <mensura/train/training_rows.hpp>
+
+namespace mensura::detail {
+
+using RegressionTargets = std::variant<const Labels*, const Tags*, const Targets*>;
+
+/// One row of a sparse matrix of targets.
+struct TargetRow {
+  std::vector<std::pair<Index, double>> entries;
+  double squared_length = 0;  ///< After the coder's projection.
+};
+
+/// Throws DataError unless there is something to learn from `tags`. Counts what is idle.
+inline void check_tags(const Tags& tags, const Shard& shard, Report& report) {
+  Vector<double> uses = Vector<double>::Zero(tags.tag_count());
+  double untagged = 0;
+  for (Index row = 0; row < tags.size(); ++row) {
+    untagged += tags[row].empty() ? 1 : 0;
+    for (const Tags::Entry& entry : tags[row]) ++uses[entry.tag];
+  }
+  shard.sum_all(uses);
+  const Index unused = (uses.array() == 0).count();
+  if (unused == uses.size()) fail<DataError>("tags: no row has a tag");
+  warn(report, Warning::Kind::unused_tags, unused, "tags that no row has");
+  warn(report, Warning::Kind::untagged_rows, std::llround(shard.sum(untagged)),
+       "rows without a tag");
+}
+
+/// The RKML paper's soft form of tags is log(1 + y) times this matrix, scaled to length 1. It
+/// weighs each tag by one minus its entropy over the rows, then keeps the top left singular
+/// vectors.
+inline Matrix<double> soft_tag_projection(const Tags& tags, const Shard& shard) {
+  const Index count = tags.tag_count();
+  check_memory(4 * square(static_cast<double>(count)) * sizeof(double),
+               "the soft form of these tags");
+  Matrix<double> sums = Matrix<double>::Zero(count + 2, count);  // The Gram matrix, y, y log y.
+  for (Index row = 0; row < tags.size(); ++row) {
+    for (const auto [tag, value] : tags[row]) {
+      const double y = value;
+      sums(count, tag) += y;
+      sums(count + 1, tag) += y * std::log(y);
+      for (const auto [other, z] : tags[row])
+        sums(tag, other) += std::log1p(y) * std::log1p(double{z});
+    }
+  }
+  shard.sum_all(sums);
+  Vector<double> weights = Vector<double>::Zero(count);
+  for (Index j = 0; j < count; ++j) {
+    const double total = sums(count, j);
+    if (total > 0)
+      weights[j] = 1 + (sums(count + 1, j) / total - std::log(total)) / std::log(shard.total);
+  }
+  if (weights.maxCoeff() < 1e-9) fail<DataError>("tags: every row has the same tags");
+  const Eigenpairs pairs =
+      symmetric_eigen<double>(weights.asDiagonal() * sums.topRows(count) * weights.asDiagonal());
+  constexpr Index few = 32;
+  const Index kept = std::min(
+      pairs.rank(), std::max<Index>(few, std::llround(0.38 * static_cast<double>(pairs.rank()))));
+  return weights.asDiagonal() * pairs.top(kept).scaled_vectors(-0.5).transpose();
+}
+
+/// Turns any supervision of one kind into sparse rows whose columns mean the same from one block
+/// of rows to the next. The targets of the regression are those rows, times `projection()` if
+/// there is one.
+class TargetCoder {
+ public:
+  using Reader = std::function<void(Index row, TargetRow& out)>;
+
+  TargetCoder(RegressionTargets first, bool soft_tags, const Shard& shard) : kind_(first.index()) {
+    if (const auto* const tags = std::get_if<const Tags*>(&first)) {
+      columns_ = (*tags)->tag_count();
+      tag_names_ = (*tags)->names();
+      if (soft_tags)
+        projection_ = std::make_shared<const Matrix<double>>(soft_tag_projection(**tags, shard));
+    } else if (const auto* const targets = std::get_if<const Targets*>(&first)) {
+      columns_ = (*targets)->values().cols();
+    }
+  }
+
+  [[nodiscard]] Index columns() const { return std::max(columns_, classes_.class_count()); }
+  [[nodiscard]] const Matrix<double>* projection() const { return projection_.get(); }
+
+  /// A reader that borrows `targets`. Classes that are new get new columns.
+  Reader read(RegressionTargets targets, Index rows) {
+    if (targets.index() != kind_)
+      fail<DataError>("the supervision is not of the kind that this accumulator began with");
+    return std::visit(
+        [&](const auto* given) {
+          check_one_per_row(given->size(), rows, std::array{"labels", "tags", "targets"}[kind_]);
+          return reader_for(*given);
+        },
+        targets);
+  }
+
+  /// This coder's column for each of `other`'s. Throws DataError if they code differently.
+  std::vector<Index> adopt(const TargetCoder& other) {
+    const bool same_projection =
+        projection_ && other.projection_
+            ? projection_->size() == other.projection_->size() &&
+                  std::ranges::equal(projection_->reshaped(), other.projection_->reshaped())
+            : projection_ == other.projection_;
+    if (kind_ != other.kind_ || columns_ != other.columns_ || !same_projection) {
+      fail<DataError>(
+          "the accumulators have different kinds of supervision; merge only copies of one");
+    }
+    return columns_ > 0 ? first_indices(columns_) : columns_of(other.classes_);
+  }
+
+ private:
+  std::vector<Index> columns_of(const Labels& labels) {
+    std::vector<Index> columns;
+    for (const std::string& name : labels.classes()) columns.push_back(classes_.add_class(name));
+    return columns;
+  }
+
+  void check_width(Index given, const char* name) const {
+    if (given != columns_)
+      fail<DataError>(name, ": has ", given, " columns, but this accumulator began with ",
+                      columns_);
+  }
+
+  Reader reader_for(const Labels& labels) {
+    return [&labels, columns = columns_of(labels)](Index row, TargetRow& out) {
+      out.entries.assign(1, {columns[labels.codes()[row]], 1.0});
+      out.squared_length = 1;
+    };
+  }
+
+  [[nodiscard]] Reader reader_for(const Targets& targets) const {
+    check_width(targets.values().cols(), "targets");
+    return [&values = targets.values()](Index row, TargetRow& out) {
+      out.entries.clear();
+      for (Index j = 0; j < values.cols(); ++j) out.entries.emplace_back(j, values(row, j));
+      out.squared_length = values.row(row).squaredNorm();
+    };
+  }
+
+  [[nodiscard]] Reader reader_for(const Tags& tags) const {
+    check_width(tags.tag_count(), "tags");
+    if (!tags.names().empty() && !tag_names_.empty() && tags.names() != tag_names_) {
+      fail<DataError>("tags: their names differ from those that this accumulator began with");
+    }
+    return [&tags, projection = projection_](Index row, TargetRow& out) {
+      out.entries.clear();
+      out.squared_length = 0;
+      for (const auto [tag, value] : tags[row]) {
+        out.entries.emplace_back(tag, projection ? std::log1p(double{value}) : value);
+        out.squared_length += square(double{value});
+      }
+      if (!projection) return;
+      Scratch<double> soft(1, projection->cols());
+      soft->setZero();
+      for (const auto& [tag, value] : out.entries) *soft += value * projection->row(tag);
+      // A row whose tags the projection drops counts as untagged.
+      out.squared_length = soft->norm() > 1e-9 ? 1 : 0;
+      if (out.squared_length == 0) out.entries.clear();
+      for (auto& entry : out.entries) entry.second /= soft->norm();
+    };
+  }
+
+  std::size_t kind_;
+  Index columns_ = 0;  // For tags and targets.
+  std::vector<std::string> tag_names_;
+  Labels classes_;
+  std::shared_ptr<const Matrix<double>> projection_;
+};
+
+}  // namespace mensura::detail
