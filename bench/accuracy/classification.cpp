@@ -1,5 +1,3 @@
-#include <functional>
-
 #include "suites.hpp"
 
 namespace mensura::bench {
@@ -7,15 +5,17 @@ namespace {
 
 struct Contender {
   std::string name;
-  std::function<AnyMetric<float>(const Sample&, const Control&)> fit;
+  AnyLearner<float> learner;
 };
 
-template <class Learner>
-Contender contender(std::string name, const Learner& learner) {
-  return {std::move(name), [learner](const Sample& train, const Control& control) {
-            return AnyMetric<float>(learner.fit(train.x, train.y, control).metric);
-          }};
-}
+/// `Cdml` with the ready candidates, chosen among on the training rows.
+struct TunedCdml {
+  [[nodiscard]] static Fitted<Curvilinear<float>> fit(const Matrix<float>& x, const Labels& y,
+                                                      const Control& control) {
+    auto choice = choose_learner(cdml_candidates(), x, y, {}, control);
+    return {std::move(choice.metric), std::move(choice.report)};
+  }
+};
 
 /// Each figure is the mean over `seeds` seeds, counted from 0.
 void print_tables(const Path& data, const std::vector<Contender>& contenders, std::uint64_t seeds) {
@@ -29,8 +29,10 @@ void print_tables(const Path& data, const std::vector<Contender>& contenders, st
       for (std::uint64_t seed = 0; seed < seeds; ++seed) {
         tested += static_cast<double>(test.x.rows());
         for (std::size_t c = 0; c < contenders.size(); ++c) {
-          errors[c] += static_cast<double>(test.x.rows()) *
-                       error_percent(contenders[c].fit(train, {.seed = seed}), train, test);
+          errors[c] +=
+              static_cast<double>(test.x.rows()) *
+              error_percent(contenders[c].learner.fit(train.x, train.y, {.seed = seed}).metric,
+                            train, test);
         }
       }
     }
@@ -55,9 +57,43 @@ void print_tables(const Path& data, const std::vector<Contender>& contenders, st
 
 void classification_suite(const Path& data) {
   print_tables(data,
-               {contender("Euclidean", ScaledEuclidean{}),
-                contender("`Cdml`, degree 1", Cdml{.degree = 1}), contender("`Cdml{}`", Cdml{})},
+               {Contender{"Euclidean", ScaledEuclidean{}},
+                Contender{"`Cdml`, degree 1", Cdml{.degree = 1}}, Contender{"`Cdml{}`", Cdml{}}},
                3);
+}
+
+void tuned_suite(const Path& data) { print_tables(data, {{"`Cdml`, tuned", TunedCdml{}}}, 1); }
+
+void linear_suite(const Path& data) {
+  print_tables(data,
+               {{"`Nca{}`", Nca{}},
+                {"`Lmnn{}`", Lmnn{}},
+                {"`Lfda{}`", Lfda{}},
+                {"`Itml{}`", Itml{}},
+                {"`Rca{}`", Rca{}},
+                {"`Kissme{}`", Kissme{}},
+                {"`Rkml{}`", Rkml{}}},
+               1);
+}
+
+void verification_suite(const Path& data) {
+  print_header({"table", "Euclidean", "`Cdml`, degree 1", "`Cdml{}`"});
+  for (const char* const name : {"letter", "segment"}) {
+    const Sample table = read_table(data, name);
+    Split fold = protocol_folds(table).front();
+    fold.test.resize(std::min<std::size_t>(fold.test.size(), 1500));
+    const Sample train = subset(table, fold.train);
+    const Sample held_out = subset(table, fold.test);
+    const Pairs pairs = sample_pairs(train.y);
+    const auto auc = [&](const AnyMetric<float>& metric) {
+      return evaluate_verification(metric, held_out.x, all_pairs(held_out.y)).auc();
+    };
+    print_row(
+        name,
+        {auc(ScaledEuclidean{}.fit(train.x).metric),
+         auc(Cdml{.degree = 1}.fit(train.x, pairs).metric), auc(Cdml{}.fit(train.x, pairs).metric)},
+        3);
+  }
 }
 
 void plane_suite(const Path& /*data*/) {
@@ -88,13 +124,13 @@ void fashion_suite(const Path& /*data*/) {
   const Sample train = read_fashion_mnist(true);
   const Sample test = read_fashion_mnist(false);
   print_header({"method", "error", "fit seconds"});
-  for (const auto& [name, fit] :
-       {contender("Euclidean", ScaledEuclidean{.scaling = Scaling::none}),
-        contender("`Cdml{}`", Cdml{}), contender("`Rkml`, 250 landmarks", Rkml{.landmarks = 250}),
-        contender("`Rkml`, 1000 landmarks", Rkml{.landmarks = 1000}),
-        contender("`Rkml`, 4000 landmarks", Rkml{.landmarks = 4000})}) {
+  for (const auto& [name, learner] :
+       {Contender{"Euclidean", ScaledEuclidean{.scaling = Scaling::none}},
+        Contender{"`Cdml{}`", Cdml{}}, Contender{"`Rkml`, 250 landmarks", Rkml{.landmarks = 250}},
+        Contender{"`Rkml`, 1000 landmarks", Rkml{.landmarks = 1000}},
+        Contender{"`Rkml`, 4000 landmarks", Rkml{.landmarks = 4000}}}) {
     const Stopwatch watch;
-    const AnyMetric<float> metric = fit(train, {});
+    const AnyMetric<float> metric = learner.fit(train.x, train.y).metric;
     const double seconds = watch.seconds();
     print_row(name, {error_percent(metric, train, test), seconds});
   }

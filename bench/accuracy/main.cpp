@@ -6,6 +6,9 @@ int main(int argc, char** argv) try {
   namespace bench = mensura::bench;
   const std::map<std::string, void (*)(const bench::Path&)> suites{
       {"classification", bench::classification_suite},
+      {"tuned", bench::tuned_suite},
+      {"linear", bench::linear_suite},
+      {"verification", bench::verification_suite},
       {"plane", bench::plane_suite},
       {"fashion", bench::fashion_suite},
       {"tagging", bench::tagging_suite},

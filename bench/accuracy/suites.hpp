@@ -10,6 +10,9 @@
 namespace mensura::bench {
 
 void classification_suite(const Path& data);
+void tuned_suite(const Path& data);
+void linear_suite(const Path& data);
+void verification_suite(const Path& data);
 void plane_suite(const Path& data);
 void fashion_suite(const Path& data);
 void tagging_suite(const Path& data);

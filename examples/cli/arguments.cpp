@@ -50,6 +50,7 @@ void add_settings(CLI::App& command, Settings& settings) {
   const auto add = [&](const std::string& name, auto& value, const std::string& about) {
     command.add_option(name, value, about)->group("Learners");
   };
+  add("--dimensions", settings.dimensions, "The output dimension of cdml or a linear learner");
   add("--curves", settings.curves, "cdml: how many curves");
   add("--degree", settings.degree, "cdml: their degree; rkml, nystrom: the polynomial kernel's");
   add("--loss", settings.loss, "cdml: neighbourhood or hinge");
@@ -65,6 +66,10 @@ void add_settings(CLI::App& command, Settings& settings) {
   add("--rank", settings.rank, "rkml, nystrom: eigenvectors of the kernel matrix to keep");
   add("--ridge", settings.ridge, "rkml: added to the kernel matrix's diagonal");
   add("--tag-form", settings.tag_form, "rkml: raw or soft");
+  add("--neighbours", settings.neighbours, "lmnn, lfda: class-mates that count as near");
+  add("--shrinkage", settings.shrinkage, "lfda, rca, kissme, whitening: from 0 to 1");
+  add("--gamma", settings.gamma, "itml: the cost of moving a bound");
+  add("--prior", settings.prior, "itml: a Mahalanobis model file to stay near");
   add("--noise", settings.noise, "The length of the noise added to rows in training");
   add("--steps", settings.steps, "Training steps");
   add("--batch-size", settings.batch_size, "Rows per step");
@@ -76,7 +81,8 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
       add_command(app, args, "compare", "Held-out k-NN error and fit time of several methods");
   add_data(compare, args, "Labelled rows");
   add_labels(compare, args);
-  compare.add_option("--methods", args.methods, "Methods to set beside the Euclidean distance")
+  compare
+      .add_option("--methods", args.methods, "To set beside euclidean; by default straight,cdml")
       ->delimiter(',')
       ->allow_extra_args(false);
   compare.add_option("--folds", args.folds, "How many of the five folds to test on");
@@ -85,7 +91,11 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
 
   CLI::App& fit = add_command(app, args, "fit", "Learn a metric and save it");
   add_data(fit, args, "The rows");
-  fit.add_option("--method", args.method, "A learner's name in lower case")->capture_default_str();
+  fit.add_option("--method", args.methods,
+                 "cdml (the default), straight, rkml, nystrom, nca, lmnn, mlkr, itml, lfda, rca, "
+                 "kissme, whitening, pca or euclidean")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   fit.add_option("-o,--output", args.output, "The model file to write")->required();
   const std::vector<CLI::Option*> supervision{
       add_labels(fit, args),
@@ -99,6 +109,10 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   for (std::size_t i = 0; i < supervision.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) supervision[i]->excludes(supervision[j]);
   }
+  CLI::Option* const tune =
+      fit.add_flag("--tune", args.tune,
+                   "Choose by cross-validation among cdml's settings, or among several methods");
+  for (std::size_t i = 1; i < supervision.size(); ++i) tune->excludes(supervision[i]);
   add_settings(fit, args.settings);
 }
 
@@ -151,7 +165,8 @@ void add_retrieval_commands(CLI::App& app, Arguments& args) {
   add_labels(refine, args);
   refine.add_option("-o,--output", args.output, "The model file to write")->required();
 
-  CLI::App& evaluate = add_command(app, args, "evaluate", "Retrieval measures, from 0 to 1");
+  CLI::App& evaluate =
+      add_command(app, args, "evaluate", "Retrieval or verification measures, from 0 to 1");
   add_model(evaluate, args);
   add_data(evaluate, args, "The gallery");
   evaluate.add_option("QUERIES", args.queries, "By default the gallery against itself");
@@ -161,6 +176,10 @@ void add_retrieval_commands(CLI::App& app, Arguments& args) {
   evaluate.add_option("--cameras", args.cameras, "A file with the camera of each row of DATA");
   evaluate.add_option("--query-cameras", args.query_cameras, "The same for QUERIES")
       ->needs("QUERIES");
+  evaluate.add_option("--pairs", args.pairs, "Measure verification on these pairs of DATA instead")
+      ->excludes("QUERIES");
+  evaluate.add_option("--false-accept-rate", args.false_accept_rate, "To give a threshold for")
+      ->capture_default_str();
   evaluate.add_option("-k", args.ks, "Ranks for recall and mAP; by default 1,5,10")
       ->delimiter(',')
       ->allow_extra_args(false);

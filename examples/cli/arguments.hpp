@@ -14,6 +14,7 @@ using Text = std::optional<std::string>;
 
 /// The options of the learners. Each learner takes those that it has.
 struct Settings {
+  Count dimensions;
   Count curves;
   std::optional<int> degree;
   Text loss;
@@ -28,6 +29,10 @@ struct Settings {
   Count rank;
   Number ridge;
   Text tag_form;
+  Count neighbours;
+  Number shrinkage;
+  Number gamma;
+  Text prior;
   Number noise;
   Count steps;
   Count batch_size;
@@ -61,12 +66,13 @@ struct Arguments {
   std::optional<bool> header;
   Text precision;
 
-  std::string method = "cdml";
-  std::vector<std::string> methods{"straight", "cdml"};
+  std::vector<std::string> methods;
+  bool tune = false;
   Settings settings;
   Count k;
   Count folds;
   std::ptrdiff_t top = 5;
+  double false_accept_rate = 0.01;
   std::vector<std::ptrdiff_t> ks;
 
   std::string rule;

@@ -119,6 +119,10 @@ class DataFile {
                   : FileRows<S>(mensura::NpyRows<S>(path_));
   }
 
+  [[nodiscard]] bool ends_with_text() const {
+    return table_ && !mensura::detail::looks_numeric(table_->labels(table_->label_column())[0]);
+  }
+
   [[nodiscard]] bool has_labels() const { return has_label_ || label_name_; }
 
   /// From `file` if that is given, else from the label column.

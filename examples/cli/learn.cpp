@@ -1,4 +1,5 @@
 #include <mensura/evaluate/cross_validation.hpp>
+#include <mensura/evaluate/learner_choice.hpp>
 
 #include "commands.hpp"
 #include "methods.hpp"
@@ -36,6 +37,7 @@ std::vector<mensura::Split> folds_for(const Labels& labels, const Arguments& arg
 template <Real S>
 Result compare_in(const DataFile& file, const Arguments& args) {
   std::vector<std::string> names = args.methods;
+  if (names.empty()) names = {"straight", "cdml"};
   std::erase(names, "euclidean");
   names.insert(names.begin(), "euclidean");
   std::vector<Method> methods;
@@ -68,29 +70,71 @@ Result compare_in(const DataFile& file, const Arguments& args) {
   return result;
 }
 
-template <Real S>
-Result fit_in(const DataFile& file, const Method& method, const Arguments& args) {
-  const FileRows<S> rows = file.rows<S>();
-  const ProgressBar bar(args, method.name);
-  const auto from = [&](const auto& supervision) {
-    return method.fit(rows, supervision, bar.control());
-  };
-  const auto [metric, report] = [&] {
-    if (!args.tags.empty()) return from(read_tags(args.tags));
-    if (!args.targets.empty()) return from(mensura::Targets(read_numbers<double>(args.targets)));
-    if (!args.pairs.empty()) return from(read_comparisons<mensura::Pair>(args.pairs));
-    if (!args.triplets.empty()) return from(read_comparisons<mensura::Triplet>(args.triplets));
-    return from(file.labels(args.labels));
-  }();
-  mensura::Metadata metadata = file.metadata();
-  metadata.notes["method"] = method.name;
-  mensura::save(metric, args.output, metadata);
+/// The methods on the command line; when tuning, cdml stands for its ready list of settings.
+std::vector<Method> methods_to_fit(const Arguments& args) {
+  std::vector<Method> methods;
+  Settings unused = args.settings;
+  for (const std::string& name :
+       args.methods.empty() ? std::vector<std::string>{"cdml"} : args.methods) {
+    make_learner(name, unused);
+    Settings settings = args.settings;
+    const Learner learner = make_learner(name, settings);
+    if (!args.tune || name != "cdml") {
+      methods.push_back({name, learner});
+      continue;
+    }
+    for (const mensura::Cdml& each : mensura::cdml_candidates(std::get<mensura::Cdml>(learner))) {
+      methods.push_back(
+          {mensura::detail::concat(
+               "cdml --degree ", each.degree.value_or(2), " --noise ", each.noise,
+               each.dropout ? mensura::detail::concat(" --dropout ", *each.dropout) : ""),
+           each});
+    }
+  }
+  if (unused != Settings{})
+    fail<mensura::OptionError>("an option was given that the method does not have; see fit --help");
+  if (args.tune != (methods.size() > 1)) {
+    fail<mensura::OptionError>(args.tune ? "--tune needs cdml, or several methods"
+                                         : "several methods need --tune");
+  }
+  return methods;
+}
 
-  Result result{{"method", method.name},
-                {"rows", rows.rows()},
-                {"inputs", metric.input_dimension()},
-                {"outputs", metric.output_dimension()}};
-  result.update(describe(report));
+template <Real S>
+Result fit_in(const DataFile& file, const std::vector<Method>& methods, const Arguments& args) {
+  const FileRows<S> rows = file.rows<S>();
+  const ProgressBar bar(args, "fit");
+  const auto finish = [&](const auto& fitted, const Method& method) {
+    mensura::Metadata metadata = file.metadata();
+    metadata.notes["method"] = method.name;
+    mensura::save(fitted.metric, args.output, metadata);
+    Result result{{"method", method.name},
+                  {"rows", rows.rows()},
+                  {"inputs", fitted.metric.input_dimension()},
+                  {"outputs", fitted.metric.output_dimension()}};
+    result.update(describe(fitted.report));
+    return result;
+  };
+  const auto from = [&](const auto& supervision) {
+    return finish(methods[0].fit(rows, supervision, bar.control()), methods[0]);
+  };
+  if (!args.tags.empty()) return from(read_tags(args.tags));
+  if (!args.targets.empty()) return from(mensura::Targets(read_numbers<double>(args.targets)));
+  if (!args.pairs.empty()) return from(read_comparisons<mensura::Pair>(args.pairs));
+  if (!args.triplets.empty()) return from(read_comparisons<mensura::Triplet>(args.triplets));
+  if (!args.tune && methods[0].is_unsupervised())
+    return from(Labels(std::vector<char>(rows.rows())));
+  if (!args.tune) return from(file.labels(args.labels));
+
+  const auto choice =
+      mensura::choose_learner(methods, rows, file.labels(args.labels), {}, bar.control());
+  Result result = finish(choice, methods[choice.best]);
+  for (std::size_t i = 0; i < choice.trials.size(); ++i) {
+    result["candidates"].push_back({{"method", methods[i].name},
+                                    {"error_percent", 100 * choice.trials[i].error},
+                                    {"spread_percent", 100 * choice.trials[i].spread},
+                                    {"chosen", i == choice.best}});
+  }
   return result;
 }
 
@@ -104,17 +148,15 @@ Result compare(const Arguments& args) {
 }
 
 Result fit(const Arguments& args) {
-  Settings unused = args.settings;
-  const Method method{args.method, make_learner(args.method, unused)};
-  if (unused != Settings{}) {
-    fail<mensura::OptionError>("an option was given that ", args.method,
-                               " does not have; see fit --help");
-  }
+  const std::vector<Method> methods = methods_to_fit(args);
   DataFile file(args.data, args);
-  if ((args.labels + args.pairs + args.triplets + args.tags + args.targets).empty())
+  const bool has_supervision_file =
+      !(args.labels + args.pairs + args.triplets + args.tags + args.targets).empty();
+  if (!has_supervision_file &&
+      (args.tune || !methods[0].is_unsupervised() || file.ends_with_text()))
     file.expect_label_column();
   return in_precision(args, file.needs_double(),
-                      [&]<Real S>(S) { return fit_in<S>(file, method, args); });
+                      [&]<Real S>(S) { return fit_in<S>(file, methods, args); });
 }
 
 }  // namespace cli

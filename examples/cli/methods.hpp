@@ -4,9 +4,17 @@
 #include <variant>
 
 #include <mensura/learn/cdml.hpp>
+#include <mensura/learn/itml.hpp>
+#include <mensura/learn/kissme.hpp>
+#include <mensura/learn/lfda.hpp>
+#include <mensura/learn/lmnn.hpp>
+#include <mensura/learn/mlkr.hpp>
+#include <mensura/learn/nca.hpp>
 #include <mensura/learn/nystrom.hpp>
+#include <mensura/learn/rca.hpp>
 #include <mensura/learn/rkml.hpp>
 #include <mensura/learn/scaled_euclidean.hpp>
+#include <mensura/learn/whitening.hpp>
 
 #include "data_file.hpp"
 
@@ -15,7 +23,9 @@
 namespace cli {
 
 using Learner =
-    std::variant<mensura::ScaledEuclidean, mensura::Cdml, mensura::Rkml, mensura::Nystrom>;
+    std::variant<mensura::ScaledEuclidean, mensura::Cdml, mensura::Rkml, mensura::Nystrom,
+                 mensura::Nca, mensura::Lmnn, mensura::Mlkr, mensura::Itml, mensura::Lfda,
+                 mensura::Rca, mensura::Kissme, mensura::Whitening>;
 
 template <class T>
 const T& look_up(const std::map<std::string, T>& choices, const std::string& name,
@@ -40,8 +50,14 @@ void take(Option& option, Text& setting, const char* flag,
   setting.reset();
 }
 
+inline void take_model(std::optional<mensura::StartingMetric>& option, Text& path) {
+  if (path) option = mensura::load<double>(*path);
+  path.reset();
+}
+
 inline void take_own(mensura::Cdml& learner, Settings& settings) {
   using mensura::Cdml;
+  take(learner.curves, settings.dimensions);
   take(learner.curves, settings.curves);
   if (!learner.degree) take(learner.degree, settings.degree);
   take(learner.lambda, settings.lambda);
@@ -52,8 +68,7 @@ inline void take_own(mensura::Cdml& learner, Settings& settings) {
   take(learner.start, settings.start, "--start",
        std::map<std::string, Cdml::Start>{{"straight", Cdml::Start::straight},
                                           {"threaded", Cdml::Start::threaded}});
-  if (settings.warm_start) learner.warm_start = mensura::load<double>(*settings.warm_start);
-  settings.warm_start.reset();
+  take_model(learner.warm_start, settings.warm_start);
 }
 
 template <mensura::OneOf<mensura::Rkml, mensura::Nystrom> L>
@@ -88,6 +103,11 @@ void take_settings(L& learner, Settings& settings) {
        std::map<std::string, Scaling>{{"standardize", Scaling::standardize},
                                       {"uniform", Scaling::uniform},
                                       {"none", Scaling::none}});
+  if constexpr (requires { learner.dimensions; }) take(learner.dimensions, settings.dimensions);
+  if constexpr (requires { learner.shrinkage; }) take(learner.shrinkage, settings.shrinkage);
+  if constexpr (requires { learner.k; }) take(learner.k, settings.neighbours);
+  if constexpr (requires { learner.gamma; }) take(learner.gamma, settings.gamma);
+  if constexpr (requires { learner.prior; }) take_model(learner.prior, settings.prior);
   if constexpr (requires { learner.noise; }) take(learner.noise, settings.noise);
   if constexpr (requires { learner.steps; }) take(learner.steps, settings.steps);
   if constexpr (requires { learner.batch_size; }) take(learner.batch_size, settings.batch_size);
@@ -102,6 +122,15 @@ inline Learner make_learner(const std::string& name, Settings& settings) {
       {"cdml", mensura::Cdml{}},
       {"rkml", mensura::Rkml{}},
       {"nystrom", mensura::Nystrom{}},
+      {"nca", mensura::Nca{}},
+      {"lmnn", mensura::Lmnn{}},
+      {"mlkr", mensura::Mlkr{}},
+      {"itml", mensura::Itml{}},
+      {"lfda", mensura::Lfda{}},
+      {"rca", mensura::Rca{}},
+      {"kissme", mensura::Kissme{}},
+      {"whitening", mensura::Whitening{}},
+      {"pca", mensura::Whitening{.whiten = false}},
   };
   Learner learner = look_up(learners, name, "the method");
   std::visit([&](auto& chosen) { take_settings(chosen, settings); }, learner);
@@ -112,6 +141,14 @@ inline Learner make_learner(const std::string& name, Settings& settings) {
 struct Method {
   std::string name;
   Learner learner;
+
+  [[nodiscard]] bool is_unsupervised() const {
+    return std::visit(
+        []<class L>(const L&) {
+          return requires(L chosen, Matrix<float> rows) { chosen.fit(rows); };
+        },
+        learner);
+  }
 
   template <mensura::RowData X, class Supervision, class S = typename X::Scalar>
   [[nodiscard]] mensura::Fitted<mensura::AnyMetric<S>> fit(const X& rows,

@@ -1,9 +1,11 @@
+#include <mensura/evaluate/verification.hpp>
 #include <mensura/refine/choice.hpp>
 #include <mensura/search/neighbour_index.hpp>
 
 #include "commands.hpp"
 #include "model_input.hpp"
 #include "progress_bar.hpp"
+#include "supervision_files.hpp"
 
 namespace cli {
 namespace {
@@ -23,6 +25,21 @@ Result describe(const mensura::RetrievalScores& scores) {
   for (const auto& [k, recall] : scores.recall_at) {
     result["at_k"].push_back({{"k", k}, {"recall", recall}, {"map", scores.map_at.at(k)}});
   }
+  return result;
+}
+
+Result describe(const mensura::Verification& verification, double false_accept_rate) {
+  Result result{{"auc", verification.auc()}, {"equal_error_rate", verification.equal_error_rate()}};
+  const auto add = [&](const char* aim, const mensura::OperatingPoint& point) {
+    result["thresholds"].push_back({{"aim", aim},
+                                    {"threshold", point.threshold},
+                                    {"accuracy", point.accuracy},
+                                    {"true_accept_rate", point.true_accept_rate},
+                                    {"false_accept_rate", point.false_accept_rate}});
+  };
+  add("accuracy", verification.best_accuracy());
+  add("F1", verification.best_f_beta());
+  add("false accepts", verification.at_false_accept_rate(false_accept_rate));
   return result;
 }
 
@@ -119,6 +136,11 @@ Result evaluate(const Arguments& args) {
   return with_model(args, [&]<Real S>(const mensura::ModelFile<S>& model) {
     const DataFile gallery = open_for(model, args.data, args);
     const FileRows<S> rows = gallery.rows<S>();
+    if (!args.pairs.empty()) {
+      const auto pairs = read_comparisons<mensura::Pair>(args.pairs);
+      return describe(mensura::evaluate_verification(model.metric, rows, pairs, control_from(args)),
+                      args.false_accept_rate);
+    }
     mensura::RetrievalOptions options;
     if (!args.ks.empty()) options.ks = args.ks;
     if (!args.cameras.empty()) options.gallery_cameras = gallery.labels(args.cameras);

@@ -16,8 +16,10 @@
 #include <mensura/evaluate/annotation.hpp>
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/evaluate/cross_validation.hpp>
+#include <mensura/evaluate/learner_choice.hpp>
 #include <mensura/evaluate/retrieval.hpp>
 #include <mensura/evaluate/splits.hpp>
+#include <mensura/evaluate/verification.hpp>
 #include <mensura/io/csv.hpp>
 #include <mensura/io/file.hpp>
 #include <mensura/io/model_file.hpp>
@@ -25,13 +27,21 @@
 #include <mensura/io/table.hpp>
 #include <mensura/learn/cdml.hpp>
 #include <mensura/learn/cdml_diagnostics.hpp>
+#include <mensura/learn/itml.hpp>
+#include <mensura/learn/kissme.hpp>
+#include <mensura/learn/lfda.hpp>
+#include <mensura/learn/lmnn.hpp>
+#include <mensura/learn/mlkr.hpp>
+#include <mensura/learn/nca.hpp>
 #include <mensura/learn/nystrom.hpp>
 #include <mensura/learn/pipeline.hpp>
+#include <mensura/learn/rca.hpp>
 #include <mensura/learn/rkml.hpp>
 #include <mensura/learn/rkml_accumulator.hpp>
 #include <mensura/learn/scaled_euclidean.hpp>
 #include <mensura/learn/similarities.hpp>
 #include <mensura/learn/starting_metric.hpp>
+#include <mensura/learn/whitening.hpp>
 #include <mensura/metric/any_metric.hpp>
 #include <mensura/metric/chain.hpp>
 #include <mensura/metric/curve.hpp>
@@ -52,3 +62,4 @@
 #include <mensura/search/neighbour_index.hpp>
 #include <mensura/train/hinge.hpp>
 #include <mensura/train/landmarks.hpp>
+#include <mensura/train/samplers.hpp>

@@ -19,7 +19,9 @@ def read_iris():
 
 def start_example(name, arguments, folder):
     program = Path(os.environ["MENSURA"]).with_name(f"mensura-{name}")
-    return subprocess.check_output([program, *arguments.split()], cwd=folder, text=True)
+    return subprocess.check_output(
+        [program, *arguments.split()], cwd=folder, text=True, stderr=subprocess.DEVNULL
+    )
 
 
 class ProgramTest(unittest.TestCase):

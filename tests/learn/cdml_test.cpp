@@ -105,6 +105,7 @@ TEST_CASE("Cdml checks its options") {
   CHECK_ERROR(OptionError, fit({.margins = {5, 4}}), "margins.dissimilar");
   CHECK_ERROR(OptionError, fit({.lambda = std::nan("")}), "Cdml::lambda");
   CHECK_ERROR(OptionError, fit({.dropout = 1}), "Cdml::dropout");
+  CHECK_ERROR(OptionError, fit({.batch_size = 1}), "batch_size");
   CHECK_ERROR(OptionError, fit({.warm_start = Euclidean<float>(2)}), "warm_start", "euclidean");
   CHECK_ERROR(OptionError, Cdml{.loss = Cdml::Loss::neighbourhood}.fit(data.x, Pairs{}),
               "Labels or Triplets");

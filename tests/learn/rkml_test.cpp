@@ -204,7 +204,7 @@ TEST_CASE("The automatic choices follow the data") {
   const auto [metric, clean] = Rkml{}.fit(x, y);
   CHECK(rings.error(metric) < 0.01);
   CHECK(clean.chosen.at("landmarks") == metric.landmarks().rows());
-  CHECK(clean.chosen.at("landmarks") < 600);
+
   CHECK(rings.error(
             Rkml{.landmarks = 12, .landmark_choice = LandmarkChoice::kmeans}.fit(x, y).metric) <
         0.01);
@@ -213,9 +213,10 @@ TEST_CASE("The automatic choices follow the data") {
   const auto chosen_for = [&](double frequency, double noise) {
     const Matrix<float> wave =
         (x.col(0) * frequency).array().sin() + noise * random_matrix<float>(600, 1, 5).array();
-    return Rkml{.landmarks = 200}.fit(rings.train.x, Targets(wave)).report;
+    return Rkml{}.fit(rings.train.x, Targets(wave)).report;
   };
   CHECK(chosen_for(15, 0.1).chosen.at("bandwidth") < chosen_for(1, 0.1).chosen.at("bandwidth") / 4);
+  CHECK(chosen_for(1, 0.1).chosen.at("landmarks") < 600);
   CHECK(chosen_for(5, 1).last_loss == Approx(1).margin(0.15));  // It does not fit the noise.
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,28 +9,26 @@
 
 namespace mensura::test {
 
-/// A learner behind one signature, for the suites that every learner must pass.
+/// A learner in the suites that every learner must pass.
 template <Real S>
-struct TestedLearner {
+struct TestedLearner : AnyLearner<S> {
   std::string name;
-  std::function<Fitted<AnyMetric<S>>(const Matrix<S>&, const Labels&, const Control&)> run;
-  bool uses_labels = true;  ///< False also for a setting too small for a thousand classes.
-
-  [[nodiscard]] Fitted<AnyMetric<S>> fit(const Matrix<S>& x, const Labels& y,
-                                         const Control& control = {}) const {
-    return run(x, y, control);
-  }
+  bool uses_labels;  ///< False also for a setting too small for a thousand classes.
 };
 
-template <Real S, class L>
-TestedLearner<S> tested(std::string name, const L& learner, bool uses_labels = true) {
-  return {std::move(name),
-          [learner](const Matrix<S>& x, const Labels& y, const Control& control) {
-            auto [metric, report] = learner.fit(x, y, control);
-            return Fitted<AnyMetric<S>>{std::move(metric), std::move(report)};
-          },
-          uses_labels};
+template <Real S>
+TestedLearner<S> tested(std::string name, const AnyLearner<S>& learner, bool uses_labels = true) {
+  return {learner, std::move(name), uses_labels};
 }
+
+/// `Mlkr` with a target that tells classes apart.
+struct MlkrOnLabels {
+  template <Real S>
+  [[nodiscard]] auto fit(const Matrix<S>& x, const Labels& y, const Control& control) const {
+    return Mlkr{.steps = 60}.fit(
+        x, Targets(std::vector<double>(y.codes().begin(), y.codes().end())), control);
+  }
+};
 
 /// Every learner, with few enough steps for a quick test. A new learner gets a line here.
 template <Real S>
@@ -40,6 +37,14 @@ std::vector<TestedLearner<S>> all_learners() {
       tested<S>("Cdml", Cdml{.steps = 60}),
       tested<S>("Cdml, degree 3, hinge",
                 Cdml{.curves = 8, .degree = 3, .loss = Cdml::Loss::squared_hinge, .steps = 60}),
+      tested<S>("Nca", Nca{.steps = 60}),
+      tested<S>("Lmnn", Lmnn{.steps = 60}),
+      tested<S>("Mlkr", MlkrOnLabels{}, false),
+      tested<S>("Itml", Itml{.steps = 10}),
+      tested<S>("Lfda", Lfda{}),
+      tested<S>("Rca", Rca{}),
+      tested<S>("Kissme", Kissme{}),
+      tested<S>("Whitening", Whitening{.shrinkage = 0.5}, false),
       tested<S>("Rkml", Rkml{.landmarks = 100}),
       tested<S>("Rkml, rank 10",
                 Rkml{.landmarks = 40, .rank = 10, .landmark_choice = LandmarkChoice::kmeans},

@@ -112,6 +112,11 @@ inline void warn(Report& report, Warning::Kind kind, Index count, std::string_vi
   if (count > 0) report.warnings.push_back({kind, count, concat(what, ": ", count)});
 }
 
+inline void warn_unchanged(Report& report) {
+  report.warnings.push_back(
+      {Warning::Kind::metric_unchanged, 1, "the metric did not move from its start"});
+}
+
 /// The user's value if there is one, else `automatic`, which is noted in the report.
 template <class T>
 T choose(const std::optional<T>& given, std::type_identity_t<T> automatic, const char* option,

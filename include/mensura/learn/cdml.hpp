@@ -64,6 +64,24 @@ struct Cdml {
                                                             const Control& control = {}) const;
 };
 
+/// A ready list for `choose_learner`: `base`, then stronger and weaker regularisation, then other
+/// degrees. Noisy tables gain from the stronger, clean ones from the weaker.
+inline std::vector<Cdml> cdml_candidates(const Cdml& base = {}) {
+  std::vector<Cdml> candidates{base};
+  const auto add = [&](std::optional<int> degree, double noise_factor, double dropout) {
+    Cdml& candidate = candidates.emplace_back(base);
+    candidate.degree = degree;
+    candidate.noise *= noise_factor;
+    candidate.dropout = dropout;
+  };
+  add(base.degree, 3, 0.5);
+  add(base.degree, 0.3, 0.15);
+  add(1, 1, 0.3);
+  add(1, 3, 0.5);
+  add(3, 1, 0.3);
+  return candidates;
+}
+
 namespace detail {
 
 using CdmlSupervision = std::variant<const Labels*, const Pairs*, const Triplets*>;
@@ -75,10 +93,6 @@ inline void check_options(const Cdml& options, const CdmlSupervision& supervisio
   check_at_least(options.lambda, 0, "Cdml::lambda");
   check_at_least(options.bend_penalty, 0, "Cdml::bend_penalty");
   check_between(options.dropout, 0, 0.95, "Cdml::dropout");
-  check_between(options.noise, 0, 100, "Cdml::noise");
-  check_at_least(options.steps, 0, "Cdml::steps");
-  check_at_least(options.batch_size, 4, "Cdml::batch_size");
-  check_positive(options.learning_rate, "Cdml::learning_rate");
   if (options.loss == Cdml::Loss::neighbourhood &&
       std::holds_alternative<const Pairs*>(supervision)) {
     fail<OptionError>("Cdml::loss: the neighbourhood loss needs Labels or Triplets, not Pairs");
@@ -116,24 +130,22 @@ class CdmlFit {
                             .bend_penalty = options_.bend_penalty,
                             .lambda = options_.lambda,
                             .unit = rows_.unit()});
-    plan_.learning_rate = options_.learning_rate;
-    plan_.noise = options_.noise;
+
     train(map, *objective, rows_, plan_, random_, control_, report_);
     return {Curvilinear<S>(rows_.scaler(), map.coefficients()), std::move(report_)};
   }
 
  private:
-  /// Sets the step count, and returns the batch size, for supervision that names `count` rows.
+  /// Makes the plan, and returns the batch size, for supervision that names `count` rows.
   Index plan_for(Index count) {
     constexpr Index passes = 125;
-    const AutomaticPlan automatic(count, options_.batch_size, options_.steps, passes, report_);
-    plan_.steps = automatic.steps;
-    return automatic.batch_size;
+    plan_ = plan_training(options_, count, passes, report_);
+    return plan_.batch_size;
   }
 
   std::unique_ptr<Objective<S>> objective_for(const Labels& labels) {
     check_class_mates(labels, rows_, report_);
-    const Index batch_size = plan_for(labels.size());
+    const Index batch_size = plan_for(rows_.shard().total);
     if (options_.loss == Cdml::Loss::squared_hinge) {
       return std::make_unique<LabelHingeObjective<S>>(labels, batch_size, options_.margins);
     }
@@ -188,8 +200,8 @@ class CdmlFit {
     const auto* const labels = std::get_if<const Labels*>(&supervision_);
     const bool suits_threading = labels != nullptr && curves <= 2 && degree > highest_vector_degree;
     if (options_.start ? *options_.start == Cdml::Start::straight : !suits_threading) {
-      // At 2.5 times the Euclidean distance, a row's softmax spreads over a useful few neighbours.
-      return straight_curves(2.5 * spanning_rows(axes, curves, random_), degree, random_);
+      return straight_curves(softmax_start_scale * spanning_rows(axes, curves, random_), degree,
+                             random_);
     }
     const std::vector<Index> sample = sample_rows(1024);
     plan_.keep_better_start = true;

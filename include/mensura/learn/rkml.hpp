@@ -25,7 +25,7 @@ struct Rkml {
   };
 
   Kernel kernel = Kernel::rbf();
-  /// Automatic: 30 sqrt(rows), at most 4,000, halved while that does about as well.
+  /// Automatic: 60 sqrt(rows), at most 4,000, halved while that does about as well.
   std::optional<Index> landmarks{};
   /// Keep only so many eigenvectors of the landmarks' kernel matrix. Empty keeps all.
   std::optional<Index> rank{};
@@ -137,7 +137,7 @@ RkmlSetup<S> set_up_rkml(const Rkml& options, const Rows<S>& rows, RegressionTar
     landmarks = rows.gather_from_team(first_indices(total));
     scaler.apply(landmarks);
   } else {
-    Index count = std::min<Index>(4000, std::llround(30 * std::sqrt(total)));
+    Index count = std::min<Index>(4000, std::llround(60 * std::sqrt(total)));
     if (options.kernel.kind() == Kernel::Kind::linear)
       count = std::min(count, 2 * rows.cols() + 16);
     landmarks = pick_landmarks(options, count, rows, scaler, random, threads, report);

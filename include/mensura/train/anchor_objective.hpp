@@ -103,11 +103,19 @@ class AnchorObjective : public Objective<S> {
   std::array<Part, batch_parts> parts_;
 };
 
+/// At this multiple of the Euclidean distance, a row's softmax spreads over a useful few
+/// neighbours.
+inline constexpr double softmax_start_scale = 2.5;
+
 /// Replaces squared distances D by exp(least D - D), and what is out of reach by 0. Returns the
 /// sum.
 template <Real S>
-S to_soft_weights(std::span<S> distances, S least, S out_of_reach) {
+S to_soft_weights(std::span<S> distances, S out_of_reach) {
   using V = Lanes<S>;
+  V least = out_of_reach;
+  for (std::size_t j = 0; j < distances.size(); j += V::size)
+    least = min(least, V::load(&distances[j]));
+  least = smallest(least);
   constexpr S least_exponent = -50;  // Negligible, and far enough from the slow denormals.
   V total = 0;
   for (std::size_t j = 0; j < distances.size(); j += V::size) {

@@ -107,9 +107,7 @@ class NeighbourhoodObjective final : public LabelObjective<S> {
       std::ranges::fill(row, S(0));
       return {};
     }
-    V least = this->out_of_reach;
-    for (std::size_t j = 0; j < row.size(); j += V::size) least = min(least, V::load(&row[j]));
-    const S all = to_soft_weights(row, smallest(least), this->out_of_reach);
+    const S all = to_soft_weights(row, this->out_of_reach);
     V own_weights = 0;
     V heaviest_mate = 0;
     for (std::size_t j = 0; j < row.size(); j += V::size) {

@@ -97,6 +97,7 @@ class BatchEvaluator {
 };
 
 struct TrainingPlan {
+  Index batch_size = 0;
   Index steps = 0;
   double learning_rate = 1;  ///< A factor on the map's own step sizes.
   double noise = 0;
@@ -104,23 +105,25 @@ struct TrainingPlan {
   bool keep_better_start = false;
 };
 
-/// The batch size and step count that suit `count` rows: batches grow as its square root, and
-/// the steps make about `passes` passes, within limits that keep any fit to seconds.
-struct AutomaticPlan {
-  Index batch_size;
-  Index steps;
-
-  AutomaticPlan(Index count, const std::optional<Index>& given_batch_size,
-                const std::optional<Index>& given_steps, Index passes, Report& report) {
-    const auto root = static_cast<Index>(6 * std::sqrt(count));
-    const Index suited = std::clamp<Index>(round_up(root, 96), 288, 768);
-    batch_size =
-        std::min(choose(given_batch_size, std::min(suited, count), "batch_size", report), count);
-    steps = choose(given_steps, std::clamp<Index>(passes * count / batch_size, 300, 20 * passes),
-                   "steps", report);
-    check_memory(square(static_cast<double>(batch_size)) * sizeof(double), "batch_size");
-  }
-};
+/// The plan of a learner with the options `batch_size`, `steps`, `learning_rate` and `noise`, for
+/// supervision that names `count` rows. Automatic batches grow as its square root, and the steps
+/// make about `passes` passes, within limits that keep any fit to seconds.
+template <class Options>
+TrainingPlan plan_training(const Options& options, Index count, Index passes, Report& report) {
+  check_at_least(options.steps, 0, "steps");
+  check_at_least(options.batch_size, 4, "batch_size");
+  check_positive(options.learning_rate, "learning_rate");
+  check_between(options.noise, 0, 100, "noise");
+  const Index suited =
+      std::clamp<Index>(round_up(static_cast<Index>(6 * std::sqrt(count)), 96), 288, 768);
+  const Index batch_size =
+      std::min(choose(options.batch_size, std::min(suited, count), "batch_size", report), count);
+  check_memory(square(static_cast<double>(batch_size)) * sizeof(double), "batch_size");
+  const Index steps =
+      choose(options.steps, std::clamp<Index>(passes * count / batch_size, 300, 20 * passes),
+             "steps", report);
+  return {batch_size, steps, options.learning_rate, options.noise};
+}
 
 /// The one training loop. It leaves the trained parameters in `map`, and fills in `report`.
 template <TrainableMap Map, class S = typename Map::Scalar>
@@ -166,10 +169,7 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
   }
   report.first_loss = first.value;
   report.last_loss = last.value;
-  if (parameters == start) {
-    report.warnings.push_back(
-        {Warning::Kind::metric_unchanged, 1, "the metric did not move from its start"});
-  }
+  if (parameters == start) warn_unchanged(report);
 }
 
 }  // namespace mensura::detail

@@ -53,12 +53,15 @@ class RidgeSolver {
             .transpose();
   }
 
-  /// With `may_drop`, features are halved for as long as that costs under 0.5% of the score.
+  /// With `may_drop`, features are halved for as long as that costs under 0.5% both of the error
+  /// and of what the fit explains.
   [[nodiscard]] RidgeFit fit(double ridge, bool may_drop) const {
     const Matrix<double> inverse = inverse_factor(ridge);
     const Matrix<double> whitened = product(cross_, inverse.transpose(), threads_);
     RidgeFit best = on_first(inverse.rows(), inverse, whitened, ridge);
-    const double allowed = std::min(best.score, largest<double> / 2) * 1.005;
+    const double error = std::min(best.score, largest<double> / 2);
+    const double allowed =
+        error + 0.005 * std::clamp(sums_->target_squares / sums_->rows - error, 0.0, error);
     for (Index count = inverse.rows() / 2; may_drop && count >= 256; count /= 2) {
       RidgeFit smaller = on_first(count, inverse, whitened, ridge);
       if (smaller.score > allowed) break;

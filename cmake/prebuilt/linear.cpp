@@ -1,0 +1,21 @@
+#include <mensura/learn/itml.hpp>
+#include <mensura/learn/kissme.hpp>
+#include <mensura/learn/lfda.hpp>
+#include <mensura/learn/lmnn.hpp>
+#include <mensura/learn/mlkr.hpp>
+#include <mensura/learn/nca.hpp>
+#include <mensura/learn/rca.hpp>
+#include <mensura/learn/whitening.hpp>
+
+namespace mensura::detail {
+
+MENSURA_INSTANTIATE(fit_itml);
+MENSURA_INSTANTIATE(fit_kissme);
+MENSURA_INSTANTIATE(fit_lfda);
+MENSURA_INSTANTIATE(fit_lmnn);
+MENSURA_INSTANTIATE(fit_mlkr);
+MENSURA_INSTANTIATE(fit_nca);
+MENSURA_INSTANTIATE(fit_rca);
+MENSURA_INSTANTIATE(fit_whitening);
+
+}  // namespace mensura::detail

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include <mensura/core/report.hpp>
+#include <mensura/evaluate/cross_validation.hpp>
+#include <mensura/metric/any_metric.hpp>
+
+namespace mensura {
+
+/// Holds any learner that takes labels, so that different learners can share a list.
+template <Real S>
+class AnyLearner {
+ public:
+  template <class L>
+    requires(!std::same_as<L, AnyLearner> && LabelLearner<L, S>)
+  AnyLearner(L learner)  // NOLINT(*-explicit-*): converts as std::function does
+      : fit_([learner = std::move(learner)](const Matrix<S>& rows, const Labels& labels,
+                                            const Control& control) {
+          auto [metric, report] = learner.fit(rows, labels, control);
+          return Fitted<AnyMetric<S>>{std::move(metric), std::move(report)};
+        }) {}
+
+  /// Rows that are not a `Matrix<S>` are copied into one.
+  template <RowDataOf<S> X>
+  [[nodiscard]] Fitted<AnyMetric<S>> fit(const X& rows, const Labels& labels,
+                                         const Control& control = {}) const {
+    if constexpr (std::same_as<X, Matrix<S>>) {
+      return fit_(rows, labels, control);
+    } else {
+      return fit_(detail::Rows(rows).read_all(), labels, control);
+    }
+  }
+
+ private:
+  std::function<Fitted<AnyMetric<S>>(const Matrix<S>&, const Labels&, const Control&)> fit_;
+};
+
+struct Tuning {
+  /// Empty gives stratified fifths: as many, over fresh shuffles, as it takes to test 3,000 rows,
+  /// and at most 15. So a small table's choice is not left to one shuffle, and a large one's is
+  /// quick.
+  std::optional<std::vector<Split>> splits{};
+  /// Neighbours that vote.
+  Index k = 5;
+};
+
+template <class M>
+struct LearnerChoice {
+  M metric;                             ///< The winner, fitted again on all rows,
+  Report report;                        ///< and that fit's report.
+  std::vector<CrossValidation> trials;  ///< One for each candidate.
+  std::size_t best = 0;                 ///< The earliest of those with the least error.
+};
+
+/// Chooses among `candidates` by their cross-validated k-NN error on these rows, which should be
+/// training rows only. They are learners of one type, or `AnyLearner`s. If `control` asks to stop,
+/// the candidates that were tried in full decide.
+template <std::ranges::random_access_range Candidates, RowData X>
+  requires LabelLearner<std::ranges::range_value_t<Candidates>, typename X::Scalar>
+auto choose_learner(const Candidates& candidates, const X& rows, const Labels& labels,
+                    const Tuning& tuning = {}, const Control& control = {}) {
+  if (std::ranges::empty(candidates)) detail::fail<OptionError>("candidates: the list is empty");
+  std::vector<Split> splits = tuning.splits.value_or(std::vector<Split>{});
+  std::size_t tested = 0;
+  for (std::uint64_t shuffle = 0; !tuning.splits && shuffle < 3; ++shuffle) {
+    for (Split& split : stratified_folds(labels, 5, control.seed + shuffle)) {
+      if (tested >= 3000) break;
+      tested += split.test.size();
+      splits.push_back(std::move(split));
+    }
+  }
+
+  Control quiet = control;
+  quiet.progress = nullptr;
+  std::vector<CrossValidation> trials;
+  for (const auto& candidate : candidates) {
+    CrossValidation trial = cross_validate(candidate, rows, labels, splits, tuning.k, quiet);
+    if (control.stop.stop_requested()) break;
+    trials.push_back(std::move(trial));
+    detail::notify(control,
+                   {"trying candidates", std::ssize(trials), std::ranges::ssize(candidates)});
+  }
+  const std::size_t best =
+      std::ranges::min_element(trials, {}, &CrossValidation::error) - trials.begin();
+  auto [metric, report] = std::ranges::begin(candidates)[best].fit(rows, labels, control);
+  return LearnerChoice<decltype(metric)>{std::move(metric), std::move(report), std::move(trials),
+                                         best};
+}
+
+}  // namespace mensura

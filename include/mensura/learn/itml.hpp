@@ -1,0 +1,193 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include <mensura/learn/linear_fit.hpp>
+#include <mensura/learn/starting_metric.hpp>
+#include <mensura/train/comparison_objectives.hpp>
+#include <mensura/train/samplers.hpp>
+
+namespace mensura {
+
+/// Information-theoretic metric learning (Davis and others, 2007): the matrix nearest to a prior,
+/// in the LogDet divergence, that keeps similar pairs within one bound and dissimilar ones beyond
+/// another.
+struct Itml {
+  /// Keeps the directions in which the learned metric spreads the rows most. Automatic: all.
+  std::optional<Index> dimensions{};
+  /// A `Mahalanobis`. Empty is the Euclidean distance of the scaled rows.
+  std::optional<StartingMetric> prior{};
+  /// Bounds on the squared distance. Automatic: its 5th and 95th percentiles under the prior.
+  std::optional<Margins> margins{};
+  /// What it costs to move a pair's bound; times the pair's weight. A large value makes bounds
+  /// hard.
+  double gamma = 1;
+  /// Pairs to draw from `Labels`. Automatic: two for each row.
+  std::optional<Index> pairs{};
+  /// The most sweeps over the pairs.
+  Index steps = 100;
+  /// It has converged when a sweep changes the dual variables by less than this share.
+  double tolerance = 1e-3;
+  Scaling scaling = Scaling::standardize;
+
+  /// A sweep costs pairs x inputs^2, on one thread. Throws OptionError or DataError.
+  template <RowData X, OneOf<Labels, Pairs> Supervision>
+  [[nodiscard]] Fitted<Mahalanobis<typename X::Scalar>> fit(const X& rows,
+                                                            const Supervision& supervision,
+                                                            const Control& control = {}) const;
+};
+
+namespace detail {
+
+/// Cyclic Bregman projections, in coordinates where the prior is the identity.
+class BregmanProjector {
+ public:
+  /// Borrows the points.
+  BregmanProjector(const Matrix<double>& points, std::vector<Pair> pairs, const Margins& margins,
+                   double gamma)
+      : points_(&points),
+        pairs_(std::move(pairs)),
+        gamma_(gamma),
+        matrix_(Matrix<double>::Identity(points.cols(), points.cols())) {
+    for (const Pair& pair : pairs_)
+      states_.push_back({pair.similar ? margins.similar : margins.dissimilar, 0});
+  }
+
+  /// Projects onto each pair's bound in turn. Returns the relative change of the dual variables.
+  double sweep() {
+    double change = 0;
+    double size = 0;
+    for (std::size_t c = 0; c < pairs_.size(); ++c) {
+      auto& [bound, dual] = states_[c];
+      const double distance = measure(pairs_[c]);
+      if (distance < 1e-12 * bound) continue;  // Rows that the prior cannot tell apart.
+      const double sign = pairs_[c].similar ? 1 : -1;
+      const double gamma = gamma_ * pairs_[c].weight;
+      const double step = std::min(dual, sign * gamma / (gamma + 1) * (1 / distance - 1 / bound));
+      dual -= step;
+      change += std::abs(step);
+      size += dual;
+      if (step == 0) continue;
+      bound /= 1 + sign * step * bound / gamma;
+      const double beta = sign * step / (1 - sign * step * distance);
+      for (Index i = 0; i < image_.size(); ++i) matrix_.row(i) += beta * image_[i] * image_;
+    }
+    return change > 0 ? change / std::max(size, change) : 0;
+  }
+
+  /// Whether every similar pair is closer than every dissimilar one.
+  bool separates() {
+    std::array<double, 2> worst{largest<double>, 0};
+    for (const Pair& pair : pairs_) {
+      worst = pair.similar ? std::array{worst[0], std::max(worst[1], measure(pair))}
+                           : std::array{std::min(worst[0], measure(pair)), worst[1]};
+    }
+    return worst[1] < worst[0];
+  }
+
+  [[nodiscard]] const Matrix<double>& matrix() const { return matrix_; }
+
+ private:
+  struct State {
+    double bound;
+    double dual;
+  };
+
+  /// The pair's squared distance. Leaves the matrix times its difference in `image_`.
+  double measure(const Pair& pair) {
+    difference_ = points_->row(pair.first) - points_->row(pair.second);
+    image_.resize(difference_.size());
+    for (Index i = 0; i < image_.size(); ++i) image_[i] = matrix_.row(i).dot(difference_);
+    return image_.dot(difference_);
+  }
+
+  const Matrix<double>* points_;
+  std::vector<Pair> pairs_;
+  double gamma_;
+  Matrix<double> matrix_;
+  std::vector<State> states_;
+  RowVector<double> difference_;
+  RowVector<double> image_;
+};
+
+/// The 5th and 95th percentiles of the squared distance between distinct points.
+inline Margins percentile_margins(const Matrix<double>& points, Random random) {
+  std::vector<double> distances;
+  for (int draw = 0; draw < 20000; ++draw) {
+    const Index first = random.below(points.rows());
+    const double distance =
+        (points.row(first) - points.row(random.below(points.rows()))).squaredNorm();
+    if (distance > 0) distances.push_back(distance);
+  }
+  if (distances.empty()) fail<DataError>("rows: nearly all are at distance 0 under the prior");
+  std::ranges::sort(distances);
+  return {distances[distances.size() / 20], distances[distances.size() * 19 / 20]};
+}
+
+template <Real S>
+std::vector<Pair> itml_pairs(const Itml& options,
+                             std::variant<const Labels*, const Pairs*> supervision,
+                             LinearFit<S>& fit, std::uint64_t seed) {
+  if (const auto* const pairs = std::get_if<const Pairs*>(&supervision))
+    return usable_comparisons(**pairs, fit.rows(), fit.report());
+  const Labels& labels = *std::get<const Labels*>(supervision);
+  check_class_mates(labels, fit.rows(), fit.report());
+  const Index count = choose(options.pairs, 2 * labels.size(), "pairs", fit.report());
+  return usable_comparisons(sample_pairs(labels, {count, seed}), fit.rows(), fit.report());
+}
+
+template <Real S>
+Fitted<Mahalanobis<S>> fit_itml(const Itml& options, const Rows<S>& rows,
+                                std::variant<const Labels*, const Pairs*> supervision,
+                                const Control& control) {
+  check_positive(options.gamma, "Itml::gamma");
+  check_at_least(options.pairs, 2, "Itml::pairs");
+  check_at_least(options.steps, 0, "Itml::steps");
+  check_at_least(options.tolerance, 0, "Itml::tolerance");
+  if (options.margins) {
+    check_margins(*options.margins);
+    check_positive(options.margins->similar, "margins.similar");
+  }
+  LinearFit<S> fit(options, rows, control);
+  Report& report = fit.report();
+  std::vector<Pair> pairs = itml_pairs(options, supervision, fit, control.seed);
+  const Matrix<double> prior = options.prior ? starting_factor(*options.prior, fit.rows())
+                                             : fit.axes().vectors * fit.rows().unit();
+  const Matrix<double> points = fit.points_along(prior);
+  const Margins margins =
+      options.margins ? *options.margins : percentile_margins(points, Random(control.seed));
+  if (!options.margins)
+    report.chosen.insert(
+        {{"margins.similar", margins.similar}, {"margins.dissimilar", margins.dissimilar}});
+
+  BregmanProjector projector(points, std::move(pairs), margins, options.gamma);
+  report.stop_reason = StopReason::step_limit;
+  while (report.steps < options.steps && report.stop_reason == StopReason::step_limit) {
+    if (projector.sweep() <= options.tolerance) report.stop_reason = StopReason::converged;
+    notify(control, {"projecting", ++report.steps, options.steps});
+    if (control.stop.stop_requested()) report.stop_reason = StopReason::stopped;
+  }
+  check_finite(projector.matrix(), "the learned matrix");
+  if (report.stop_reason != StopReason::stopped && projector.separates())
+    report.stop_reason = StopReason::nothing_violated;
+  if (projector.matrix().isIdentity(0)) warn_unchanged(report);
+
+  // Turned to the principal axes of the embedded rows, so that the first outputs matter most.
+  const Matrix<double> root = symmetric_eigen(projector.matrix()).scaled_vectors(0.5);
+  const Matrix<double> embedded = product(points, root.transpose(), fit.threads());
+  const Matrix<double> turn =
+      symmetric_eigen(product(embedded.transpose(), embedded, fit.threads())).vectors;
+  return fit.finish(product(product(turn.topRows(fit.output_count(turn.rows())), root), prior));
+}
+MENSURA_PREBUILT(fit_itml);
+
+}  // namespace detail
+
+template <RowData X, OneOf<Labels, Pairs> Supervision>
+Fitted<Mahalanobis<typename X::Scalar>> Itml::fit(const X& rows, const Supervision& supervision,
+                                                  const Control& control) const {
+  return detail::fit_itml(*this, detail::Rows(rows), &supervision, control);
+}
+
+}  // namespace mensura

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+
+#include <mensura/learn/linear_fit.hpp>
+#include <mensura/train/regression_objective.hpp>
+
+namespace mensura {
+
+/// Metric learning for kernel regression (Weinberger and Tesauro, 2007): makes a weighted mean of a
+/// row's neighbours predict its targets. Several targets weigh as their variances.
+struct Mlkr {
+  /// The output dimension. Automatic: the rank of the rows.
+  std::optional<Index> dimensions{};
+  std::optional<Index> steps{};
+  /// Rows per step.
+  std::optional<Index> batch_size{};
+  /// A factor on the step size.
+  double learning_rate = 1;
+  /// The length of a random vector added to each row in each step, as a share of the rows' own.
+  double noise = 0;
+  Scaling scaling = Scaling::standardize;
+
+  /// A step costs batch_size^2 x (dimensions + targets). Throws OptionError or DataError.
+  template <RowData X>
+  [[nodiscard]] Fitted<Mahalanobis<typename X::Scalar>> fit(const X& rows, const Targets& targets,
+                                                            const Control& control = {}) const;
+};
+
+namespace detail {
+
+template <Real S>
+Fitted<Mahalanobis<S>> fit_mlkr(const Mlkr& options, const Rows<S>& rows, const Targets& targets,
+                                const Control& control) {
+  LinearFit<S> fit(options, rows, control);
+  check_targets(targets, rows);
+  const TrainingPlan plan = fit.plan(options, 50);
+  Report unused;
+  const TrainingRows<double> scaled(Rows(targets.values(), "targets"), Scaling::uniform, 1, unused);
+  RegressionObjective<S> objective(scaled.gather(first_indices(targets.size())).template cast<S>(),
+                                   plan.batch_size);
+  return fit.descend(objective, plan, softmax_start_scale);
+}
+MENSURA_PREBUILT(fit_mlkr);
+
+}  // namespace detail
+
+template <RowData X>
+Fitted<Mahalanobis<typename X::Scalar>> Mlkr::fit(const X& rows, const Targets& targets,
+                                                  const Control& control) const {
+  return detail::fit_mlkr(*this, detail::Rows(rows), targets, control);
+}
+
+}  // namespace mensura

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <mensura/learn/linear_fit.hpp>
+#include <mensura/train/label_objectives.hpp>
+
+namespace mensura {
+
+/// Neighbourhood components analysis (Goldberger and others, 2004): makes a row's neighbour, drawn
+/// with odds exp(-squared distance), likely to be of its class. Neighbours come from the batch.
+struct Nca {
+  /// The paper's two objectives, for the chance p that a row's neighbour is of its class.
+  enum class Loss : std::uint8_t {
+    expected_error,  ///< 1 - p
+    log,             ///< -log p
+  };
+
+  /// The output dimension. Automatic: the rank of the rows.
+  std::optional<Index> dimensions{};
+  Loss loss = Loss::log;
+  std::optional<Index> steps{};
+  /// Rows per step.
+  std::optional<Index> batch_size{};
+  /// A factor on the step size.
+  double learning_rate = 1;
+  /// The length of a random vector added to each row in each step, as a share of the rows' own.
+  double noise = 0;
+  Scaling scaling = Scaling::standardize;
+
+  /// A step costs batch_size x dimensions x (inputs + batch_size). Throws OptionError or DataError.
+  template <RowData X>
+  [[nodiscard]] Fitted<Mahalanobis<typename X::Scalar>> fit(const X& rows, const Labels& labels,
+                                                            const Control& control = {}) const;
+};
+
+namespace detail {
+
+template <Real S>
+Fitted<Mahalanobis<S>> fit_nca(const Nca& options, const Rows<S>& rows, const Labels& labels,
+                               const Control& control) {
+  LinearFit<S> fit(options, rows, control);
+  check_class_mates(labels, rows, fit.report());
+  const TrainingPlan plan = fit.plan(options, 50);
+  NeighbourhoodObjective<S> objective(
+      labels, plan.batch_size, options.loss == Nca::Loss::log ? MassLoss::log : MassLoss::miss);
+  return fit.descend(objective, plan, softmax_start_scale);
+}
+MENSURA_PREBUILT(fit_nca);
+
+}  // namespace detail
+
+template <RowData X>
+Fitted<Mahalanobis<typename X::Scalar>> Nca::fit(const X& rows, const Labels& labels,
+                                                 const Control& control) const {
+  return detail::fit_nca(*this, detail::Rows(rows), labels, control);
+}
+
+}  // namespace mensura

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <mensura/train/label_objectives.hpp>
+
+namespace mensura::detail {
+
+/// LMNN's loss, per anchor: 1 - `push` times its squared distances to its target neighbours, plus
+/// `push` times the hinge on every row of another class that is not 1 further than a target.
+///
+/// A batch is some anchors and their targets. Its rows stand in for all rows as intruders, so the
+/// hinge is scaled up by the share that they are.
+template <Real S>
+class MarginObjective final : public AnchorObjective<S> {
+ public:
+  /// `targets` has a row for each labelled row, padded with -1.
+  MarginObjective(const Labels& labels, Matrix<Index> targets, Index batch_size, double push)
+      : targets_(std::move(targets)),
+        anchors_(labels.size(), batch_size >= labels.size()
+                                    ? batch_size
+                                    : ceil_divide(batch_size, targets_.cols() + 1)),
+        classes_(labels),
+        place_(labels.size(), -1),
+        push_(static_cast<S>(push)) {}
+
+  void restart() override { anchors_.restart(); }
+  [[nodiscard]] Index batches_per_pass() const override { return anchors_.per_pass(); }
+
+  std::span<const Index> draw(Random& random) override {
+    for (const Index row : rows_) place_[row] = -1;
+    rows_.clear();
+    const auto include = [&](Index row) {
+      if (row < 0 || place_[row] >= 0) return;
+      place_[row] = std::ssize(rows_);
+      rows_.push_back(row);
+    };
+    const std::span<const Index> anchors = anchors_.draw(random);
+    anchor_count_ = std::ssize(anchors);
+    std::ranges::for_each(anchors, include);
+    for (const Index anchor : anchors) std::ranges::for_each(row_span(targets_, anchor), include);
+    classes_.assign(rows_);
+    return rows_;
+  }
+
+ private:
+  using V = Lanes<S>;
+
+  [[nodiscard]] Index anchor_count(Index /*batch_rows*/) const override { return anchor_count_; }
+
+  [[nodiscard]] Loss anchor_loss(Index anchor, std::span<S> row) const override {
+    const S pull = (1 - push_) / static_cast<S>(anchor_count_);
+    const S push =
+        push_ * static_cast<S>(place_.size()) / static_cast<S>(std::ssize(rows_) * anchor_count_);
+    Scratch<S> copy(1, std::ssize(row));
+    std::ranges::copy(row, copy->data());
+    std::ranges::fill(row, S(0));
+    const S* const distances = copy->data();
+    Loss loss;
+    for (const Index target_row : row_span(targets_, rows_[anchor])) {
+      if (target_row < 0) break;
+      const Index target = place_[target_row];
+      const V reach = distances[target] + 1;
+      V intruders = 0;
+      V depth = 0;
+      V deepest = 0;
+      for (std::size_t j = 0; j < row.size(); j += V::size) {
+        const V inside =
+            and_not(max(reach - V::load(distances + j), 0), classes_.same_as(anchor, j));
+        const V slope = (V(0) < inside) & push;
+        (V::load(&row[j]) - slope).store(&row[j]);
+        intruders += slope;
+        depth += inside;
+        deepest = max(deepest, inside);
+      }
+      row[target] = pull + sum(intruders);
+      loss += {pull * distances[target] + push * sum(depth), any(V(1) < deepest) ? 1 : 0};
+    }
+    return loss;
+  }
+
+  Matrix<Index> targets_;
+  UniformBatches anchors_;
+  BatchClasses<S> classes_;
+  std::vector<Index> rows_;
+  std::vector<Index> place_;  // Of each row in the batch, or -1.
+  Index anchor_count_ = 0;
+  S push_;
+};
+
+}  // namespace mensura::detail
