@@ -1,5 +1,5 @@
 import numpy as np
-from program import ProgramTest, start_example
+from program import IRIS, ProgramTest, start_example
 
 
 class Retrieval(ProgramTest):
@@ -48,6 +48,10 @@ class Retrieval(ProgramTest):
             " --cameras c.npy --query-cameras c.npy"
         )
         self.assertAlmostEqual(scores["precision_at_1"], np.mean(self.y[order[:, 1]] == self.y))
+
+    def test_hnswlib_finds_the_exact_neighbours(self):
+        last = start_example("serve_hnsw", str(IRIS), self.folder).splitlines()[-1]
+        self.assertIn("recall 1,", last)
 
     def test_bad_input_is_refused(self):
         self.save(bad=np.diag([1.0, -1.0]))

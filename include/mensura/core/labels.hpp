@@ -45,6 +45,8 @@ class Labels {
     }
   }
 
+  void reserve(Index rows) { codes_.reserve(rows); }
+
   /// Makes `label` a class, even if no row has it, and returns its code.
   Code add_class(const std::string& label) {
     const auto [entry, is_new] = code_of_.try_emplace(label, static_cast<Code>(classes_.size()));

@@ -9,7 +9,7 @@ namespace mensura::detail {
 class Team {
  public:
   virtual ~Team() = default;
-  [[nodiscard]] virtual int rank() const = 0;
+
   virtual void sum(std::span<float> values) const = 0;
   virtual void sum(std::span<double> values) const = 0;
   virtual void max(std::span<double> values) const = 0;

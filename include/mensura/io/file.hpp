@@ -19,10 +19,16 @@ namespace mensura::detail {
 
 inline std::string last_system_error() { return std::generic_category().message(errno); }
 
-inline std::ifstream open_to_read(const std::filesystem::path& path) {
+/// A file may have this many columns: far more than any dense data set has.
+inline constexpr Index most_columns = Index{1} << 24;
+
+/// A buffer only slows reads that jump about.
+inline std::ifstream open_to_read(const std::filesystem::path& path, bool buffered = true) {
   std::error_code unknown;
   if (std::filesystem::is_directory(path, unknown)) fail<FileError>(path.string(), ": is a folder");
-  std::ifstream in(path, std::ios::binary);
+  std::ifstream in;
+  if (!buffered) in.rdbuf()->pubsetbuf(nullptr, 0);
+  in.open(path, std::ios::binary);
   if (!in) fail<FileError>(path.string(), ": cannot be opened: ", last_system_error());
   return in;
 }

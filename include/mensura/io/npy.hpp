@@ -10,6 +10,52 @@
 
 namespace mensura {
 
+namespace detail {
+
+/// An open .npy file, which many threads may read from.
+class NpyFile {
+ public:
+  explicit NpyFile(const std::filesystem::path& path)
+      : name_(path.string()), stream_(open_to_read(path, false)) {
+    const std::streamoff size = stream_.seekg(0, std::ios::end).tellg();
+    if (size < 0) fail<FileError>(name_, ": must be a file, not a pipe");
+    std::string start(std::min<std::size_t>(size, longest_npy_header), '\0');
+    read_bytes(0, start);
+    header_ = parse_npy_header(start, size, name_);
+  }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const NpyHeader& header() const { return header_; }
+
+  /// Calls `take(bytes, items_before)` for `count` items from `first` on, a few at a time.
+  template <class Take>
+  void read_items(Index first, Index count, const Take& take) const {
+    const Index chunk = std::max<Index>(1, (1 << 18) / header_.item_size);
+    std::string bytes;
+    for (Index done = 0; done < count; done += chunk) {
+      bytes.resize(std::min(chunk, count - done) * header_.item_size);
+      read_bytes(header_.data_offset + (first + done) * header_.item_size, bytes);
+      take(std::string_view(bytes), done);
+    }
+  }
+
+ private:
+  void read_bytes(std::size_t offset, std::string& bytes) const {
+    const std::scoped_lock guard(lock_);
+    stream_.clear();
+    if (!stream_.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes))) {
+      fail<FileError>(name_, ": cannot be read at byte ", offset);
+    }
+  }
+
+  std::string name_;
+  mutable std::mutex lock_;
+  mutable std::ifstream stream_;
+  NpyHeader header_;
+};
+
+}  // namespace detail
+
 /// The rows of a .npy file, read as they are asked for: a `RowSource` for data larger than memory.
 ///
 /// It takes any float, integer or bool type, either byte order and either storage order, though
@@ -21,31 +67,28 @@ class NpyRows {
 
   /// Throws FileError unless the file is a whole .npy file of numbers, with one or two axes.
   explicit NpyRows(const std::filesystem::path& path)
-      : name_(path.string()), file_(std::make_shared<File>()) {
-    file_->stream = detail::open_to_read(path);
-    const std::streamoff size = file_->stream.seekg(0, std::ios::end).tellg();
-    if (size < 0) detail::fail<FileError>(name_, ": must be a file, not a pipe");
-    std::string start(std::min<std::size_t>(size, detail::longest_npy_header), '\0');
-    read_bytes(0, start);
-    header_ = detail::parse_npy_header(start, size, name_);
-    if (header_.is_text()) detail::fail<FileError>(name_, ": holds text, not numbers");
-    if (header_.shape.size() == 1) header_.shape.push_back(1);
-    if (header_.shape.size() != 2) {
-      detail::fail<FileError>(name_, ": has ", header_.shape.size(),
+      : file_(std::make_shared<const detail::NpyFile>(path)) {
+    const std::string& name = file_->name();
+    if (file_->header().is_text()) detail::fail<FileError>(name, ": holds text, not numbers");
+    if (shape().empty() || shape().size() > 2) {
+      detail::fail<FileError>(name, ": has ", shape().size(),
                               " axes; reshape it to a row per sample");
     }
-    if (cols() == 0) detail::fail<FileError>(name_, ": has no columns");
+    if (cols() == 0 || cols() > detail::most_columns) {
+      detail::fail<FileError>(name, ": has ", cols(), " columns; it must have from 1 to ",
+                              detail::most_columns);
+    }
   }
 
-  [[nodiscard]] Index rows() const { return header_.shape[0]; }
-  [[nodiscard]] Index cols() const { return header_.shape[1]; }
+  [[nodiscard]] Index rows() const { return shape()[0]; }
+  [[nodiscard]] Index cols() const { return shape().size() == 2 ? shape()[1] : 1; }
 
   void read(Index first, View<S> out) const {
     if (out.rows() == 0) return;
     detail::check_columns(out.cols(), cols(), "out");
-    detail::check_row_index(first, rows(), name_);
-    detail::check_row_index(first + out.rows() - 1, rows(), name_);
-    if (header_.fortran_order) {
+    for (const Index row : {first, first + out.rows() - 1})
+      detail::check_row_index(row, rows(), file_->name());
+    if (file_->header().fortran_order) {
       Vector<S> column(out.rows());
       for (Index j = 0; j < cols(); ++j) {
         read_items(j * rows() + first, out.rows(), column.data());
@@ -64,33 +107,15 @@ class NpyRows {
   }
 
  private:
-  struct File {
-    std::mutex lock;
-    std::ifstream stream;
-  };
-
-  void read_bytes(std::size_t offset, std::string& bytes) const {
-    const std::scoped_lock guard(file_->lock);
-    file_->stream.clear();
-    if (!file_->stream.seekg(static_cast<std::streamoff>(offset))
-             .read(bytes.data(), std::ssize(bytes))) {
-      detail::fail<FileError>(name_, ": cannot be read at byte ", offset);
-    }
-  }
+  [[nodiscard]] const std::vector<Index>& shape() const { return file_->header().shape; }
 
   void read_items(Index first, Index count, S* out) const {
-    constexpr Index chunk = 1 << 16;
-    std::string bytes;
-    for (Index done = 0; done < count; done += chunk) {
-      bytes.resize(std::min(chunk, count - done) * header_.item_size);
-      read_bytes(header_.data_offset + (first + done) * header_.item_size, bytes);
-      detail::decode_npy_numbers(header_, bytes, out + done);
-    }
+    file_->read_items(first, count, [&](std::string_view bytes, Index done) {
+      detail::decode_npy_numbers(file_->header(), bytes, out + done);
+    });
   }
 
-  std::string name_;
-  std::shared_ptr<File> file_;
-  detail::NpyHeader header_;
+  std::shared_ptr<const detail::NpyFile> file_;
 };
 
 /// All rows of a file that `NpyRows` takes.
@@ -106,27 +131,28 @@ Matrix<S> read_npy(const std::filesystem::path& path) {
 
 /// Labels from a vector of integers, strings, or floats that are whole. Throws FileError.
 inline Labels read_npy_labels(const std::filesystem::path& path) {
-  const std::string name = path.string();
-  const std::string bytes = detail::read_file(path, detail::physical_memory() / 4);
-  const detail::NpyHeader header = detail::parse_npy_header(bytes, bytes.size(), name);
+  const detail::NpyFile file(path);
+  const detail::NpyHeader& header = file.header();
   if (header.shape.empty() || header.shape[0] != header.count) {
-    detail::fail<FileError>(name, ": must hold one label for each row, in one column");
+    detail::fail<FileError>(file.name(), ": must hold one label for each row, in one column");
   }
   Labels labels;
-  for (Index row = 0; row < header.count; ++row) {
-    const auto item = std::string_view(bytes).substr(header.data_offset + row * header.item_size,
-                                                     header.item_size);
-    if (header.kind != 'f') {
-      labels.push_back(detail::npy_text(header, item));
-      continue;
+  labels.reserve(header.count);
+  file.read_items(0, header.count, [&](std::string_view bytes, Index /*done*/) {
+    for (; !bytes.empty(); bytes.remove_prefix(header.item_size)) {
+      const std::string_view item = bytes.substr(0, header.item_size);
+      if (header.kind != 'f') {
+        labels.push_back(detail::npy_text(header, item));
+        continue;
+      }
+      const double value = detail::npy_number(header, item);
+      if (!detail::is_finite(value) || std::abs(value) > 0x1p62 || value != std::floor(value)) {
+        detail::fail<FileError>(file.name(), ": row ", labels.size(), " is ", value,
+                                "; a label must be a whole number or text");
+      }
+      labels.push_back(static_cast<std::int64_t>(value));
     }
-    const double value = detail::npy_number(header, item);
-    if (!detail::is_finite(value) || std::abs(value) > 0x1p62 || value != std::floor(value)) {
-      detail::fail<FileError>(name, ": row ", row, " is ", value,
-                              "; a label must be a whole number or text");
-    }
-    labels.push_back(static_cast<std::int64_t>(value));
-  }
+  });
   return labels;
 }
 

@@ -92,6 +92,8 @@ class Table {
     }
     layout_ = detail::find_layout(records_, options.header, name_);
     if (rows() == 0) detail::fail<FileError>(name_, ": has a header but no rows");
+    if (layout_.width > detail::most_columns)
+      detail::fail<FileError>(name_, ": has more than ", detail::most_columns, " columns");
     name_columns();
     check_widths();
   }

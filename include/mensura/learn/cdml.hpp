@@ -187,7 +187,7 @@ class CdmlFit {
   }
 
   std::vector<Index> sample_rows(Index most) {
-    return random_.sample(rows_.rows(), std::min(most, rows_.rows()));
+    return random_.sample(rows_.shard().total, std::min(most, rows_.shard().total));
   }
 
   std::vector<WeightedCurve> fresh_start() {
@@ -205,8 +205,9 @@ class CdmlFit {
     }
     const std::vector<Index> sample = sample_rows(1024);
     plan_.keep_better_start = true;
-    return threaded_curves(rows_.gather(sample).template cast<double>(), (*labels)->select(sample),
-                           curves, degree, random_, threads_);
+    return threaded_curves(rows_.gather_from_team(sample).template cast<double>(),
+                           classes_from_team(**labels, sample, rows_.shard()), curves, degree,
+                           random_, threads_);
   }
 
   std::vector<WeightedCurve> warm_start(const StartingMetric& start) {
@@ -235,7 +236,7 @@ class CdmlFit {
         choose(options_.degree, static_cast<int>(model.degree()), "degree", report_);
     axes_for(count, degree);  // For the report's rank.
     rows_.use_scaler(model.scaler());
-    const Matrix<double> points = rows_.gather(sample_rows(256)).template cast<double>();
+    const Matrix<double> points = rows_.gather_from_team(sample_rows(256)).template cast<double>();
     std::vector<WeightedCurve> curves;
     for (const Matrix<S>& coefficients : model.coefficients()) {
       const Matrix<double>& given = coefficients.template cast<double>();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <vector>
 
 #include <mensura/core/labels.hpp>
@@ -7,97 +9,142 @@
 
 namespace mensura::detail {
 
+/// 0 ... count - 1 in a random order that takes no memory: a keyed Feistel permutation of the next
+/// power of four, with what falls outside skipped.
+class RandomOrder {
+ public:
+  explicit RandomOrder(Index count)
+      : count_(count), half_bits_((std::bit_width(static_cast<std::uint64_t>(count)) + 1) / 2) {}
+
+  [[nodiscard]] Index count() const { return count_; }
+  /// How many are still to come; none before the first shuffle.
+  [[nodiscard]] Index left() const { return left_; }
+  void abandon() { left_ = 0; }
+
+  void shuffle(Random& random) {
+    for (std::uint64_t& key : keys_) key = random.bits();
+    left_ = count_;
+    cursor_ = 0;
+  }
+
+  Index next() {
+    --left_;
+    const std::uint64_t mask = (std::uint64_t{1} << half_bits_) - 1;
+    while (true) {
+      std::uint64_t high = cursor_ >> half_bits_;
+      std::uint64_t low = cursor_++ & mask;
+      for (const std::uint64_t key : keys_) {
+        const std::uint64_t mixed = (low + key) * 0x9E3779B97F4A7C15U;
+        high = std::exchange(low,
+                             high ^ (((mixed ^ mixed >> 29U) * 0xBF58476D1CE4E5B9U) >> 32U & mask));
+      }
+      if (const auto item = static_cast<Index>(high << half_bits_ | low); item < count_)
+        return item;
+    }
+  }
+
+ private:
+  Index count_;
+  std::uint64_t half_bits_;
+  std::array<std::uint64_t, 4> keys_{};
+  std::uint64_t cursor_ = 0;
+  Index left_ = 0;
+};
+
 /// Batches of the items 0 ... count - 1, drawn without replacement until they run short.
 class UniformBatches {
  public:
   UniformBatches(Index count, Index batch_size)
-      : order_(first_indices(count)), batch_size_(std::min(batch_size, count)) {}
+      : order_(count), batch_(std::min(batch_size, count)) {}
 
-  void restart() {
-    order_ = first_indices(std::ssize(order_));
-    used_ = 0;
-  }
-
-  [[nodiscard]] Index per_pass() const { return std::ssize(order_) / batch_size_; }
+  void restart() { order_.abandon(); }
+  [[nodiscard]] Index per_pass() const { return order_.count() / std::ssize(batch_); }
 
   std::span<const Index> draw(Random& random) {
-    if (used_ + batch_size_ > std::ssize(order_)) used_ = 0;
-    const std::span<Index> unused = std::span(order_).subspan(used_);
-    random.sample_to_front(unused, batch_size_);
-    used_ += batch_size_;
-    return unused.first(batch_size_);
+    if (order_.left() < std::ssize(batch_)) order_.shuffle(random);
+    for (Index& item : batch_) item = order_.next();
+    return batch_;
   }
 
  private:
-  std::vector<Index> order_;
-  Index batch_size_;
-  Index used_ = 0;
+  RandomOrder order_;
+  std::vector<Index> batch_;
 };
 
 /// Batches of distinct rows in which rows have class-mates, however many classes there are. Rows
-/// of a class that chance would leave too thin are drawn in small groups.
+/// of a class that chance would leave too thin are drawn in small groups; only they take memory.
+/// It borrows the labels.
 class ClassBatches {
  public:
   ClassBatches(const Labels& labels, Index batch_size)
-      : batch_size_(std::min(batch_size, labels.size())) {
-    for (const std::vector<Index>& members : labels.rows_by_class()) {
-      const Index size = std::ssize(members);
-      const bool is_thin = size * batch_size_ < group_size * labels.size();
-      const Index groups = is_thin ? std::max<Index>(size / group_size, 1) : size;
-      const Index first = std::ssize(initial_rows_);
-      if (is_thin && groups > 1) regrouped_.push_back({first, size});
-      for (Index g = 0; g < groups; ++g) {
-        groups_.push_back({first + g * size / groups, (g + 1) * size / groups - g * size / groups});
-      }
-      initial_rows_.insert(initial_rows_.end(), members.begin(), members.end());
+      : labels_(&labels),
+        batch_size_(std::min(batch_size, labels.size())),
+        thin_(labels.class_count()),
+        order_(labels.size()) {
+    std::vector<Index> sizes(labels.class_count(), 0);
+    for (const Index code : labels.codes()) ++sizes[code];
+    for (Index row = 0; row < labels.size(); ++row) {
+      const Index code = labels.codes()[row];
+      if (sizes[code] * batch_size_ < group_size * labels.size()) thin_[code].rows.push_back(row);
     }
-    restart();
   }
 
   void restart() {
-    rows_ = initial_rows_;
-    order_ = first_indices(std::ssize(groups_));
+    for (ThinClass& thin : thin_) std::ranges::sort(thin.rows);
     rows_left_ = 0;
   }
 
-  [[nodiscard]] Index per_pass() const { return std::ssize(rows_) / batch_size_; }
+  [[nodiscard]] Index per_pass() const {
+    return batch_size_ > 0 ? labels_->size() / batch_size_ : 0;
+  }
 
   std::span<const Index> draw(Random& random) {
-    if (rows_left_ < batch_size_) begin_pass(random);
+    if (rows_left_ < batch_size_) {
+      order_.shuffle(random);
+      for (ThinClass& thin : thin_) thin.met = thin.used = 0;
+      rows_left_ = labels_->size();
+    }
     batch_.clear();
     while (std::ssize(batch_) < batch_size_) {
-      random.sample_to_front(std::span(order_).subspan(groups_used_), 1);
-      const auto [first, size] = groups_[order_[groups_used_++]];
-      const Index taken = std::min(size, batch_size_ - std::ssize(batch_));
-      for (Index i = first; i < first + taken; ++i) batch_.push_back(rows_[i]);
-      rows_left_ -= size;
+      const Index row = order_.next();
+      if (ThinClass& thin = thin_[labels_->codes()[row]]; thin.rows.empty()) {
+        batch_.push_back(row);
+        --rows_left_;
+      } else {
+        meet(thin, random);
+      }
     }
+    batch_.resize(batch_size_);
     return batch_;
   }
 
  private:
   static constexpr Index group_size = 4;
 
-  struct Run {
-    Index first;
-    Index size;
+  struct ThinClass {
+    std::vector<Index> rows;
+    Index met = 0;   // How often this pass has come to one of them,
+    Index used = 0;  // and how many it has put in batches.
   };
 
-  void begin_pass(Random& random) {
-    for (const auto [first, size] : regrouped_) {
-      random.sample_to_front(std::span(rows_).subspan(first, size), size);
-    }
-    groups_used_ = 0;
-    rows_left_ = std::ssize(rows_);
+  /// One meeting in every few, at random, releases a group; the last releases what is left.
+  void meet(ThinClass& thin, Random& random) {
+    const Index size = std::ssize(thin.rows);
+    const Index unused = size - thin.used;
+    const Index groups_left = unused == 0 ? 0 : std::max<Index>(unused / group_size, 1);
+    if (random.below(size - thin.met++) >= groups_left) return;
+    const auto rest = std::span(thin.rows).subspan(thin.used);
+    const Index taken = unused / groups_left;
+    random.sample_to_front(rest, taken);
+    batch_.insert(batch_.end(), rest.begin(), rest.begin() + taken);
+    thin.used += taken;
+    rows_left_ -= taken;
   }
 
+  const Labels* labels_;
   Index batch_size_;
-  std::vector<Index> initial_rows_;  // Class after class.
-  std::vector<Index> rows_;          // The same, shuffled within the classes in `regrouped_`.
-  std::vector<Run> regrouped_;
-  std::vector<Run> groups_;
-  std::vector<Index> order_;
-  Index groups_used_ = 0;
+  std::vector<ThinClass> thin_;  // By class; empty for a class that is not thin.
+  RandomOrder order_;
   Index rows_left_ = 0;
   std::vector<Index> batch_;
 };

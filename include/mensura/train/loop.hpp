@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include <mensura/numeric/adam.hpp>
@@ -45,7 +46,38 @@ class BatchEvaluator {
   }
 
   /// Draws a batch. Returns its loss with the map's penalty, whose slope is then in `gradient()`.
+  /// In a team each process draws its own, and both are means over all, weighted by their rows.
   Loss evaluate(Random& random, bool regularised) {
+    const Shard shard = rows_.shard();
+    if (shard.team == nullptr) return evaluate_own(random, regularised);
+    Loss loss;
+    gradient_.setZero(map_.parameters().size());
+    if (rows_.rows() > 0) loss = evaluate_own(random, regularised);
+    const double share = static_cast<double>(rows_.rows()) / static_cast<double>(shard.total);
+    gradient_ *= static_cast<S>(share);
+    shard.sum_all(gradient_);
+    std::array totals{share * loss.value, static_cast<double>(loss.violations)};
+    shard.sum_all(totals);
+    return {totals[0], std::llround(totals[1])};
+  }
+
+  /// The plain loss on the few batches that `seed` stands for.
+  Loss probe(std::uint64_t seed) {
+    const auto per_pass =
+        std::llround(rows_.shard().sum(static_cast<double>(objective_.batches_per_pass())));
+    const Index batches = std::clamp<Index>(per_pass, 1, 8);
+    Random random(seed);
+    objective_.restart();
+    Loss total;
+    for (Index b = 0; b < batches; ++b) total += evaluate(random, false);
+    total.value /= static_cast<double>(batches);
+    return total;
+  }
+
+  [[nodiscard]] const Vector<S>& gradient() const { return gradient_; }
+
+ private:
+  Loss evaluate_own(Random& random, bool regularised) {
     const std::span<const Index> batch = objective_.draw(random);
     const Index count = std::ssize(batch);
     offsets_.resize(regularised && noise_.size() > 0 ? count : 0);
@@ -70,20 +102,6 @@ class BatchEvaluator {
     return loss;
   }
 
-  /// The plain loss on the few batches that `seed` stands for.
-  Loss probe(std::uint64_t seed) {
-    const Index batches = std::min<Index>(objective_.batches_per_pass(), 8);
-    Random random(seed);
-    objective_.restart();
-    Loss total;
-    for (Index b = 0; b < batches; ++b) total += evaluate(random, false);
-    total.value /= static_cast<double>(batches);
-    return total;
-  }
-
-  [[nodiscard]] const Vector<S>& gradient() const { return gradient_; }
-
- private:
   Map& map_;
   Objective<S>& objective_;
   const TrainingRows<S>& rows_;
@@ -128,7 +146,9 @@ TrainingPlan plan_training(const Options& options, Index count, Index passes, Re
 /// The one training loop. It leaves the trained parameters in `map`, and fills in `report`.
 template <TrainableMap Map, class S = typename Map::Scalar>
 void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const TrainingPlan& plan,
-           Random& random, const Control& control, Report& report) {
+           Random& shared_random, const Control& control, Report& report) {
+  const Shard shard = rows.shard();
+  Random random(shared_random.bits() + shard.first);  // Each process has its own batches and noise.
   BatchEvaluator<Map> evaluator(map, objective, rows, thread_count(control));
   evaluator.set_noise(plan.noise, random);
   const std::uint64_t probe_seed = random.bits();
@@ -141,7 +161,7 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
   Adam<S> adam(map.step_sizes() * static_cast<S>(plan.learning_rate), plan.steps);
   report.stop_reason = StopReason::completed;
   while (report.steps < plan.steps) {
-    if (control.stop.stop_requested()) {
+    if (shard.should_stop(control)) {
       report.stop_reason = StopReason::stopped;
       break;
     }

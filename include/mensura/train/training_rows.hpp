@@ -160,6 +160,13 @@ class TrainingRows {
     return out;
   }
 
+  [[nodiscard]] Matrix<S> gather_from_team(std::span<const Index> indices) const {
+    Matrix<S> out = rows_.gather_from_team(indices);
+    View<S> view(out);
+    transform(view);
+    return out;
+  }
+
  private:
   static Rows<S> not_empty(const Rows<S>& rows) {
     if (rows.shard().total == 0) fail<DataError>("rows: there are none");
@@ -197,6 +204,18 @@ Index check_classes(const Labels& labels, const Source& rows, Report& report) {
   warn(report, Warning::Kind::singleton_classes, (sizes.array() == 1).count(),
        "classes of one row");
   return classes;
+}
+
+/// Labels that are equal where those of these rows, numbered among all the team's, are.
+inline Labels classes_from_team(const Labels& own, std::span<const Index> rows,
+                                const Shard& shard) {
+  std::vector<double> codes;
+  for (const Index row : rows) {
+    codes.push_back(
+        row >= shard.first && row < shard.first + own.size() ? own.codes()[row - shard.first] : 0);
+  }
+  shard.sum_all(codes);
+  return Labels(std::vector<Index>(codes.begin(), codes.end()));
 }
 
 /// `check_classes` for a learner that compares rows with others of their class.

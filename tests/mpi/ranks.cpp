@@ -1,0 +1,120 @@
+#include <mensura/learn/scaled_euclidean.hpp>
+#include <mensura/mpi/fit.hpp>
+
+#include "support/helpers.hpp"
+
+// Every rank runs every test, on its own part of data that all of them can make.
+
+namespace mensura::test {
+namespace {
+
+const detail::MpiTeam& world() {
+  static const struct Session {
+    Session() {
+      int granted = 0;
+      MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
+    }
+    ~Session() { MPI_Finalize(); }
+  } session;
+  static const detail::MpiTeam team(MPI_COMM_WORLD);
+  return team;
+}
+
+/// This rank's run of `count` rows. Shards are unequal, and with three ranks the middle one is
+/// empty.
+std::vector<Index> own_rows(Index count) {
+  std::vector<Index> rows = detail::first_indices(count);
+  std::erase_if(rows, [&](Index row) {
+    return world().rank() != (row < count * 2 / 5 ? 0 : world().size() - 1);
+  });
+  return rows;
+}
+
+template <class Learner, Real S, class Supervision>
+auto fit_on_all(const Learner& learner, const Matrix<S>& x, const Supervision& y,
+                Control control = {}) {
+  const std::vector<Index> own = own_rows(x.rows());
+  control.threads = 1;
+  return mpi::fit(MPI_COMM_WORLD, learner, select_rows(x, own), y.select(own), control);
+}
+
+template <Real S>
+bool is_same_on_all(const Matrix<S>& values) {
+  const auto all = world().gather(
+      std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(S)));
+  return std::ranges::count(all, all.front()) == world().size();
+}
+
+}  // namespace
+
+TEST_CASE("Rkml on several ranks equals one process to rounding") {
+  REQUIRE(world().size() > 1);
+  Sample<double> data = blobs<double>(600, 5, 4, 3, 2);
+  // The last shard has a class of its own, and meets the others in another order.
+  Labels labels;
+  for (Index row = 0; row < 600; ++row)
+    labels.push_back(row > 550 ? "late:1" : data.y[row < 240 ? row : 599 - row]);
+  const auto check = [&](const Rkml& learner, const auto& supervision) {
+    const auto [alone, report] = learner.fit(data.x, supervision);
+    const auto shared = fit_on_all(learner, data.x, supervision);
+    const Matrix<double> some = data.x.topRows(30);
+    CHECK(relative_error(distance_table(shared.metric, some), distance_table(alone, some)) < 1e-7);
+    CHECK(shared.report.last_loss == Approx(report.last_loss.value_or(-1)));
+    CHECK(is_same_on_all(shared.metric.weights()));
+  };
+  check({.landmarks = 80}, labels);
+  check({.landmarks = 40, .rank = 15, .landmark_choice = LandmarkChoice::kmeans},
+        Tags(data.x.array() > 1));
+  check({.landmarks = 80}, Targets(data.x.leftCols(2).cwiseAbs()));
+}
+
+TEST_CASE("Cdml and Nca on several ranks reach one process's accuracy") {
+  const Holdout data(blobs<float>(3000, 12, 5, 3, 3), 1500);
+  // The first shard gets no row of class 4.
+  std::vector<Index> order = detail::first_indices(1500);
+  std::ranges::stable_partition(order, [](Index row) { return row % 5 != 4; });
+  const Matrix<float> x = select_rows(data.train.x, order);
+  const Labels y = data.train.y.select(order);
+  const double baseline = data.error(ScaledEuclidean{}.fit(x).metric);
+  const auto check = [&](const auto& learner) {
+    const auto [shared, report] = fit_on_all(learner, x, y);
+    const double alone = data.error(learner.fit(x, y, {.threads = 1}).metric);
+    CAPTURE(baseline);
+    CHECK(alone < baseline - 0.03);
+    CHECK(data.error(shared) == Approx(alone).margin(0.015));
+    CHECK(is_same_on_all(shared.embed(x)));
+  };
+  check(Cdml{.steps = 200});
+  check(Nca{.steps = 200});
+}
+
+TEST_CASE("One rank's bad input is an error on every rank, and its request to stop is heeded") {
+  const Sample<float> data = blobs<float>(100, 3, 2, 2, 2);
+  const std::string last = detail::concat("rank ", world().size() - 1, ": ");
+  const bool is_last = world().rank() == world().size() - 1;
+  Matrix<float> spoiled = data.x;
+  spoiled(99, 1) = std::nanf("");
+  CHECK_ERROR(DataError, fit_on_all(Rkml{}, spoiled, data.y), last, "row 59, column 1");
+  CHECK_ERROR(DataError, fit_on_all(Cdml{}, spoiled, data.y), last, "NaN");
+  CHECK_ERROR(DataError, fit_on_all(Nca{}, Matrix<float>(data.x.leftCols(is_last ? 2 : 3)), data.y),
+              last, "columns");
+  CHECK_ERROR(OptionError, fit_on_all(Cdml{.degree = is_last ? 0 : 2}, data.x, data.y), last,
+              "degree");
+  CHECK_ERROR(DataError, fit_on_all(Cdml{.curves = is_last ? 8 : 9}, data.x, data.y), "disagree");
+  CHECK_ERROR(DataError, fit_on_all(Nca{.steps = is_last ? 8 : 9}, data.x, data.y), "disagree");
+  CHECK_ERROR(DataError, fit_on_all(Nca{}, data.x, Labels(std::vector(100, 1))), "one class");
+
+  const auto throwing = [&](const Progress& progress) {
+    if (is_last && progress.done == 7) throw std::runtime_error("the callback failed");
+  };
+  CHECK_ERROR(Error, fit_on_all(Nca{}, data.x, data.y, {.progress = throwing}), last,
+              "the callback failed");
+  std::stop_source source;
+  const auto stopping = [&](const Progress& progress) {
+    if (is_last && progress.done == 7) source.request_stop();
+  };
+  CHECK(fit_on_all(Nca{}, data.x, data.y, {.progress = stopping, .stop = source.get_token()})
+            .report.steps == 7);
+}
+
+}  // namespace mensura::test
