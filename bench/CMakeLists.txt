@@ -12,6 +12,8 @@ endfunction()
 file(GLOB accuracy_sources CONFIGURE_DEPENDS accuracy/*.cpp)
 mensura_benchmark(mensura-accuracy ${accuracy_sources})
 
+mensura_benchmark(mensura-speed speed.cpp)
+
 mensura_benchmark(mensura-kernels kernels.cpp)
 target_link_libraries(mensura-kernels PRIVATE benchmark::benchmark)
 target_compile_definitions(mensura-kernels PRIVATE MENSURA_LETTER_CSV="${PROJECT_SOURCE_DIR}/examples/data/letter.csv")

@@ -20,6 +20,7 @@ mensura_test_group(models core numeric metric search io)
 mensura_test_group(learners evaluate train learn refine)
 set_target_properties(mensura-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(mensura-tests PRIVATE mensura-test-main)
+target_compile_definitions(mensura-tests PRIVATE MENSURA_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/io")
 add_test(NAME unit COMMAND mensura-tests)
 
 if(TARGET mensura-cli)

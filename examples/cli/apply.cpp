@@ -1,5 +1,6 @@
 #include <mensura/evaluate/annotation.hpp>
 #include <mensura/evaluate/classification.hpp>
+#include <mensura/io/plot.hpp>
 #include <mensura/metric/embedded_rows.hpp>
 #include <mensura/search/annotator.hpp>
 #include <mensura/search/classifier.hpp>
@@ -93,6 +94,18 @@ Result annotate(const Arguments& args) {
     }
     return deliver(std::move(result), "annotations", std::move(table), args);
   });
+}
+
+Result plot(const Arguments& args) {
+  // In double whatever the model's precision: a picture is small.
+  const auto model = mensura::load_with_metadata<double>(args.model);
+  const DataFile file = open_for(model, args.data, args);
+  const FileRows<double> rows = file.rows<double>();
+  const bool has_labels = file.has_labels() || !args.labels.empty();
+  mensura::write_plot(
+      args.output, model.metric, rows,
+      has_labels ? file.labels(args.labels) : Labels(std::vector<std::string>(rows.rows(), "row")));
+  return {{"rows", rows.rows()}};
 }
 
 Result info(const Arguments& args) {

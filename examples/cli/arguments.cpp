@@ -35,6 +35,10 @@ void add_data(CLI::App& command, Arguments& args, const std::string& about,
       ->group(tables);
   command.add_option("--separator", args.separator, "One character; by default it is found")
       ->group(tables);
+  command.add_option("--ignore", args.ignore, "Columns to leave out")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->group(tables);
   command.add_option("--header", args.header, "yes or no; by default it is found")->group(tables);
 }
 
@@ -143,6 +147,12 @@ void add_model_commands(CLI::App& app, Arguments& args) {
   annotate.add_option("-k", args.k, "Neighbours that vote; by default 20");
   annotate.add_option("-t,--top", args.top, "Tags to give each row")->capture_default_str();
   annotate.add_option("-o,--output", args.output, "Write the tags to this .csv file");
+
+  CLI::App& plot = add_command(app, args, "plot", "Draw rows before and after the metric");
+  add_model(plot, args);
+  add_data(plot, args, "The rows");
+  add_labels(plot, args);
+  plot.add_option("-o,--output", args.output, "The .svg file to write")->required();
 
   add_model(add_command(app, args, "info", "Describe a model file"), args);
 }

@@ -64,6 +64,7 @@ struct Arguments {
   Text label;
   Text separator;
   std::optional<bool> header;
+  std::vector<std::string> ignore;
   Text precision;
 
   std::vector<std::string> methods;

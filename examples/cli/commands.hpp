@@ -13,6 +13,7 @@ Result compare(const Arguments& args);
 Result fit(const Arguments& args);
 Result embed(const Arguments& args);
 Result classify(const Arguments& args);
+Result plot(const Arguments& args);
 Result annotate(const Arguments& args);
 Result info(const Arguments& args);
 Result refine(const Arguments& args);

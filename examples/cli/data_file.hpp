@@ -72,7 +72,7 @@ class DataFile {
  public:
   DataFile(std::string path, const Arguments& args) : path_(std::move(path)) {
     if (is_npy(path_)) return;
-    mensura::CsvOptions options{.label = args.label, .header = args.header};
+    mensura::CsvOptions options{.label = args.label, .header = args.header, .ignore = args.ignore};
     if (args.separator) {
       if (args.separator->size() != 1)
         fail<mensura::OptionError>("--separator must be one character");

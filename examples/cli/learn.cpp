@@ -152,9 +152,8 @@ Result fit(const Arguments& args) {
   DataFile file(args.data, args);
   const bool has_supervision_file =
       !(args.labels + args.pairs + args.triplets + args.tags + args.targets).empty();
-  if (!has_supervision_file &&
-      (args.tune || !methods[0].is_unsupervised() || file.ends_with_text()))
-    file.expect_label_column();
+  const bool needs_labels = !has_supervision_file && (args.tune || !methods[0].is_unsupervised());
+  if (needs_labels || file.ends_with_text()) file.expect_label_column();
   return in_precision(args, file.needs_double(),
                       [&]<Real S>(S) { return fit_in<S>(file, methods, args); });
 }

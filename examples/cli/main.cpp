@@ -9,9 +9,10 @@ namespace {
 
 void run(const cli::Arguments& args) {
   const std::map<std::string, cli::Result (*)(const cli::Arguments&)> commands{
-      {"compare", cli::compare},   {"fit", cli::fit},           {"embed", cli::embed},
-      {"classify", cli::classify}, {"info", cli::info},         {"annotate", cli::annotate},
-      {"refine", cli::refine},     {"evaluate", cli::evaluate}, {"search", cli::search},
+      {"compare", cli::compare},   {"fit", cli::fit},       {"embed", cli::embed},
+      {"classify", cli::classify}, {"info", cli::info},     {"plot", cli::plot},
+      {"annotate", cli::annotate}, {"refine", cli::refine}, {"evaluate", cli::evaluate},
+      {"search", cli::search},
   };
   const cli::Result result = commands.at(args.command)(args);
   if (args.json) {

@@ -67,7 +67,7 @@ std::vector<Refinement> candidates_for(const Arguments& args) {
   if (args.strength || args.data.empty()) {
     for (Refinement& each : candidates)
       each.strength = args.strength.value_or(Refinement{}.strength);
-    candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
+    candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
   }
   for (Refinement& each : candidates) each.keep_semidefinite = args.keep_semidefinite;
   return candidates;

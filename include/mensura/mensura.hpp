@@ -24,6 +24,7 @@
 #include <mensura/io/file.hpp>
 #include <mensura/io/model_file.hpp>
 #include <mensura/io/npy.hpp>
+#include <mensura/io/plot.hpp>
 #include <mensura/io/table.hpp>
 #include <mensura/learn/cdml.hpp>
 #include <mensura/learn/cdml_diagnostics.hpp>

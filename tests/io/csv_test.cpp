@@ -105,6 +105,7 @@ TEST_CASE("A first line that could be a header or a row must be declared") {
 TEST_CASE("Columns are found by name") {
   const Table table = Table::parse("note,b,a\nfine,1,2\n", "t.csv");
   CHECK(table.numbers<float>(std::vector<std::string>{"a", "b"}) == Matrix<float>{{2, 1}});
+  CHECK(parse_csv("a,kind,note\n1,x,\n", {.ignore = {"note"}}).labels == Labels{"x"});
   CHECK_ERROR(FileError, table.numbers<float>(std::vector<std::string>{"a", "c"}),
               "no column \"c\"");
 }

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <mensura/io/model_file.hpp>
+#include <mensura/io/table.hpp>
 
 #include "support/helpers.hpp"
 #include "support/user_types.hpp"
@@ -37,6 +38,24 @@ TEST_CASE("A model file keeps its metadata, and loads in either precision") {
               "metadata.columns");
   CHECK_ERROR(DataError, save(AnyMetric<float>(FirstColumn{2}), folder / "m.npz"),
               "cannot be saved");
+}
+
+// Never make these files again: they stand for the models that users have. Their distances were
+// computed from the arrays with NumPy, by the formulas in docs/files.md.
+TEMPLATE_TEST_CASE("Files of format version 1 load, and give the same distances", "", float,
+                   double) {
+  const std::filesystem::path folder = MENSURA_FIXTURES "/format-1";
+  const Table table(folder / "distances.csv");
+  const Labels files = table.labels("label");
+  const Matrix<TestType> cases = table.numbers<TestType>(table.feature_columns());
+  CHECK(files.class_count() == 11);
+  for (Index i = 0; i < cases.rows(); ++i) {
+    CAPTURE(files[i]);
+    const auto file = load_with_metadata<TestType>(folder / files[i]);
+    CHECK(file.metadata.columns == std::vector<std::string>{"a", "b", "ç"});
+    CHECK(file.metric.distance(cases.row(i).head(3), cases.row(i).segment(3, 3)) ==
+          Approx(cases(i, 6)).epsilon(tolerance<TestType>(1e-3, 1e-8)));
+  }
 }
 
 TEST_CASE("Every cut and every flipped bit of a model file is noticed") {

@@ -57,7 +57,8 @@ TEST_CASE("The gradient through a linear map matches finite differences for ever
 TEST_CASE("LMNN and MLKR report their published losses") {
   const Sample<double> data = correlated_classes();
   const auto [metric, report] =
-      Lmnn{.k = 2, .push = 0.3, .steps = 20, .scaling = Scaling::uniform}.fit(data.x, data.y);
+      Lmnn{.k = 2, .push = 0.3, .rounds = 1, .steps = 20, .scaling = Scaling::uniform}.fit(data.x,
+                                                                                           data.y);
   const Matrix<double> d = distance_table(metric, data.x).cwiseAbs2();
   const Matrix<Index> nearest = NeighbourIndex(Euclidean<double>(4), data.x).search_self(59).ids;
   double loss = 0;

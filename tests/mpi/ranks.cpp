@@ -35,7 +35,9 @@ auto fit_on_all(const Learner& learner, const Matrix<S>& x, const Supervision& y
                 Control control = {}) {
   const std::vector<Index> own = own_rows(x.rows());
   control.threads = 1;
-  return mpi::fit(MPI_COMM_WORLD, learner, select_rows(x, own), y.select(own), control);
+  return mpi::fit(MPI_COMM_WORLD, learner,
+                  x.middleRows(own.empty() ? 0 : own.front(), std::ssize(own)), y.select(own),
+                  control);
 }
 
 template <Real S>
@@ -72,7 +74,7 @@ TEST_CASE("Cdml and Nca on several ranks reach one process's accuracy") {
   const Holdout data(blobs<float>(3000, 12, 5, 3, 3), 1500);
   // The first shard gets no row of class 4.
   std::vector<Index> order = detail::first_indices(1500);
-  std::ranges::stable_partition(order, [](Index row) { return row % 5 != 4; });
+  std::ranges::sort(order, {}, [](Index row) { return std::pair(row % 5 == 4, row); });
   const Matrix<float> x = select_rows(data.train.x, order);
   const Labels y = data.train.y.select(order);
   const double baseline = data.error(ScaledEuclidean{}.fit(x).metric);

@@ -25,7 +25,7 @@ TEST_CASE("The annotator weighs the j-th neighbour by 1 / sqrt(j)") {
   const Tags tags = Tags::from_names({{"a", "b"}, {"c"}, {"c"}, {"d"}});
   const Tags found =
       Annotator(Euclidean<float>(1), rows, tags, 3).annotate(Matrix<float>{{0.0F}}, 9);
-  const double second_and_third = 1 / std::sqrt(2.0) + 1 / std::sqrt(3.0);
+  const double second_and_third = std::pow(2, -0.5) + std::pow(3, -0.5);
   REQUIRE(found[0].size() == 3);
   CHECK(found.name(found[0][0].tag) + found.name(found[0][1].tag) + found.name(found[0][2].tag) ==
         "cab");

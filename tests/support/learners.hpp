@@ -38,7 +38,7 @@ std::vector<TestedLearner<S>> all_learners() {
       tested<S>("Cdml, degree 3, hinge",
                 Cdml{.curves = 8, .degree = 3, .loss = Cdml::Loss::squared_hinge, .steps = 60}),
       tested<S>("Nca", Nca{.steps = 60}),
-      tested<S>("Lmnn", Lmnn{.steps = 60}),
+      tested<S>("Lmnn", Lmnn{.rounds = 2, .steps = 40}),
       tested<S>("Mlkr", MlkrOnLabels{}, false),
       tested<S>("Itml", Itml{.steps = 10}),
       tested<S>("Lfda", Lfda{}),

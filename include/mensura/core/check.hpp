@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -31,15 +32,17 @@ constexpr bool is_finite(S x) {
 
 template <Real S>
 bool all_finite(std::span<const S> values) {
-  // No early exit, and an inner loop of fixed length: compilers vectorise this even at -O2.
-  constexpr std::size_t run = 16;
-  Bits<S> top = 0;
-  std::size_t i = 0;
-  for (; i + run <= values.size(); i += run) {
-    for (std::size_t j = 0; j < run; ++j) top = std::max(top, magnitude_bits(values[i + j]));
+  // Adding 1 to an exponent of all ones carries into the sign bit. With no early exit, and one
+  // accumulator for each lane, compilers vectorise this even at -O2.
+  constexpr Bits<S> carry = (~Bits<S>{0} >> 1U) - magnitude_bits(largest<S>);
+  std::array<Bits<S>, 64 / sizeof(S)> lanes{};
+  for (; values.size() >= lanes.size(); values = values.subspan(lanes.size())) {
+    for (std::size_t j = 0; j < lanes.size(); ++j) lanes[j] |= magnitude_bits(values[j]) + carry;
   }
-  for (; i < values.size(); ++i) top = std::max(top, magnitude_bits(values[i]));
-  return top <= magnitude_bits(largest<S>);
+  Bits<S> all = 0;
+  for (const Bits<S> lane : lanes) all |= lane;
+  for (const S value : values) all |= magnitude_bits(value) + carry;
+  return all <= ~Bits<S>{0} >> 1U;
 }
 
 /// Throws DataError at the first NaN or infinity in `values`, which are row `row` of `name`.

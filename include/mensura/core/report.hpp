@@ -113,6 +113,7 @@ inline void warn(Report& report, Warning::Kind kind, Index count, std::string_vi
 }
 
 inline void warn_unchanged(Report& report) {
+  if (report.count(Warning::Kind::metric_unchanged) > 0) return;
   report.warnings.push_back(
       {Warning::Kind::metric_unchanged, 1, "the metric did not move from its start"});
 }

@@ -59,7 +59,7 @@ struct LearnerChoice {
 
 /// Chooses among `candidates` by their cross-validated k-NN error on these rows, which should be
 /// training rows only. They are learners of one type, or `AnyLearner`s. If `control` asks to stop,
-/// the candidates that were tried in full decide.
+/// the candidates that were tried in full decide. Several may be fitted at once.
 template <std::ranges::random_access_range Candidates, RowData X>
   requires LabelLearner<std::ranges::range_value_t<Candidates>, typename X::Scalar>
 auto choose_learner(const Candidates& candidates, const X& rows, const Labels& labels,
@@ -75,15 +75,22 @@ auto choose_learner(const Candidates& candidates, const X& rows, const Labels& l
     }
   }
 
-  Control quiet = control;
-  quiet.progress = nullptr;
+  // A fit on a small table is too short to share among threads, so there each takes a candidate.
+  const int threads = detail::thread_count(control);
+  const Index at_once = rows.rows() * rows.cols() <= 100000 ? threads : 1;
+  const Control quiet{
+      .seed = control.seed, .threads = threads / static_cast<int>(at_once), .stop = control.stop};
+  const Index total = std::ranges::ssize(candidates);
   std::vector<CrossValidation> trials;
-  for (const auto& candidate : candidates) {
-    CrossValidation trial = cross_validate(candidate, rows, labels, splits, tuning.k, quiet);
+  for (Index first = 0; first < total; first += at_once) {
+    std::vector<CrossValidation> made(std::min(at_once, total - first));
+    detail::for_each_block(std::ssize(made), 1, threads, [&](detail::Block one) {
+      made[one.index] = cross_validate(std::ranges::begin(candidates)[first + one.index], rows,
+                                       labels, splits, tuning.k, quiet);
+    });
     if (control.stop.stop_requested()) break;
-    trials.push_back(std::move(trial));
-    detail::notify(control,
-                   {"trying candidates", std::ssize(trials), std::ranges::ssize(candidates)});
+    trials.insert(trials.end(), made.begin(), made.end());
+    detail::notify(control, {"trying candidates", std::ssize(trials), total});
   }
   const std::size_t best =
       std::ranges::min_element(trials, {}, &CrossValidation::error) - trials.begin();

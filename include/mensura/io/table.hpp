@@ -14,6 +14,8 @@ struct CsvOptions {
   /// ' ' stands for any run of blanks.
   std::optional<char> separator{};
   std::optional<bool> header{};
+  /// Columns that are no features, such as names or remarks.
+  std::vector<std::string> ignore{};
 };
 
 /// A delimited text file, cut into cells. Every error is a FileError that names the file, and the
@@ -94,7 +96,7 @@ class Table {
     if (rows() == 0) detail::fail<FileError>(name_, ": has a header but no rows");
     if (layout_.width > detail::most_columns)
       detail::fail<FileError>(name_, ": has more than ", detail::most_columns, " columns");
-    name_columns();
+    name_columns(options.ignore);
     check_widths();
   }
 
@@ -103,7 +105,7 @@ class Table {
     return text.substr(text.starts_with('\'') && detail::looks_like_formula(text) ? 1 : 0);
   }
 
-  void name_columns() {
+  void name_columns(const std::vector<std::string>& ignored) {
     const Index unnamed = layout_.header ? layout_.width - records_.width(*layout_.header) : 0;
     for (Index j = std::max<Index>(unnamed, 0); j < layout_.width; ++j) {
       std::string_view given =
@@ -112,7 +114,10 @@ class Table {
       const bool is_index = layout_.header && names_.empty() && j + 1 < layout_.width &&
                             (given.empty() || given.starts_with("Unnamed: 0"));
       if (is_index || (given.empty() && is_blank(j))) continue;
-      names_.push_back(given.empty() ? detail::concat("column ", j + 1) : std::string(given));
+      const std::string name =
+          given.empty() ? detail::concat("column ", j + 1) : std::string(given);
+      if (std::ranges::count(ignored, name) > 0) continue;
+      names_.push_back(name);
       positions_.push_back(j);
       if (!place_of_.emplace(names_.back(), std::ssize(names_) - 1).second) {
         detail::fail<FileError>(name_, ": two columns are called \"", names_.back(), '"');

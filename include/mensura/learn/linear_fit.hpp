@@ -100,34 +100,36 @@ class LinearFit {
   /// The plan of a learner with the options `steps`, `batch_size`, `learning_rate` and `noise`.
   template <class Options>
   TrainingPlan plan(const Options& options, Index passes) {
-    return plan_training(options, rows_.shard().total, passes, report_);
+    // The nearer a batch's neighbours are to the true ones, the finer the metric that it learns.
+    return plan_training(options, rows_.shard().total, passes, report_,
+                         rows_.cols() <= 64 ? 2304 : 0);
   }
 
-  /// Trains from the principal axes, times `start_scale`.
+  /// The factor that training reaches from the principal axes, times `start_scale`.
   ///
   /// In a few dimensions, descent from there ends in poor minima. So a run a third as long comes
   /// first, in more dimensions, and the directions that it spreads most become the start.
-  Fitted<Mahalanobis<S>> descend(Objective<S>& objective, const TrainingPlan& plan,
-                                 double start_scale) {
+  Matrix<double> descend(Objective<S>& objective, const TrainingPlan& plan, double start_scale) {
     const Eigenpairs& wide = axes(std::max<Index>(dimensions_.value_or(rows_.cols()), 64));
     const Index outputs = output_count(wide.values.size());
     Matrix<double> factor = start_scale * wide.vectors;
-    const auto improve = [&](const TrainingPlan& how, Report& report) {
-      LinearMap<S> map(factor);
-      train(map, objective, rows_, how, random_, control_, report);
-      factor = map.factor().template cast<double>();
-    };
     if (outputs < factor.rows()) {
       TrainingPlan scouting = plan;
       scouting.steps /= 3;
       Report unused;
-      improve(scouting, unused);
+      factor = improved(factor, objective, scouting, unused);
       const Matrix<double> spread = product(factor, wide.scaled_vectors(0.5).transpose());
       factor = product(symmetric_eigen(product(spread, spread.transpose())).top(outputs).vectors,
                        factor);
     }
-    improve(plan, report_);
-    return finish(factor);
+    return improved(factor, objective, plan, report_);
+  }
+
+  Matrix<double> improved(const Matrix<double>& factor, Objective<S>& objective,
+                          const TrainingPlan& plan, Report& report) {
+    LinearMap<S> map(factor);
+    train(map, objective, rows_, plan, random_, control_, report);
+    return map.factor().template cast<double>();
   }
 
  private:

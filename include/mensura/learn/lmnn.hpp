@@ -14,10 +14,14 @@ namespace mensura {
 struct Lmnn {
   /// The output dimension. Automatic: the rank of the rows.
   std::optional<Index> dimensions{};
-  /// Target neighbours of each row, found once, by the Euclidean distance of the scaled rows.
+  /// Target neighbours of each row.
   Index k = 3;
   /// From 0 to 1: the weight of pushing, against 1 minus this for pulling.
   double push = 0.5;
+  /// The first round finds the targets by the Euclidean distance of the scaled rows; each later
+  /// one, as in the paper's multi-pass form, by the metric learned so far.
+  Index rounds = 5;
+  /// In each round.
   std::optional<Index> steps{};
   /// Rows per step.
   std::optional<Index> batch_size{};
@@ -36,29 +40,51 @@ struct Lmnn {
 
 namespace detail {
 
+struct TargetNeighbours {
+  Matrix<Index> rows;  ///< Padded with -1 where a class is too small.
+  double mean_distance = 0;
+};
+
+/// Each row's `k` nearest class-mates, after `factor` if there is one.
+template <Real S>
+TargetNeighbours target_neighbours(const TrainingRows<S>& rows, const Labels& labels,
+                                   const Matrix<S>& factor, Index k, const Control& control) {
+  TargetNeighbours targets{Matrix<Index>::Constant(labels.size(), k, -1)};
+  for (const std::vector<Index>& members : labels.rows_by_class()) {
+    Matrix<S> points = rows.gather(members);
+    if (factor.size() > 0) points = product(points, factor.transpose());
+    const auto [ids, distances] =
+        NeighbourIndex(Euclidean<S>(points.cols()), points, control).search_self(k, control);
+    for (Index i = 0; i < ids.rows(); ++i) {
+      for (Index j = 0; j < ids.cols(); ++j) targets.rows(members[i], j) = members[ids(i, j)];
+    }
+    targets.mean_distance += distances.sum();
+  }
+  targets.mean_distance /= static_cast<double>((targets.rows.array() >= 0).count());
+  return targets;
+}
+
 template <Real S>
 Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const Labels& labels,
                                 const Control& control) {
   check_between(options.k, 1, 1000, "Lmnn::k");
   check_between(options.push, 0, 1, "Lmnn::push");
+  check_at_least(options.rounds, 1, "Lmnn::rounds");
   LinearFit<S> fit(options, rows, control);
   check_class_mates(labels, rows, fit.report());
   const TrainingPlan plan = fit.plan(options, 50);
 
-  Matrix<Index> targets = Matrix<Index>::Constant(labels.size(), options.k, -1);
-  double total_distance = 0;
-  for (const std::vector<Index>& members : labels.rows_by_class()) {
-    const NeighbourIndex index(Euclidean<S>(rows.cols()), fit.rows().gather(members), control);
-    const auto [ids, distances] = index.search_self(options.k, control);
-    for (Index i = 0; i < ids.rows(); ++i) {
-      for (Index j = 0; j < ids.cols(); ++j) targets(members[i], j) = members[ids(i, j)];
-    }
-    total_distance += distances.sum();
+  Matrix<double> factor;
+  for (Index round = 0; round < options.rounds && fit.report().stop_reason != StopReason::stopped;
+       ++round) {
+    auto [targets, distance] =
+        target_neighbours<S>(fit.rows(), labels, factor.cast<S>(), options.k, control);
+    MarginObjective<S> objective(labels, std::move(targets), plan.batch_size, options.push);
+    // The margin is 1, so that is about how far targets should start.
+    factor = round == 0 ? fit.descend(objective, plan, 1 / std::max(distance, 0.02))
+                        : fit.improved(factor, objective, plan, fit.report());
   }
-  // The margin is 1, so that is about how far targets should start.
-  const double mean_distance = total_distance / static_cast<double>((targets.array() >= 0).count());
-  MarginObjective<S> objective(labels, std::move(targets), plan.batch_size, options.push);
-  return fit.descend(objective, plan, 1 / std::max(mean_distance, 0.02));
+  return fit.finish(factor);
 }
 MENSURA_PREBUILT(fit_lmnn);
 

@@ -39,7 +39,7 @@ Fitted<Mahalanobis<S>> fit_mlkr(const Mlkr& options, const Rows<S>& rows, const 
   const TrainingRows<double> scaled(Rows(targets.values(), "targets"), Scaling::uniform, 1, unused);
   RegressionObjective<S> objective(scaled.gather(first_indices(targets.size())).template cast<S>(),
                                    plan.batch_size);
-  return fit.descend(objective, plan, softmax_start_scale);
+  return fit.finish(fit.descend(objective, plan, softmax_start_scale));
 }
 MENSURA_PREBUILT(fit_mlkr);
 

@@ -45,7 +45,7 @@ Fitted<Mahalanobis<S>> fit_nca(const Nca& options, const Rows<S>& rows, const La
   const TrainingPlan plan = fit.plan(options, 50);
   NeighbourhoodObjective<S> objective(
       labels, plan.batch_size, options.loss == Nca::Loss::log ? MassLoss::log : MassLoss::miss);
-  return fit.descend(objective, plan, softmax_start_scale);
+  return fit.finish(fit.descend(objective, plan, softmax_start_scale));
 }
 MENSURA_PREBUILT(fit_nca);
 

@@ -124,16 +124,19 @@ struct TrainingPlan {
 };
 
 /// The plan of a learner with the options `batch_size`, `steps`, `learning_rate` and `noise`, for
-/// supervision that names `count` rows. Automatic batches grow as its square root, and the steps
-/// make about `passes` passes, within limits that keep any fit to seconds.
+/// supervision that names `count` rows. Automatic batches grow as its square root; where rows are
+/// cheap, on to a seventh of it, up to `roomy_batch`. The steps make about `passes` passes, within
+/// limits that keep any fit to seconds.
 template <class Options>
-TrainingPlan plan_training(const Options& options, Index count, Index passes, Report& report) {
+TrainingPlan plan_training(const Options& options, Index count, Index passes, Report& report,
+                           Index roomy_batch = 0) {
   check_at_least(options.steps, 0, "steps");
   check_at_least(options.batch_size, 4, "batch_size");
   check_positive(options.learning_rate, "learning_rate");
   check_between(options.noise, 0, 100, "noise");
-  const Index suited =
+  const Index by_root =
       std::clamp<Index>(round_up(static_cast<Index>(6 * std::sqrt(count)), 96), 288, 768);
+  const Index suited = std::max(by_root, std::min(round_up(count / 7, 96), roomy_batch));
   const Index batch_size =
       std::min(choose(options.batch_size, std::min(suited, count), "batch_size", report), count);
   check_memory(square(static_cast<double>(batch_size)) * sizeof(double), "batch_size");
@@ -143,7 +146,7 @@ TrainingPlan plan_training(const Options& options, Index count, Index passes, Re
   return {batch_size, steps, options.learning_rate, options.noise};
 }
 
-/// The one training loop. It leaves the trained parameters in `map`, and fills in `report`.
+/// The one training loop. It leaves the trained parameters in `map`, and adds to `report`.
 template <TrainableMap Map, class S = typename Map::Scalar>
 void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const TrainingPlan& plan,
            Random& shared_random, const Control& control, Report& report) {
@@ -160,7 +163,7 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
   Vector<S> last_good = start;
   Adam<S> adam(map.step_sizes() * static_cast<S>(plan.learning_rate), plan.steps);
   report.stop_reason = StopReason::completed;
-  while (report.steps < plan.steps) {
+  for (Index step = 1; step <= plan.steps; ++step) {
     if (shard.should_stop(control)) {
       report.stop_reason = StopReason::stopped;
       break;
@@ -174,7 +177,8 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
     }
     last_good = parameters;
     adam.step(parameters, gradient);
-    notify(control, {"training", ++report.steps, plan.steps, loss});
+    ++report.steps;
+    notify(control, {"training", step, plan.steps, loss});
   }
 
   Loss last = evaluator.probe(probe_seed);
@@ -187,7 +191,7 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
   if (report.stop_reason == StopReason::completed && last.violations == 0) {
     report.stop_reason = StopReason::nothing_violated;
   }
-  report.first_loss = first.value;
+  if (!report.first_loss) report.first_loss = first.value;
   report.last_loss = last.value;
   if (parameters == start) warn_unchanged(report);
 }

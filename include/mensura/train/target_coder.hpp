@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include <mensura/core/random.hpp>
 #include <mensura/core/tags.hpp>
 #include <mensura/core/targets.hpp>
 #include <mensura/numeric/linear_algebra.hpp>

@@ -1,0 +1,90 @@
+"""One peer's side of one job: peer.py JOB FOLDER prints seconds, peak megabytes and error.
+
+Each job imports only its own library, so that the others do not count towards its memory.
+"""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Map = Callable[[Array], Array]
+
+
+def peak_megabytes(process: int | str = "self") -> float:
+    words = Path(f"/proc/{process}/status").read_text(encoding="utf-8").split()
+    return int(words[words.index("VmHWM:") + 1]) / 1024
+
+
+def sklearn_nca(library: Any, x: Array, y: Array) -> Map:
+    transform: Map = library.NeighborhoodComponentsAnalysis().fit(x, y).transform
+    return transform
+
+
+def metric_learn_lmnn(library: Any, x: Array, y: Array) -> Map:
+    transform: Map = library.LMNN(n_neighbors=3).fit(x, y).transform
+    return transform
+
+
+def mlpack_lmnn(library: Any, x: Array, y: Array) -> Map:
+    factor = library.lmnn(input_=x.astype(float), labels=y, k=3, seed=1)["output"]
+    return lambda rows: rows @ factor
+
+
+def sklearn_nystroem(library: Any, x: Array, y: Array) -> Map:
+    features = library.Nystroem(gamma=1 / x.shape[1], n_components=4000, random_state=0)
+    ridge = import_module("sklearn.linear_model").Ridge(0.01, fit_intercept=False, copy_X=False)
+    ridge.fit(features.fit_transform(x), np.eye(y.max() + 1, dtype=x.dtype)[y])
+    return lambda rows: ridge.predict(features.transform(rows))
+
+
+def sklearn_search(library: Any, x: Array, queries: Array, k: int = 10) -> Array:
+    index = library.NearestNeighbors(n_neighbors=k, algorithm="brute").fit(x)
+    return np.asarray(index.kneighbors(queries)[1])
+
+
+def faiss_search(library: Any, x: Array, queries: Array) -> Array:
+    index = library.IndexFlatL2(x.shape[1])
+    index.add(x)
+    return np.asarray(index.search(queries, 10)[1])
+
+
+LEARNERS = {
+    "scikit-learn NCA": ("sklearn.neighbors", sklearn_nca),
+    "metric-learn LMNN": ("metric_learn", metric_learn_lmnn),
+    "mlpack LMNN": ("mlpack", mlpack_lmnn),
+    "scikit-learn Nystroem + Ridge": ("sklearn.kernel_approximation", sklearn_nystroem),
+}
+SEARCHES: dict[str, tuple[str, Callable[[Any, Array, Array], Array]]] = {
+    "scikit-learn brute": ("sklearn.neighbors", sklearn_search),
+    "FAISS flat": ("faiss", faiss_search),
+}
+
+
+def main(job: str, folder: Path) -> None:
+    x, y, queries, truth = (
+        np.load(folder / f"{p}.{a}.npy") for p in ("train", "test") for a in "xy"
+    )
+    library = import_module(SEARCHES[job][0] if job in SEARCHES else LEARNERS[job][0])
+    start = time.perf_counter()
+    if job in SEARCHES:
+        predicted = y[SEARCHES[job][1](library, x, queries)[:, 0]]
+        cost = time.perf_counter() - start, peak_megabytes()
+    else:
+        embed = LEARNERS[job][1](library, x, y)
+        cost = time.perf_counter() - start, peak_megabytes()
+        voters = y[sklearn_search(import_module("sklearn.neighbors"), embed(x), embed(queries), 5)]
+        # Of equal counts, most_common gives the one met first: the nearest.
+        predicted = np.array([Counter(row).most_common(1)[0][0] for row in voters])
+    print(*cost, 100 * np.mean(predicted != truth))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))

@@ -1,0 +1,14 @@
+# A user's project. tests/package builds it against each way of getting Mensura.
+cmake_minimum_required(VERSION 3.22)
+project(consumer CXX)
+
+if(MENSURA_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(mensura GIT_REPOSITORY ${MENSURA_GIT_URL} GIT_TAG ${MENSURA_GIT_TAG})
+  FetchContent_MakeAvailable(mensura)
+else()
+  find_package(mensura 1.0 REQUIRED)
+endif()
+
+add_executable(consumer main.cpp refusal.cpp)
+target_link_libraries(consumer PRIVATE mensura::mensura)

@@ -1,0 +1,3 @@
+#pragma once
+
+bool refuses_nan();
