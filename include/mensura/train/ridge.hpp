@@ -53,18 +53,18 @@ class RidgeSolver {
             .transpose();
   }
 
-  /// With `may_drop`, features are halved for as long as that costs under 0.5% both of the error
-  /// and of what the fit explains.
+  /// With `may_drop`, features are halved for as long as neither the residual nor the score rises
+  /// by 0.5%. The score alone would drop too many: a neighbour vote averages out the noise that it
+  /// fears.
   [[nodiscard]] RidgeFit fit(double ridge, bool may_drop) const {
     const Matrix<double> inverse = inverse_factor(ridge);
     const Matrix<double> whitened = product(cross_, inverse.transpose(), threads_);
     RidgeFit best = on_first(inverse.rows(), inverse, whitened, ridge);
-    const double error = std::min(best.score, largest<double> / 2);
-    const double allowed =
-        error + 0.005 * std::clamp(sums_->target_squares / sums_->rows - error, 0.0, error);
+    const double full_residual = best.residual;
+    const double full_score = best.score;
     for (Index count = inverse.rows() / 2; may_drop && count >= 256; count /= 2) {
       RidgeFit smaller = on_first(count, inverse, whitened, ridge);
-      if (smaller.score > allowed) break;
+      if (smaller.residual / 1.005 > full_residual || smaller.score / 1.005 > full_score) break;
       best = std::move(smaller);
     }
     return best;
@@ -95,11 +95,10 @@ class RidgeSolver {
     fit.residual = std::max(0.0, sums_->target_squares - whitened.leftCols(count).squaredNorm() -
                                      ridge * fit.coefficients.squaredNorm());
     const double freedom = static_cast<double>(count) - ridge * own_inverse.squaredNorm();
-    // Plain GCV is drawn to fits that interpolate; charging more for each degree of freedom stops
-    // that.
-    constexpr double charge = 1.2;
-    const double left = sums_->rows - charge * freedom;
-    fit.score = left > 0 ? sums_->rows * fit.residual / square(left) : largest<double>;
+    // Near interpolation the score is 0 / 0, and means nothing.
+    const double left = sums_->rows - freedom;
+    fit.score =
+        left > sums_->rows / 10 ? sums_->rows * fit.residual / square(left) : largest<double>;
     return fit;
   }
 
