@@ -122,7 +122,6 @@ def all_work(data: Path) -> list[Work]:
     search = ["search", "FAISS flat", "scikit-learn brute"]
     letter = [
         "cdml",
-        "cdml, 1 thread",
         "nca",
         "lmnn",
         "lfda",
@@ -140,8 +139,9 @@ def all_work(data: Path) -> list[Work]:
                 ("segment", lmnn, 60),
                 ("pendigits", lmnn, 60),
                 ("letter", letter, 900),
+                ("letter, threads", ["cdml", "cdml, 1 thread"], 60),
             ]
-            for path in data.rglob(f"{name}.csv")
+            for path in data.rglob(name.split(",")[0] + ".csv")
         ),
     ]
 
@@ -175,7 +175,7 @@ def plot(outcomes: dict[str, Outcome], path: Path) -> None:
     pyplot.rcParams["svg.fonttype"] = "none"
     figure, axes = pyplot.subplots(figsize=(7, 3.6), layout="constrained")
     for name, done in outcomes.items():
-        if done.error is not None and "thread" not in name:
+        if done.error is not None:
             at = done.seconds, done.error
             axes.scatter(*at, color="#0072b2" if name in OURS.values() else "#d55e00")
             axes.annotate(name.strip("`{}"), at, (0, 6), textcoords="offset points", ha="center")

@@ -139,7 +139,7 @@ class CdmlFit {
   /// Makes the plan, and returns the batch size, for supervision that names `count` rows.
   Index plan_for(Index count) {
     constexpr Index passes = 125;
-    plan_ = plan_training(options_, count, passes, report_);
+    plan_ = plan_training(options_, count, passes, report_, rows_.cols() <= narrow_rows ? 1536 : 0);
     return plan_.batch_size;
   }
 

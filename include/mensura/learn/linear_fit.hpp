@@ -100,9 +100,8 @@ class LinearFit {
   /// The plan of a learner with the options `steps`, `batch_size`, `learning_rate` and `noise`.
   template <class Options>
   TrainingPlan plan(const Options& options, Index passes) {
-    // The nearer a batch's neighbours are to the true ones, the finer the metric that it learns.
     return plan_training(options, rows_.shard().total, passes, report_,
-                         rows_.cols() <= 64 ? 2304 : 0);
+                         rows_.cols() <= narrow_rows ? 2304 : 0);
   }
 
   /// The factor that training reaches from the principal axes, times `start_scale`.

@@ -15,27 +15,38 @@ class AnchorObjective : public Objective<S> {
   Loss evaluate(const Matrix<S>& embeddings, Matrix<S>& gradient, int threads) final {
     const Index count = embeddings.rows();
     const Index anchors = anchor_count(count);
-    columns_.assign(embeddings.transpose());
-    rows_.assign(embeddings);
-    squared_lengths_.setConstant(padded<S>(count), out_of_reach);
-    for (Index i = 0; i < count; ++i) squared_lengths_[i] = embeddings.row(i).squaredNorm();
+    for_each_block(2, 1, threads, [&](Block task) {
+      if (task.index == 0) {
+        columns_.assign(embeddings.transpose());
+        return;
+      }
+      rows_.assign(embeddings);
+      squared_lengths_.setConstant(padded<S>(count), out_of_reach);
+      for (Index i = 0; i < count; ++i) squared_lengths_[i] = embeddings.row(i).squaredNorm();
+    });
 
     const Index parts = ceil_divide(anchors, part_size(anchors));
     for_each_block(anchors, part_size(anchors), threads,
                    [&](Block block) { evaluate_part(embeddings, block, parts_[block.index]); });
 
+    // Even and odd parts are summed apart first: on two threads, each has made one kind, and little
+    // has to cross between the cores' caches.
+    const Index sums = std::min<Index>(parts, 2);
+    for_each_block(sums, 1, threads, [&](Block kind) {
+      for (Index p = kind.index + 2; p < parts; p += 2) {
+        parts_[kind.index].weights += parts_[p].weights;
+        parts_[kind.index].neighbours += parts_[p].neighbours;
+      }
+    });
+
     // With w_ij the slope in D_ij, row i's slope is 2 sum over j of (w_ij + w_ji)(e_i - e_j).
     gradient.resize(count, embeddings.cols());
     for_each_block(count, part_size(count), threads, [&](Block block) {
-      auto slopes = gradient.middleRows(block.first, block.size);
-      RowVector<S> weights = parts_[0].weights.segment(block.first, block.size);
-      slopes = parts_[0].neighbours.middleRows(block.first, block.size);
-      for (Index p = 1; p < parts; ++p) {
-        weights += parts_[p].weights.segment(block.first, block.size);
-        slopes += parts_[p].neighbours.middleRows(block.first, block.size);
-      }
-      for (Index i = 0; i < block.size; ++i) {
-        slopes.row(i) = 2 * (weights[i] * embeddings.row(block.first + i) - slopes.row(i));
+      gradient.middleRows(block.first, block.size).setZero();
+      for (const Part& part : std::span(parts_).first(sums)) {
+        for (Index i = block.first; i < block.first + block.size; ++i) {
+          gradient.row(i) += 2 * (part.weights[i] * embeddings.row(i) - part.neighbours.row(i));
+        }
       }
     });
     Loss total;

@@ -123,6 +123,10 @@ struct TrainingPlan {
   bool keep_better_start = false;
 };
 
+/// The nearer a batch's neighbours are to the true ones, the finer the metric that it learns. Rows
+/// of up to this many columns are cheap enough for large batches.
+inline constexpr Index narrow_rows = 64;
+
 /// The plan of a learner with the options `batch_size`, `steps`, `learning_rate` and `noise`, for
 /// supervision that names `count` rows. Automatic batches grow as its square root; where rows are
 /// cheap, on to a seventh of it, up to `roomy_batch`. The steps make about `passes` passes, within
