@@ -128,7 +128,9 @@ void fashion_suite(const Path& /*data*/) {
        {Contender{"Euclidean", ScaledEuclidean{.scaling = Scaling::none}},
         Contender{"`Cdml{}`", Cdml{}}, Contender{"`Rkml`, 250 landmarks", Rkml{.landmarks = 250}},
         Contender{"`Rkml`, 1000 landmarks", Rkml{.landmarks = 1000}},
-        Contender{"`Rkml`, 4000 landmarks", Rkml{.landmarks = 4000}}}) {
+        Contender{"`Rkml`, 4000 landmarks", Rkml{.landmarks = 4000}},
+        Contender{"`Rkml`, 4000 landmarks, `uniform` scaling",
+                  Rkml{.landmarks = 4000, .scaling = Scaling::uniform}}}) {
     const Stopwatch watch;
     const AnyMetric<float> metric = learner.fit(train.x, train.y).metric;
     const double seconds = watch.seconds();
