@@ -10,6 +10,13 @@
 
 namespace mensura::test {
 
+TEMPLATE_TEST_CASE("The squared length equals the definition at every length", "", float, double) {
+  for (Index size = 1; size < 40; ++size) {
+    const Matrix<TestType> row = random_matrix<TestType>(1, size);
+    CHECK(detail::squared_length<TestType>(detail::row_span(row, 0)) == Approx(row.squaredNorm()));
+  }
+}
+
 TEMPLATE_TEST_CASE("The product kernel equals the definition for every shape and layout", "", float,
                    double) {
   using S = TestType;

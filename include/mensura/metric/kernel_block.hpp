@@ -53,8 +53,10 @@ class KernelBlock {
       to_product_space(landmarks);
       for (Index i = 0; i < count_; ++i) origin_ += landmarks.row(i) / static_cast<S>(count_);
       squared_lengths_.resize(count_);
-      for (Index i = 0; i < count_; ++i)
-        squared_lengths_[i] = (landmarks.row(i) -= origin_).squaredNorm();
+      for (Index i = 0; i < count_; ++i) {
+        landmarks.row(i) -= origin_;
+        squared_lengths_[i] = squared_length<S>(row_span(landmarks, i));
+      }
     }
     packed_.assign(landmarks.transpose());
   }
@@ -72,8 +74,8 @@ class KernelBlock {
       to_product_space(rows);
       multiply(rows, packed_, out);
       for (Index i = 0; i < rows.rows(); ++i) {
-        out.row(i) =
-            ((squared_lengths_ - 2 * out.row(i)).array() + rows.row(i).squaredNorm()).max(S(0));
+        const S own = squared_length<S>(row_span(rows, i));
+        out.row(i) = ((squared_lengths_ - 2 * out.row(i)).array() + own).max(S(0));
       }
     }
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <mensura/metric/any_metric.hpp>
+#include <mensura/numeric/lanes.hpp>
 
 namespace mensura {
 
@@ -41,7 +42,7 @@ class Normalized : public detail::Embedding<Normalized<M>, typename M::Scalar> {
       const Scalar size = out.row(i).cwiseAbs().maxCoeff();
       if (size == 0) continue;
       out.row(i) /= size;  // First, so that the squares stay in range.
-      out.row(i) /= out.row(i).norm();
+      out.row(i) /= std::sqrt(detail::squared_length<Scalar>(detail::row_span(out, i)));
     }
   }
 

@@ -101,6 +101,21 @@ void transform_lanes(std::span<S> values, const F& f) {
   std::copy_n(rest.begin(), values.size(), values.begin());
 }
 
+/// The sum of squares, for a model's own arithmetic. In Eigen's, the compiler may fuse products
+/// and sums in one copy of the code and not in another, and a loaded model would differ in its
+/// bits.
+template <Real S>
+S squared_length(std::span<const S> values) {
+  constexpr std::size_t size = Lanes<S>::size;
+  Lanes<S> total = 0;
+  const auto add = [&](Lanes<S> x) { total = fma(x, x, total); };
+  for (; values.size() >= size; values = values.subspan(size)) add(Lanes<S>::load(values.data()));
+  std::array<S, size> rest{};
+  std::ranges::copy(values, rest.begin());
+  add(Lanes<S>::load(rest.data()));
+  return sum(total);
+}
+
 }  // namespace mensura::detail
 
 /// Unrolls the short loop that follows, which is what keeps arrays of `Lanes` in registers.
