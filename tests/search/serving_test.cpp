@@ -2,6 +2,8 @@
 #include <thread>
 
 #include <mensura/metric/euclidean.hpp>
+#include <mensura/search/annotator.hpp>
+#include <mensura/search/classifier.hpp>
 
 #include "support/helpers.hpp"
 #include "support/user_types.hpp"
@@ -61,6 +63,21 @@ TEST_CASE("A refused change leaves an index as it was") {
   CHECK_ERROR(OptionError, index.search_within(Matrix<float>{{1.0F}}, {.radius = -1}), "radius");
   CHECK(index.add(Matrix<float>{{3.0F}}) == 2);
   CHECK(index.size() == 3);
+}
+
+TEST_CASE("One sample may be a standard vector or a span") {
+  const Euclidean<float> metric(2);
+  const Matrix<float> rows{{0, 0}, {3, 4}};
+  const std::vector<float> probe{3, 3};
+  NeighbourIndex index(metric, rows);
+  CHECK(index.search(probe, 2).ids == Matrix<Index>{{1, 0}});
+  CHECK(index.add(std::span(probe)) == 2);
+  CHECK(index.search_within(probe, {.radius = 1})[0].size() == 2);
+  CHECK(metric.embed(probe) == Matrix<float>{{3, 3}});
+  CHECK(KnnClassifier(metric, rows, {"near", "far"}, 1).predict(probe)[0] == "far");
+  const Annotator annotator(metric, rows, Tags::from_names({{"near"}, {"far"}}), 1);
+  CHECK(annotator.annotate(probe)[0][0].tag == 1);
+  CHECK_ERROR(DataError, index.search(std::vector<float>(3), 1), "queries", "3 columns");
 }
 
 TEST_CASE("An index answers many threads at once", "[threads]") {

@@ -13,6 +13,15 @@ namespace mensura::detail {
 /// Rows that are read, checked and mapped together. A multiple of the product kernel's tile.
 inline constexpr Index rows_per_block = 96;
 
+/// One sample: an Eigen vector of either orientation and any stride, or a contiguous range.
+template <class V, class S>
+concept RowOf = (DenseRows<V> && std::same_as<typename V::Scalar, S>) ||
+                (!DenseRows<V> && std::convertible_to<const V&, std::span<const S>>);
+
+/// What a fitted model takes: rows, or one sample.
+template <class X, class S>
+concept InputOf = RowDataOf<X, S> || RowOf<X, S>;
+
 /// The one way in for a user's rows, whatever their type and layout. It borrows them, and hands
 /// out row-major copies of a few at a time, checked for NaN and infinity.
 template <Real S>
@@ -48,7 +57,7 @@ class Rows {
   Rows(std::span<const S> row, std::string_view name) : Rows(as_row(row), name) {}
 
   /// Rows for a model with `inputs` inputs: a column vector of that length counts as one row.
-  template <RowDataOf<S> X>
+  template <InputOf<S> X>
   static Rows for_model(const X& x, Index inputs, std::string_view name = "rows") {
     Rows rows(x, name);
     if constexpr (DenseRows<X>) {
@@ -184,10 +193,5 @@ class Rows {
 
 template <RowData X>
 Rows(const X&, std::string_view = {}) -> Rows<typename X::Scalar>;
-
-/// One sample: an Eigen vector of either orientation and any stride, or a contiguous range.
-template <class V, class S>
-concept RowOf = (DenseRows<V> && std::same_as<typename V::Scalar, S>) ||
-                (!DenseRows<V> && std::convertible_to<const V&, std::span<const S>>);
 
 }  // namespace mensura::detail

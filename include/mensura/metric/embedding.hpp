@@ -114,7 +114,7 @@ class Embedding {
   using Scalar = S;
 
   /// Maps n x inputs rows, or one vector, to n x outputs.
-  template <RowDataOf<S> X>
+  template <InputOf<S> X>
   [[nodiscard]] Matrix<S> embed(const X& rows, const Control& control = {}) const {
     return embed_rows(model(), Rows<S>::for_model(rows, model().input_dimension()),
                       thread_count(control));

@@ -24,7 +24,7 @@ class Annotator {
 
   /// Up to `count` tags for each query, best first, and at equal votes the lower tag first. A
   /// value is the tag's share of the vote, from 0 to 1; a tag with no vote is never given.
-  template <RowDataOf<Scalar> X>
+  template <detail::InputOf<Scalar> X>
   [[nodiscard]] Tags annotate(const X& queries, Index count = 5,
                               const Control& control = {}) const {
     detail::check_at_least(count, 1, "count");

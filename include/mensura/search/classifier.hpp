@@ -22,7 +22,7 @@ class KnnClassifier {
     detail::check_voters(index_.size(), labels_.size(), "labels", k);
   }
 
-  template <RowDataOf<Scalar> X>
+  template <detail::InputOf<Scalar> X>
   [[nodiscard]] Labels predict(const X& queries, const Control& control = {}) const {
     const Matrix<Index> neighbours = index_.search(queries, k_, control).ids;
     const auto& codes = labels_.codes();

@@ -51,7 +51,7 @@ class NeighbourIndex {
 
   /// Embeds and keeps `rows`, and returns the id of the first; the others follow. Throws DataError
   /// for a wrong width, a NaN or an infinity, and then adds none.
-  template <RowDataOf<Scalar> X>
+  template <detail::InputOf<Scalar> X>
   Index add(const X& rows, const Control& control = {}) {
     const Matrix<S> points = detail::to_points(model_, rows, "rows", control);
     const std::size_t first_changed = std::max<std::size_t>(pages_.size(), 1) - 1;
@@ -95,7 +95,7 @@ class NeighbourIndex {
   }
 
   /// The `k` nearest rows of each query, or all rows if there are fewer.
-  template <RowDataOf<Scalar> X>
+  template <detail::InputOf<Scalar> X>
   [[nodiscard]] Neighbours<Scalar> search(const X& queries, Index k,
                                           const Control& control = {}) const {
     detail::check_at_least(k, 1, "k");
@@ -112,7 +112,7 @@ class NeighbourIndex {
   }
 
   /// For each query, the rows within `limits`, nearest first.
-  template <RowDataOf<Scalar> X>
+  template <detail::InputOf<Scalar> X>
   [[nodiscard]] std::vector<std::vector<Neighbour<Scalar>>> search_within(
       const X& queries, const SearchLimits& limits, const Control& control = {}) const {
     detail::check_at_least(limits.k, 1, "k");
