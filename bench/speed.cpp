@@ -46,6 +46,7 @@ void run_job(const std::string& job, const Path& folder) {
       {"rkml-4000", Rkml{.kernel = Kernel::rbf(train.x.cols()),
                          .landmarks = 4000,
                          .ridge = 0.01,
+                         .landmark_choice = LandmarkChoice::random,
                          .scaling = Scaling::none}}};
   const Stopwatch watch;
   const AnyMetric<float> metric = learners.at(job).fit(train.x, train.y).metric;

@@ -129,8 +129,8 @@ void fashion_suite(const Path& /*data*/) {
         Contender{"`Cdml{}`", Cdml{}}, Contender{"`Rkml`, 250 landmarks", Rkml{.landmarks = 250}},
         Contender{"`Rkml`, 1000 landmarks", Rkml{.landmarks = 1000}},
         Contender{"`Rkml`, 4000 landmarks", Rkml{.landmarks = 4000}},
-        Contender{"`Rkml`, 4000 landmarks, `uniform` scaling",
-                  Rkml{.landmarks = 4000, .scaling = Scaling::uniform}}}) {
+        Contender{"`Rkml`, 4000 random landmarks",
+                  Rkml{.landmarks = 4000, .landmark_choice = LandmarkChoice::random}}}) {
     const Stopwatch watch;
     const AnyMetric<float> metric = learner.fit(train.x, train.y).metric;
     const double seconds = watch.seconds();

@@ -186,15 +186,22 @@ TEST_CASE("An accumulator refuses what does not belong, and loses nothing") {
 }
 
 TEST_CASE("Rkml in float agrees with double, for every kernel") {
-  auto [x, y] = blobs<float>(400, 6, 3, 3, 1);
-  x = x.cwiseAbs();
+  Sample<float> data = blobs<float>(400, 6, 3, 3, 1);
+  data.x = data.x.cwiseAbs();
   for (const char* const name :
        {"rbf", "laplacian", "chi_squared", "hellinger", "polynomial", "linear"}) {
     CAPTURE(name);
-    const Rkml learner{.kernel = Kernel::from_name(name), .landmarks = 100, .ridge = 0.1};
-    const Wide wide = x.cast<double>();
-    CHECK(relative_error(Wide(learner.fit(x, y).metric.embed(x).cast<double>()),
-                         learner.fit(wide, y).metric.embed(wide)) < 2e-3);
+    const auto difference = [&](const Kernel& kernel) {
+      const Rkml learner{.kernel = kernel, .landmarks = 100, .ridge = 0.1};
+      const Wide wide = data.x.cast<double>();
+      return relative_error(Wide(learner.fit(data.x, data.y).metric.embed(data.x).cast<double>()),
+                            learner.fit(wide, data.y).metric.embed(wide));
+    };
+    const Kernel kernel = Kernel::from_name(name);
+    CHECK(difference(kernel.has_bandwidth() ? kernel.with_bandwidth(2) : kernel) < 5e-4);
+    // The automatic bandwidth is so wide here that a quarter of the directions are below what
+    // float resolves, and only double keeps them.
+    CHECK(difference(kernel) < 1e-2);
   }
 }
 
@@ -205,9 +212,11 @@ TEST_CASE("The automatic choices follow the data") {
   CHECK(rings.error(metric) < 0.01);
   CHECK(clean.chosen.at("landmarks") == metric.landmarks().rows());
 
-  CHECK(rings.error(
-            Rkml{.landmarks = 12, .landmark_choice = LandmarkChoice::kmeans}.fit(x, y).metric) <
-        0.01);
+  CHECK(clean.chosen.at("landmark_choice") == static_cast<double>(LandmarkChoice::random));
+
+  const auto few = Rkml{.landmarks = 12}.fit(x, y);
+  CHECK(few.report.chosen.at("landmark_choice") == static_cast<double>(LandmarkChoice::kmeans));
+  CHECK(rings.error(few.metric) < 0.01);
   CHECK(rings.error(Pipeline{Nystrom{.landmarks = 30}, Cdml{.degree = 1}}.fit(x, y).metric) < 0.01);
 
   const auto chosen_for = [&](double frequency, double noise) {

@@ -16,7 +16,8 @@ struct Nystrom {
   std::optional<Index> landmarks{};
   /// Keep only so many eigenvectors of the landmarks' kernel matrix.
   std::optional<Index> rank{};
-  LandmarkChoice landmark_choice = LandmarkChoice::random;
+  /// Automatic: k-means for an RBF kernel with at least 4 rows to a landmark, else random.
+  std::optional<LandmarkChoice> landmark_choice{};
   /// Your own landmarks, as raw rows.
   std::optional<Matrix<double>> landmark_rows{};
   Scaling scaling = Scaling::standardize;

@@ -34,7 +34,8 @@ struct Rkml {
   Method method = Method::nystrom;
   /// Automatic: soft for up to 2,000 tags.
   std::optional<TagForm> tag_form{};
-  LandmarkChoice landmark_choice = LandmarkChoice::random;
+  /// Automatic: k-means for an RBF kernel with at least 4 rows to a landmark, else random.
+  std::optional<LandmarkChoice> landmark_choice{};
   /// Your own landmarks, as raw rows.
   std::optional<Matrix<double>> landmark_rows{};
   /// Histogram and custom kernels take the rows as given, whatever this says.

@@ -12,7 +12,7 @@ namespace mensura {
 /// How a kernel learner picks its landmarks.
 enum class LandmarkChoice : std::uint8_t {
   random,  ///< Training rows.
-  kmeans,  ///< Centres of a sample of them: better for a small count, and slower.
+  kmeans,  ///< Centres of a sample of them, which cover the rows better and take longer.
 };
 
 namespace detail {
@@ -45,7 +45,7 @@ Matrix<S> distinct_rows(const Matrix<S>& rows) {
   return Rows(rows).gather(kept);
 }
 
-/// Distinct landmarks in scaled coordinates, for a learner with the options `landmarks`,
+/// Distinct landmarks in scaled coordinates, for a learner with the options `kernel`, `landmarks`,
 /// `landmark_choice` and `landmark_rows`. Picked ones come in random order.
 template <Real S, class Options>
 Matrix<S> pick_landmarks(const Options& options, Index automatic_count, const Rows<S>& rows,
@@ -69,7 +69,11 @@ Matrix<S> pick_landmarks(const Options& options, Index automatic_count, const Ro
                     .template cast<S>();
     scaler.apply(landmarks);
   } else {
-    const bool by_kmeans = options.landmark_choice == LandmarkChoice::kmeans;
+    // k-means lowers Euclidean distances to the landmarks, and needs several rows for each centre.
+    const bool suits = options.kernel.kind() == Kernel::Kind::rbf && 4 * count <= total;
+    const bool by_kmeans =
+        choose(options.landmark_choice, suits ? LandmarkChoice::kmeans : LandmarkChoice::random,
+               "landmark_choice", report) == LandmarkChoice::kmeans;
     landmarks = rows.gather_from_team(
         random.sample(total, by_kmeans ? std::min(total, 8 * count + 2000) : count));
     scaler.apply(landmarks);
