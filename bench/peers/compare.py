@@ -91,13 +91,13 @@ def run_once(command: list[str], threads: int, cap: float) -> Outcome:
 
 
 def run_job(command: list[str], folders: list[Path], threads: int, cap: float) -> Outcome:
-    """The mean over the splits. A lone split that takes under 5 s gets the median of three runs."""
+    """The mean over the splits. A lone split that takes under 15 s gets the median of three."""
     runs: list[Outcome] = []
     for folder in folders:
         runs.append(run_once([*command, str(folder)], threads, cap))
         if runs[-1].error is None:
             return runs[-1]
-    if len(folders) == 1 and runs[0].seconds < 5:
+    if len(folders) == 1 and runs[0].seconds < 15:
         runs += [run_once([*command, str(folders[0])], threads, cap) for _ in range(2)]
         return sorted(runs, key=lambda run: run.seconds)[1]
     return Outcome(

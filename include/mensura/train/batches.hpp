@@ -85,7 +85,9 @@ class ClassBatches {
     for (const Index code : labels.codes()) ++sizes[code];
     for (Index row = 0; row < labels.size(); ++row) {
       const Index code = labels.codes()[row];
-      if (sizes[code] * batch_size_ < group_size * labels.size()) thin_[code].rows.push_back(row);
+      if (sizes[code] * batch_size_ >= group_size * labels.size()) continue;
+      thin_[code].rows.push_back(row);
+      has_thin_ = true;
     }
   }
 
@@ -107,11 +109,11 @@ class ClassBatches {
     batch_.clear();
     while (std::ssize(batch_) < batch_size_) {
       const Index row = order_.next();
-      if (ThinClass& thin = thin_[labels_->codes()[row]]; thin.rows.empty()) {
+      if (has_thin_ && !thin_[labels_->codes()[row]].rows.empty()) {
+        meet(thin_[labels_->codes()[row]], random);
+      } else {
         batch_.push_back(row);
         --rows_left_;
-      } else {
-        meet(thin, random);
       }
     }
     batch_.resize(batch_size_);
@@ -144,6 +146,7 @@ class ClassBatches {
   const Labels* labels_;
   Index batch_size_;
   std::vector<ThinClass> thin_;  // By class; empty for a class that is not thin.
+  bool has_thin_ = false;        // Spares a cache miss for each row, while the other threads wait.
   RandomOrder order_;
   Index rows_left_ = 0;
   std::vector<Index> batch_;
