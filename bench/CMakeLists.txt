@@ -14,6 +14,6 @@ mensura_benchmark(mensura-accuracy ${accuracy_sources})
 
 mensura_benchmark(mensura-speed speed.cpp)
 
-mensura_benchmark(mensura-kernels kernels.cpp)
+mensura_benchmark(mensura-kernels kernels.cpp large_jobs.cpp)
 target_link_libraries(mensura-kernels PRIVATE benchmark::benchmark)
 target_compile_definitions(mensura-kernels PRIVATE MENSURA_LETTER_CSV="${PROJECT_SOURCE_DIR}/examples/data/letter.csv")
