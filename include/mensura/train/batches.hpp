@@ -77,17 +77,14 @@ class UniformBatches {
 class ClassBatches {
  public:
   ClassBatches(const Labels& labels, Index batch_size)
-      : labels_(&labels),
-        batch_size_(std::min(batch_size, labels.size())),
-        thin_(labels.class_count()),
-        order_(labels.size()) {
+      : labels_(&labels), batch_size_(std::min(batch_size, labels.size())), order_(labels.size()) {
     std::vector<Index> sizes(labels.class_count(), 0);
     for (const Index code : labels.codes()) ++sizes[code];
     for (Index row = 0; row < labels.size(); ++row) {
       const Index code = labels.codes()[row];
       if (sizes[code] * batch_size_ >= group_size * labels.size()) continue;
+      thin_.resize(labels.class_count());
       thin_[code].rows.push_back(row);
-      has_thin_ = true;
     }
   }
 
@@ -109,7 +106,7 @@ class ClassBatches {
     batch_.clear();
     while (std::ssize(batch_) < batch_size_) {
       const Index row = order_.next();
-      if (has_thin_ && !thin_[labels_->codes()[row]].rows.empty()) {
+      if (!thin_.empty() && !thin_[labels_->codes()[row]].rows.empty()) {
         meet(thin_[labels_->codes()[row]], random);
       } else {
         batch_.push_back(row);
@@ -145,8 +142,9 @@ class ClassBatches {
 
   const Labels* labels_;
   Index batch_size_;
-  std::vector<ThinClass> thin_;  // By class; empty for a class that is not thin.
-  bool has_thin_ = false;        // Spares a cache miss for each row, while the other threads wait.
+  // By class, with no rows for a class that is not thin. Empty if none is: that spares each drawn
+  // row a cache miss on its label, while the other threads wait.
+  std::vector<ThinClass> thin_;
   RandomOrder order_;
   Index rows_left_ = 0;
   std::vector<Index> batch_;
