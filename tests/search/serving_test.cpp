@@ -1,6 +1,7 @@
 #include <map>
 #include <thread>
 
+#include <mensura/metric/curvilinear.hpp>
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/search/annotator.hpp>
 #include <mensura/search/classifier.hpp>
@@ -74,6 +75,12 @@ TEST_CASE("One sample may be a standard vector or a span") {
   CHECK(index.add(std::span(probe)) == 2);
   CHECK(index.search_within(probe, {.radius = 1})[0].size() == 2);
   CHECK(metric.embed(probe) == Matrix<float>{{3, 3}});
+  Matrix<float> buffer(1, 2);
+  metric.embed(probe, buffer, {.threads = 1});
+  CHECK(buffer == Matrix<float>{{3, 3}});
+  const auto line = Curvilinear<float>::from_coefficients({Matrix<float>{{2, 0}}});
+  CHECK(line.calibration_points(probe)(0, 0) == Approx(1.5));
+  CHECK(line.arc_lengths(probe)(0, 0) == Approx(3));
   CHECK(KnnClassifier(metric, rows, {"near", "far"}, 1).predict(probe)[0] == "far");
   const Annotator annotator(metric, rows, Tags::from_names({{"near"}, {"far"}}), 1);
   CHECK(annotator.annotate(probe)[0][0].tag == 1);

@@ -75,13 +75,13 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
   }
 
   /// T(x) for each raw row and curve: n x curves.
-  template <RowDataOf<S> X>
+  template <detail::InputOf<S> X>
   [[nodiscard]] Matrix<S> calibration_points(const X& rows, const Control& control = {}) const {
     return FieldMap(*this, Field::calibration).embed(rows, control);
   }
 
   /// A(T(x)) for each raw row and curve: n x curves.
-  template <RowDataOf<S> X>
+  template <detail::InputOf<S> X>
   [[nodiscard]] Matrix<S> arc_lengths(const X& rows, const Control& control = {}) const {
     return FieldMap(*this, Field::arc).embed(rows, control);
   }

@@ -121,7 +121,7 @@ class Embedding {
   }
 
   /// The same into the caller's row-major n x outputs matrix. Allocates nothing once warm.
-  template <RowDataOf<S> X>
+  template <InputOf<S> X>
   void embed(const X& rows, View<S> out, const Control& control = {}) const {
     const auto checked = Rows<S>::for_model(rows, model().input_dimension());
     if (out.rows() != checked.rows() || out.cols() != model().output_dimension()) {
