@@ -199,9 +199,10 @@ TEST_CASE("Rkml in float agrees with double, for every kernel") {
     };
     const Kernel kernel = Kernel::from_name(name);
     CHECK(difference(kernel.has_bandwidth() ? kernel.with_bandwidth(2) : kernel) < 5e-4);
-    // The automatic bandwidth is so wide here that a quarter of the directions are below what
-    // float resolves, and only double keeps them.
-    CHECK(difference(kernel) < 1e-2);
+    // The automatic RBF bandwidth is so wide here that some directions are below what float
+    // resolves, and only double keeps them.
+    if (kernel.has_bandwidth())
+      CHECK(difference(kernel) < (kernel.kind() == Kernel::Kind::rbf ? 4e-3 : 2e-3));
   }
 }
 
@@ -217,6 +218,13 @@ TEST_CASE("The automatic choices follow the data") {
   const auto few = Rkml{.landmarks = 12}.fit(x, y);
   CHECK(few.report.chosen.at("landmark_choice") == static_cast<double>(LandmarkChoice::kmeans));
   CHECK(rings.error(few.metric) < 0.01);
+  const auto given = [&](LandmarkChoice choice) {
+    return Rkml{.landmarks = 12, .landmark_choice = choice}
+        .fit(rings.train.x, rings.train.y)
+        .metric;
+  };
+  CHECK(rings.error(given(LandmarkChoice::kmeans)) < 0.01);
+  CHECK(given(LandmarkChoice::random).landmarks() != few.metric.landmarks());
   CHECK(rings.error(Pipeline{Nystrom{.landmarks = 30}, Cdml{.degree = 1}}.fit(x, y).metric) < 0.01);
 
   const auto chosen_for = [&](double frequency, double noise) {
