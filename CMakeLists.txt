@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(mensura VERSION 1.0.0 LANGUAGES CXX DESCRIPTION "Learns distances from examples")
 
-option(MENSURA_OPENMP "Run on several threads if OpenMP is found" ON)
+option(MENSURA_OPENMP "Link OpenMP if it is found, so that omp_set_num_threads limits our threads too" ON)
 option(MENSURA_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
 option(MENSURA_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(MENSURA_BUILD_TESTS "Build the tests" OFF)
@@ -15,7 +15,8 @@ target_compile_features(mensura INTERFACE cxx_std_20)
 target_include_directories(mensura INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 mensura_require_eigen()
-target_link_libraries(mensura INTERFACE Eigen3::Eigen)
+find_package(Threads REQUIRED)
+target_link_libraries(mensura INTERFACE Eigen3::Eigen Threads::Threads)
 
 if(MENSURA_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
@@ -23,6 +24,8 @@ if(MENSURA_OPENMP)
     target_link_libraries(mensura INTERFACE OpenMP::OpenMP_CXX)
   endif()
 endif()
+
+include(cmake/compiled/target.cmake)
 
 if(MENSURA_INSTALL)
   include(cmake/package.cmake)

@@ -1,10 +1,13 @@
-"""Check that each folder of headers includes only itself and the folders before it."""
+"""Check that each folder of headers includes only itself and the folders before it.
+
+Also that simd/ stays free of Eigen, and that nothing uses its internals.
+"""
 
 import re
 import sys
 from pathlib import Path
 
-ORDER = ["core", "numeric", "metric", "search", "evaluate", "train", "learn", "refine", "io", "mpi"]
+ORDER = "core simd numeric metric search evaluate prepare regress train learn refine io mpi".split()
 HEADERS = Path(__file__).parent.parent / "include" / "mensura"
 
 
@@ -15,7 +18,7 @@ def included_by(header: Path) -> list[str]:
 def faults() -> list[str]:
     found = []
     everything = included_by(HEADERS / "mensura.hpp")
-    for header in sorted(HEADERS.glob("*/*.hpp")):
+    for header in sorted(HEADERS.glob("*/*")):
         folder = header.parent.name
         name = f"{folder}/{header.name}"
         allowed = ORDER[: ORDER.index(folder) + 1]
@@ -24,7 +27,13 @@ def faults() -> list[str]:
             for other in included_by(header)
             if other.split("/")[0] not in allowed
         ]
-        is_public = "\nnamespace mensura {" in header.read_text(encoding="utf-8")
+        text = header.read_text(encoding="utf-8")
+        if "Eigen::internal" in text:
+            found.append(f"{name} uses Eigen::internal")
+        uses_only_simd = all(h.startswith("simd/") or h == "core/error.hpp" for h in included_by(header))
+        if folder == "simd" and ("<Eigen/" in text or not uses_only_simd):
+            found.append(f"{name} includes Eigen, or a header that may")
+        is_public = "\nnamespace mensura {" in text
         if is_public and name not in everything:
             found.append(f"mensura.hpp lacks {name}")
     return found + [f"mensura.hpp includes {h}" for h in everything if h.startswith("mpi/")]

@@ -74,7 +74,7 @@ void beside_product(benchmark::State& state, std::array<Index, 3> shape, double 
   const Matrix<float> b = random_rows(depth, cols);
   const detail::Packed<float> packed(b);
   Matrix<float> out(rows, cols);
-  [[maybe_unused]] const detail::SerialEigen serial;
+  Eigen::setNbThreads(1);
   const std::array<std::function<void()>, 3> timed{work, [&] { detail::multiply(a, packed, out); },
                                                    [&] { out.noalias() = a * b; }};
   std::array<double, 3> least{1e9, 1e9, 1e9};

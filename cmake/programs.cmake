@@ -1,5 +1,5 @@
 # Settings for this project's own programs. None of them reaches a user's build.
-option(MENSURA_NATIVE "Build our programs for this machine's processor" ON)
+option(MENSURA_NATIVE "Build our programs for this machine's processor" OFF)
 option(MENSURA_WERROR "Treat warnings in our programs as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -13,14 +13,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_library(mensura-program INTERFACE)
-target_link_libraries(mensura-program INTERFACE mensura::mensura)
 if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
   target_compile_options(mensura-program INTERFACE
     -Wall -Wextra -Wpedantic -Wshadow -Wfloat-conversion -Wnon-virtual-dtor
     $<$<BOOL:${MENSURA_WERROR}>:-Werror>)
-  include(CheckCXXCompilerFlag)
-  check_cxx_compiler_flag(-march=native MENSURA_HAS_NATIVE)
-  if(MENSURA_NATIVE AND MENSURA_HAS_NATIVE)
+  if(MENSURA_NATIVE)
     target_compile_options(mensura-program INTERFACE -march=native)
   endif()
 endif()
@@ -30,8 +27,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
     -Wno-array-bounds)
 endif()
 
-# The slow templates, compiled once for all our programs: see MENSURA_PREBUILT in core/types.hpp.
-file(GLOB prebuilt_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/prebuilt/*.cpp)
-add_library(mensura-prebuilt STATIC ${prebuilt_sources})
-target_link_libraries(mensura-prebuilt PUBLIC mensura-program)
-target_compile_definitions(mensura-prebuilt PUBLIC MENSURA_USE_PREBUILT)
+target_link_libraries(mensura-compiled PUBLIC mensura-program)
+if(MENSURA_BUILD_TESTS)
+  target_compile_definitions(mensura-program INTERFACE MENSURA_SIMD_SCALAR)
+endif()

@@ -1,5 +1,4 @@
 mensura_require(Catch2 Catch2::Catch2 https://github.com/catchorg/Catch2.git v3.9.1)
-find_package(Threads REQUIRED)
 
 # Test files are compiled a few folders at a time, since they instantiate the same templates.
 function(mensura_test_group group)
@@ -12,12 +11,12 @@ endfunction()
 
 add_library(mensura-test-main STATIC support/main.cpp)
 target_include_directories(mensura-test-main PUBLIC .)
-target_link_libraries(mensura-test-main PUBLIC mensura-prebuilt Catch2::Catch2 Threads::Threads)
+target_link_libraries(mensura-test-main PUBLIC mensura::compiled Catch2::Catch2)
 target_compile_options(mensura-test-main PRIVATE -O0 INTERFACE $<$<CONFIG:Release>:-O1>)
 
 add_executable(mensura-tests)
-mensura_test_group(models core numeric metric search io)
-mensura_test_group(learners evaluate train learn refine)
+mensura_test_group(models core simd numeric metric search io)
+mensura_test_group(learners evaluate prepare train learn refine)
 set_target_properties(mensura-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(mensura-tests PRIVATE mensura-test-main)
 target_compile_definitions(mensura-tests PRIVATE MENSURA_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/io")

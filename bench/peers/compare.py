@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -39,7 +39,7 @@ class Outcome:
 @dataclass
 class Work:
     name: str
-    splits: Callable[[], Iterator[Split]]
+    splits: Callable[[], Iterable[Split]]
     jobs: list[str]  # Ratios are to the first.
     cap: float  # Seconds for each split.
 
@@ -70,14 +70,15 @@ def fashion_mnist() -> Iterator[Split]:
     yield standardized(x, read("train-labels-idx1", 8), queries, read("t10k-labels-idx1", 8))
 
 
-def normal_points(dimensions: int) -> Iterator[Split]:
-    x = np.random.default_rng(0).normal(size=(70_000, dimensions))
+def normal_rows(rows: int, queries: int, columns: int) -> Split:
+    x = np.random.default_rng(0).normal(size=(rows + queries, columns))
     y = (x[:, 0] > 0).astype(int)
-    yield x[:60_000], y[:60_000], x[60_000:], y[60_000:]
+    return x[:rows], y[:rows], x[rows:], y[rows:]
 
 
-def run_once(command: list[str], threads: int, cap: float) -> Outcome:
-    limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
+def run_once(command: list[str], threads: int | None, cap: float) -> Outcome:
+    names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS") if threads else ()
+    limits = dict.fromkeys(names, str(threads))
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | limits) as process:
         try:
             output = process.communicate(timeout=cap)[0]
@@ -107,14 +108,13 @@ def run_job(command: list[str], folders: list[Path], threads: int, cap: float) -
     )
 
 
-def save_splits(work: Work, root: Path) -> list[Path]:
-    folders = []
-    for x, y, queries, truth in work.splits():
-        folders.append(Path(tempfile.mkdtemp(dir=root)))
-        for part, rows, labels in (("train", x, y), ("test", queries, truth)):
-            np.save(folders[-1] / f"{part}.x.npy", rows.astype(np.float32))
-            np.save(folders[-1] / f"{part}.y.npy", labels.astype(np.int64))
-    return folders
+def save_split(split: Split, root: Path) -> Path:
+    folder = Path(tempfile.mkdtemp(dir=root))
+    x, y, queries, truth = split
+    for part, rows, labels in (("train", x, y), ("test", queries, truth)):
+        np.save(folder / f"{part}.x.npy", np.ascontiguousarray(rows, dtype=np.float32))
+        np.save(folder / f"{part}.y.npy", labels.astype(np.int64))
+    return folder
 
 
 def all_work(data: Path) -> list[Work]:
@@ -130,8 +130,8 @@ def all_work(data: Path) -> list[Work]:
         "scikit-learn NCA",
     ]
     return [
-        Work("10-NN, 16 dimensions", lambda: normal_points(16), search, 60),
-        Work("10-NN, 64 dimensions", lambda: normal_points(64), search, 60),
+        Work("10-NN, 16 dimensions", lambda: [normal_rows(60_000, 10_000, 16)], search, 60),
+        Work("10-NN, 64 dimensions", lambda: [normal_rows(60_000, 10_000, 64)], search, 60),
         Work("Fashion-MNIST", fashion_mnist, ["rkml-4000", "scikit-learn Nystroem + Ridge"], 300),
         *(
             Work(name, partial(table_folds, path), jobs, cap)
@@ -139,7 +139,7 @@ def all_work(data: Path) -> list[Work]:
                 ("segment", lmnn, 60),
                 ("pendigits", lmnn, 60),
                 ("letter", letter, 900),
-                ("letter, threads", ["cdml", "cdml, 1 thread"], 60),
+                
             ]
             for path in data.rglob(name.split(",")[0] + ".csv")
         ),
@@ -150,7 +150,7 @@ def run_work(work: Work, args: argparse.Namespace) -> dict[str, Outcome]:
     """Prints a line of the table for each job."""
     outcomes: dict[str, Outcome] = {}
     with tempfile.TemporaryDirectory() as root:
-        folders = save_splits(work, Path(root))
+        folders = [save_split(split, Path(root)) for split in work.splits()]
         for job in work.jobs:
             name, comma, variant = job.partition(",")
             peer = [sys.executable, str(Path(__file__).with_name("peer.py"))]

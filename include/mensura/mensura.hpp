@@ -1,6 +1,8 @@
 #pragma once
 
-// Everything that needs only Eigen.
+// Everything that needs only Eigen. Programs may rely on it for Eigen's Eigenvalues module too.
+
+#include <Eigen/Eigenvalues>
 
 #include <mensura/core/bundle.hpp>
 #include <mensura/core/comparisons.hpp>
@@ -55,12 +57,15 @@
 #include <mensura/metric/mahalanobis.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/quadratic_similarity.hpp>
+#include <mensura/prepare/samplers.hpp>
 #include <mensura/refine/choice.hpp>
 #include <mensura/refine/refinement.hpp>
+#include <mensura/regress/landmarks.hpp>
 #include <mensura/search/annotator.hpp>
 #include <mensura/search/classifier.hpp>
 #include <mensura/search/nearest_list.hpp>
 #include <mensura/search/neighbour_index.hpp>
+#include <mensura/simd/instruction_set.hpp>
 #include <mensura/train/hinge.hpp>
 #include <mensura/train/landmarks.hpp>
 #include <mensura/train/samplers.hpp>

@@ -3,7 +3,6 @@
 #include <set>
 
 #include <mensura/core/bundle.hpp>
-#include <mensura/core/parallel.hpp>
 #include <mensura/core/scratch.hpp>
 
 #include "support/helpers.hpp"
@@ -27,20 +26,6 @@ TEST_CASE("Labels compare by value, not by code") {
   CHECK(error_rate(Labels{"a", "b"}, Labels{"b", "a"}) == 1);
   CHECK(error_rate(Labels{"a", "b", "c", "c"}, Labels{"c", "b", "c", "c"}) == 0.25);
   CHECK_ERROR(DataError, error_rate(Labels{1}, Labels{1, 2}), "2 entries for 1 rows");
-}
-
-TEST_CASE("The parallel loop visits each item once, and carries out the earliest exception") {
-  const int threads = GENERATE(1, 2, 3);
-  std::vector<int> visits(103, 0);
-  detail::for_each_block(103, 10, threads, [&](detail::Block block) {
-    for (Index i = 0; i < block.size; ++i) ++visits[block.first + i];
-  });
-  CHECK(visits == std::vector<int>(103, 1));
-  const auto failing = [](detail::Block block) {
-    if (block.index % 4 == 3) detail::fail<DataError>("block ", block.index, " failed");
-  };
-  CHECK_ERROR(DataError, detail::for_each_block(100, 5, threads, failing), "block 3 failed");
-  CHECK_ERROR(OptionError, detail::thread_count({.threads = 0}), "Control::threads");
 }
 
 TEMPLATE_TEST_CASE("A bad value is found at every position of a row", "", float, double) {

@@ -64,7 +64,8 @@ TEMPLATE_TEST_CASE("Every learner gives a finite model and the rank for degenera
     check_usable(fitted, data.x);
     if (const Bundle bundle = fitted.metric.to_bundle();
         bundle.contains("kernel.name") || bundle.contains("first.kind")) {
-      CHECK(fitted.report.rank >= 1);
+      // A kernel that is not linear tells more directions apart than one.
+      CHECK(fitted.report.rank >= std::min<Index>(fitted.metric.output_dimension(), 2));
       CHECK(fitted.report.rank <= detail::distinct_rows(data.x).rows());
     } else {
       CHECK(fitted.report.rank == std::min(rank, fitted.metric.output_dimension()));
@@ -145,12 +146,13 @@ TEST_CASE("Every learner names what is wrong with its input") {
   }
 }
 
-TEMPLATE_TEST_CASE("Every learner gives the same bits at 1, 2 and 3 threads", "", float, double) {
+TEMPLATE_TEST_CASE("Every learner gives the same bits at any thread count", "[threads]", float,
+                   double) {
   const auto [x, y] = blobs<TestType>(700, 60, 4, 5, 1);
   for (const auto& learner : all_learners<TestType>()) {
     INFO(learner.name);
     const Bundle expected = learner.fit(x, y, {.seed = 5, .threads = 1}).metric.to_bundle();
-    for (const int threads : {2, 3}) {
+    for (const int threads : {2, 3, 13}) {
       CHECK(learner.fit(x, y, {.seed = 5, .threads = threads}).metric.to_bundle() == expected);
     }
   }

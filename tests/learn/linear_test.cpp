@@ -36,7 +36,8 @@ Sample<double> correlated_classes() {
 
 }  // namespace
 
-TEST_CASE("The gradient through a linear map matches finite differences for every loss") {
+TEST_CASE("The gradient through a linear map matches finite differences for every loss", "[simd]") {
+  ON_EACH_INSTRUCTION_SET();
   const Sample<double> data = blobs<double>(41, 3, 3, 2, 1);
   Report report;
   const detail::TrainingRows<double> rows(detail::Rows<double>(data.x, "x"), Scaling::standardize,
@@ -54,7 +55,8 @@ TEST_CASE("The gradient through a linear map matches finite differences for ever
   check(detail::RegressionObjective<double>(random_matrix<double>(41, 2, 5), 30));
 }
 
-TEST_CASE("LMNN and MLKR report their published losses") {
+TEST_CASE("LMNN and MLKR report their published losses", "[simd]") {
+  ON_EACH_INSTRUCTION_SET();
   const Sample<double> data = correlated_classes();
   const auto [metric, report] =
       Lmnn{.k = 2, .push = 0.3, .rounds = 1, .steps = 20, .scaling = Scaling::uniform}.fit(data.x,

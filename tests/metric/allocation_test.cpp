@@ -1,7 +1,7 @@
 #include "support/learners.hpp"
 
-// Counts calls of malloc, through which both Eigen and `new` allocate. That takes glibc, and no
-// sanitizer, since those bring their own.
+// Counts calls of malloc and aligned_alloc, through which Eigen and `new` allocate. That takes
+// glibc, and no sanitizer, since those bring their own.
 #if defined(__GLIBC__) && !defined(MENSURA_SANITIZED)
 
 namespace {
@@ -13,6 +13,11 @@ extern "C" void* __libc_malloc(std::size_t size);
 extern "C" void* malloc(std::size_t size) noexcept {
   ++allocations;
   return __libc_malloc(size);
+}
+extern "C" void* __libc_memalign(std::size_t alignment, std::size_t size);
+extern "C" void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  ++allocations;
+  return __libc_memalign(alignment, size);
 }
 // NOLINTEND(*-reserved-identifier, readability-inconsistent-declaration-parameter-name)
 

@@ -22,7 +22,8 @@ std::vector<Matrix<S>> random_curves(Index count, Index degree, Index inputs, do
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("Curves give the reference values", "", float, double) {
+TEMPLATE_TEST_CASE("Curves give the reference values", "[simd]", float, double) {
+  ON_EACH_INSTRUCTION_SET();
   using S = TestType;
   const double allowed = tolerance<S>(1e-3, 1e-9);
   const auto near = [&](double expected) {
@@ -45,16 +46,17 @@ TEMPLATE_TEST_CASE("Curves give the reference values", "", float, double) {
   }
 }
 
-TEMPLATE_TEST_CASE("The vector path agrees with the scalar path", "", float, double) {
+TEMPLATE_TEST_CASE("The vector path agrees with the scalar path", "[simd]", float, double) {
+  ON_EACH_INSTRUCTION_SET();
   using S = TestType;
-  const Index degree = GENERATE(1, 2, 3);
+  const Index degree = GENERATE(1, 2, 3, 4, 7, 15);
   const Index inputs = GENERATE(2, 6);
   const double bend = GENERATE(1e-3, 0.3, 3.0);
   CAPTURE(degree, inputs, bend);
   const auto metric =
       Curvilinear<S>::from_coefficients(random_curves<S>(19, degree, inputs, bend, 5));
-  Matrix<S> points = random_matrix<S>(150, inputs, 6);
-  points.bottomRows(50) *= 30;
+  Matrix<S> points = random_matrix<S>(degree > 3 ? 21 : 150, inputs, 6);
+  points.bottomRows(points.rows() / 3) *= 30;
   Matrix<S> expected(points.rows(), 19);
   for (Index j = 0; j < 19; ++j) {
     const Curve<S> curve = metric.curve(j);
@@ -67,14 +69,44 @@ TEMPLATE_TEST_CASE("The vector path agrees with the scalar path", "", float, dou
   }
 }
 
-TEST_CASE("The vector path proves nearly every point of a gently bent curve") {
-  const Index degree = GENERATE(2, 3);
+TEST_CASE("The vector path proves nearly every point of a gently bent curve", "[simd]") {
+  ON_EACH_INSTRUCTION_SET();
+  const Index degree = GENERATE(2, 3, 4, 10, 15);
   std::vector<detail::CurveGeometry> curves;
   for (const Matrix<double>& curve : random_curves<double>(32, degree, 16, 0.5, 1))
     curves.emplace_back(curve);
   const detail::CurveBank<float> bank(curves);
   Matrix<float> trace(200, bank.trace_columns(false));
-  CHECK(bank.trace<false>(random_matrix<float>(200, 16, 2), trace) < 200 * 32 / 50);
+  CHECK(bank.trace(random_matrix<float>(200, 16, 2), trace) < 200 * 32 / 50);
+}
+
+TEST_CASE("A curve that winds through the points is traced in lanes, slopes and all", "[simd]") {
+  ON_EACH_INSTRUCTION_SET();
+  Matrix<double> spiral(10,
+                        2);  // The series of t (cos 9t, sin 9t), which turns back past many points.
+  for (Index k = 0; k < 10; ++k) {
+    const auto power = static_cast<double>(k);
+    const double angle = power * std::numbers::pi / 2;
+    spiral.row(k) = RowVector<double>{{std::cos(angle), std::sin(angle)}} * std::pow(9, power) /
+                    std::tgamma(power + 1);
+  }
+  const detail::CurveGeometry curve(spiral);
+  const detail::CurveBank<double> bank({curve});
+  const Matrix<double> points = random_matrix<double>(403, 2) / 2;
+  Matrix<double> trace(403, bank.trace_columns(true));
+  CHECK(bank.trace(points, trace, 0.2) < 20);
+  for (Index i = 0; i < points.rows(); ++i) {
+    using detail::Field;
+    const auto field = [&](Index f) { return trace(i, f * bank.width()); };
+    const double t = curve.calibration_point(detail::row_span(points, i));
+    const auto [length, moments] = curve.arc_with_moments(t);
+    const double stiffness = std::max(curve.stiffness(detail::row_span(points, i), t), 0.2);
+    REQUIRE(field(Field::calibration) == Approx(t).epsilon(1e-9));
+    REQUIRE(field(Field::arc) == Approx(length).epsilon(1e-9));
+    REQUIRE(field(Field::pull) == Approx(1 / (stiffness * curve.speed(t))).epsilon(1e-8));
+    for (Index k = 0; k < moments.size(); ++k)
+      REQUIRE(field(Field::moments + k) == Approx(moments[k]).epsilon(1e-4));
+  }
 }
 
 TEST_CASE("No point of a brute-force scan is nearer than the calibration point") {
@@ -103,9 +135,10 @@ TEST_CASE("No point of a brute-force scan is nearer than the calibration point")
   }
 }
 
-TEMPLATE_TEST_CASE("A tie takes the smaller t on every path", "", float, double) {
+TEMPLATE_TEST_CASE("A tie takes the smaller t on every path", "[simd]", float, double) {
+  ON_EACH_INSTRUCTION_SET();
   using S = TestType;
-  const Index degree = GENERATE(2, 3, 4);
+  const Index degree = GENERATE(2, 3, 4, 9);
   Matrix<S> parabola = Matrix<S>::Zero(degree, 2);  // Turned, so that its axis is (-4, 3).
   parabola.topRows(2) = Matrix<S>{{3, 4}, {-4, 3}};
   const auto metric = Curvilinear<S>::from_coefficients({parabola});

@@ -8,7 +8,8 @@
 
 namespace mensura::test {
 
-TEMPLATE_TEST_CASE("Each kernel equals its formula, also after saving", "", float, double) {
+TEMPLATE_TEST_CASE("Each kernel equals its formula, also after saving", "[simd]", float, double) {
+  ON_EACH_INSTRUCTION_SET();
   using S = TestType;
   const Matrix<S> landmarks = random_matrix<S>(37, 9, 1).cwiseMax(0);
   const Matrix<S> x = random_matrix<S>(100, 9, 2).cwiseMax(0);

@@ -1,43 +1,14 @@
 #include <numbers>
 
 #include <mensura/numeric/adam.hpp>
+#include <mensura/numeric/copies.hpp>
 #include <mensura/numeric/kmeans.hpp>
-#include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/numeric/polynomial.hpp>
 #include <mensura/numeric/quadrature.hpp>
 
 #include "support/helpers.hpp"
 
 namespace mensura::test {
-
-TEMPLATE_TEST_CASE("The squared length equals the definition at every length", "", float, double) {
-  for (Index size = 1; size < 40; ++size) {
-    const Matrix<TestType> row = random_matrix<TestType>(1, size);
-    CHECK(detail::squared_length<TestType>(detail::row_span(row, 0)) == Approx(row.squaredNorm()));
-  }
-}
-
-TEMPLATE_TEST_CASE("The product kernel equals the definition for every shape and layout", "", float,
-                   double) {
-  using S = TestType;
-  detail::Random random(1);
-  for (int trial = 0; trial < 40; ++trial) {
-    const Index limit = trial < 34 ? 70 : 400;
-    const Matrix<S> a = random.normal_matrix<S>(1 + random.below(30), 1 + random.below(limit));
-    const Matrix<S> b = random.normal_matrix<S>(a.cols(), 1 + random.below(limit));
-    const Matrix<S> expected = plain_product(a, b);
-    const Matrix<S> plain = detail::product(a, b);
-    CHECK(relative_error(plain, expected) < tolerance<S>());
-    CHECK(same_bits(detail::product(Eigen::MatrixX<S>(a), Eigen::MatrixX<S>(b)), plain));
-
-    Matrix<S> framed = Matrix<S>::Ones(a.rows() + 1, b.cols() + 1);
-    detail::multiply(a, detail::Packed<S>(b), framed.topLeftCorner(a.rows(), b.cols()),
-                     detail::Write::add);
-    Matrix<S> framed_expected = Matrix<S>::Ones(framed.rows(), framed.cols());
-    framed_expected.topLeftCorner(a.rows(), b.cols()) += expected;
-    CHECK(relative_error(framed, framed_expected) < tolerance<S>());
-  }
-}
 
 TEST_CASE("Every real root is found") {
   detail::Random random(2);
@@ -59,17 +30,20 @@ TEST_CASE("Every real root is found") {
   }
 }
 
-TEMPLATE_TEST_CASE("The quadrature rules integrate polynomials exactly", "", float, double) {
-  const auto& rule = detail::Quadrature<TestType>::rule;
+TEMPLATE_TEST_CASE("The quadrature rules integrate polynomials exactly", "",
+                   detail::Quadrature<float>, detail::Quadrature<double>,
+                   detail::HighDegreeFloatQuadrature) {
+  const auto& rule = TestType::rule;
+  const double rounding = tolerance<decltype(rule[0].weight)>(1e-7, 1e-14);
   for (std::size_t power = 0; power <= rule.size(); ++power) {
     double integral = 0;
     double error = 0;
-    for (const detail::QuadratureNode& node : rule) {
+    for (const auto& node : rule) {
       integral += node.weight * std::pow(node.position, power);
       error += node.error_weight * std::pow(node.position, power);
     }
-    CHECK(std::abs(integral - 1 / static_cast<double>(power + 1)) < 1e-14);
-    CHECK((std::abs(error) < 1e-14) == (power + 1 < rule.size()));
+    CHECK(std::abs(integral - 1 / static_cast<double>(power + 1)) < rounding);
+    CHECK((std::abs(error) < rounding) == (power + 1 < rule.size()));
   }
 }
 
@@ -78,16 +52,6 @@ TEST_CASE("Adaptive quadrature finds a kink next to the interval's end") {
       detail::integrate([](double t) { return std::abs(t - 0.999); }, 0, 1,
                         [](double, double, double) { return 1e-16; }, [](double, double) {});
   CHECK(integral == Approx((0.999 * 0.999 + 0.001 * 0.001) / 2).epsilon(1e-12));
-}
-
-TEST_CASE("Eigenpairs satisfy their equation, descend, and have fixed signs") {
-  const Matrix<double> root = random_matrix<double>(4, 7);
-  const Matrix<double> m = plain_product<double>(root.transpose(), root);
-  const detail::Eigenpairs pairs = detail::symmetric_eigen(m);
-  CHECK(relative_error(plain_product(pairs.vectors, m), pairs.scaled_vectors(1)) < 1e-12);
-  CHECK(std::ranges::is_sorted(pairs.values, std::greater{}));
-  CHECK(pairs.rank() == 4);
-  for (const auto& vector : pairs.vectors.rowwise()) CHECK(vector.maxCoeff() >= -vector.minCoeff());
 }
 
 TEST_CASE("Each k-means centre is the mean of its points") {
@@ -101,6 +65,11 @@ TEST_CASE("Each k-means centre is the mean of its points") {
     offsets.row(nearest) += point - centres.row(nearest);
   }
   CHECK(offsets.norm() < 1e-9);
+}
+
+TEST_CASE("Each row's first copy is found") {
+  CHECK(detail::first_copies(Matrix<float>{{1, 2}, {2, 1}, {1, 2}, {2, 1}, {3, 3}, {1, 2}}) ==
+        std::vector<Index>{0, 1, 0, 1, 4, 0});
 }
 
 TEST_CASE("Adam finds the bottom of a bowl") {

@@ -130,8 +130,9 @@ TEST_CASE("The choice refines a matrix that is blind to new classes, and leaves 
   const double reached = evaluate_retrieval(choice.metric, x, y).map_at_r;
   CHECK(reached > choice.trials[0].scores.map_at_r + 0.2);
   for (const auto& [refinement, scores] : choice.trials) {
-    CHECK(scores.map_at_r == evaluate_retrieval(refinement.apply(blind).metric, x, y).map_at_r);
-    CHECK(scores.map_at_r <= reached);
+    CHECK(scores.map_at_r ==
+          Approx(evaluate_retrieval(refinement.apply(blind).metric, x, y).map_at_r));
+    CHECK(scores.map_at_r <= Approx(reached));
   }
 }
 

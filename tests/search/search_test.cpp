@@ -41,7 +41,8 @@ void check_against_sorting(const M& model, const Matrix<S>& rows, const Matrix<S
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("Search is exact wherever the rows lie", "", float, double) {
+TEMPLATE_TEST_CASE("Search is exact wherever the rows lie", "[simd]", float, double) {
+  ON_EACH_INSTRUCTION_SET();
   using S = TestType;
   Matrix<S> rows = random_matrix<S>(650, 7, 1);
   SECTION("plain") {}
@@ -51,8 +52,29 @@ TEMPLATE_TEST_CASE("Search is exact wherever the rows lie", "", float, double) {
   SECTION("tiny") { rows *= S(1e-25); }
   SECTION("huge") { rows *= S(1e25); }
   SECTION("with a huge outlier among the queries") { rows.row(649) *= S(1e25); }
+  SECTION("with outliers among the rows") {
+    rows(5, 2) = S(1e8);
+    rows(300, 0) = S(-1e30);
+  }
+  SECTION("mostly identical") {
+    for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = rows.row(i % 5 == 2 ? i : 0);
+  }
   check_against_sorting<Euclidean<S>, S>(Euclidean<S>(7), rows.topRows(530), rows.bottomRows(130),
                                          6);
+}
+
+TEST_CASE("Neither an outlier nor copies let many points through the sieve") {
+  Matrix<float> points = random_matrix<float>(500, 16);
+  SECTION("an outlier") { points(7, 3) = 1e8; }
+  SECTION("copies") { points.topRows(400).rowwise() = points.row(499); }
+  const detail::Frame<float> frame(points);
+  const Matrix<float> query = points.row(499).array() + 0.01F;
+  const std::array lists{detail::NearestList<float>(10, 1, -1)};
+  Index passed = 0;
+  detail::Sieve<float>(frame, query, {0, 0, 1}).sift({frame, points}, lists, [&](Index, Index) {
+    ++passed;
+  });
+  CHECK(passed == 1);
 }
 
 TEST_CASE("Search takes a user's own metric, embedding or similarity") {

@@ -12,6 +12,7 @@
 #include <mensura/search/classifier.hpp>
 
 #include "support/catch.hpp"
+#include "support/instruction_sets.hpp"
 #include "support/shapes.hpp"
 
 namespace mensura::test {
@@ -108,6 +109,19 @@ inline Triplets nearby_triplets(const Labels& labels) {
   }
   return triplets;
 }
+
+/// Sets, while it lives, how long a call may run on although it has been asked to stop.
+class StopGrace {
+ public:
+  explicit StopGrace(std::chrono::milliseconds grace)
+      : previous_(std::exchange(detail::Workers::grace, grace)) {}
+  ~StopGrace() { detail::Workers::grace = previous_; }
+  StopGrace(const StopGrace&) = delete;
+  StopGrace& operator=(const StopGrace&) = delete;
+
+ private:
+  std::chrono::milliseconds previous_;
+};
 
 /// A folder that is removed with this.
 class TemporaryFolder {

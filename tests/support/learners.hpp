@@ -37,6 +37,7 @@ std::vector<TestedLearner<S>> all_learners() {
       tested<S>("Cdml", Cdml{.steps = 60}),
       tested<S>("Cdml, degree 3, hinge",
                 Cdml{.curves = 8, .degree = 3, .loss = Cdml::Loss::squared_hinge, .steps = 60}),
+      tested<S>("Cdml, degree 5", Cdml{.curves = 6, .degree = 5, .steps = 30}, false),
       tested<S>("Nca", Nca{.steps = 60}),
       tested<S>("Lmnn", Lmnn{.rounds = 2, .steps = 40}),
       tested<S>("Mlkr", MlkrOnLabels{}, false),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include <mensura/core/concepts.hpp>
 
 // A user's own types, with no more than each concept asks for.
@@ -35,6 +37,26 @@ struct FirstColumn {
   [[nodiscard]] static Matrix<float> embed(const Matrix<float>& rows) { return rows.leftCols(1); }
   [[nodiscard]] static float distance(std::span<const float> a, std::span<const float> b) {
     return std::abs(a[0] - b[0]);
+  }
+};
+
+/// Rows that call `on_read` whenever some are read.
+struct ObservedRows {
+  using Scalar = float;
+  const Matrix<float>* x;
+  std::function<void(Index)> on_read;
+
+  [[nodiscard]] Index rows() const { return x->rows(); }
+  [[nodiscard]] Index cols() const { return x->cols(); }
+
+  void read(Index first, View<float> out) const {
+    on_read(out.rows());
+    out = x->middleRows(first, out.rows());
+  }
+
+  void gather(std::span<const Index> indices, View<float> out) const {
+    on_read(out.rows());
+    for (Index i = 0; i < out.rows(); ++i) out.row(i) = x->row(indices[i]);
   }
 };
 

@@ -6,7 +6,8 @@
 
 namespace mensura::test {
 
-TEST_CASE("The gradient through curves matches finite differences for every loss") {
+TEST_CASE("The gradient through curves matches finite differences for every loss", "[simd]") {
+  ON_EACH_INSTRUCTION_SET();
   const Index degree = GENERATE(1, 2, 3, 5);
   CAPTURE(degree);
   const auto [x, y] = blobs<double>(30, 3, 3, 2, 1);
@@ -48,7 +49,8 @@ TEST_CASE("The gradient through curves matches finite differences for every loss
   }
 }
 
-TEMPLATE_TEST_CASE("The batch losses equal their definitions", "", float, double) {
+TEMPLATE_TEST_CASE("The batch losses equal their definitions", "[simd]", float, double) {
+  ON_EACH_INSTRUCTION_SET();
   using S = TestType;
   const auto [x, y] = blobs<S>(50, 4, 3, 2, 1);
   const auto batch_loss = [&, &rows = x](detail::Objective<S>&& objective) {
@@ -81,6 +83,38 @@ TEMPLATE_TEST_CASE("The batch losses equal their definitions", "", float, double
         Approx((hinges[0] / pairs[0] + hinges[1] / pairs[1]) / 2));
 }
 
+TEMPLATE_TEST_CASE("The slopes are right whether anchors feel few rows or many", "[simd]", float,
+                   double) {
+  using S = TestType;
+  ON_EACH_INSTRUCTION_SET();
+  const double spread = GENERATE(0.1, 0.6, 3.0);  // From all anchors dense to all sparse.
+  const Sample<S> data = blobs<S>(130, 19, 3, 2, 1);
+  detail::NeighbourhoodObjective<S> objective(data.y, 130, detail::MassLoss::log);
+  detail::Random random(1);
+  const std::span<const Index> batch = objective.draw(random);
+  const Matrix<S> e = select_rows(data.x, batch) * static_cast<S>(spread / 2);
+  const Labels y = data.y.select(batch);
+  Matrix<double> expected = Matrix<double>::Zero(130, 19);
+  for (Index i = 0; i < 130; ++i) {
+    const Matrix<double> offsets = (e.rowwise() - e.row(i)).template cast<double>();
+    Vector<double> weights = offsets.rowwise().squaredNorm();
+    weights[i] = 1e9;
+    weights = (weights.minCoeff() - weights.array()).max(-50).exp();
+    weights[i] = 0;
+    double own = 0;
+    for (Index j = 0; j < 130; ++j) own += y[i] == y[j] ? weights[j] : 0;
+    for (Index j = 0; j < 130; ++j) {
+      const double slope = weights[j] * ((y[i] == y[j] ? 1 / own : 0) - 1 / weights.sum()) / 130;
+      expected.row(j) += 2 * slope * offsets.row(j);
+      expected.row(i) -= 2 * slope * offsets.row(j);
+    }
+  }
+  Matrix<S> gradient;
+  objective.evaluate(e, gradient, 2);
+  CHECK(relative_error(Matrix<double>(gradient.template cast<double>()), expected) <
+        tolerance<S>(2e-3, 1e-7));
+}
+
 TEST_CASE("Batches hold distinct rows that have class-mates, and reach every row") {
   const Index classes = GENERATE(3, 200, 1000);
   const Labels labels = blobs<float>(2000, 1, classes, 1, 1).y;
@@ -95,36 +129,6 @@ TEST_CASE("Batches hold distinct rows that have class-mates, and reach every row
     seen.insert(batch.begin(), batch.end());
   }
   CHECK(seen.size() == 2000);
-}
-
-TEST_CASE("Training rows are centred and of unit length under every scaling") {
-  const Scaling scaling = GENERATE(Scaling::standardize, Scaling::uniform, Scaling::none);
-  Matrix<double> x = random_matrix<double>(500, 3).array() + 50;
-  x.col(1) *= 1e3;
-  Report report;
-  const detail::TrainingRows<double> rows(detail::Rows<double>(x, "x"), scaling, 2, report);
-  const Matrix<double> seen = rows.gather(detail::first_indices(500));
-  CHECK(seen.colwise().sum().norm() < 1e-9);
-  CHECK(seen.squaredNorm() == Approx(500));
-  CHECK((seen.col(1).norm() < 2 * seen.col(0).norm()) == (scaling == Scaling::standardize));
-  CHECK(rows.scaler().scale().isOnes(0) == (scaling == Scaling::none));
-}
-
-TEST_CASE("Subspace iteration finds the axes of the covariance") {
-  const Matrix<double> x =
-      plain_product(random_matrix<double>(80, 5, 1), random_matrix<double>(5, 120, 2));
-  Report report;
-  const detail::TrainingRows<double> rows(detail::Rows<double>(x, "x"), Scaling::uniform, 1,
-                                          report);
-  detail::Random random(1);
-  const detail::Eigenpairs found = detail::principal_axes(rows, 8, 3, random, 2);
-  REQUIRE(found.values.size() == 5);
-  CHECK(relative_error(
-            found.scaled_vectors(1),
-            detail::symmetric_eigen(detail::covariance(rows, 1)).top(5).scaled_vectors(1)) < 1e-9);
-  const Matrix<double> frame = detail::spanning_rows(found.vectors, 9, random);
-  CHECK(relative_error(plain_product<double>(frame.transpose(), frame),
-                       plain_product<double>(found.vectors.transpose(), found.vectors)) < 1e-12);
 }
 
 }  // namespace mensura::test

@@ -87,7 +87,11 @@ class Bundle {
   }
 
   [[nodiscard]] double number(const std::string& name) const {
-    return numbers<double>(name, 0)(0, 0);
+    const Array& array = at(name, 0);
+    double value = 0;
+    convert(array, name, std::span(&value, 1));
+    detail::check_finite<double>({&value, 1}, name, 0);
+    return value;
   }
 
   template <Real S>
@@ -100,18 +104,8 @@ class Bundle {
   [[nodiscard]] Matrix<S> numbers(const std::string& name, std::size_t rank = 2) const {
     const Array& array = at(name, rank);
     const Index cols = rank == 0 ? 1 : array.shape.back();
-    Matrix<S> numbers;
-    std::visit(
-        [&]<class T>(const std::vector<T>& values) {
-          if constexpr (std::same_as<T, std::string>) {
-            detail::fail<DataError>("array \"", name, "\" must hold numbers");
-          } else {
-            if (values.empty()) detail::fail<DataError>("array \"", name, "\" is empty");
-            numbers.resize(std::ssize(values) / cols, cols);
-            std::ranges::transform(values, numbers.data(), [](T x) { return static_cast<S>(x); });
-          }
-        },
-        array.values);
+    Matrix<S> numbers(count_numbers(array, name) / std::max<Index>(cols, 1), cols);
+    convert(array, name, detail::values_of(numbers));
     detail::check_finite(numbers, name);
     return numbers;
   }
@@ -129,6 +123,32 @@ class Bundle {
   friend bool operator==(const Bundle&, const Bundle&) = default;
 
  private:
+  /// Throws DataError unless there are some.
+  static Index count_numbers(const Array& array, const std::string& name) {
+    const auto size_if = [](const auto* values) {
+      return values != nullptr ? std::ssize(*values) : 0;
+    };
+    if (std::holds_alternative<std::vector<std::string>>(array.values))
+      detail::fail<DataError>("array \"", name, "\" must hold numbers");
+    const Index count = size_if(std::get_if<std::vector<float>>(&array.values)) +
+                        size_if(std::get_if<std::vector<double>>(&array.values)) +
+                        size_if(std::get_if<std::vector<std::int64_t>>(&array.values));
+    if (count == 0) detail::fail<DataError>("array \"", name, "\" is empty");
+    return count;
+  }
+
+  template <Real S>
+  static void convert(const Array& array, const std::string& name, std::span<S> out) {
+    count_numbers(array, name);
+    const auto copy_if = [&](const auto* values) {
+      for (std::size_t i = 0; values != nullptr && i < out.size(); ++i)
+        out[i] = static_cast<S>((*values)[i]);
+    };
+    copy_if(std::get_if<std::vector<float>>(&array.values));
+    copy_if(std::get_if<std::vector<double>>(&array.values));
+    copy_if(std::get_if<std::vector<std::int64_t>>(&array.values));
+  }
+
   std::map<std::string, Array> arrays_;
 };
 

@@ -7,11 +7,8 @@
 #include <string_view>
 
 #include <mensura/core/error.hpp>
+#include <mensura/core/system.hpp>
 #include <mensura/core/types.hpp>
-
-#if __has_include(<unistd.h>)
-#include <unistd.h>
-#endif
 
 namespace mensura::detail {
 
@@ -49,7 +46,8 @@ bool all_finite(std::span<const S> values) {
 template <Real S>
 void check_finite(std::span<const S> values, std::string_view name, Index row) {
   if (all_finite(values)) return;
-  const auto column = std::ranges::find_if_not(values, is_finite<S>) - values.begin();
+  std::size_t column = 0;
+  while (is_finite(values[column])) ++column;
   const bool is_nan = magnitude_bits(values[column]) > magnitude_bits(largest<S>) + 1;
   fail<DataError>(name, ": row ", row, ", column ", column, " is ", is_nan ? "NaN" : "infinite",
                   "; every value must be finite");
@@ -109,21 +107,19 @@ void check_positive(const std::optional<T>& value, std::string_view option) {
   if (value) check_positive(*value, option);
 }
 
-/// Bytes of physical memory, or 1 TiB where the system does not say.
-inline double physical_memory() {
-#ifdef _SC_PHYS_PAGES
-  if (const auto pages = sysconf(_SC_PHYS_PAGES); pages > 0) {
-    return static_cast<double>(pages) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  }
-#endif
-  return 0x1p40;
-}
-
 /// Refuses work before it starts, rather than have the system end the process half way.
 inline void check_memory(double bytes, std::string_view what) {
-  if (bytes <= physical_memory()) return;
-  fail<OptionError>(what, " would need ", bytes / 0x1p30, " GiB of memory; this machine has ",
-                    physical_memory() / 0x1p30);
+  if (bytes < 0x1p22) return;  // Asking the system would cost more than such work does.
+  const auto [available, source] = available_memory();
+  if (bytes <= available) return;
+  fail<OptionError>(what, " would need ", bytes / 0x1p30, " GiB of memory; ", source, ' ',
+                    available / 0x1p30);
+}
+
+/// `check_memory` for a matrix.
+template <class T>
+void check_matrix_fits(Index rows, Index cols, std::string_view what) {
+  check_memory(static_cast<double>(rows) * static_cast<double>(cols) * sizeof(T), what);
 }
 
 }  // namespace mensura::detail

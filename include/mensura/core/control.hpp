@@ -22,11 +22,12 @@ struct Progress {
 struct Control {
   /// For one binary on one processor model, a seed gives the same bits at any thread count.
   std::uint64_t seed = 0;
-  /// Empty takes OpenMP's default. A build without OpenMP always runs one thread.
+  /// Empty takes as many as the affinity mask, a cgroup's CPU quota and OMP_NUM_THREADS all allow.
   std::optional<int> threads{};
   /// Called on the calling thread. What it throws leaves `fit`.
   std::function<void(const Progress&)> progress{};
-  /// A fit that is asked to stop returns the usable model that it has.
+  /// A fit that is asked to stop returns the usable model that it has. Any other call throws
+  /// Stopped, unless it is done within its first quarter of a second.
   std::stop_token stop{};
 };
 

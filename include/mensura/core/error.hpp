@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <initializer_list>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
@@ -33,21 +34,54 @@ class FileError : public Error {
   using Error::Error;
 };
 
+/// `Control::stop` ended a call that has no partial result to give, such as a search.
+class Stopped : public Error {
+ public:
+  Stopped() : Error("stopped on request") {}
+};
+
 namespace detail {
+
+/// Anything that can be written to a stream. It borrows the value.
+class Printable {
+ public:
+  template <class T>
+  Printable(const T& value)  // NOLINT(*-explicit-*)
+      : value_(&value),
+        print_([](std::ostream& out, const void* x) { out << *static_cast<const T*>(x); }) {}
+  Printable(const char* text)  // NOLINT(*-explicit-*): literals of every length share this
+      : value_(text),
+        print_([](std::ostream& out, const void* x) { out << static_cast<const char*>(x); }) {}
+
+  void print(std::ostream& out) const { print_(out, value_); }
+
+ private:
+  const void* value_;
+  void (*print_)(std::ostream&, const void*);
+};
+
+/// One function builds all messages, which keeps the many checks quick to compile.
+inline std::string join(std::initializer_list<Printable> parts) {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  for (const Printable& part : parts) part.print(text);
+  return text.str();
+}
 
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  std::ostringstream text;
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
-  return text.str();
+  return join({parts...});
+}
+
+template <std::derived_from<Error> E>
+[[noreturn]] void fail_with(std::initializer_list<Printable> parts) {
+  throw E(join(parts));
 }
 
 /// Throws `E`, with `parts` joined as its message.
 template <std::derived_from<Error> E, class... Parts>
-[[noreturn]] void fail(Parts... parts) {
-  // By value, so that string literals of every length share one instantiation.
-  throw E(concat(parts...));
+[[noreturn]] void fail(const Parts&... parts) {
+  fail_with<E>({parts...});
 }
 
 }  // namespace detail

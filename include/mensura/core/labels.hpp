@@ -110,8 +110,9 @@ class Labels {
 
   /// Equal labels row by row.
   friend bool operator==(const Labels& a, const Labels& b) {
-    return std::ranges::equal(a.codes_, b.codes_,
-                              [&](Code x, Code y) { return a.classes_[x] == b.classes_[y]; });
+    Index row = 0;
+    while (row < a.size() && row < b.size() && a[row] == b[row]) ++row;
+    return row == a.size() && row == b.size();
   }
 
  private:

@@ -1,26 +1,53 @@
 #pragma once
 
-#include <atomic>
-#include <exception>
-#include <mutex>
+#include <chrono>
+#include <optional>
+#include <stop_token>
 
 #include <mensura/core/check.hpp>
 #include <mensura/core/control.hpp>
-
-#ifdef _OPENMP
-#include <omp.h>
-#endif
+#include <mensura/core/thread_pool.hpp>
 
 namespace mensura::detail {
 
-inline int thread_count(const Control& control) {
-  check_between(control.threads, 1, 4096, "Control::threads");
-#ifdef _OPENMP
-  return control.threads.value_or(omp_get_max_threads());
-#else
-  return 1;
-#endif
-}
+/// What one call may use: some threads, until it is asked to stop.
+class Workers {
+ public:
+  /// A call that is asked to stop may first run for this long, so that a short one just finishes.
+  /// Only tests change it.
+  static inline std::chrono::milliseconds grace{250};
+
+  Workers(int threads) : threads_(threads) {}  // NOLINT(*-explicit-*): threads that never stop
+
+  /// The call begins now. Throws OptionError for a thread count out of range.
+  explicit Workers(const Control& control) : threads_(control.threads), stop_(control.stop) {
+    check_between(control.threads, 1, 4096, "Control::threads");
+    if (stop_.stop_possible()) earliest_stop_ = std::chrono::steady_clock::now() + grace;
+  }
+
+  [[nodiscard]] int threads() const { return threads_ ? *threads_ : default_thread_count(); }
+
+  /// This thread alone, for a loop inside a parallel one.
+  [[nodiscard]] Workers serial() const {
+    Workers one = *this;
+    one.threads_ = 1;
+    return one;
+  }
+
+  /// For the little work that turns a stopped fit into a model.
+  [[nodiscard]] Workers unstoppable() const { return threads(); }
+
+  /// Throws Stopped if the call should end.
+  void check_stop() const {
+    if (stop_.stop_requested() && std::chrono::steady_clock::now() >= earliest_stop_)
+      throw Stopped();
+  }
+
+ private:
+  std::optional<int> threads_;
+  std::stop_token stop_;
+  std::chrono::steady_clock::time_point earliest_stop_;
+};
 
 /// A run of consecutive items: number `index` of the blocks that a loop is cut into.
 struct Block {
@@ -29,54 +56,34 @@ struct Block {
   Index size;
 };
 
-/// The library's one parallel loop: calls `body(Block)` for `count` items, `block_size` at a time.
-///
-/// The cut never depends on `threads`, so a body that writes only its own block's results gives
-/// the same bits at any thread count. If bodies throw, the earliest block's exception comes out.
-template <std::invocable<Block> Body>
-void for_each_block(Index count, Index block_size, [[maybe_unused]] int threads, const Body& body) {
+/// `for_each_block` without the body's type.
+inline void run_blocks(Index count, Index block_size, const Workers& workers,
+                       void (*call)(const void*, Block), const void* body) {
   const Index blocks = ceil_divide(count, block_size);
   const auto run = [&](Index b) {
-    body(Block{b, b * block_size, std::min(block_size, count - b * block_size)});
+    workers.check_stop();
+    call(body, {b, b * block_size, std::min(block_size, count - b * block_size)});
   };
-#ifdef _OPENMP
-  if (threads > 1 && blocks > 1) {
-    std::atomic<Index> first_failure = blocks;
-    std::exception_ptr failure;
-    std::mutex failure_lock;
-#pragma omp parallel for schedule(static, 1) num_threads(std::min<Index>(threads, blocks))
-    for (Index b = 0; b < blocks; ++b) {
-      if (b > first_failure) continue;
-      try {
-        run(b);
-      } catch (...) {  // Leaving the region would end the process.
-        const std::scoped_lock guard(failure_lock);
-        if (b < first_failure) {
-          first_failure = b;
-          failure = std::current_exception();
-        }
-      }
-    }
-    if (failure) std::rethrow_exception(failure);
+  const Index threads = blocks > 1 ? std::min<Index>(workers.threads(), blocks) : 1;
+  if (threads == 1) {
+    for (Index b = 0; b < blocks; ++b) run(b);
     return;
   }
-#endif
-  for (Index b = 0; b < blocks; ++b) run(b);
+  ThreadPool::run(
+      [](const void* context, std::ptrdiff_t b) { (*static_cast<decltype(&run)>(context))(b); },
+      &run, blocks, static_cast<int>(threads));
 }
 
-/// While it lives, Eigen starts no threads from this thread: they would change a product's last
-/// bits. It sets only this thread's OpenMP default, and puts it back.
-class SerialEigen {
-#ifdef _OPENMP
- public:
-  SerialEigen() { omp_set_num_threads(1); }
-  ~SerialEigen() { omp_set_num_threads(previous_); }
-  SerialEigen(const SerialEigen&) = delete;
-  SerialEigen& operator=(const SerialEigen&) = delete;
-
- private:
-  int previous_ = omp_get_max_threads();
-#endif
-};
+/// The library's one parallel loop: calls `body(Block)` for `count` items, `block_size` at a time.
+///
+/// A body that writes only its own block's results gives the same bits at any thread count. If
+/// bodies throw, the earliest block's exception comes out. Throws Stopped between blocks.
+template <std::invocable<Block> Body>
+void for_each_block(Index count, Index block_size, const Workers& workers, const Body& body) {
+  const auto call = [](const void* context, Block block) {
+    (*static_cast<const Body*>(context))(block);
+  };
+  run_blocks(count, block_size, workers, call, &body);
+}
 
 }  // namespace mensura::detail

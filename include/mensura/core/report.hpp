@@ -63,8 +63,10 @@ struct Report {
 
   /// The count in the warning of this kind, or 0 if there is none.
   [[nodiscard]] Index count(Warning::Kind kind) const {
-    const auto warning = std::ranges::find(warnings, kind, &Warning::kind);
-    return warning == warnings.end() ? 0 : warning->count;
+    for (const Warning& warning : warnings) {
+      if (warning.kind == kind) return warning.count;
+    }
+    return 0;
   }
 };
 

@@ -6,7 +6,6 @@
 
 #include <mensura/core/check.hpp>
 #include <mensura/core/concepts.hpp>
-#include <mensura/core/shard.hpp>
 
 namespace mensura::detail {
 
@@ -42,7 +41,7 @@ class Rows {
   }
 
   template <RowSource X>
-    requires(!std::same_as<X, Rows>)
+    requires(!std::derived_from<X, Rows>)
   explicit Rows(const X& source, std::string_view name = "rows")
       : rows_(source.rows()), cols_(source.cols()), name_(name), source_(&source) {
     read_ = [](const void* x, Index first, View<S>& out) {
@@ -89,28 +88,6 @@ class Rows {
   [[nodiscard]] Index cols() const { return cols_; }
   [[nodiscard]] std::string_view name() const { return name_; }
 
-  [[nodiscard]] Shard shard() const { return shard_.team != nullptr ? shard_ : Shard{0, rows_}; }
-  void join(const Shard& shard) { shard_ = shard; }
-
-  /// Those of the team's row numbers that are here, as numbers of these rows.
-  [[nodiscard]] std::vector<Index> own_among(std::span<const Index> indices) const {
-    std::vector<Index> own;
-    for (const Index row : indices) {
-      if (is_own(row)) own.push_back(row - shard_.first);
-    }
-    return own;
-  }
-
-  /// The rows with these numbers among all the team's, wherever they are.
-  [[nodiscard]] Matrix<S> gather_from_team(std::span<const Index> indices) const {
-    Matrix<S> out = Matrix<S>::Zero(std::ssize(indices), cols_);
-    for (Index i = 0; i < out.rows(); ++i) {
-      if (is_own(indices[i])) read(indices[i] - shard_.first, out.middleRows(i, 1));
-    }
-    shard_.sum_all(out);
-    return out;
-  }
-
   /// Fills `out` with the rows from `first` on.
   void read(Index first, View<S> out) const {
     if (source_ != nullptr) read_(source_, first, out);
@@ -123,12 +100,14 @@ class Rows {
   }
 
   [[nodiscard]] Matrix<S> gather(std::span<const Index> indices) const {
+    check_matrix_fits<S>(std::ssize(indices), cols_, name_);
     Matrix<S> out(std::ssize(indices), cols_);
     gather(indices, out);
     return out;
   }
 
   [[nodiscard]] Matrix<S> read_all() const {
+    check_matrix_fits<S>(rows_, cols_, name_);
     Matrix<S> out(rows_, cols_);
     read(0, out);
     return out;
@@ -154,10 +133,6 @@ class Rows {
     col_stride_ = x.colStride();
   }
 
-  [[nodiscard]] bool is_own(Index row) const {
-    return row >= shard_.first && row < shard_.first + rows_;
-  }
-
   void transpose() {
     std::swap(rows_, cols_);
     std::swap(row_stride_, col_stride_);
@@ -179,7 +154,6 @@ class Rows {
   Index rows_;
   Index cols_;
   std::string_view name_;
-  Shard shard_;
 
   const S* data_ = nullptr;
   Index row_stride_ = 0;

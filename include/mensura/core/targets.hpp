@@ -25,10 +25,16 @@ class Targets {
 
   [[nodiscard]] Targets select(std::span<const Index> rows) const {
     for (const Index row : rows) detail::check_row_index(row, size(), "Targets::select");
-    return Targets(detail::Rows(values_).gather(rows));
+    Targets selected;
+    selected.values_.resize(std::ssize(rows), values_.cols());
+    for (Index i = 0; i < selected.size(); ++i)
+      std::copy_n(&values_(rows[i], 0), values_.cols(), &selected.values_(i, 0));
+    return selected;
   }
 
  private:
+  Targets() = default;
+
   Matrix<double> values_;
 };
 

@@ -9,6 +9,8 @@
 
 #include <Eigen/Core>
 
+#include <mensura/core/compiled.hpp>
+
 namespace mensura {
 
 using Index = Eigen::Index;
@@ -57,6 +59,12 @@ auto row_span(Dense& matrix, Index i) {
                    static_cast<std::size_t>(matrix.cols()));
 }
 
+/// All entries of a matrix that has no gaps between its rows.
+template <class Dense>
+auto values_of(Dense& matrix) {
+  return std::span(matrix.data(), static_cast<std::size_t>(matrix.size()));
+}
+
 template <class T>
 auto as_row(std::span<T> values) {
   using Plain = RowVector<std::remove_const_t<T>>;
@@ -66,19 +74,3 @@ auto as_row(std::span<T> values) {
 
 }  // namespace detail
 }  // namespace mensura
-
-// The few function templates that are slow to compile are marked MENSURA_PREBUILT. A build that
-// defines MENSURA_USE_PREBUILT compiles them once, in cmake/prebuilt/, and not in every file.
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a template's name
-#ifdef MENSURA_USE_PREBUILT
-#define MENSURA_PREBUILT(function)                           \
-  extern template decltype(function<float>) function<float>; \
-  extern template decltype(function<double>) function<double>
-#else
-#define MENSURA_PREBUILT(function) static_assert(true)
-#endif
-
-#define MENSURA_INSTANTIATE(function)                 \
-  template decltype(function<float>) function<float>; \
-  template decltype(function<double>) function<double>
-// NOLINTEND(bugprone-macro-parentheses)

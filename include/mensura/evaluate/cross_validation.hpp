@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include <mensura/evaluate/classification.hpp>
@@ -25,7 +26,8 @@ struct CrossValidation {
 };
 
 /// Fits `learner` on each split's training rows, and classifies its test rows by their `k` nearest
-/// training rows. Once `control` asks to stop, no further fold is begun.
+/// training rows. Once `control` asks to stop, the folds that were tested give the result; if there
+/// are none, it throws Stopped.
 template <RowData X, LabelLearner<typename X::Scalar> L>
 CrossValidation cross_validate(const L& learner, const X& rows, const Labels& labels,
                                std::span<const Split> splits, Index k = 5,
@@ -41,21 +43,27 @@ CrossValidation cross_validate(const L& learner, const X& rows, const Labels& la
     const Labels known = labels.select(split.train);
     const auto start = std::chrono::steady_clock::now();
     auto fitted = learner.fit(train, known, control);
-    result.fit_seconds +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-
-    const KnnClassifier classifier(std::move(fitted.metric), train, known, k, control);
-    const double error = error_rate(classifier.predict(test, control), labels.select(split.test));
-    result.fold_errors.push_back(error);
-    result.error += error * static_cast<double>(test.rows());
+    const std::chrono::duration<double> fit_time = std::chrono::steady_clock::now() - start;
+    try {
+      const KnnClassifier classifier(std::move(fitted.metric), train, known, k, control);
+      result.fold_errors.push_back(
+          error_rate(classifier.predict(test, control), labels.select(split.test)));
+    } catch (const Stopped&) {
+      if (result.fold_errors.empty()) throw;
+      break;
+    }
+    result.fit_seconds += fit_time.count();
+    result.error += result.fold_errors.back() * static_cast<double>(test.rows());
     tested += static_cast<double>(test.rows());
     if (control.stop.stop_requested()) break;
   }
-  const auto errors = detail::as_row(std::span(result.fold_errors)).array();
-  const auto folds = static_cast<double>(errors.size());
+  const auto folds = static_cast<double>(result.fold_errors.size());
+  const double mean =
+      std::accumulate(result.fold_errors.begin(), result.fold_errors.end(), 0.0) / folds;
+  for (const double error : result.fold_errors) result.spread += detail::square(error - mean);
+  result.spread = std::sqrt(result.spread / std::max(folds - 1, 1.0));
   result.error /= tested;
   result.fit_seconds /= folds;
-  result.spread = std::sqrt((errors - errors.mean()).square().sum() / std::max(folds - 1, 1.0));
   return result;
 }
 

@@ -76,7 +76,7 @@ auto choose_learner(const Candidates& candidates, const X& rows, const Labels& l
   }
 
   // A fit on a small table is too short to share among threads, so there each takes a candidate.
-  const int threads = detail::thread_count(control);
+  const int threads = detail::Workers(control).threads();
   const Index at_once = rows.rows() * rows.cols() <= 100000 ? threads : 1;
   const Control quiet{
       .seed = control.seed, .threads = threads / static_cast<int>(at_once), .stop = control.stop};
@@ -84,10 +84,14 @@ auto choose_learner(const Candidates& candidates, const X& rows, const Labels& l
   std::vector<CrossValidation> trials;
   for (Index first = 0; first < total; first += at_once) {
     std::vector<CrossValidation> made(std::min(at_once, total - first));
-    detail::for_each_block(std::ssize(made), 1, threads, [&](detail::Block one) {
-      made[one.index] = cross_validate(std::ranges::begin(candidates)[first + one.index], rows,
-                                       labels, splits, tuning.k, quiet);
-    });
+    try {
+      detail::for_each_block(std::ssize(made), 1, threads, [&](detail::Block one) {
+        made[one.index] = cross_validate(std::ranges::begin(candidates)[first + one.index], rows,
+                                         labels, splits, tuning.k, quiet);
+      });
+    } catch (const Stopped&) {
+      break;
+    }
     if (control.stop.stop_requested()) break;
     trials.insert(trials.end(), made.begin(), made.end());
     detail::notify(control, {"trying candidates", std::ssize(trials), total});

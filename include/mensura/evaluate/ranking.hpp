@@ -18,7 +18,8 @@ class GalleryScanner {
   /// Borrows the model and the gallery's points.
   GalleryScanner(const M& model, const Matrix<S>& points) : model_(&model), points_(&points) {
     if constexpr (EmbeddingMetric<M>) {
-      scale_ = Frame<S>(points).scale();
+      const S extent = (points.rowwise() - points.row(0)).cwiseAbs().maxCoeff();
+      scale_ = inverse_power_of_two(extent);
       packed_.assign(Matrix<S>(points * scale_).transpose());
     }
   }
@@ -33,7 +34,7 @@ class GalleryScanner {
     if constexpr (EmbeddingMetric<M>) {
       // Differences and not products: a whole ranking leaves no time to check near ties again.
       const Matrix<S> scaled = queries * scale_;
-      multiply<S, SquaredDifferenceTerm>(scaled, packed_, out);
+      multiply(scaled, packed_, out, Write::assign, Term::squared_difference);
     } else {
       for (Index j = 0; j < points_->rows(); ++j) {
         for (Index i = 0; i < queries.rows(); ++i) {

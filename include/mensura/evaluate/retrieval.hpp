@@ -38,7 +38,8 @@ struct RetrievalScores {
 namespace detail {
 
 /// Adds `weight` times the measures of `part`, and its counts.
-inline void add_scores(RetrievalScores& total, const RetrievalScores& part, double weight) {
+MENSURA_LAZY
+void add_scores(RetrievalScores& total, const RetrievalScores& part, double weight) {
   using Scores = RetrievalScores;
   for (const auto measure : {&Scores::precision_at_1, &Scores::r_precision, &Scores::map_at_r,
                              &Scores::map, &Scores::mean_reciprocal_rank}) {
@@ -52,7 +53,8 @@ inline void add_scores(RetrievalScores& total, const RetrievalScores& part, doub
 }
 
 /// The scores of one query, whose matches are at these ranks, counted from 1.
-inline RetrievalScores score_ranks(std::span<const Index> ranks, std::span<const Index> ks) {
+MENSURA_LAZY
+RetrievalScores score_ranks(std::span<const Index> ranks, std::span<const Index> ks) {
   if (ranks.empty()) return {.queries_without_match = 1};
   const Index count = std::ssize(ranks);
   const auto precision_sum = [&](Index up_to) {
@@ -79,6 +81,7 @@ inline RetrievalScores score_ranks(std::span<const Index> ranks, std::span<const
 /// Which gallery rows match which queries, and which are left out.
 class Relevance {
  public:
+  MENSURA_LAZY
   Relevance(const Labels& query_labels, const Labels& gallery_labels,
             const RetrievalOptions& options, bool is_self)
       : queries_(&query_labels),
@@ -145,14 +148,14 @@ class Relevance {
 
 template <Proximity M, class S = typename M::Scalar>
 RetrievalScores score_retrieval(const M& model, const Matrix<S>& queries, const Matrix<S>& gallery,
-                                const Relevance& relevance, int threads) {
+                                const Relevance& relevance, const Workers& workers) {
   if (gallery.rows() == 0) fail<DataError>("gallery: it has no rows");
   const GalleryScanner scanner(model, gallery);
   const Index part_size = round_up(ceil_divide(queries.rows() + 1, 256), scanner.block_size());
   std::vector<RetrievalScores> sums(ceil_divide(queries.rows(), part_size));
-  for_each_block(queries.rows(), part_size, threads, [&](Block part) {
+  for_each_block(queries.rows(), part_size, workers, [&](Block part) {
     Matrix<S> distances;
-    for_each_block(part.size, scanner.block_size(), 1, [&](Block block) {
+    for_each_block(part.size, scanner.block_size(), workers.serial(), [&](Block block) {
       const Index first = part.first + block.first;
       distances.resize(block.size, gallery.rows());
       scanner.scan(queries.middleRows(first, block.size), distances);
@@ -179,12 +182,12 @@ RetrievalScores evaluate_retrieval(const M& model, const Q& queries, const Label
                                    const RetrievalOptions& options = {},
                                    const Control& control = {}) {
   const detail::Relevance relevance(query_labels, gallery_labels, options, false);
-  const auto query_points = detail::to_points(model, queries, "queries", control);
-  const auto gallery_points = detail::to_points(model, gallery, "gallery", control);
+  const detail::Workers workers(control);
+  const auto query_points = detail::to_points(model, queries, "queries", workers);
+  const auto gallery_points = detail::to_points(model, gallery, "gallery", workers);
   detail::check_one_per_row(query_labels.size(), query_points.rows(), "query_labels");
   detail::check_one_per_row(gallery_labels.size(), gallery_points.rows(), "gallery_labels");
-  return detail::score_retrieval(model, query_points, gallery_points, relevance,
-                                 detail::thread_count(control));
+  return detail::score_retrieval(model, query_points, gallery_points, relevance, workers);
 }
 
 /// A set against itself: each row is a query, and is left out of its own ranking by its index.
@@ -193,9 +196,10 @@ RetrievalScores evaluate_retrieval(const M& model, const X& rows, const Labels& 
                                    const RetrievalOptions& options = {},
                                    const Control& control = {}) {
   const detail::Relevance relevance(labels, labels, options, true);
-  const auto points = detail::to_points(model, rows, "rows", control);
+  const detail::Workers workers(control);
+  const auto points = detail::to_points(model, rows, "rows", workers);
   detail::check_one_per_row(labels.size(), points.rows(), "labels");
-  return detail::score_retrieval(model, points, points, relevance, detail::thread_count(control));
+  return detail::score_retrieval(model, points, points, relevance, workers);
 }
 
 }  // namespace mensura

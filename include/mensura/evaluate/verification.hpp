@@ -24,6 +24,7 @@ struct OperatingPoint {
 class Verification {
  public:
   /// From each pair's distance. Throws DataError unless there is weight on both kinds of pair.
+  MENSURA_LAZY
   Verification(std::span<const double> distances, const Pairs& pairs) {
     detail::check_one_per_row(std::ssize(distances), pairs.size(), "distances");
     detail::check_finite(distances, "distances", 0);
@@ -79,8 +80,8 @@ class Verification {
     const auto excess = [](const OperatingPoint& p) {
       return p.false_accept_rate + p.true_accept_rate - 1;
     };
-    const auto after =
-        std::ranges::find_if(curve_, [&](const OperatingPoint& p) { return excess(p) >= 0; });
+    const auto after = std::find_if(curve_.begin(), curve_.end(),
+                                    [&](const OperatingPoint& p) { return excess(p) >= 0; });
     const OperatingPoint& before = *std::prev(after);
     return std::lerp(before.false_accept_rate, after->false_accept_rate,
                      excess(before) / (excess(before) - excess(*after)));
@@ -89,13 +90,13 @@ class Verification {
   // Of equally good points, each of these gives the one with the lowest threshold.
 
   [[nodiscard]] OperatingPoint best_accuracy() const {
-    return *std::ranges::max_element(curve_, {}, &OperatingPoint::accuracy);
+    return best_by([](const OperatingPoint& p) { return p.accuracy; });
   }
 
   /// Recall counts `beta` times as much as precision.
   [[nodiscard]] OperatingPoint best_f_beta(double beta = 1) const {
     detail::check_positive(beta, "beta");
-    return *std::ranges::max_element(curve_, {}, [&](const OperatingPoint& p) {
+    return best_by([&](const OperatingPoint& p) {
       return p.true_accept_rate > 0 ? 1 / (beta * beta / p.true_accept_rate + 1 / p.precision) : 0;
     });
   }
@@ -103,11 +104,19 @@ class Verification {
   /// The most true accepts with no more than this `rate` of false ones.
   [[nodiscard]] OperatingPoint at_false_accept_rate(double rate) const {
     detail::check_between(rate, 0, 1, "the false-accept rate");
-    const auto end = std::ranges::upper_bound(curve_, rate, {}, &OperatingPoint::false_accept_rate);
-    return *std::ranges::max_element(curve_.begin(), end, {}, &OperatingPoint::true_accept_rate);
+    return best_by([&](const OperatingPoint& p) {
+      return p.false_accept_rate <= rate ? p.true_accept_rate : -1;
+    });
   }
 
  private:
+  template <std::invocable<OperatingPoint> Merit>
+  [[nodiscard]] OperatingPoint best_by(const Merit& merit) const {
+    OperatingPoint best = curve_.front();
+    for (const OperatingPoint& point : curve_) best = merit(point) > merit(best) ? point : best;
+    return best;
+  }
+
   std::vector<OperatingPoint> curve_;
 };
 
@@ -115,16 +124,16 @@ class Verification {
 template <Proximity M, RowDataOf<typename M::Scalar> X>
 Verification evaluate_verification(const M& model, const X& rows, const Pairs& pairs,
                                    const Control& control = {}) {
-  const auto points = detail::to_points(model, rows, "rows", control);
+  const detail::Workers workers(control);
+  const auto points = detail::to_points(model, rows, "rows", workers);
   detail::check_comparisons(pairs, points.rows());
   std::vector<double> distances(pairs.size());
-  detail::for_each_block(
-      pairs.size(), 4096, detail::thread_count(control), [&](detail::Block block) {
-        for (Index i = block.first; i < block.first + block.size; ++i) {
-          distances[i] = detail::separation(model, detail::row_span(points, pairs[i].first),
-                                            detail::row_span(points, pairs[i].second));
-        }
-      });
+  detail::for_each_block(pairs.size(), 4096, workers, [&](detail::Block block) {
+    for (Index i = block.first; i < block.first + block.size; ++i) {
+      distances[i] = detail::separation(model, detail::row_span(points, pairs[i].first),
+                                        detail::row_span(points, pairs[i].second));
+    }
+  });
   return {distances, pairs};
 }
 

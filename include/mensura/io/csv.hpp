@@ -21,6 +21,7 @@ LabelledRows<S> read_csv(const std::filesystem::path& path, const CsvOptions& op
   const std::vector<std::string> columns = table.feature_columns();
   return {table.numbers<S>(columns), table.labels(table.label_column()), columns};
 }
+MENSURA_COMPILED(read_csv);
 
 /// `text` as one cell. It is quoted where needed, and gets an apostrophe in front where a
 /// spreadsheet would run it as a formula; `Table` takes both off again.

@@ -24,7 +24,7 @@ inline std::string lower_case(std::string_view text) {
 inline bool marks_missing_value(std::string_view cell) {
   constexpr std::array marks{"",    "?",    "-",    ".",    "na",  "n/a", "#n/a",
                              "nan", "-nan", "null", "none", "inf", "-inf"};
-  return std::ranges::count(marks, lower_case(cell)) > 0;
+  return std::count(marks.begin(), marks.end(), lower_case(cell)) > 0;
 }
 
 inline bool is_label_name(std::string_view cell) {
@@ -32,7 +32,8 @@ inline bool is_label_name(std::string_view cell) {
 }
 
 /// The commonest width among the sampled records that hold a number, or else among all of them.
-inline Index usual_width(const Records& records) {
+MENSURA_LAZY
+Index usual_width(const Records& records) {
   std::map<Index, Index> votes;
   for (Index r = 0; r < std::min(records.size(), records_sampled); ++r) {
     votes[records.width(r)] += records.count_cells(r, looks_numeric) > 0 ? records_sampled : 1;
@@ -46,7 +47,8 @@ inline Index usual_width(const Records& records) {
 
 /// The separator that gives the most numbers in records of equal width. A semicolon is tried before
 /// a comma, so that it wins where the commas are decimal marks.
-inline char find_separator(std::string_view text) {
+MENSURA_LAZY
+char find_separator(std::string_view text) {
   char best = ',';
   Index most_numbers = 0;
   bool is_whole_line = false;  // One number a line reads the same under any separator.
@@ -74,7 +76,8 @@ struct HeaderSigns {
   std::vector<double> numbers{};
 };
 
-inline HeaderSigns header_signs(const Records& records, Index top) {
+MENSURA_LAZY
+HeaderSigns header_signs(const Records& records, Index top) {
   const Index end = std::min(records.size(), top + records_sampled);
   HeaderSigns signs;
   for (Index j = 0; j < records.width(top); ++j) {
@@ -96,7 +99,8 @@ inline HeaderSigns header_signs(const Records& records, Index top) {
 }
 
 /// Whether record `top` names the columns of the records below it. Empty if that is unclear.
-inline std::optional<bool> is_header(const Records& records, Index top) {
+MENSURA_LAZY
+std::optional<bool> is_header(const Records& records, Index top) {
   if (records.count_cells(top, is_label_name) > 0) return true;
   const auto [names, gaps, lone_texts, numbers] = header_signs(records, top);
   if (numbers.empty()) return names + gaps + lone_texts > 0;
@@ -124,8 +128,9 @@ struct CsvLayout {
   Index end_row = 0;
 };
 
-inline CsvLayout find_layout(const Records& records, std::optional<bool> has_header,
-                             const std::string& name) {
+MENSURA_LAZY
+CsvLayout find_layout(const Records& records, std::optional<bool> has_header,
+                      const std::string& name) {
   CsvLayout layout{.width = usual_width(records), .end_row = records.size()};
   const auto filled = [&](Index r) { return records.count_cells(r, is_filled); };
   while (layout.end_row > 0 && filled(layout.end_row - 1) == 0) --layout.end_row;

@@ -22,7 +22,7 @@ inline std::optional<double> parse_number(std::string_view cell, char decimal_ma
   if (decimal_mark == ',') {
     if (cell.find('.') != std::string_view::npos) return std::nullopt;
     with_point = cell;
-    std::ranges::replace(with_point, ',', '.');
+    std::replace(with_point.begin(), with_point.end(), ',', '.');
     cell = with_point;
   }
   double value = 0;

@@ -98,7 +98,7 @@ ModelFile<S> decode_model(std::string_view bytes, const std::string& name) {
     fail<FileError>(name, ": ", error.what());
   }
 }
-MENSURA_PREBUILT(decode_model);
+MENSURA_COMPILED(decode_model);
 
 }  // namespace detail
 

@@ -122,8 +122,7 @@ class NpyRows {
 template <Real S>
 Matrix<S> read_npy(const std::filesystem::path& path) {
   const NpyRows<S> source(path);
-  detail::check_memory(static_cast<double>(source.rows()) * source.cols() * sizeof(S),
-                       path.string());
+  detail::check_matrix_fits<S>(source.rows(), source.cols(), path.string());
   Matrix<S> rows(source.rows(), source.cols());
   source.read(0, rows);
   return rows;

@@ -158,7 +158,8 @@ inline Index npy_position(const NpyHeader& header, Index index) {
   return position;
 }
 
-inline Array decode_npy(std::string_view bytes, const std::string& name) {
+MENSURA_LAZY
+Array decode_npy(std::string_view bytes, const std::string& name) {
   const NpyHeader header = parse_npy_header(bytes, bytes.size(), name);
   const auto decode = [&]<class T>(T (*convert)(const NpyHeader&, std::string_view)) {
     std::vector<T> values;
@@ -184,7 +185,8 @@ std::string npy_type() {
                 sizeof(T));
 }
 
-inline std::string encode_npy_header(const std::string& type, const std::vector<Index>& shape) {
+MENSURA_LAZY
+std::string encode_npy_header(const std::string& type, const std::vector<Index>& shape) {
   std::string dictionary = "{'descr': '" + type + "', 'fortran_order': False, 'shape': (";
   for (const Index length : shape) dictionary += std::to_string(length) + ", ";
   dictionary += "), }";
@@ -200,8 +202,8 @@ std::string_view bytes_of(std::span<const T> values) {
   return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
 
-inline std::string encode_npy(const std::vector<Index>& shape,
-                              const std::vector<std::string>& texts) {
+MENSURA_LAZY
+std::string encode_npy(const std::vector<Index>& shape, const std::vector<std::string>& texts) {
   std::vector<std::string> items(texts.size());
   std::size_t item_size = 4;
   for (std::size_t i = 0; i < texts.size(); ++i) {
@@ -220,7 +222,8 @@ std::string encode_npy(const std::vector<Index>& shape, const std::vector<T>& nu
   return encode_npy_header(npy_type<T>(), shape).append(bytes_of<T>(numbers));
 }
 
-inline std::string encode_npy(const Array& array) {
+MENSURA_LAZY
+std::string encode_npy(const Array& array) {
   return std::visit([&](const auto& values) { return encode_npy(array.shape, values); },
                     array.values);
 }

@@ -46,7 +46,8 @@ inline void append_fields(std::string& bytes, std::initializer_list<ZipField> fi
   for (const auto [value, size] : fields) append_little_endian(bytes, value, size);
 }
 
-inline std::string encode_npz(const Bundle& bundle) {
+MENSURA_LAZY
+std::string encode_npz(const Bundle& bundle) {
   constexpr std::uint64_t zip_version = 20;
   constexpr std::uint64_t utf8_names = 0x800;
   constexpr std::uint64_t first_of_1980 =
@@ -83,9 +84,11 @@ inline std::string encode_npz(const Bundle& bundle) {
   }
   return archive;
 }
+MENSURA_COMPILED_LAZY(encode_npz);
 
 /// Reads what `encode_npz` or `numpy.savez` wrote. Throws FileError for anything else.
-inline Bundle decode_npz(std::string_view archive, const std::string& name) {
+MENSURA_LAZY
+Bundle decode_npz(std::string_view archive, const std::string& name) {
   const auto require = [&](bool holds, const char* otherwise) {
     if (!holds) fail<FileError>(name, ": ", otherwise);
   };

@@ -13,10 +13,11 @@ namespace mensura {
 namespace detail {
 
 /// Two principal components. Points on a line are spread upwards at random, so that all show.
-inline Matrix<double> flattened(const Matrix<double>& points, Scaling scaling) {
-  Matrix<double> flat = Matrix<double>::Zero(points.rows(), 2);
+template <std::same_as<double> S>
+Matrix<S> flattened(const Matrix<S>& points, Scaling scaling) {
+  Matrix<S> flat = Matrix<S>::Zero(points.rows(), 2);
   if ((points.rowwise() - points.row(0)).isZero(0)) return flat;
-  const Matrix<double> components =
+  const Matrix<S> components =
       Whitening{.dimensions = 2, .whiten = false, .scaling = scaling}.fit(points).metric.embed(
           points);
   flat.leftCols(components.cols()) = components;
@@ -48,7 +49,8 @@ void draw_curves(const Curvilinear<S>& metric, const Matrix<S>& rows, const Pane
   }
 }
 
-inline void draw_legend(std::ostream& out, int left, const Labels& labels) {
+MENSURA_LAZY
+void draw_legend(std::ostream& out, int left, const Labels& labels) {
   constexpr Index most = 19;
   for (Index c = 0; c < std::min(labels.class_count(), most + 1); ++c) {
     const Index y = 44 + 18 * c;
@@ -68,12 +70,11 @@ void plot(std::ostream& out, const AnyMetric<S>& metric, const Rows<S>& all,
   check_one_per_row(all_labels.size(), all.rows(), "labels");
   if (all.rows() == 0) fail<DataError>("rows: there are none");
   std::vector<Index> shown = Random(0).sample(all.rows(), std::min<Index>(all.rows(), 2000));
-  std::ranges::sort(shown);
+  std::sort(shown.begin(), shown.end());
   const Matrix<S> rows = all.gather(shown);
   const Labels labels = all_labels.select(shown);
   const auto draw_dots = [&](const Panel& panel, const Matrix<double>& points) {
-    for (Index i = 0; i < points.rows(); ++i)
-      panel.dot(points.row(i), class_colour(labels.codes()[i]));
+    for (Index i = 0; i < points.rows(); ++i) panel.dot(points, i, class_colour(labels.codes()[i]));
   };
 
   out << std::fixed << std::setprecision(1)
@@ -92,7 +93,7 @@ void plot(std::ostream& out, const AnyMetric<S>& metric, const Rows<S>& all,
   }
   {
     const Matrix<double> after =
-        flattened(metric.embed(rows).template cast<double>(), Scaling::uniform);
+        flattened<double>(metric.embed(rows).template cast<double>(), Scaling::uniform);
     const Panel panel(out, 24 + Panel::side,
                       metric.output_dimension() == 1 ? "After: one coordinate, spread upwards"
                                                      : "After: principal components",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <ostream>
 #include <string>
 
@@ -9,7 +10,8 @@
 namespace mensura::detail {
 
 /// `text` as XML character data. What XML cannot hold becomes the replacement character.
-inline std::string xml_text(std::string_view text) {
+MENSURA_LAZY
+std::string xml_text(std::string_view text) {
   std::string escaped;
   while (!text.empty()) {
     const char32_t c = take_code_point(text);
@@ -24,7 +26,8 @@ inline std::string xml_text(std::string_view text) {
 
 /// Ten colours that stay apart under common colour blindness (Okabe and Ito's, and two more), then
 /// hues a golden angle apart.
-inline std::string class_colour(Index code) {
+MENSURA_LAZY
+std::string class_colour(Index code) {
   constexpr std::array chosen{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
                               "#d55e00", "#f0e442", "#000000", "#999999", "#882255"};
   return code < std::ssize(chosen) ? chosen[code] : concat("hsl(", code * 137 % 360, ",60%,45%)");
@@ -38,10 +41,21 @@ class Panel {
   /// `points` has two columns. With `same_units` a circle stays a circle.
   Panel(std::ostream& out, int left, std::string_view title, const Matrix<double>& points,
         bool same_units)
-      : out_(&out), middle_((points.colwise().maxCoeff() + points.colwise().minCoeff()) / 2) {
-    Eigen::RowVector2d extent = points.colwise().maxCoeff() - points.colwise().minCoeff();
-    if (same_units) extent.setConstant(extent.maxCoeff());
-    scale_ = extent.unaryExpr([](double e) { return e > 0 ? 0.88 * side / e : 0; });
+      : out_(&out) {
+    Point extent{};
+    for (Index axis = 0; axis < 2; ++axis) {
+      double low = points(0, axis);
+      double high = low;
+      for (Index i = 1; i < points.rows(); ++i) {
+        low = std::min(low, points(i, axis));
+        high = std::max(high, points(i, axis));
+      }
+      middle_[axis] = (low + high) / 2;
+      extent[axis] = high - low;
+    }
+    if (same_units) extent.fill(std::max(extent[0], extent[1]));
+    for (Index axis = 0; axis < 2; ++axis)
+      scale_[axis] = extent[axis] > 0 ? 0.88 * side / extent[axis] : 0;
     out << "<text x='" << left << "' y='22' font-size='14'>" << xml_text(title) << "</text>\n"
         << "<svg x='" << left << "' y='32' width='" << side << "' height='" << side << "'>\n"
         << "<rect width='100%' height='100%' fill='#fafafa' stroke='#bbb'/>\n";
@@ -50,28 +64,30 @@ class Panel {
   Panel(const Panel&) = delete;
   Panel& operator=(const Panel&) = delete;
 
-  void dot(const Eigen::RowVector2d& point, const std::string& colour) const {
-    const Eigen::RowVector2d at = place(point);
-    *out_ << "<circle cx='" << at.x() << "' cy='" << at.y() << "' r='2.4' fill-opacity='.7' fill='"
-          << colour << "'/>\n";
+  void dot(const Matrix<double>& points, Index i, const std::string& colour) const {
+    const auto [x, y] = place(points, i);
+    *out_ << "<circle cx='" << x << "' cy='" << y << "' r='2.4' fill-opacity='.7' fill='" << colour
+          << "'/>\n";
   }
 
   void line(const Matrix<double>& points, double width) const {
     *out_ << "<polyline fill='none' stroke='#222' stroke-width='" << width << "' points='";
     for (Index i = 0; i < points.rows(); ++i)
-      *out_ << place(points.row(i)).x() << ',' << place(points.row(i)).y() << ' ';
+      *out_ << place(points, i)[0] << ',' << place(points, i)[1] << ' ';
     *out_ << "'/>\n";
   }
 
  private:
-  [[nodiscard]] Eigen::RowVector2d place(const Eigen::RowVector2d& point) const {
-    const Eigen::RowVector2d offset = (point - middle_).cwiseProduct(scale_);
-    return {side / 2.0 + offset.x(), side / 2.0 - offset.y()};
+  using Point = std::array<double, 2>;
+
+  [[nodiscard]] Point place(const Matrix<double>& points, Index i) const {
+    return {side / 2.0 + (points(i, 0) - middle_[0]) * scale_[0],
+            side / 2.0 - (points(i, 1) - middle_[1]) * scale_[1]};
   }
 
   std::ostream* out_;
-  Eigen::RowVector2d middle_;
-  Eigen::RowVector2d scale_;
+  Point middle_{};
+  Point scale_{};
 };
 
 }  // namespace mensura::detail

@@ -22,11 +22,14 @@ struct CsvOptions {
 /// line and column where there is one.
 class Table {
  public:
-  /// Reads a file of up to an eighth of the machine's memory.
+  /// Reads a file of up to an eighth of the memory that the process may use.
+  MENSURA_LAZY
   explicit Table(const std::filesystem::path& path, const CsvOptions& options = {})
-      : Table(detail::read_file(path, detail::physical_memory() / 8), path.string(), options) {}
+      : Table(detail::read_file(path, detail::available_memory().bytes / 8), path.string(),
+              options) {}
 
   /// From the bytes of a file; `name` appears in errors.
+  MENSURA_LAZY
   static Table parse(std::string bytes, std::string name, const CsvOptions& options = {}) {
     return {std::move(bytes), std::move(name), options};
   }
@@ -41,8 +44,9 @@ class Table {
   [[nodiscard]] const std::string& label_column() const {
     if (label_) return names_[find(*label_)];
     for (const char* const usual : {"label", "class"}) {
-      const auto match = std::ranges::find(names_, usual, detail::lower_case);
-      if (match != names_.end()) return *match;
+      for (const std::string& name : names_) {
+        if (detail::lower_case(name) == usual) return name;
+      }
     }
     return names_.back();
   }
@@ -60,6 +64,7 @@ class Table {
     std::vector<Index> found;
     for (const std::string& column : columns) found.push_back(find(column));
     const char decimal_mark = find_decimal_mark(found);
+    detail::check_matrix_fits<S>(rows(), std::ssize(found), name_);
     Matrix<S> values(rows(), std::ssize(found));
     for (Index i = 0; i < rows(); ++i) {
       for (Index j = 0; j < values.cols(); ++j) {
@@ -84,6 +89,7 @@ class Table {
   }
 
  private:
+  MENSURA_LAZY
   Table(std::string bytes, std::string name, const CsvOptions& options)
       : name_(std::move(name)), label_(options.label) {
     const std::string text = detail::decode_text(std::move(bytes), name_);
@@ -105,6 +111,7 @@ class Table {
     return text.substr(text.starts_with('\'') && detail::looks_like_formula(text) ? 1 : 0);
   }
 
+  MENSURA_LAZY
   void name_columns(const std::vector<std::string>& ignored) {
     const Index unnamed = layout_.header ? layout_.width - records_.width(*layout_.header) : 0;
     for (Index j = std::max<Index>(unnamed, 0); j < layout_.width; ++j) {
@@ -132,6 +139,7 @@ class Table {
     return r == layout_.end_row;
   }
 
+  MENSURA_LAZY
   void check_widths() const {
     for (Index r = layout_.first_row; r < layout_.end_row; ++r) {
       const Index width = records_.width(r);
@@ -174,7 +182,7 @@ class Table {
 
   [[noreturn]] void refuse(Index row, Index column, const char* wanted) const {
     std::string shown(cell(row, column).substr(0, 40));
-    std::ranges::replace_if(shown, [](unsigned char c) { return c < ' '; }, ' ');
+    for (char& c : shown) c = static_cast<unsigned char>(c) < ' ' ? ' ' : c;
     detail::fail<FileError>(
         name_, ", line ", records_.line(layout_.first_row + row), ", column \"", names_[column],
         "\": ", shown.empty() ? "an empty cell" : '"' + shown + '"', " is not ", wanted);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <mensura/core/compiled.hpp>
 #include <mensura/core/error.hpp>
 
 namespace mensura::detail {
@@ -79,7 +80,8 @@ inline std::string wide_to_utf8(std::string_view bytes, std::size_t unit, bool b
 
 /// A text file's bytes as UTF-8. It knows UTF-8, -16 and -32 by their marks, UTF-16 also by its
 /// zero bytes, and takes bytes that are no UTF-8 as Windows-1252. Throws FileError for binary data.
-inline std::string decode_text(std::string bytes, const std::string& name) {
+MENSURA_LAZY
+std::string decode_text(std::string bytes, const std::string& name) {
   using namespace std::string_view_literals;
   const auto widen = [&](std::size_t unit, bool big_endian) {
     if (bytes.size() % unit != 0) fail<FileError>(name, ": ends in the middle of a character");

@@ -3,15 +3,15 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <variant>
 
 #include <mensura/learn/starting_metric.hpp>
 #include <mensura/metric/curvilinear.hpp>
+#include <mensura/prepare/principal_axes.hpp>
 #include <mensura/train/comparison_objectives.hpp>
 #include <mensura/train/curve_starts.hpp>
 #include <mensura/train/label_objectives.hpp>
 #include <mensura/train/loop.hpp>
-#include <mensura/train/principal_axes.hpp>
+#include <mensura/train/threaded_start.hpp>
 
 namespace mensura {
 
@@ -32,7 +32,7 @@ struct Cdml {
 
   /// The output dimension. Automatic: four per input, within 32 to 64.
   std::optional<Index> curves{};
-  /// 1 to 15, where 1 is a Mahalanobis metric; up to 3 is fast. Automatic: 2.
+  /// 1 to 15, where 1 is a Mahalanobis metric. Automatic: 2.
   std::optional<int> degree{};
   /// Automatic: the squared hinge for `Pairs`, else the neighbourhood loss.
   std::optional<Loss> loss{};
@@ -84,21 +84,18 @@ inline std::vector<Cdml> cdml_candidates(const Cdml& base = {}) {
 
 namespace detail {
 
-using CdmlSupervision = std::variant<const Labels*, const Pairs*, const Triplets*>;
-
-inline void check_options(const Cdml& options, const CdmlSupervision& supervision) {
+template <OneOf<Labels, Pairs, Triplets> Supervision>
+void check_options(const Cdml& options, const Supervision& /*supervision*/) {
   check_at_least(options.curves, 1, "Cdml::curves");
   check_between(options.degree, 1, highest_degree, "Cdml::degree");
   check_margins(options.margins);
   check_at_least(options.lambda, 0, "Cdml::lambda");
   check_at_least(options.bend_penalty, 0, "Cdml::bend_penalty");
   check_between(options.dropout, 0, 0.95, "Cdml::dropout");
-  if (options.loss == Cdml::Loss::neighbourhood &&
-      std::holds_alternative<const Pairs*>(supervision)) {
+  if (options.loss == Cdml::Loss::neighbourhood && std::same_as<Supervision, Pairs>) {
     fail<OptionError>("Cdml::loss: the neighbourhood loss needs Labels or Triplets, not Pairs");
   }
-  if (options.start == Cdml::Start::threaded &&
-      !std::holds_alternative<const Labels*>(supervision)) {
+  if (options.start == Cdml::Start::threaded && !std::same_as<Supervision, Labels>) {
     fail<OptionError>("Cdml::start: the threaded start needs Labels");
   }
   if (options.start && options.warm_start) {
@@ -110,18 +107,20 @@ inline void check_options(const Cdml& options, const CdmlSupervision& supervisio
 template <Real S>
 class CdmlFit {
  public:
-  CdmlFit(const Cdml& options, const Rows<S>& rows, CdmlSupervision supervision,
-          const Control& control)
+  CdmlFit(const Cdml& options, const ShardedRows<S>& rows, const Control& control)
       : options_(options),
-        supervision_(supervision),
         control_(control),
-        threads_(thread_count(control)),
+        workers_(control),
         random_(control.seed),
-        rows_(rows, options.scaling, threads_, report_) {}
+        rows_(rows, options.scaling, workers_, report_) {}
 
-  Fitted<Curvilinear<S>> run() {
-    const std::unique_ptr<Objective<S>> objective =
-        std::visit([&](const auto* given) { return objective_for(*given); }, supervision_);
+  template <class Supervision>
+  Fitted<Curvilinear<S>> run(const Supervision& supervision) {
+    return train_on(*objective_for(supervision));
+  }
+
+ private:
+  Fitted<Curvilinear<S>> train_on(Objective<S>& objective) {
     const std::vector<WeightedCurve> start =
         options_.warm_start ? warm_start(*options_.warm_start) : fresh_start();
     const double dropout =
@@ -131,20 +130,21 @@ class CdmlFit {
                             .lambda = options_.lambda,
                             .unit = rows_.unit()});
 
-    train(map, *objective, rows_, plan_, random_, control_, report_);
+    train(map, objective, rows_, plan_, random_, control_, report_);
     return {Curvilinear<S>(rows_.scaler(), map.coefficients()), std::move(report_)};
   }
 
- private:
   /// Makes the plan, and returns the batch size, for supervision that names `count` rows.
   Index plan_for(Index count) {
-    constexpr Index passes = 125;
-    plan_ = plan_training(options_, count, passes, report_, rows_.cols() <= narrow_rows ? 1536 : 0);
+    plan_ =
+        plan_training(options_, count,
+                      {.passes = 125, .largest_batch = batch_limit(rows_.cols(), 1536)}, report_);
     return plan_.batch_size;
   }
 
   std::unique_ptr<Objective<S>> objective_for(const Labels& labels) {
     check_class_mates(labels, rows_, report_);
+    labels_ = &labels;
     const Index batch_size = plan_for(rows_.shard().total);
     if (options_.loss == Cdml::Loss::squared_hinge) {
       return std::make_unique<LabelHingeObjective<S>>(labels, batch_size, options_.margins);
@@ -173,12 +173,18 @@ class CdmlFit {
 
   /// The principal axes for so many curves, once it is clear that they fit in memory.
   Matrix<double> axes_for(Index curves, Index degree) {
-    constexpr double copies = 2 * batch_parts + 8;  // Gradients, Adam's state and packed forms.
+    constexpr double copies = 16;  // Gradients, Adam's state and packed forms, some in double.
     check_memory(copies * sizeof(S) * curves * degree * (rows_.cols() + 1024), "Cdml::curves");
     // Two axes even for one curve, since rank 1 is a special case.
-    Eigenpairs axes = principal_axes(rows_, std::max<Index>(curves, 2), 3, random_, threads_);
-    report_.rank = std::min(axes.values.size(), curves);
-    return std::move(axes.vectors);
+    const Index count = std::max<Index>(curves, 2);
+    Matrix<double> axes = rows_.shard().unless_stopped(
+        report_, [&] { return principal_axes(rows_, count, 3, random_, workers_).vectors; },
+        [&] {
+          random_ = Random(control_.seed);  // The processes were stopped at different draws.
+          return untrained_axes(count, rows_.cols(), control_.seed);
+        });
+    report_.rank = std::min(axes.rows(), curves);
+    return axes;
   }
 
   /// On rows of rank 1 a curve can bend only by doubling back, and then every point ties.
@@ -197,17 +203,25 @@ class CdmlFit {
     const Matrix<double> axes = axes_for(curves, wanted_degree);
     const Index degree = degree_for(axes, wanted_degree);
 
-    const auto* const labels = std::get_if<const Labels*>(&supervision_);
-    const bool suits_threading = labels != nullptr && curves <= 2 && degree > highest_vector_degree;
-    if (options_.start ? *options_.start == Cdml::Start::straight : !suits_threading) {
-      return straight_curves(softmax_start_scale * spanning_rows(axes, curves, random_), degree,
-                             random_);
-    }
+    const auto straight = [&] {
+      Matrix<double> factor = spanning_rows(axes, curves, random_);
+      scale(values_of(factor), softmax_start_scale);
+      return straight_curves(factor, degree, random_);
+    };
+    const bool suits_threading = labels_ != nullptr && curves <= 2 && degree > 3;
+    if (options_.start ? *options_.start == Cdml::Start::straight : !suits_threading)
+      return straight();
     const std::vector<Index> sample = sample_rows(1024);
+    const Matrix<S> points = rows_.gather_from_team(sample);
+    const Labels classes = classes_from_team(*labels_, sample, rows_.shard());
     plan_.keep_better_start = true;
-    return threaded_curves(rows_.gather_from_team(sample).template cast<double>(),
-                           classes_from_team(**labels, sample, rows_.shard()), curves, degree,
-                           random_, threads_);
+    return rows_.shard().unless_stopped(
+        report_,
+        [&] { return threaded_curves(points, classes, curves, degree, random_, workers_); },
+        [&] {
+          random_ = Random(control_.seed);  // The processes were stopped at different draws.
+          return straight();
+        });
   }
 
   std::vector<WeightedCurve> warm_start(const StartingMetric& start) {
@@ -236,41 +250,44 @@ class CdmlFit {
         choose(options_.degree, static_cast<int>(model.degree()), "degree", report_);
     axes_for(count, degree);  // For the report's rank.
     rows_.use_scaler(model.scaler());
-    const Matrix<double> points = rows_.gather_from_team(sample_rows(256)).template cast<double>();
+    const Matrix<S> points = rows_.gather_from_team(sample_rows(256));
     std::vector<WeightedCurve> curves;
     for (const Matrix<S>& coefficients : model.coefficients()) {
-      const Matrix<double>& given = coefficients.template cast<double>();
+      Matrix<double> given = coefficients.template cast<double>();
       const double weight = CurveGeometry(given).arc_length(1) * rows_.unit();
-      curves.push_back(weighted_curve(given / rows_.unit(), weight, degree, random_));
+      scale(values_of(given), 1 / rows_.unit());
+      curves.push_back(weighted_curve(given, weight, degree, random_));
       measure_reach(curves.back(), points);
     }
     return curves;
   }
 
   const Cdml& options_;
-  CdmlSupervision supervision_;
+  const Labels* labels_ = nullptr;  // If they are the supervision.
   const Control& control_;
-  int threads_;
+  Workers workers_;
   Random random_;
   Report report_;
   TrainingRows<S> rows_;
   TrainingPlan plan_;
 };
 
-template <Real S>
-Fitted<Curvilinear<S>> fit_cdml(const Cdml& options, const Rows<S>& rows,
-                                CdmlSupervision supervision, const Control& control) {
+template <Real S, class Supervision>
+Fitted<Curvilinear<S>> fit_cdml(const Cdml& options, const ShardedRows<S>& rows,
+                                const Supervision& supervision, const Control& control) {
   check_options(options, supervision);
-  return CdmlFit<S>(options, rows, supervision, control).run();
+  return CdmlFit<S>(options, rows, control).run(supervision);
 }
-MENSURA_PREBUILT(fit_cdml);
+MENSURA_COMPILED(fit_cdml, Labels);
+MENSURA_COMPILED(fit_cdml, Pairs);
+MENSURA_COMPILED(fit_cdml, Triplets);
 
 }  // namespace detail
 
 template <RowData X, OneOf<Labels, Pairs, Triplets> Supervision>
 Fitted<Curvilinear<typename X::Scalar>> Cdml::fit(const X& rows, const Supervision& supervision,
                                                   const Control& control) const {
-  return detail::fit_cdml(*this, detail::Rows(rows), &supervision, control);
+  return detail::fit_cdml<typename X::Scalar>(*this, detail::Rows(rows), supervision, control);
 }
 
 }  // namespace mensura

@@ -28,7 +28,7 @@ struct CdmlBounds {
 template <Real S, RowDataOf<S> X>
 CdmlBounds cdml_bounds(const Cdml& learner, const Curvilinear<S>& metric, const X& rows,
                        const Pairs& pairs, double delta = 0.05, const Control& control = {}) {
-  detail::check_options(learner, &pairs);
+  detail::check_options(learner, pairs);
   detail::check_positive(delta, "delta");
   detail::check_between(delta, 0, 1, "delta");
   const Matrix<S> embedded = metric.embed(rows, control);
@@ -70,7 +70,7 @@ Index tangent_rank(const Curvilinear<S>& metric, const V& row) {
   for (Index j = 0; j < tangents.rows(); ++j) {
     tangents.row(j) = metric.curve(j).tangent(points(0, j)).template cast<double>().normalized();
   }
-  return detail::symmetric_eigen(detail::product(tangents, tangents.transpose()), false).rank();
+  return detail::symmetric_eigen(detail::product(tangents, tangents.transpose()), 1, 0).rank();
 }
 
 }  // namespace mensura

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <variant>
 
 #include <mensura/learn/linear_fit.hpp>
 #include <mensura/learn/starting_metric.hpp>
-#include <mensura/train/comparison_objectives.hpp>
-#include <mensura/train/samplers.hpp>
+#include <mensura/prepare/samplers.hpp>
+#include <mensura/train/hinge.hpp>
 
 namespace mensura {
 
@@ -41,24 +42,25 @@ struct Itml {
 namespace detail {
 
 /// Cyclic Bregman projections, in coordinates where the prior is the identity.
+template <std::same_as<double> S>
 class BregmanProjector {
  public:
   /// Borrows the points.
-  BregmanProjector(const Matrix<double>& points, std::vector<Pair> pairs, const Margins& margins,
+  BregmanProjector(const Matrix<S>& points, std::vector<Pair> pairs, const Margins& margins,
                    double gamma)
       : points_(&points),
         pairs_(std::move(pairs)),
         gamma_(gamma),
-        matrix_(Matrix<double>::Identity(points.cols(), points.cols())) {
+        matrix_(Matrix<S>::Identity(points.cols(), points.cols())) {
     for (const Pair& pair : pairs_)
       states_.push_back({pair.similar ? margins.similar : margins.dissimilar, 0});
   }
 
   /// Projects onto each pair's bound in turn. Returns the relative change of the dual variables.
-  double sweep() {
+  double sweep(const std::stop_token& stop) {
     double change = 0;
     double size = 0;
-    for (std::size_t c = 0; c < pairs_.size(); ++c) {
+    for (std::size_t c = 0; c < pairs_.size() && !stop.stop_requested(); ++c) {
       auto& [bound, dual] = states_[c];
       const double distance = measure(pairs_[c]);
       if (distance < 1e-12 * bound) continue;  // Rows that the prior cannot tell apart.
@@ -71,22 +73,24 @@ class BregmanProjector {
       if (step == 0) continue;
       bound /= 1 + sign * step * bound / gamma;
       const double beta = sign * step / (1 - sign * step * distance);
-      for (Index i = 0; i < image_.size(); ++i) matrix_.row(i) += beta * image_[i] * image_;
+      for (Index i = 0; i < image_.size(); ++i)
+        add_scaled(row_span(matrix_, i), beta * image_[i], values_of(image_));
     }
     return change > 0 ? change / std::max(size, change) : 0;
   }
 
   /// Whether every similar pair is closer than every dissimilar one.
-  bool separates() {
+  bool separates(const std::stop_token& stop) {
     std::array<double, 2> worst{largest<double>, 0};
     for (const Pair& pair : pairs_) {
+      if (worst[1] >= worst[0] || stop.stop_requested()) return false;
       worst = pair.similar ? std::array{worst[0], std::max(worst[1], measure(pair))}
                            : std::array{std::min(worst[0], measure(pair)), worst[1]};
     }
     return worst[1] < worst[0];
   }
 
-  [[nodiscard]] const Matrix<double>& matrix() const { return matrix_; }
+  [[nodiscard]] const Matrix<S>& matrix() const { return matrix_; }
 
  private:
   struct State {
@@ -98,21 +102,23 @@ class BregmanProjector {
   double measure(const Pair& pair) {
     difference_ = points_->row(pair.first) - points_->row(pair.second);
     image_.resize(difference_.size());
-    for (Index i = 0; i < image_.size(); ++i) image_[i] = matrix_.row(i).dot(difference_);
-    return image_.dot(difference_);
+    for (Index i = 0; i < image_.size(); ++i)
+      image_[i] = dot<S>(row_span(matrix_, i), values_of(difference_));
+    return dot<S>(values_of(image_), values_of(difference_));
   }
 
-  const Matrix<double>* points_;
+  const Matrix<S>* points_;
   std::vector<Pair> pairs_;
   double gamma_;
-  Matrix<double> matrix_;
+  Matrix<S> matrix_;
   std::vector<State> states_;
-  RowVector<double> difference_;
-  RowVector<double> image_;
+  RowVector<S> difference_;
+  RowVector<S> image_;
 };
 
 /// The 5th and 95th percentiles of the squared distance between distinct points.
-inline Margins percentile_margins(const Matrix<double>& points, Random random) {
+template <Real S>
+Margins percentile_margins(const Matrix<S>& points, Random random) {
   std::vector<double> distances;
   for (int draw = 0; draw < 20000; ++draw) {
     const Index first = random.below(points.rows());
@@ -121,7 +127,7 @@ inline Margins percentile_margins(const Matrix<double>& points, Random random) {
     if (distance > 0) distances.push_back(distance);
   }
   if (distances.empty()) fail<DataError>("rows: nearly all are at distance 0 under the prior");
-  std::ranges::sort(distances);
+  std::sort(distances.begin(), distances.end());
   return {distances[distances.size() / 20], distances[distances.size() * 19 / 20]};
 }
 
@@ -138,20 +144,11 @@ std::vector<Pair> itml_pairs(const Itml& options,
 }
 
 template <Real S>
-Fitted<Mahalanobis<S>> fit_itml(const Itml& options, const Rows<S>& rows,
-                                std::variant<const Labels*, const Pairs*> supervision,
-                                const Control& control) {
-  check_positive(options.gamma, "Itml::gamma");
-  check_at_least(options.pairs, 2, "Itml::pairs");
-  check_at_least(options.steps, 0, "Itml::steps");
-  check_at_least(options.tolerance, 0, "Itml::tolerance");
-  if (options.margins) {
-    check_margins(*options.margins);
-    check_positive(options.margins->similar, "margins.similar");
-  }
-  LinearFit<S> fit(options, rows, control);
+Fitted<Mahalanobis<S>> project_onto(std::vector<Pair> pairs, const Itml& options,
+                                    LinearFit<S>& fit) {
+  const Control& control = fit.control();
   Report& report = fit.report();
-  std::vector<Pair> pairs = itml_pairs(options, supervision, fit, control.seed);
+
   const Matrix<double> prior = options.prior ? starting_factor(*options.prior, fit.rows())
                                              : fit.axes().vectors * fit.rows().unit();
   const Matrix<double> points = fit.points_along(prior);
@@ -164,23 +161,45 @@ Fitted<Mahalanobis<S>> fit_itml(const Itml& options, const Rows<S>& rows,
   BregmanProjector projector(points, std::move(pairs), margins, options.gamma);
   report.stop_reason = StopReason::step_limit;
   while (report.steps < options.steps && report.stop_reason == StopReason::step_limit) {
-    if (projector.sweep() <= options.tolerance) report.stop_reason = StopReason::converged;
+    if (projector.sweep(control.stop) <= options.tolerance)
+      report.stop_reason = StopReason::converged;
     notify(control, {"projecting", ++report.steps, options.steps});
     if (control.stop.stop_requested()) report.stop_reason = StopReason::stopped;
   }
   check_finite(projector.matrix(), "the learned matrix");
-  if (report.stop_reason != StopReason::stopped && projector.separates())
-    report.stop_reason = StopReason::nothing_violated;
+  if (projector.separates(control.stop)) report.stop_reason = StopReason::nothing_violated;
   if (projector.matrix().isIdentity(0)) warn_unchanged(report);
 
+  fit.renew_grace();
   // Turned to the principal axes of the embedded rows, so that the first outputs matter most.
-  const Matrix<double> root = symmetric_eigen(projector.matrix()).scaled_vectors(0.5);
-  const Matrix<double> embedded = product(points, root.transpose(), fit.threads());
+  const Matrix<double> root =
+      symmetric_eigen(projector.matrix(), fit.workers()).scaled_vectors(0.5);
+  const Matrix<double> embedded = product(points, root.transpose(), fit.workers());
   const Matrix<double> turn =
-      symmetric_eigen(product(embedded.transpose(), embedded, fit.threads())).vectors;
-  return fit.finish(product(product(turn.topRows(fit.output_count(turn.rows())), root), prior));
+      symmetric_eigen(product(embedded.transpose(), embedded, fit.workers()), fit.workers())
+          .vectors;
+  const Matrix<double> factor =
+      product(turn.topRows(fit.output_count(turn.rows())), root, fit.workers());
+  return fit.finish(product(factor, prior, fit.workers()));
 }
-MENSURA_PREBUILT(fit_itml);
+
+template <Real S>
+Fitted<Mahalanobis<S>> fit_itml(const Itml& options, const Rows<S>& rows,
+                                std::variant<const Labels*, const Pairs*> supervision,
+                                const Control& control) {
+  check_positive(options.gamma, "Itml::gamma");
+  check_at_least(options.pairs, 2, "Itml::pairs");
+  check_at_least(options.steps, 0, "Itml::steps");
+  check_at_least(options.tolerance, 0, "Itml::tolerance");
+  if (options.margins) {
+    check_margins(*options.margins);
+    check_positive(options.margins->similar, "margins.similar");
+  }
+  LinearFit<S> fit(options, rows, control);
+  std::vector<Pair> pairs = itml_pairs(options, supervision, fit, control.seed);
+  return fit.run([&] { return project_onto(std::move(pairs), options, fit); });
+}
+MENSURA_COMPILED(fit_itml);
 
 }  // namespace detail
 

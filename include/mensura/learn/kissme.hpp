@@ -4,7 +4,6 @@
 #include <variant>
 
 #include <mensura/learn/linear_fit.hpp>
-#include <mensura/train/comparison_objectives.hpp>
 
 namespace mensura {
 
@@ -42,15 +41,17 @@ PairCovariances pair_covariances(const Labels& labels, LinearFit<S>& fit) {
   double similar_pairs = 0;
   for (const std::vector<Index>& members : labels.rows_by_class()) {
     const auto size = static_cast<double>(members.size());
-    for (const Index row : members) deviations.row(row) *= std::sqrt(size);
+    for (const Index row : members) scale(row_span(deviations, row), std::sqrt(size));
     similar_pairs += size * (size - 1) / 2;
   }
   const auto count = static_cast<double>(labels.size());
-  const Matrix<double> similar = product(deviations.transpose(), deviations, fit.threads());
-  Matrix<double> dissimilar = -similar;
-  dissimilar.diagonal() += count * count * fit.axes().values;
-  return {similar / similar_pairs, dissimilar / (count * (count - 1) / 2 - similar_pairs),
-          count - static_cast<double>(labels.class_count())};
+  Matrix<double> similar = product(deviations.transpose(), deviations, fit.workers());
+  Matrix<double> dissimilar = similar;  // All pairs, less the similar ones.
+  for (Index i = 0; i < similar.rows(); ++i)
+    dissimilar(i, i) -= count * count * fit.axes().values[i];
+  scale(values_of(dissimilar), -1 / (count * (count - 1) / 2 - similar_pairs));
+  scale(values_of(similar), 1 / similar_pairs);
+  return {similar, dissimilar, count - static_cast<double>(labels.class_count())};
 }
 
 template <Real S>
@@ -65,18 +66,39 @@ PairCovariances pair_covariances(const Pairs& given, LinearFit<S>& fit) {
       Index used = 0;
       for (const Pair& pair : std::span(pairs).subspan(block.first, block.size)) {
         if (pair.similar != similar) continue;
-        differences.row(used++) =
-            std::sqrt(pair.weight) * (points.row(pair.first) - points.row(pair.second));
+        for (Index j = 0; j < points.cols(); ++j)
+          differences(used, j) =
+              std::sqrt(pair.weight) * (points(pair.first, j) - points(pair.second, j));
+        ++used;
         total_weight += pair.weight;
       }
-      multiply_threaded<double>(differences.topRows(used).transpose(), differences.topRows(used),
-                                sum, fit.threads(), Write::add);
+      const auto taken = Strided<double>(differences).block(0, 0, used, points.cols());
+      multiply<double>(taken.transposed(), taken, sum, Write::add, fit.workers());
     });
-    return sum / total_weight;
+    scale(values_of(sum), 1 / total_weight);
+    return sum;
   };
   const Index samples =
       std::min<Index>(std::ranges::count(pairs, true, &Pair::similar), points.rows());
   return {covariance_of(true), covariance_of(false), static_cast<double>(samples)};
+}
+
+template <Real S>
+Fitted<Mahalanobis<S>> kissme_from(const PairCovariances& covariances, const Kissme& options,
+                                   LinearFit<S>& fit) {
+  const double shrinkage = fit.shrinkage(options.shrinkage, covariances.samples);
+  const auto inverse = [&](const Matrix<double>& covariance) {
+    const Matrix<double> root =
+        symmetric_eigen(fit.shrunk(covariance, shrinkage), fit.workers()).scaled_vectors(-0.5);
+    return product(root.transpose(), root, fit.workers());
+  };
+  const Eigenpairs ratio = symmetric_eigen<double>(
+      inverse(covariances.similar) - inverse(covariances.dissimilar), fit.workers());
+  if (ratio.values[0] > 0) return fit.finish_along_axes(positive_factor(ratio));
+  fit.report().warnings.push_back(
+      {Warning::Kind::metric_unchanged, 1,
+       "similar pairs are closer in no direction, so the metric is Euclidean"});
+  return fit.finish_along_axes(Matrix<double>::Identity(ratio.values.size(), ratio.values.size()));
 }
 
 template <Real S>
@@ -85,23 +107,11 @@ Fitted<Mahalanobis<S>> fit_kissme(const Kissme& options, const Rows<S>& rows,
                                   const Control& control) {
   check_between(options.shrinkage, 0, 1, "Kissme::shrinkage");
   LinearFit<S> fit(options, rows, control);
-  const PairCovariances covariances =
-      std::visit([&](const auto* given) { return pair_covariances(*given, fit); }, supervision);
-  const double shrinkage = fit.shrinkage(options.shrinkage, covariances.samples);
-  const auto inverse = [&](const Matrix<double>& covariance) {
-    const Matrix<double> root =
-        symmetric_eigen(fit.shrunk(covariance, shrinkage)).scaled_vectors(-0.5);
-    return product(root.transpose(), root, fit.threads());
-  };
-  const Eigenpairs ratio =
-      symmetric_eigen<double>(inverse(covariances.similar) - inverse(covariances.dissimilar));
-  if (ratio.values[0] > 0) return fit.finish_along_axes(positive_factor(ratio));
-  fit.report().warnings.push_back(
-      {Warning::Kind::metric_unchanged, 1,
-       "similar pairs are closer in no direction, so the metric is Euclidean"});
-  return fit.finish_along_axes(Matrix<double>::Identity(ratio.values.size(), ratio.values.size()));
+  const auto covariances_of = [&](const auto* given) { return pair_covariances(*given, fit); };
+  return fit.run(
+      [&] { return kissme_from(std::visit(covariances_of, supervision), options, fit); });
 }
-MENSURA_PREBUILT(fit_kissme);
+MENSURA_COMPILED(fit_kissme);
 
 }  // namespace detail
 

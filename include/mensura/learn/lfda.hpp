@@ -30,24 +30,24 @@ namespace detail {
 
 /// Row i is the sum over j of A_ij (x_i - x_j), for the affinity A_ij = exp(-D_ij / (s_i s_j)) with
 /// local scales s. The affinities exist only a block at a time.
-inline Matrix<double> affinity_offsets(const Matrix<double>& points, Index k,
-                                       const Control& control) {
-  const Matrix<double> nearest = NeighbourIndex(Euclidean<double>(points.cols()), points, control)
-                                     .search_self(k, control)
-                                     .distances;
-  const RowVector<double> inverse_scales =
+template <std::same_as<double> S>
+Matrix<S> affinity_offsets(const Matrix<S>& points, Index k, const Control& control) {
+  const Matrix<S> nearest = NeighbourIndex(Euclidean<S>(points.cols()), points, control)
+                                .search_self(k, control)
+                                .distances;
+  const RowVector<S> inverse_scales =
       nearest.rightCols(1).transpose().cwiseMax(1e-100).cwiseInverse();
-  const Packed<double> columns(points.transpose());
-  const Packed<double> rows(points);
-  Matrix<double> offsets(points.rows(), points.cols());
-  for_each_block(points.rows(), 4 * tile_rows, thread_count(control), [&](Block block) {
+  const Packed<S> columns(points.transpose());
+  const Packed<S> rows(points);
+  Matrix<S> offsets(points.rows(), points.cols());
+  for_each_block(points.rows(), 4 * tile_rows, Workers(control), [&](Block block) {
     const auto own = points.middleRows(block.first, block.size);
     auto out = offsets.middleRows(block.first, block.size);
-    Scratch<double> affinities(block.size, points.rows());
-    multiply<double, SquaredDifferenceTerm>(own, columns, *affinities);
+    Scratch<S> affinities(block.size, points.rows());
+    multiply(own, columns, *affinities, Write::assign, Term::squared_difference);
     for (Index i = 0; i < block.size; ++i) {
-      affinities->row(i).array() *= inverse_scales.array() * -inverse_scales[block.first + i];
-      transform_lanes(row_span(*affinities, i), [](Lanes<double> x) { return exp(max(x, -200)); });
+      affinities->row(i).array() *= inverse_scales.array();
+      kernels<S>().decay(&(*affinities)(i, 0), inverse_scales[block.first + i], points.rows());
     }
     multiply(*affinities, rows, out);
     for (Index i = 0; i < block.size; ++i)
@@ -62,35 +62,38 @@ Fitted<Mahalanobis<S>> fit_lfda(const Lfda& options, const Rows<S>& rows, const 
   check_at_least(options.k, 1, "Lfda::k");
   check_between(options.shrinkage, 0, 1, "Lfda::shrinkage");
   LinearFit<S> fit(options, rows, control);
-  check_class_mates(labels, rows, fit.report());
+  check_class_mates(labels, fit.rows(), fit.report());
 
-  // A scatter, half the weighted sum of (x_i - x_j)(x_i - x_j)', is X' times each row's weighted
-  // sum of x_i - x_j. Strangers weigh 1 / n, which is all pairs less the class-mates.
-  const Matrix<double> points = fit.points();
-  const Matrix<double> deviations = class_deviations(points, labels);
-  const auto count = static_cast<double>(labels.size());
-  Scatters sums{points, Matrix<double>::Zero(points.rows(), points.cols())};
-  for (const std::vector<Index>& members : labels.rows_by_class()) {
-    if (members.size() < 2) continue;
-    const auto size = static_cast<double>(members.size());
-    const Matrix<double> offsets =
-        affinity_offsets(Rows(deviations).gather(members), options.k, control);
-    for (Index i = 0; i < offsets.rows(); ++i) {
-      sums.within.row(members[i]) = offsets.row(i) / size;
-      sums.between.row(members[i]) +=
-          (1 / count - 1 / size) * offsets.row(i) - size / count * deviations.row(members[i]);
+  return fit.run([&] {
+    // A scatter, half the weighted sum of (x_i - x_j)(x_i - x_j)', is X' times each row's weighted
+    // sum of x_i - x_j. Strangers weigh 1 / n, which is all pairs less the class-mates.
+    const Matrix<double> points = fit.points();
+    const Matrix<double> deviations = class_deviations(points, labels);
+    const auto count = static_cast<double>(labels.size());
+    Scatters sums{points, Matrix<double>::Zero(points.rows(), points.cols())};
+    for (const std::vector<Index>& members : labels.rows_by_class()) {
+      fit.workers().check_stop();
+      if (members.size() < 2) continue;
+      const auto size = static_cast<double>(members.size());
+      const Matrix<double> offsets =
+          affinity_offsets(Rows(deviations).gather(members), options.k, control);
+      for (Index i = 0; i < offsets.rows(); ++i) {
+        sums.within.row(members[i]) = offsets.row(i) / size;
+        sums.between.row(members[i]) +=
+            (1 / count - 1 / size) * offsets.row(i) - size / count * deviations.row(members[i]);
+      }
     }
-  }
-  const auto scatter = [&](const Matrix<double>& of) -> Matrix<double> {
-    return product(points.transpose(), of, fit.threads()) / count;
-  };
-  const double shrinkage =
-      fit.shrinkage(options.shrinkage, count - static_cast<double>(labels.class_count()));
-  return fit.finish_along_axes(
-      fit.discriminants({scatter(sums.between), fit.shrunk(scatter(sums.within), shrinkage)})
-          .scaled_vectors(0.5));
+    const auto scatter = [&](const Matrix<double>& of) -> Matrix<double> {
+      return product(points.transpose(), of, fit.workers()) / count;
+    };
+    const double shrinkage =
+        fit.shrinkage(options.shrinkage, count - static_cast<double>(labels.class_count()));
+    return fit.finish_along_axes(
+        fit.discriminants({scatter(sums.between), fit.shrunk(scatter(sums.within), shrinkage)})
+            .scaled_vectors(0.5));
+  });
 }
-MENSURA_PREBUILT(fit_lfda);
+MENSURA_COMPILED(fit_lfda);
 
 }  // namespace detail
 

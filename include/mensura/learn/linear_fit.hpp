@@ -4,9 +4,8 @@
 #include <utility>
 
 #include <mensura/metric/mahalanobis.hpp>
-#include <mensura/train/linear_map.hpp>
-#include <mensura/train/loop.hpp>
-#include <mensura/train/principal_axes.hpp>
+#include <mensura/prepare/principal_axes.hpp>
+#include <mensura/prepare/supervision.hpp>
 
 namespace mensura::detail {
 
@@ -23,21 +22,39 @@ template <Real S>
 class LinearFit {
  public:
   template <class Options>
-  LinearFit(const Options& options, const Rows<S>& rows, const Control& control)
+  LinearFit(const Options& options, const ShardedRows<S>& rows, const Control& control)
       : control_(control),
-        threads_(thread_count(control)),
+        workers_(control),
         random_(control.seed),
         dimensions_(checked(options.dimensions)),
-        rows_(rows, options.scaling, threads_, report_) {}
+        rows_(rows, options.scaling, workers_, report_) {}
 
   [[nodiscard]] const TrainingRows<S>& rows() const { return rows_; }
-  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] const Control& control() const { return control_; }
+  [[nodiscard]] std::optional<Index> dimensions() const { return dimensions_; }
+  Random& random() { return random_; }
+  [[nodiscard]] const Workers& workers() const { return workers_; }
   Report& report() { return report_; }
+
+  /// The model that `learn()` returns. If that is stopped, the distance of the scaled rows.
+  template <std::invocable Learn>
+  Fitted<Mahalanobis<S>> run(const Learn& learn) {
+    return rows_.shard().unless_stopped(report_, learn, [&] {
+      warn_unchanged(report_);
+      Matrix<double> factor =
+          untrained_axes(dimensions_.value_or(rows_.cols()), rows_.cols(), control_.seed);
+      report_.rank = std::min(factor.rows(), rows_.shard().total - 1);
+      return Fitted<Mahalanobis<S>>{{rows_.scaler(), factor.cast<S>()}, std::move(report_)};
+    });
+  }
+
+  /// Gives a learner that was stopped a moment to make a model of what it has.
+  void renew_grace() { workers_ = Workers(control_); }
 
   /// The principal axes: all, or at most `wanted`. The first call decides.
   const Eigenpairs& axes(std::optional<Index> wanted = {}) {
     if (axes_.values.size() == 0)
-      axes_ = principal_axes(rows_, wanted.value_or(rows_.cols()), 8, random_, threads_);
+      axes_ = principal_axes(rows_, wanted.value_or(rows_.cols()), 8, random_, workers_);
     return axes_;
   }
 
@@ -46,7 +63,7 @@ class LinearFit {
     check_memory(3.0 * rows_.rows() * directions.rows() * sizeof(double), "this learner");
     const Packed<double> packed(directions.transpose());
     Matrix<double> points(rows_.rows(), directions.rows());
-    for_each_block(rows_.rows(), rows_per_block, threads_, [&](Block block) {
+    for_each_block(rows_.rows(), rows_per_block, workers_, [&](Block block) {
       Scratch<S> values(block.size, rows_.cols());
       rows_.read(block.first, *values);
       multiply(Matrix<double>(values->template cast<double>()), packed,
@@ -75,16 +92,18 @@ class LinearFit {
 
   /// The directions of greatest ratio, each with v' within v = 1.
   [[nodiscard]] Eigenpairs discriminants(const Scatters& scatters) const {
-    const Matrix<double> whitening = symmetric_eigen(scatters.within).scaled_vectors(-0.5);
+    const Matrix<double> whitening =
+        symmetric_eigen(scatters.within, workers_).scaled_vectors(-0.5);
     Eigenpairs pairs = symmetric_eigen(
-        product(product(whitening, scatters.between, threads_), whitening.transpose(), threads_));
-    pairs.vectors = product(pairs.vectors, whitening, threads_);
+        product(product(whitening, scatters.between, workers_), whitening.transpose(), workers_),
+        workers_);
+    pairs.vectors = product(pairs.vectors, whitening, workers_);
     return pairs;
   }
 
   /// The model of a factor along the axes, whose most useful rows come first.
   Fitted<Mahalanobis<S>> finish_along_axes(const Matrix<double>& factor) {
-    return finish(product(factor.topRows(output_count(factor.rows())), axes().vectors, threads_));
+    return finish(product(factor.topRows(output_count(factor.rows())), axes().vectors, workers_));
   }
 
   Fitted<Mahalanobis<S>> finish(const Matrix<double>& factor) {
@@ -97,40 +116,6 @@ class LinearFit {
                      report_);
   }
 
-  /// The plan of a learner with the options `steps`, `batch_size`, `learning_rate` and `noise`.
-  template <class Options>
-  TrainingPlan plan(const Options& options, Index passes) {
-    return plan_training(options, rows_.shard().total, passes, report_,
-                         rows_.cols() <= narrow_rows ? 2304 : 0);
-  }
-
-  /// The factor that training reaches from the principal axes, times `start_scale`.
-  ///
-  /// In a few dimensions, descent from there ends in poor minima. So a run a third as long comes
-  /// first, in more dimensions, and the directions that it spreads most become the start.
-  Matrix<double> descend(Objective<S>& objective, const TrainingPlan& plan, double start_scale) {
-    const Eigenpairs& wide = axes(std::max<Index>(dimensions_.value_or(rows_.cols()), 64));
-    const Index outputs = output_count(wide.values.size());
-    Matrix<double> factor = start_scale * wide.vectors;
-    if (outputs < factor.rows()) {
-      TrainingPlan scouting = plan;
-      scouting.steps /= 3;
-      Report unused;
-      factor = improved(factor, objective, scouting, unused);
-      const Matrix<double> spread = product(factor, wide.scaled_vectors(0.5).transpose());
-      factor = product(symmetric_eigen(product(spread, spread.transpose())).top(outputs).vectors,
-                       factor);
-    }
-    return improved(factor, objective, plan, report_);
-  }
-
-  Matrix<double> improved(const Matrix<double>& factor, Objective<S>& objective,
-                          const TrainingPlan& plan, Report& report) {
-    LinearMap<S> map(factor);
-    train(map, objective, rows_, plan, random_, control_, report);
-    return map.factor().template cast<double>();
-  }
-
  private:
   static std::optional<Index> checked(std::optional<Index> dimensions) {
     check_at_least(dimensions, 1, "dimensions");
@@ -138,7 +123,7 @@ class LinearFit {
   }
 
   const Control& control_;
-  int threads_;
+  Workers workers_;
   Random random_;
   std::optional<Index> dimensions_;
   Report report_;
@@ -147,12 +132,17 @@ class LinearFit {
 };
 
 /// Each point minus the mean of its class.
-inline Matrix<double> class_deviations(Matrix<double> points, const Labels& labels) {
-  RowVector<double> mean(points.cols());
+MENSURA_LAZY
+Matrix<double> class_deviations(Matrix<double> points, const Labels& labels) {
   for (const std::vector<Index>& members : labels.rows_by_class()) {
-    mean.setZero();
-    for (const Index row : members) mean += points.row(row) / static_cast<double>(members.size());
-    for (const Index row : members) points.row(row) -= mean;
+    std::vector<double> mean(points.cols(), 0);
+    for (const Index row : members) {
+      for (Index j = 0; j < points.cols(); ++j) mean[j] += points(row, j);
+    }
+    scale(mean, 1 / static_cast<double>(members.size()));
+    for (const Index row : members) {
+      for (Index j = 0; j < points.cols(); ++j) points(row, j) -= mean[j];
+    }
   }
   return points;
 }

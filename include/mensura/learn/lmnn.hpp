@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include <mensura/learn/linear_fit.hpp>
+#include <mensura/learn/linear_descent.hpp>
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/search/neighbour_index.hpp>
 #include <mensura/train/margin_objective.hpp>
@@ -49,18 +49,22 @@ struct TargetNeighbours {
 template <Real S>
 TargetNeighbours target_neighbours(const TrainingRows<S>& rows, const Labels& labels,
                                    const Matrix<S>& factor, Index k, const Control& control) {
+  const Workers workers(control);
   TargetNeighbours targets{Matrix<Index>::Constant(labels.size(), k, -1)};
+  Index found = 0;
   for (const std::vector<Index>& members : labels.rows_by_class()) {
+    workers.check_stop();
     Matrix<S> points = rows.gather(members);
-    if (factor.size() > 0) points = product(points, factor.transpose());
+    if (factor.size() > 0) points = product(points, factor.transpose(), workers);
     const auto [ids, distances] =
         NeighbourIndex(Euclidean<S>(points.cols()), points, control).search_self(k, control);
     for (Index i = 0; i < ids.rows(); ++i) {
       for (Index j = 0; j < ids.cols(); ++j) targets.rows(members[i], j) = members[ids(i, j)];
     }
     targets.mean_distance += distances.sum();
+    found += distances.size();
   }
-  targets.mean_distance /= static_cast<double>((targets.rows.array() >= 0).count());
+  targets.mean_distance /= static_cast<double>(found);
   return targets;
 }
 
@@ -71,22 +75,29 @@ Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const 
   check_between(options.push, 0, 1, "Lmnn::push");
   check_at_least(options.rounds, 1, "Lmnn::rounds");
   LinearFit<S> fit(options, rows, control);
-  check_class_mates(labels, rows, fit.report());
-  const TrainingPlan plan = fit.plan(options, 50);
-
-  Matrix<double> factor;
-  for (Index round = 0; round < options.rounds && fit.report().stop_reason != StopReason::stopped;
-       ++round) {
-    auto [targets, distance] =
-        target_neighbours<S>(fit.rows(), labels, factor.cast<S>(), options.k, control);
-    MarginObjective<S> objective(labels, std::move(targets), plan.batch_size, options.push);
-    // The margin is 1, so that is about how far targets should start.
-    factor = round == 0 ? fit.descend(objective, plan, 1 / std::max(distance, 0.02))
-                        : fit.improved(factor, objective, plan, fit.report());
-  }
-  return fit.finish(factor);
+  check_class_mates(labels, fit.rows(), fit.report());
+  return fit.run([&] {
+    LinearDescent<S> descent(fit, options,
+                             {.passes = 50, .largest_batch = batch_limit(rows.cols(), 2304)});
+    const auto take_round = [&] {
+      const Matrix<S> factor = descent.factor().template cast<S>();
+      auto [targets, distance] =
+          target_neighbours(descent.rows(), labels, factor, options.k, control);
+      MarginObjective<S> objective(labels, std::move(targets), descent.plan().batch_size,
+                                   options.push);
+      if (factor.size() > 0) return descent.go_on(objective);
+      // The margin is 1, so that is about how far targets should start.
+      descent.start(objective, 1 / std::max(distance, 0.02));
+    };
+    take_round();
+    Report& report = fit.report();
+    for (Index round = 1; round < options.rounds && report.stop_reason != StopReason::stopped;
+         ++round)
+      fit.rows().shard().unless_stopped(report, take_round, [] {});
+    return descent.finish();
+  });
 }
-MENSURA_PREBUILT(fit_lmnn);
+MENSURA_COMPILED(fit_lmnn);
 
 }  // namespace detail
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include <mensura/learn/linear_fit.hpp>
+#include <mensura/learn/linear_descent.hpp>
 #include <mensura/train/regression_objective.hpp>
 
 namespace mensura {
@@ -33,15 +33,19 @@ template <Real S>
 Fitted<Mahalanobis<S>> fit_mlkr(const Mlkr& options, const Rows<S>& rows, const Targets& targets,
                                 const Control& control) {
   LinearFit<S> fit(options, rows, control);
-  check_targets(targets, rows);
-  const TrainingPlan plan = fit.plan(options, 50);
+  check_targets(targets, fit.rows());
   Report unused;
   const TrainingRows<double> scaled(Rows(targets.values(), "targets"), Scaling::uniform, 1, unused);
-  RegressionObjective<S> objective(scaled.gather(first_indices(targets.size())).template cast<S>(),
-                                   plan.batch_size);
-  return fit.finish(fit.descend(objective, plan, softmax_start_scale));
+  return fit.run([&] {
+    LinearDescent<S> descent(fit, options,
+                             {.passes = 50, .largest_batch = batch_limit(rows.cols(), 2304)});
+    RegressionObjective<S> objective(
+        scaled.gather(first_indices(targets.size())).template cast<S>(), descent.plan().batch_size);
+    descent.start(objective, softmax_start_scale);
+    return descent.finish();
+  });
 }
-MENSURA_PREBUILT(fit_mlkr);
+MENSURA_COMPILED(fit_mlkr);
 
 }  // namespace detail
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include <mensura/learn/linear_fit.hpp>
+#include <mensura/learn/linear_descent.hpp>
 #include <mensura/train/label_objectives.hpp>
 
 namespace mensura {
@@ -38,23 +38,28 @@ struct Nca {
 namespace detail {
 
 template <Real S>
-Fitted<Mahalanobis<S>> fit_nca(const Nca& options, const Rows<S>& rows, const Labels& labels,
+Fitted<Mahalanobis<S>> fit_nca(const Nca& options, const ShardedRows<S>& rows, const Labels& labels,
                                const Control& control) {
   LinearFit<S> fit(options, rows, control);
   check_class_mates(labels, rows, fit.report());
-  const TrainingPlan plan = fit.plan(options, 50);
-  NeighbourhoodObjective<S> objective(
-      labels, plan.batch_size, options.loss == Nca::Loss::log ? MassLoss::log : MassLoss::miss);
-  return fit.finish(fit.descend(objective, plan, softmax_start_scale));
+  return fit.run([&] {
+    LinearDescent<S> descent(fit, options,
+                             {.passes = 50, .largest_batch = batch_limit(rows.cols(), 2304)});
+    NeighbourhoodObjective<S> objective(
+        labels, descent.plan().batch_size,
+        options.loss == Nca::Loss::log ? MassLoss::log : MassLoss::miss);
+    descent.start(objective, softmax_start_scale);
+    return descent.finish();
+  });
 }
-MENSURA_PREBUILT(fit_nca);
+MENSURA_COMPILED(fit_nca);
 
 }  // namespace detail
 
 template <RowData X>
 Fitted<Mahalanobis<typename X::Scalar>> Nca::fit(const X& rows, const Labels& labels,
                                                  const Control& control) const {
-  return detail::fit_nca(*this, detail::Rows(rows), labels, control);
+  return detail::fit_nca<typename X::Scalar>(*this, detail::Rows(rows), labels, control);
 }
 
 }  // namespace mensura

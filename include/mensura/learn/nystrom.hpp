@@ -2,8 +2,9 @@
 
 #include <optional>
 
-#include <mensura/train/landmarks.hpp>
-#include <mensura/train/nystrom_basis.hpp>
+#include <mensura/core/labels.hpp>
+#include <mensura/regress/landmarks.hpp>
+#include <mensura/regress/nystrom_basis.hpp>
 
 namespace mensura {
 
@@ -38,30 +39,30 @@ struct Nystrom {
 namespace detail {
 
 template <Real S>
-Fitted<KernelMetric<S>> fit_nystrom(const Nystrom& options, const Rows<S>& rows,
+Fitted<KernelMetric<S>> fit_nystrom(const Nystrom& options, const ShardedRows<S>& rows,
                                     const Control& control) {
   check_at_least(options.rank, 1, "Nystrom::rank");
-  const int threads = thread_count(control);
+  const Workers workers(control);
   Random random(control.seed);
   Report report;
-  const Scaler<S> scaler = kernel_scaler(rows, options.kernel, options.scaling, threads, report);
-  Matrix<S> landmarks = pick_landmarks(options, 256, rows, scaler, random, threads, report);
+  const Scaler<S> scaler = kernel_scaler(rows, options.kernel, options.scaling, workers, report);
+  const Matrix<S> landmarks = pick_landmarks(options, 256, rows, scaler, random, workers, report);
   Kernel kernel = options.kernel;
   if (kernel.has_bandwidth() && !kernel.bandwidth()) {
     kernel = kernel.with_bandwidth(report.chosen["bandwidth"] =
                                        typical_distance(kernel, rows, scaler, random));
   }
-  const NystromBasis<S> basis(scaler, kernel, std::move(landmarks), options.rank, random, threads,
-                              report);
-  return {basis.as_metric(), std::move(report)};
+  const auto basis =
+      make_basis(scaler, kernel, landmarks, options.rank, random, rows.shard(), workers, report);
+  return {basis->as_metric(), std::move(report)};
 }
-MENSURA_PREBUILT(fit_nystrom);
+MENSURA_COMPILED(fit_nystrom);
 
 }  // namespace detail
 
 template <RowData X>
 Fitted<KernelMetric<typename X::Scalar>> Nystrom::fit(const X& rows, const Control& control) const {
-  return detail::fit_nystrom(*this, detail::Rows(rows), control);
+  return detail::fit_nystrom<typename X::Scalar>(*this, detail::Rows(rows), control);
 }
 
 }  // namespace mensura

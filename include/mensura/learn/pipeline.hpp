@@ -3,7 +3,9 @@
 #include <utility>
 
 #include <mensura/core/report.hpp>
+#include <mensura/core/scaling.hpp>
 #include <mensura/metric/chain.hpp>
+#include <mensura/metric/embedded_rows.hpp>
 
 namespace mensura {
 
@@ -28,13 +30,33 @@ struct Pipeline {
         return first.fit(rows, supervision, control);
       }
     }();
-    auto [back, report] = second.fit(front.metric.embed(rows, control), supervision, control);
+    auto [back, report] = fit_second(front.metric, rows, supervision, control);
     for (const auto& [option, value] : front.report.chosen)
       report.chosen["first." + option] = value;
+    if (front.report.stop_reason == StopReason::stopped) report.stop_reason = StopReason::stopped;
     report.warnings.insert(report.warnings.begin(), front.report.warnings.begin(),
                            front.report.warnings.end());
     Chain chain(std::move(front.metric), std::move(back));
     return Fitted<decltype(chain)>{std::move(chain), std::move(report)};
+  }
+
+ private:
+  template <EmbeddingMetric M, RowData X, class Supervision>
+  [[nodiscard]] auto fit_second(const M& front, const X& rows, const Supervision& supervision,
+                                const Control& control) const {
+    // The library's learners take any rows, and read only a sample once they have been stopped.
+    if constexpr (requires {
+                    { second.scaling } -> std::same_as<const Scaling&>;
+                    second.fit(EmbeddedRows(front, rows), supervision, control);
+                  }) {
+      try {
+        return second.fit(front.embed(rows, control), supervision, control);
+      } catch (const Stopped&) {
+        return second.fit(EmbeddedRows(front, rows, control), supervision, control);
+      }
+    } else {
+      return second.fit(front.embed(rows, {.threads = control.threads}), supervision, control);
+    }
   }
 };
 

@@ -29,18 +29,20 @@ Fitted<Mahalanobis<S>> fit_rca(const Rca& options, const Rows<S>& rows, const La
                                const Control& control) {
   check_between(options.shrinkage, 0, 1, "Rca::shrinkage");
   LinearFit<S> fit(options, rows, control);
-  check_class_mates(labels, rows, fit.report());
-  const Matrix<double> deviations = class_deviations(fit.points(), labels);
-  const auto grouped =
-      static_cast<double>(labels.size() - fit.report().count(Warning::Kind::singleton_classes));
-  const double shrinkage =
-      fit.shrinkage(options.shrinkage, static_cast<double>(labels.size() - labels.class_count()));
-  const Matrix<double> within =
-      product(deviations.transpose(), deviations, fit.threads()) / grouped;
-  return fit.finish_along_axes(
-      fit.discriminants({fit.axes().values.asDiagonal(), fit.shrunk(within, shrinkage)}).vectors);
+  check_class_mates(labels, fit.rows(), fit.report());
+  return fit.run([&] {
+    const Matrix<double> deviations = class_deviations(fit.points(), labels);
+    const auto grouped =
+        static_cast<double>(labels.size() - fit.report().count(Warning::Kind::singleton_classes));
+    const double shrinkage =
+        fit.shrinkage(options.shrinkage, static_cast<double>(labels.size() - labels.class_count()));
+    const Matrix<double> within =
+        product(deviations.transpose(), deviations, fit.workers()) / grouped;
+    return fit.finish_along_axes(
+        fit.discriminants({fit.axes().values.asDiagonal(), fit.shrunk(within, shrinkage)}).vectors);
+  });
 }
-MENSURA_PREBUILT(fit_rca);
+MENSURA_COMPILED(fit_rca);
 
 }  // namespace detail
 

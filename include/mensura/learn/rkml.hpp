@@ -4,7 +4,7 @@
 #include <optional>
 
 #include <mensura/learn/rkml_accumulator.hpp>
-#include <mensura/train/landmarks.hpp>
+#include <mensura/regress/landmarks.hpp>
 
 namespace mensura {
 
@@ -66,25 +66,34 @@ inline void check_options(const Rkml& options) {
 }
 
 template <Real S>
-TargetCoder checked_coder(const Rkml& options, const Rows<S>& rows, RegressionTargets targets,
-                          Report& report) {
-  bool soft = false;
+TargetCoder checked_coder(const Rkml& options, const ShardedRows<S>& rows,
+                          RegressionTargets targets, const Workers& workers, Report& report) {
+  std::shared_ptr<const Matrix<double>> projection;
   if (const auto* const labels = std::get_if<const Labels*>(&targets)) {
     check_classes(**labels, rows, report);
   } else if (const auto* const tags = std::get_if<const Tags*>(&targets)) {
     check_one_per_row((*tags)->size(), rows.rows(), "tags");
     check_tags(**tags, rows.shard(), report);
     const auto automatic = (*tags)->tag_count() <= 2000 ? Rkml::TagForm::soft : Rkml::TagForm::raw;
-    soft = choose(options.tag_form, automatic, "tag_form", report) == Rkml::TagForm::soft;
+    const auto soften = [&] {
+      return std::make_shared<const Matrix<double>>(
+          soft_tag_projection<double>(**tags, rows.shard(), workers));
+    };
+    if (choose(options.tag_form, automatic, "tag_form", report) == Rkml::TagForm::soft) {
+      projection = rows.shard().unless_stopped(report, soften, [&] {
+        report.chosen["tag_form"] = static_cast<double>(Rkml::TagForm::raw);
+        return nullptr;
+      });
+    }
   } else {
     check_targets(*std::get<const Targets*>(targets), rows);
   }
-  return {targets, soft, rows.shard()};
+  return {targets, projection};
 }
 
 /// The bandwidth that does best in a pilot regression, on a sample of the rows and landmarks.
 template <Real S>
-double pilot_bandwidth(const Rkml& options, const Rows<S>& rows, const Scaler<S>& scaler,
+double pilot_bandwidth(const Rkml& options, const ShardedRows<S>& rows, const Scaler<S>& scaler,
                        const Matrix<S>& landmarks, TargetCoder coder, RegressionTargets targets,
                        Random& random, const Control& control) {
   const Shard& shard = rows.shard();
@@ -102,36 +111,36 @@ double pilot_bandwidth(const Rkml& options, const Rows<S>& rows, const Scaler<S>
   };
   constexpr int reach = 6;
   Index trials = 0;
-  const int threads = thread_count(control);
+  const Workers workers = Workers(control).unstoppable();  // An attempt is short.
   const auto attempt = [&](double bandwidth) -> Trial {
     if (shard.should_stop(control)) return {bandwidth, largest<double> / 2};
     Report unused;
     const NystromBasis<S> basis(scaler, options.kernel.with_bandwidth(bandwidth), few, {}, random,
-                                threads, unused);
+                                workers, unused);
     RegressionSums sums(basis.size());
     sums.widen(coder.columns());
     accumulate(basis, Rows(sample), [&](Index row, TargetRow& out) { read_target(own[row], out); },
-               sums, {.threads = threads});
+               sums, {.threads = control.threads});
     sums.sum_over(shard);
     notify(control, {"choosing the bandwidth", ++trials, reach + 2});
-    return {bandwidth, RidgeSolver(sums, coder.projection(), threads).best_fit({}, false).score};
+    return {bandwidth, RidgeSolver(sums, coder.projection(), workers).best_fit({}, false).score};
   };
   return descend_grid(typical, 2, reach, attempt).bandwidth;
 }
 
 template <Real S>
-RkmlSetup<S> set_up_rkml(const Rkml& options, const Rows<S>& rows, RegressionTargets targets,
+RkmlSetup<S> set_up_rkml(const Rkml& options, const ShardedRows<S>& rows, RegressionTargets targets,
                          const Control& control) {
   check_options(options);
-  const int threads = thread_count(control);
+  const Workers workers(control);
   const Index total = rows.shard().total;
   const bool is_exact = options.method == Rkml::Method::exact;
   if (is_exact)
     check_memory(3 * square(static_cast<double>(total)) * sizeof(double), "the exact method");
   Random random(control.seed);
   Report report;
-  const Scaler<S> scaler = kernel_scaler(rows, options.kernel, options.scaling, threads, report);
-  TargetCoder coder = checked_coder(options, rows, targets, report);
+  const Scaler<S> scaler = kernel_scaler(rows, options.kernel, options.scaling, workers, report);
+  TargetCoder coder = checked_coder(options, rows, targets, workers, report);
 
   Matrix<S> landmarks;
   if (is_exact) {
@@ -141,7 +150,7 @@ RkmlSetup<S> set_up_rkml(const Rkml& options, const Rows<S>& rows, RegressionTar
     Index count = std::min<Index>(4000, std::llround(60 * std::sqrt(total)));
     if (options.kernel.kind() == Kernel::Kind::linear)
       count = std::min(count, 2 * rows.cols() + 16);
-    landmarks = pick_landmarks(options, count, rows, scaler, random, threads, report);
+    landmarks = pick_landmarks(options, count, rows, scaler, random, workers, report);
   }
   Kernel kernel = options.kernel;
   if (kernel.has_bandwidth() && !kernel.bandwidth()) {
@@ -149,26 +158,26 @@ RkmlSetup<S> set_up_rkml(const Rkml& options, const Rows<S>& rows, RegressionTar
         pilot_bandwidth(options, rows, scaler, landmarks, coder, targets, random, control);
     kernel = kernel.with_bandwidth(report.chosen["bandwidth"]);
   }
-  auto basis = std::make_shared<const NystromBasis<S>>(scaler, kernel, std::move(landmarks),
-                                                       options.rank, random, threads, report);
+  auto basis =
+      make_basis(scaler, kernel, landmarks, options.rank, random, rows.shard(), workers, report);
   const bool may_drop = options.method == Rkml::Method::nystrom && !options.landmarks &&
                         !options.landmark_rows && basis->is_nested();
   return {std::move(basis), std::move(coder), options.ridge, may_drop, std::move(report)};
 }
-MENSURA_PREBUILT(set_up_rkml);
+MENSURA_COMPILED(set_up_rkml);
 
 /// The weights (Z Z')^+ Y on the exact kernel with every row. They are Z (Z'Z)^-1 B, for the
 /// coefficients B of the regression on Z.
 template <Real S>
 Fitted<KernelMetric<S>> expand_over_rows(const RkmlSetup<S>& setup, const RegressionSums& sums,
-                                         const Rows<S>& rows, int threads) {
+                                         const ShardedRows<S>& rows, const Workers& workers) {
   const NystromBasis<S>& basis = *setup.basis;
-  const RidgeSolver solver(sums, setup.coder.projection(), threads);
+  const RidgeSolver solver(sums, setup.coder.projection(), workers);
   const RidgeFit fit = solver.best_fit(setup.ridge, false);
   double no_ridge = 0;
   const Matrix<double> inverse = solver.inverse_factor(no_ridge);
-  const KernelMetric<S> weights_of =
-      basis.as_metric(product(product(fit.coefficients, inverse.transpose()), inverse), threads);
+  const KernelMetric<S> weights_of = basis.as_metric(
+      product(product(fit.coefficients, inverse.transpose(), workers), inverse, workers), workers);
 
   Report report = setup.report_on(fit, sums);
   if (2 * basis.size() > weights_of.landmarks().rows()) {
@@ -177,31 +186,32 @@ Fitted<KernelMetric<S>> expand_over_rows(const RkmlSetup<S>& setup, const Regres
          "the literal method is unstable with a rank above half the landmarks"});
   }
   Matrix<S> all = rows.gather_from_team(first_indices(rows.shard().total));
-  Matrix<S> weights = embed_rows(weights_of, Rows(all), threads).transpose();
+  Matrix<S> weights = embed_rows(weights_of, Rows(all), workers).transpose();
   basis.scaler().apply(all);
   return {{basis.scaler(), basis.kernel(), std::move(all), std::move(weights)}, std::move(report)};
 }
 
 template <Real S>
-Fitted<KernelMetric<S>> fit_rkml(const Rkml& options, const Rows<S>& rows,
+Fitted<KernelMetric<S>> fit_rkml(const Rkml& options, const ShardedRows<S>& rows,
                                  RegressionTargets targets, const Control& control) {
   RkmlSetup<S> setup = set_up_rkml(options, rows, targets, control);
   RegressionSums sums = setup.sum(rows, targets, control);
   sums.sum_over(rows.shard());
   if (sums.rows < static_cast<double>(rows.shard().total))
     setup.report.stop_reason = StopReason::stopped;
-  const int threads = thread_count(control);
-  return options.method == Rkml::Method::literal ? expand_over_rows(setup, sums, rows, threads)
-                                                 : solve_rkml(setup, sums, threads);
+  return solve_unless_stopped(setup, sums, rows.shard(), control, [&](const Workers& workers) {
+    return options.method == Rkml::Method::literal ? expand_over_rows(setup, sums, rows, workers)
+                                                   : solve_rkml(setup, sums, workers);
+  });
 }
-MENSURA_PREBUILT(fit_rkml);
+MENSURA_COMPILED(fit_rkml);
 
 }  // namespace detail
 
 template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
 Fitted<KernelMetric<typename X::Scalar>> Rkml::fit(const X& rows, const Supervision& supervision,
                                                    const Control& control) const {
-  return detail::fit_rkml(*this, detail::Rows(rows), &supervision, control);
+  return detail::fit_rkml<typename X::Scalar>(*this, detail::Rows(rows), &supervision, control);
 }
 
 template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
@@ -209,7 +219,8 @@ RkmlAccumulator<typename X::Scalar> Rkml::accumulator(const X& rows, const Super
                                                       const Control& control) const {
   if (method == Method::literal)
     detail::fail<OptionError>("Rkml::method: the literal method needs all rows at once");
-  return RkmlAccumulator(detail::set_up_rkml(*this, detail::Rows(rows), &supervision, control));
+  return RkmlAccumulator(
+      detail::set_up_rkml<typename X::Scalar>(*this, detail::Rows(rows), &supervision, control));
 }
 
 }  // namespace mensura

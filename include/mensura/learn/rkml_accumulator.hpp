@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include <mensura/train/ridge.hpp>
+#include <mensura/regress/ridge.hpp>
 
 namespace mensura {
 
@@ -44,13 +44,29 @@ struct RkmlSetup {
 
 template <Real S>
 Fitted<KernelMetric<S>> solve_rkml(const RkmlSetup<S>& setup, const RegressionSums& sums,
-                                   int threads) {
+                                   const Workers& workers) {
   if (sums.target_squares == 0) fail<DataError>("no row with a target other than 0 has been added");
-  const RidgeFit fit = RidgeSolver(sums, setup.coder.projection(), threads)
+  const RidgeFit fit = RidgeSolver(sums, setup.coder.projection(), workers)
                            .best_fit(setup.ridge, setup.may_drop_landmarks);
-  return {setup.basis->as_metric(fit.coefficients, threads), setup.report_on(fit, sums)};
+  return {setup.basis->as_metric(fit.coefficients, workers), setup.report_on(fit, sums)};
 }
-MENSURA_PREBUILT(solve_rkml);
+MENSURA_COMPILED(solve_rkml);
+
+/// `solve(workers)`, or, if that is stopped, the regression on as many of the first features as
+/// take only a moment.
+template <Real S, std::invocable<Workers> Solve>
+Fitted<KernelMetric<S>> solve_unless_stopped(RkmlSetup<S> setup, const RegressionSums& sums,
+                                             const Shard& shard, const Control& control,
+                                             const Solve& solve) {
+  const Workers workers(control);
+  return shard.unless_stopped(
+      setup.report, [&] { return solve(workers); },
+      [&] {
+        const Index count = std::min<Index>(sums.gram.rows(), 768);
+        if (setup.basis->is_nested()) setup.report.chosen["landmarks"] = static_cast<double>(count);
+        return solve_rkml(setup, sums.leading(count), workers.unstoppable());
+      });
+}
 
 }  // namespace detail
 
@@ -86,7 +102,9 @@ class RkmlAccumulator {
 
   /// The model of those rows. Costs landmarks cubed, several times if the ridge is automatic.
   [[nodiscard]] Fitted<KernelMetric<S>> solve(const Control& control = {}) const {
-    return detail::solve_rkml(setup_, sums_, detail::thread_count(control));
+    return detail::solve_unless_stopped(
+        setup_, sums_, {}, control,
+        [&](const detail::Workers& workers) { return detail::solve_rkml(setup_, sums_, workers); });
   }
 
  private:

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <mensura/core/labels.hpp>
 #include <mensura/metric/euclidean.hpp>
-#include <mensura/train/training_rows.hpp>
+#include <mensura/prepare/training_rows.hpp>
 
 namespace mensura {
 
@@ -16,7 +17,8 @@ struct ScaledEuclidean {
                                                           const Control& control = {}) const {
     Report report;
     const detail::Rows given(rows);
-    const detail::TrainingRows scaled(given, scaling, detail::thread_count(control), report);
+    const detail::TrainingRows<typename X::Scalar> scaled(given, scaling, detail::Workers(control),
+                                                          report);
     report.rank = scaled.cols() - report.count(Warning::Kind::constant_columns);
     return {Euclidean(scaled.scaler()), report};
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mensura/metric/mahalanobis.hpp>
-#include <mensura/train/training_rows.hpp>
+#include <mensura/prepare/training_rows.hpp>
 
 namespace mensura {
 
@@ -22,11 +22,17 @@ namespace detail {
 /// The factor of a starting `Mahalanobis`, in the coordinates in which a learner sees `rows`.
 template <Real S>
 Matrix<double> starting_factor(const StartingMetric& start, const TrainingRows<S>& rows) {
-  Matrix<double> factor = Mahalanobis<double>::from_bundle(start.bundle()).factor();
+  // Read from the bundle, so that a fit in float need not compile a model in double.
+  check_kind(start.bundle(), Mahalanobis<S>::kind);
+  Matrix<double> factor = start.bundle().numbers<double>("factor");
+  const Matrix<double> theirs = start.bundle().numbers<double>("scale", 1);
   check_columns(rows.cols(), factor.cols(), "rows");
-  for (Index j = 0; j < factor.cols(); ++j) {
-    const double scale = rows.scaler().scale()[j];
-    factor.col(j) *= scale > 0 ? rows.unit() / scale : 0;
+  check_columns(theirs.cols(), factor.cols(), "scale");
+  for (Index i = 0; i < factor.rows(); ++i) {
+    for (Index j = 0; j < factor.cols(); ++j) {
+      const double ours = rows.scaler().scale()[j];
+      factor(i, j) *= ours > 0 ? theirs(j) * (rows.unit() / ours) : 0;
+    }
   }
   return factor;
 }

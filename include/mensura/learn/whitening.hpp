@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <optional>
 
 #include <mensura/learn/linear_fit.hpp>
@@ -36,14 +37,20 @@ Fitted<Mahalanobis<S>> fit_whitening(const Whitening& options, const Rows<S>& ro
                                      const Control& control) {
   check_between(options.shrinkage, 0, 1, "Whitening::shrinkage");
   LinearFit<S> fit(options, rows, control);
-  Eigenpairs kept = fit.axes(options.dimensions);
-  kept = kept.top(fit.output_count(kept.values.size()));
-  if (!options.whiten) return fit.finish(kept.vectors * fit.rows().unit());
-  kept.values =
-      (1 - options.shrinkage) * kept.values.array() + options.shrinkage * kept.values.mean();
-  return fit.finish(kept.scaled_vectors(-0.5));
+  return fit.run([&] {
+    Eigenpairs kept = fit.axes(options.dimensions);
+    kept = kept.top(fit.output_count(kept.values.size()));
+    if (!options.whiten) {
+      scale(values_of(kept.vectors), fit.rows().unit());
+      return fit.finish(kept.vectors);
+    }
+    const std::span variances = values_of(kept.values);
+    const double mean = std::accumulate(variances.begin(), variances.end(), 0.0) / variances.size();
+    for (double& variance : variances) variance = std::lerp(variance, mean, options.shrinkage);
+    return fit.finish(kept.scaled_vectors(-0.5));
+  });
 }
-MENSURA_PREBUILT(fit_whitening);
+MENSURA_COMPILED(fit_whitening);
 
 }  // namespace detail
 

@@ -14,7 +14,7 @@ namespace mensura {
 /// lies, times that curve's length from t = 0 to t = 1. Straight curves give a Mahalanobis metric.
 ///
 /// The map jumps where a row's nearest point moves to another branch of a curve. Embedding a row
-/// costs inputs x curves x degree; above degree 3 add microseconds per curve.
+/// costs curves x degree x (inputs + degree).
 template <Real S>
 class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
  public:
@@ -24,7 +24,7 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
   Curvilinear(Scaler<S> scaler, std::vector<Matrix<S>> coefficients)
       : scaler_(std::move(scaler)),
         coefficients_(checked(std::move(coefficients), scaler_.size())),
-        bank_(geometries(coefficients_)),
+        bank_(detail::bank_of(coefficients_)),
         unit_lengths_(bank_.size()) {
     for (Index j = 0; j < bank_.size(); ++j) {
       unit_lengths_[j] = static_cast<S>(bank_[j].arc_length(1));
@@ -88,7 +88,7 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
 
  private:
   friend detail::BlockMapper;
-  using Field = typename detail::CurveBank<S>::Field;
+  using Field = detail::Field;
 
   /// One field of the trace, dressed as a model so that it gets the same checks and threads.
   struct FieldMap : detail::Embedding<FieldMap, S> {
@@ -112,27 +112,23 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
       detail::check_columns(detail::checked_curve(curves[j], name).cols(), inputs, name);
       degree = std::max(degree, curves[j].rows());
     }
-    for (Matrix<S>& curve : curves) curve.conservativeResizeLike(Matrix<S>::Zero(degree, inputs));
+    for (Matrix<S>& curve : curves) {
+      Matrix<S> filled(degree, inputs);
+      std::fill(std::copy_n(curve.data(), curve.size(), filled.data()),
+                filled.data() + filled.size(), S(0));
+      curve = std::move(filled);
+    }
     return curves;
-  }
-
-  static std::vector<detail::CurveGeometry> geometries(const std::vector<Matrix<S>>& curves) {
-    std::vector<detail::CurveGeometry> result;
-    result.reserve(curves.size());
-    for (const Matrix<S>& curve : curves) result.emplace_back(curve.template cast<double>());
-    return result;
   }
 
   void trace(View<S>& rows, Index field, View<S>& out) const {
     scaler_.apply(rows);
-    detail::Scratch<S> fields(rows.rows(), bank_.trace_columns(false));
-    bank_.template trace<false>(rows, *fields);
-    out = fields->middleCols(field * bank_.width(), bank_.size());
+    detail::trace_field(bank_, rows, field, out);
   }
 
   void map_block(View<S> rows, View<S> out, detail::Place /*place*/) const {
     trace(rows, Field::arc, out);
-    out.array().rowwise() *= unit_lengths_.array();
+    for (Index i = 0; i < out.rows(); ++i) out.row(i) = out.row(i).cwiseProduct(unit_lengths_);
   }
 
   Scaler<S> scaler_;

@@ -17,7 +17,7 @@ class EmbeddedRows {
   EmbeddedRows(const M& metric, const X& rows, const Control& control = {})
       : metric_(&metric),
         rows_(detail::Rows<Scalar>::for_model(rows, metric.input_dimension())),
-        threads_(detail::thread_count(control)) {}
+        workers_(detail::Workers(control).unstoppable()) {}
 
   [[nodiscard]] Index rows() const { return rows_.rows(); }
   [[nodiscard]] Index cols() const { return metric_->output_dimension(); }
@@ -27,7 +27,7 @@ class EmbeddedRows {
     detail::check_columns(out.cols(), cols(), "out");
     for (const Index row : {first, first + out.rows() - 1})
       detail::check_row_index(row, rows(), "read");
-    detail::for_each_block(out.rows(), detail::rows_per_block, threads_, [&](detail::Block block) {
+    detail::for_each_block(out.rows(), detail::rows_per_block, workers_, [&](detail::Block block) {
       detail::embed_block(*metric_, rows_, first + block.first,
                           out.middleRows(block.first, block.size));
     });
@@ -41,7 +41,7 @@ class EmbeddedRows {
  private:
   const M* metric_;
   detail::Rows<Scalar> rows_;
-  int threads_;
+  detail::Workers workers_;
 };
 
 }  // namespace mensura

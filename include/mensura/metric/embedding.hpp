@@ -6,6 +6,7 @@
 #include <mensura/core/parallel.hpp>
 #include <mensura/core/rows.hpp>
 #include <mensura/core/scratch.hpp>
+#include <mensura/numeric/product.hpp>
 
 namespace mensura::detail {
 
@@ -16,7 +17,7 @@ struct Place {
 };
 
 template <Real S>
-void check_no_overflow(const ConstView<S>& embedded, Place place) {
+void check_no_overflow(const View<S>& embedded, Place place) {
   for (Index i = 0; i < embedded.rows(); ++i) {
     if (all_finite<S>(row_span(embedded, i))) continue;
     fail<DataError>(place.name, ": row ", place.first_row + i,
@@ -51,9 +52,9 @@ S checked_similarity(S value) {
 /// and then compares the results by `prepared_similarity(a, b)`.
 struct Preparer {
   template <class M>
-  static auto prepare(const M& model, const Rows<typename M::Scalar>& rows, int threads)
-      -> decltype(model.prepare(rows, threads)) {
-    return model.prepare(rows, threads);
+  static auto prepare(const M& model, const Rows<typename M::Scalar>& rows, const Workers& workers)
+      -> decltype(model.prepare(rows, workers)) {
+    return model.prepare(rows, workers);
   }
 
   template <class M, class S>
@@ -80,29 +81,33 @@ void embed_block(const M& model, const Rows<S>& rows, Index first, View<S> out) 
 }
 
 template <EmbeddingMetric M, class S = typename M::Scalar>
-void embed_rows(const M& model, const Rows<S>& rows, View<S> out, int threads) {
-  for_each_block(rows.rows(), rows_per_block, threads, [&](Block block) {
+void embed_rows(const M& model, const Rows<S>& rows, View<S> out, const Workers& workers) {
+  for_each_block(rows.rows(), rows_per_block, workers, [&](Block block) {
     embed_block(model, rows, block.first, out.middleRows(block.first, block.size));
   });
 }
 
 template <EmbeddingMetric M, class S = typename M::Scalar>
-Matrix<S> embed_rows(const M& model, const Rows<S>& rows, int threads) {
+Matrix<S> embed_rows(const M& model, const Rows<S>& rows, const Workers& workers) {
+  check_matrix_fits<S>(rows.rows(), model.output_dimension(), "the embeddings");
   Matrix<S> out(rows.rows(), model.output_dimension());
-  embed_rows(model, rows, out, threads);
+  embed_rows(model, rows, out, workers);
   return out;
 }
 
 /// |a - b| for rows whose squares may overflow or underflow.
-template <class A, class B>
-typename A::Scalar row_distance(const A& a, const B& b) {
-  using S = typename A::Scalar;
-  const S squared = (a - b).squaredNorm();
+template <Real S>
+S row_distance(std::span<const S> a, std::span<const S> b) {
+  const S squared = squared_distance(a, b);
   if (squared > std::numeric_limits<S>::min() / epsilon<S> && is_finite(squared)) {
     return std::sqrt(squared);
   }
-  const S size = (a - b).cwiseAbs().maxCoeff();
-  return size > 0 && is_finite(size) ? size * ((a - b) / size).norm() : size;
+  S size = 0;
+  for (std::size_t j = 0; j < a.size(); ++j) size = std::max(size, std::abs(a[j] - b[j]));
+  if (size == 0 || !is_finite(size)) return size;
+  double sum = 0;
+  for (std::size_t j = 0; j < a.size(); ++j) sum += square((a[j] - b[j]) / size);
+  return size * static_cast<S>(std::sqrt(sum));
 }
 
 /// What every model offers, given its `map_block` and its two dimensions.
@@ -117,7 +122,7 @@ class Embedding {
   template <InputOf<S> X>
   [[nodiscard]] Matrix<S> embed(const X& rows, const Control& control = {}) const {
     return embed_rows(model(), Rows<S>::for_model(rows, model().input_dimension()),
-                      thread_count(control));
+                      Workers(control));
   }
 
   /// The same into the caller's row-major n x outputs matrix. Allocates nothing once warm.
@@ -128,7 +133,7 @@ class Embedding {
       fail<DataError>("out: is ", out.rows(), " x ", out.cols(), "; it must be ", checked.rows(),
                       " x ", model().output_dimension());
     }
-    embed_rows(model(), checked, out, thread_count(control));
+    embed_rows(model(), checked, out, Workers(control));
   }
 
   /// One row into a buffer of `output_dimension()` values. Allocates nothing once warm.
@@ -139,27 +144,30 @@ class Embedding {
   /// Embeds both rows. To compare a row with many, embed each once, or use a `NeighbourIndex`.
   template <RowOf<S> A, RowOf<S> B>
   [[nodiscard]] S distance(const A& a, const B& b) const {
-    return compare(a, b, [](const auto& x, const auto& y) { return row_distance(x, y); });
+    return compare(a, b, row_distance<S>);
   }
 
   template <RowOf<S> A, RowOf<S> B>
   [[nodiscard]] S squared_distance(const A& a, const B& b) const {
-    return compare(a, b, [](const auto& x, const auto& y) { return (x - y).squaredNorm(); });
+    return compare(a, b, detail::squared_distance<S>);
   }
 
  protected:
   template <class A, class B>
   [[nodiscard]] S inner_product(const A& a, const B& b) const {
-    return checked_similarity(compare(a, b, [](const auto& x, const auto& y) { return x.dot(y); }));
+    return checked_similarity(compare(a, b, dot<S>));
   }
 
   template <class A, class B, class Measure>
   [[nodiscard]] S compare(const A& a, const B& b, const Measure& measure) const {
     Scratch<S> both(2, model().output_dimension());
-    embed_block(model(), Rows<S>::single(a, model().input_dimension(), "a"), 0, both->topRows(1));
-    embed_block(model(), Rows<S>::single(b, model().input_dimension(), "b"), 0,
-                both->bottomRows(1));
-    return measure(both->row(0), both->row(1));
+    const auto embed_one = [&](const Rows<S>& row, Index place) {
+      const std::span<S> out = row_span(*both, place);
+      embed_block(model(), row, 0, Eigen::Map<Matrix<S>>(out.data(), 1, std::ssize(out)));
+      return out;
+    };
+    const std::span<S> first = embed_one(Rows<S>::single(a, model().input_dimension(), "a"), 0);
+    return measure(first, embed_one(Rows<S>::single(b, model().input_dimension(), "b"), 1));
   }
 
  private:

@@ -26,12 +26,13 @@ class InnerProduct {
  private:
   friend detail::Preparer;
 
-  [[nodiscard]] Matrix<Scalar> prepare(const detail::Rows<Scalar>& rows, int threads) const {
-    return detail::embed_rows(inner_, rows, threads);
+  [[nodiscard]] Matrix<Scalar> prepare(const detail::Rows<Scalar>& rows,
+                                       const detail::Workers& workers) const {
+    return detail::embed_rows(inner_, rows, workers);
   }
 
   static Scalar prepared_similarity(std::span<const Scalar> a, std::span<const Scalar> b) {
-    return detail::as_row(a).dot(detail::as_row(b));
+    return detail::dot(a, b);
   }
 
   M inner_;

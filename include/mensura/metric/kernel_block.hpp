@@ -8,20 +8,6 @@
 
 namespace mensura::detail {
 
-struct AbsoluteDifferenceTerm {
-  template <class V>
-  static V add(V a, V b, V sum) {
-    return sum + abs(a - b);
-  }
-};
-
-template <Real S>
-struct ChiSquaredTerm {
-  static Lanes<S> add(Lanes<S> a, Lanes<S> b, Lanes<S> sum) {
-    return fma(a - b, (a - b) / max(a + b, std::numeric_limits<S>::min()), sum);
-  }
-};
-
 template <Real S>
 void check_histograms(const ConstView<S>& rows, const Kernel& kernel, Place place) {
   for (Index i = 0; i < rows.rows() && kernel.is_for_histograms(); ++i) {
@@ -67,15 +53,15 @@ class KernelBlock {
   /// What a kernel with a bandwidth divides by it. Overwrites `rows`.
   void distances(View<S> rows, View<S> out) const {
     if (kernel_.kind() == Kind::laplacian) {
-      multiply<S, AbsoluteDifferenceTerm>(rows, packed_, out);
+      multiply(rows, packed_, out, Write::assign, Term::absolute_difference);
     } else if (kernel_.kind() == Kind::chi_squared) {
-      multiply<S, ChiSquaredTerm<S>>(rows, packed_, out);
+      multiply(rows, packed_, out, Write::assign, Term::chi_squared);
     } else {
       to_product_space(rows);
       multiply(rows, packed_, out);
       for (Index i = 0; i < rows.rows(); ++i) {
         const S own = squared_length<S>(row_span(rows, i));
-        out.row(i) = ((squared_lengths_ - 2 * out.row(i)).array() + own).max(S(0));
+        kernels<S>().to_squared_distances(&out(i, 0), own, squared_lengths_.data(), count_);
       }
     }
   }
@@ -86,7 +72,7 @@ class KernelBlock {
     if (const std::optional<double> bandwidth = kernel_.bandwidth()) {
       distances(rows, out);
       for (Index i = 0; i < rows.rows(); ++i)
-        decay(row_span(out, i), static_cast<S>(-1 / *bandwidth));
+        kernels<S>().decay(&out(i, 0), static_cast<S>(1 / *bandwidth), count_);
     } else if (kernel_.kind() == Kind::custom) {
       call_function(rows, out, place);
     } else {
@@ -110,16 +96,6 @@ class KernelBlock {
       if (kernel_.kind() == Kind::hellinger) rows.row(i) = rows.row(i).cwiseSqrt();
       rows.row(i) -= origin_;
     }
-  }
-
-  /// x -> exp(rate x). What is negligible becomes 0, since denormals would slow every later
-  /// product.
-  static void decay(std::span<S> values, S rate) {
-    constexpr S least_exponent = std::same_as<S, float> ? -25 : -200;
-    const auto decayed = [&](Lanes<S> x) {
-      return and_not(exp(max(x * rate, least_exponent)), x * rate < least_exponent);
-    };
-    transform_lanes(values, decayed);
   }
 
   void call_function(const View<S>& rows, View<S>& out, Place place) const {

@@ -29,37 +29,64 @@ Matrix<double> read_matrix(const X& x, std::string_view name) {
 inline constexpr double matrix_tolerance = 1e-5;
 
 /// The symmetric part of `m`. Throws DataError unless `m` is square, and symmetric to rounding.
-inline Matrix<double> checked_symmetric(const Matrix<double>& m) {
+MENSURA_LAZY
+Matrix<double> checked_symmetric(const Matrix<double>& m) {
   if (m.rows() != m.cols()) {
     fail<DataError>("matrix: is ", m.rows(), " x ", m.cols(), "; it must be square");
   }
-  Index i = 0;
-  Index j = 0;
-  if ((m - m.transpose()).cwiseAbs().maxCoeff(&i, &j) >
-      matrix_tolerance * m.cwiseAbs().maxCoeff()) {
-    fail<DataError>("matrix: is not symmetric: entry (", i, ", ", j, ") is ", m(i, j),
-                    " but entry (", j, ", ", i, ") is ", m(j, i));
+  const double allowed = matrix_tolerance * largest_magnitude(values_of(m));
+  Matrix<double> symmetric(m.rows(), m.cols());
+  for (Index i = 0; i < m.rows(); ++i) {
+    for (Index j = i; j < m.cols(); ++j) {
+      if (std::abs(m(i, j) - m(j, i)) > allowed) {
+        fail<DataError>("matrix: is not symmetric: entry (", i, ", ", j, ") is ", m(i, j),
+                        " but entry (", j, ", ", i, ") is ", m(j, i));
+      }
+      symmetric(i, j) = symmetric(j, i) = m(i, j) / 2 + m(j, i) / 2;
+    }
   }
-  return m / 2 + m.transpose() / 2;
+  return symmetric;
 }
 
+/// For descending eigenvalues.
 inline bool is_indefinite(const Vector<double>& eigenvalues) {
-  return eigenvalues.minCoeff() < -matrix_tolerance * eigenvalues.cwiseAbs().maxCoeff();
+  const std::span values = values_of(eigenvalues);
+  return values.back() < -matrix_tolerance * largest_magnitude(values);
 }
 
-inline void check_semidefinite(const Vector<double>& eigenvalues) {
+MENSURA_LAZY
+void check_semidefinite(const Vector<double>& eigenvalues) {
   if (!is_indefinite(eigenvalues)) return;
-  fail<DataError>("matrix: is indefinite, with eigenvalues from ", eigenvalues.minCoeff(), " to ",
-                  eigenvalues.maxCoeff(),
+  fail<DataError>("matrix: is indefinite, with eigenvalues from ", values_of(eigenvalues).back(),
+                  " to ", eigenvalues[0],
                   "; a metric needs a positive semi-definite matrix (Indefinite::clip makes one)");
 }
 
 /// L with L'L = the positive part of a matrix: a row for each eigenvalue above rounding, or one
 /// row of zeros if there is none.
-inline Matrix<double> positive_factor(const Eigenpairs& pairs) {
+MENSURA_LAZY
+Matrix<double> positive_factor(const Eigenpairs& pairs) {
   const Index rank = pairs.rank(4 * epsilon<double>);
-  if (rank == 0) return Matrix<double>::Zero(1, pairs.vectors.cols());
-  return pairs.top(rank).scaled_vectors(0.5);
+  Eigenpairs kept = pairs.top(std::max<Index>(rank, 1));
+  if (rank == 0) kept.values[0] = 0;
+  return kept.scaled_vectors(0.5);
+}
+
+/// L with L'L = the symmetric `m`, or its positive part.
+template <std::same_as<double> S>
+Matrix<S> factor_of(const Matrix<S>& m, Indefinite indefinite, const Workers& workers) {
+  // With columns in very different units, M's small eigenvalues drown in the rounding of its large
+  // ones. With a unit diagonal they do not.
+  const Vector<S> units = m.diagonal().unaryExpr([](S x) { return x > 0 ? std::sqrt(x) : 0; });
+  const Vector<S> inverse = units.unaryExpr([](S x) { return x > 0 ? 1 / x : 0; });
+  if ((units.array() > 0 || m.rowwise().template lpNorm<1>().array() == 0).all()) {
+    const Eigenpairs pairs =
+        symmetric_eigen<S>(inverse.asDiagonal() * m * inverse.asDiagonal(), workers);
+    if (!is_indefinite(pairs.values)) return positive_factor(pairs) * units.asDiagonal();
+  }
+  const Eigenpairs pairs = symmetric_eigen(m, workers);
+  if (indefinite == Indefinite::reject) check_semidefinite(pairs.values);
+  return positive_factor(pairs);
 }
 
 }  // namespace detail
@@ -91,22 +118,9 @@ class Mahalanobis : public detail::Embedding<Mahalanobis<S>, S> {
   /// Throws DataError unless M is square, symmetric and positive semi-definite, each to rounding.
   template <DenseRows X>
   static Mahalanobis from_matrix(const X& matrix, Indefinite indefinite = Indefinite::reject) {
-    const Matrix<double> m = detail::checked_symmetric(detail::read_matrix(matrix, "matrix"));
-    // With columns in very different units, M's small eigenvalues drown in the rounding of its
-    // large ones. With a unit diagonal they do not.
-    const Vector<double> units =
-        m.diagonal().unaryExpr([](double x) { return x > 0 ? std::sqrt(x) : 0; });
-    const Vector<double> inverse = units.unaryExpr([](double x) { return x > 0 ? 1 / x : 0; });
-    if ((units.array() > 0 || m.rowwise().template lpNorm<1>().array() == 0).all()) {
-      const auto pairs =
-          detail::symmetric_eigen<double>(inverse.asDiagonal() * m * inverse.asDiagonal());
-      if (!detail::is_indefinite(pairs.values)) {
-        return from_factor(detail::positive_factor(pairs) * units.asDiagonal());
-      }
-    }
-    const auto pairs = detail::symmetric_eigen(m);
-    if (indefinite == Indefinite::reject) detail::check_semidefinite(pairs.values);
-    return from_factor(detail::positive_factor(pairs));
+    return from_factor(
+        detail::factor_of(detail::checked_symmetric(detail::read_matrix(matrix, "matrix")),
+                          indefinite, detail::Workers(Control{})));
   }
 
   static Mahalanobis from_bundle(const Bundle& bundle) {

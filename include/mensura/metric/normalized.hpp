@@ -3,7 +3,7 @@
 #include <utility>
 
 #include <mensura/metric/any_metric.hpp>
-#include <mensura/numeric/lanes.hpp>
+#include <mensura/numeric/product.hpp>
 
 namespace mensura {
 

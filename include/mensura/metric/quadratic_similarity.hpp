@@ -43,10 +43,11 @@ class QuadraticSimilarity {
   friend detail::Preparer;
 
   /// Each scaled row x, followed by M x.
-  [[nodiscard]] Matrix<S> prepare(const detail::Rows<S>& rows, int threads) const {
+  [[nodiscard]] Matrix<S> prepare(const detail::Rows<S>& rows,
+                                  const detail::Workers& workers) const {
     const Index inputs = input_dimension();
     Matrix<S> prepared(rows.rows(), 2 * inputs);
-    detail::for_each_block(rows.rows(), detail::rows_per_block, threads, [&](detail::Block block) {
+    detail::for_each_block(rows.rows(), detail::rows_per_block, workers, [&](detail::Block block) {
       auto scaled = prepared.block(block.first, 0, block.size, inputs);
       rows.read(block.first, scaled);
       scaler_.apply(scaled);

@@ -36,19 +36,19 @@ inline void check_same_everywhere(const std::string& own, const MpiTeam& team, c
 }
 
 template <Real S, class Supervision>
-auto fit_shard(const Rkml& learner, const Rows<S>& rows, const Supervision& given,
+auto fit_shard(const Rkml& learner, const ShardedRows<S>& rows, const Supervision& given,
                const Control& control) {
   return fit_rkml(learner, rows, &given, control);
 }
 
 template <Real S>
-auto fit_shard(const Cdml& learner, const Rows<S>& rows, const Labels& labels,
+auto fit_shard(const Cdml& learner, const ShardedRows<S>& rows, const Labels& labels,
                const Control& control) {
-  return fit_cdml(learner, rows, &labels, control);
+  return fit_cdml(learner, rows, labels, control);
 }
 
 template <Real S>
-auto fit_shard(const Nca& learner, const Rows<S>& rows, const Labels& labels,
+auto fit_shard(const Nca& learner, const ShardedRows<S>& rows, const Labels& labels,
                const Control& control) {
   return fit_nca(learner, rows, labels, control);
 }
@@ -69,14 +69,15 @@ auto fit(MPI_Comm communicator, const Learner& learner, const X& rows,
          const Supervision& supervision, const Control& control = {}) {
   const detail::MpiTeam team(communicator);
   return team.together([&] {
-    detail::Rows shard(rows);
-    detail::check_same_everywhere(detail::concat(shard.cols(), ' ', sizeof(typename X::Scalar)),
-                                  team, "the rows' columns and precision");
+    const detail::Rows own(rows);
+    detail::check_same_everywhere(detail::concat(own.cols(), ' ', sizeof(typename X::Scalar)), team,
+                                  "the rows' columns and precision");
     detail::check_same_everywhere(std::to_string(control.seed), team, "Control::seed");
     Vector<double> sizes =
-        Vector<double>::Unit(team.size(), team.rank()) * static_cast<double>(shard.rows());
+        Vector<double>::Unit(team.size(), team.rank()) * static_cast<double>(own.rows());
     team.sum(std::span(sizes.data(), sizes.size()));
-    shard.join({std::llround(sizes.head(team.rank()).sum()), std::llround(sizes.sum()), &team});
+    const detail::ShardedRows shard(
+        own, {std::llround(sizes.head(team.rank()).sum()), std::llround(sizes.sum()), &team});
 
     if constexpr (std::same_as<Supervision, Labels>) {
       return detail::fit_shard(learner, shard, detail::agreed(supervision, team), control);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <mensura/core/error.hpp>
-#include <mensura/core/shard.hpp>
+#include <mensura/prepare/shard.hpp>
 
 namespace mensura::detail {
 
@@ -36,6 +36,14 @@ class MpiTeam final : public Team {
   void sum(std::span<float> values) const override { reduce(values, MPI_FLOAT, MPI_SUM); }
   void sum(std::span<double> values) const override { reduce(values, MPI_DOUBLE, MPI_SUM); }
   void max(std::span<double> values) const override { reduce(values, MPI_DOUBLE, MPI_MAX); }
+
+  void share_stop() const override {
+    try {
+      if (!all_have_failed_) call_roll(0, {}, true);
+    } catch (const Stopped&) {  // NOLINT(*-empty-catch): only another rank's failure goes on
+    }
+    all_have_failed_ = false;
+  }
 
   /// Every rank's `bytes`, in order of rank.
   [[nodiscard]] std::vector<std::string> gather(const std::string& bytes) const {
@@ -84,13 +92,17 @@ class MpiTeam final : public Team {
     return bytes;
   }
 
-  /// Returns only if no rank has a `failure`, and all are about to exchange `count` values.
-  void call_roll(std::int64_t count, const std::string& failure = {}) const {
-    std::array<std::int64_t, 3> least{failure.empty() ? size_ : rank_, count, -count};
+  /// Returns only if no rank has a `failure` or `has_stopped`, and all are about to exchange
+  /// `count` values.
+  void call_roll(std::int64_t count, const std::string& failure = {},
+                 bool has_stopped = false) const {
+    std::array<std::int64_t, 3> least{size_ + (has_stopped ? 0 : 1), count, -count};
+    if (!failure.empty()) least[0] = rank_;
     MPI_Allreduce(MPI_IN_PLACE, least.data(), 3, MPI_INT64_T, MPI_MIN, communicator_);
-    if (least[0] == size_ && least[1] == -least[2]) return;
+    if (least[0] > size_ && least[1] == -least[2]) return;
     all_have_failed_ = true;
-    if (least[0] == size_) {
+    if (least[0] == size_) throw Stopped();
+    if (least[0] > size_) {
       fail<DataError>(
           "the ranks disagree about a size; they must have the same options, columns and targets");
     }

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <utility>
 
-#include <mensura/core/types.hpp>
+#include <mensura/numeric/product.hpp>
 
 namespace mensura::detail {
 
@@ -25,11 +25,9 @@ class Adam {
     const double schedule = decay * std::min(1.0, steps_ / warm_up_steps);
     const double unbias =
         std::sqrt(1 - std::pow(square_memory, steps_)) / (1 - std::pow(mean_memory, steps_));
-    mean_ += S(1 - mean_memory) * (gradient - mean_);
-    mean_square_.array() +=
-        S(1 - square_memory) * (gradient.array().square() - mean_square_.array());
-    parameters.array() -= static_cast<S>(schedule * unbias) * rates_.array() * mean_.array() /
-                          (mean_square_.array().sqrt() + S(1e-8));
+    kernels<S>().adam_step({parameters.data(), gradient.data(), mean_.data(), mean_square_.data(),
+                            rates_.data(), parameters.size(), S(1 - mean_memory),
+                            S(1 - square_memory), static_cast<S>(schedule * unbias)});
   }
 
  private:

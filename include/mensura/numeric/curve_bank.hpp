@@ -3,35 +3,38 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/numeric/curve_lanes.hpp>
+#include <mensura/numeric/centred_curve.hpp>
 #include <mensura/numeric/product.hpp>
 
 namespace mensura::detail {
 
-/// Curves of one degree, set up to take blocks of points: one matrix product for all of them, the
-/// vector path, and the scalar path for what that cannot prove.
+using simd::Field;
+
+/// Curves of one degree, set up to take blocks of points: a matrix product, the vector kernels, and
+/// the scalar path for what those cannot prove.
 template <Real S>
 class CurveBank {
  public:
-  /// A trace holds, for each point, one run of `width()` numbers per field.
-  struct Field {
-    static constexpr Index arc = 0;          ///< The arc length A(T) to the calibration point.
-    static constexpr Index calibration = 1;  ///< T.
-    // Only with slopes:
-    static constexpr Index pull = 2;     ///< dA/dp_1, for the product p_1 with the first row.
-    static constexpr Index moments = 3;  ///< The first of 2 degree - 1, as in `CurveGeometry`.
-  };
-
   CurveBank() = default;
 
   explicit CurveBank(std::vector<CurveGeometry> curves) : curves_(std::move(curves)) {
-    if (degree() > highest_vector_degree) return;
-    Matrix<S> rows(degree() * width(), curves_.front().shape().cols());
+    if (is_high_degree()) {
+      shapes_.resize(size() * degree(), curves_.front().shape().cols());
+      for (Index j = 0; j < size(); ++j) {
+        const Matrix<double>& shape = centred_.emplace_back(curves_[j]).shape();
+        std::copy_n(shape.data(), shape.size(), &shapes_(j * degree(), 0));
+      }
+      return;
+    }
+    const Index inputs = curves_.front().shape().cols();
+    Matrix<S> rows(degree() * width(), inputs);
     table_.resize(4 * degree() + 1, width());
     for (Index j = 0; j < width(); ++j) {
       const CurveGeometry& curve = curves_[std::min(j, size() - 1)];  // Spare lanes repeat a curve.
+      const double inverse_unit = 1 / curve.unit();
       for (Index k = 0; k < degree(); ++k) {
-        rows.row(k * width() + j) = (curve.shape().row(k) * (1 / curve.unit())).template cast<S>();
+        for (Index c = 0; c < inputs; ++c)
+          rows(k * width() + j, c) = static_cast<S>(curve.shape()(k, c) * inverse_unit);
       }
       Index row = 0;
       for (const double c : curve.squared_norm()) table_(row++, j) = static_cast<S>(c);
@@ -42,6 +45,7 @@ class CurveBank {
   }
 
   [[nodiscard]] Index size() const { return std::ssize(curves_); }
+  /// Of each field of a trace.
   [[nodiscard]] Index width() const { return padded<S>(size()); }
   [[nodiscard]] Index degree() const { return curves_.front().degree(); }
   [[nodiscard]] const CurveGeometry& operator[](Index j) const { return curves_[j]; }
@@ -50,98 +54,123 @@ class CurveBank {
     return width() * (with_slopes ? Field::moments + 2 * degree() - 1 : Field::pull);
   }
 
-  /// Fills `out`, of `trace_columns(WithSlopes)` columns. In the slopes, the stiffness is raised
-  /// to `least_stiffness`. Returns how many results came from the scalar path.
-  template <bool WithSlopes>
+  /// A trace of so many `points` in `out`, which has `trace_columns` columns. It has slopes if a
+  /// floor is given for the stiffness in them.
+  [[nodiscard]] simd::Trace<S> trace_in(const Destination<S>& out, Index points,
+                                        std::optional<double> least_stiffness) const {
+    return {out.data,
+            out.stride,
+            width(),
+            points,
+            size(),
+            static_cast<int>(degree()),
+            least_stiffness.has_value(),
+            least_stiffness.value_or(0)};
+  }
+
+  /// Fills such a trace, for points whose rows are contiguous. Returns how many results came from
+  /// the scalar path.
   Index trace(  // NOLINT(modernize-use-nodiscard): the count is a diagnostic
-      const ConstView<S>& points, View<S> out, double least_stiffness = 0) const {
-    switch (degree()) {
-      case 1: return trace_in_lanes<1, WithSlopes>(points, out, least_stiffness);
-      case 2: return trace_in_lanes<2, WithSlopes>(points, out, least_stiffness);
-      case 3: return trace_in_lanes<3, WithSlopes>(points, out, least_stiffness);
-      default: break;
+      const Strided<S>& points, const Destination<S>& out,
+      std::optional<double> least_stiffness = {}) const {
+    const simd::Trace<S> to = trace_in(out, points.rows, least_stiffness);
+    ScratchBuffer<simd::Size> unproven(points.rows * size());
+    const Index count = is_high_degree() ? trace_high_degree(points, to, unproven.data())
+                                         : trace_low_degree(points, to, unproven.data());
+    for (Index n = 0; n < count; ++n) {
+      const Index i = unproven[n] / width();
+      const Index j = unproven[n] % width();
+      trace_one(curves_[j], std::span(points.at(i, 0), points.cols), to,
+                to.out + i * to.stride + j);
     }
-    out.setZero();
-    for (Index i = 0; i < points.rows(); ++i) {
-      for (Index j = 0; j < size(); ++j) {
-        trace_one<WithSlopes>(curves_[j], row_span(points, i), &out(i, j), least_stiffness);
-      }
-    }
-    return points.rows() * size();
+    return count;
   }
 
  private:
-  using V = Lanes<S>;
+  [[nodiscard]] bool is_high_degree() const { return degree() > simd::highest_closed_form_degree; }
 
-  template <int Degree, bool WithSlopes>
-  Index trace_in_lanes(const ConstView<S>& points, View<S>& out, double least_stiffness) const {
-    const Index stride = width();
-    Scratch<S> products(points.rows(), Degree * stride);
+  Index trace_low_degree(const Strided<S>& points, const simd::Trace<S>& to,
+                         simd::Size* unproven) const {
+    Scratch<S> products(points.rows, degree() * width());
     multiply(points, coefficients_, *products);
-    Scratch<S> found(points.rows(), 3 * V::size);
-    Index unproven = 0;
-    for (Index first = 0; first < size(); first += V::size) {
-      const CurveLanes<S, Degree> lanes(&table_(0, first), stride);
-      const V unit = V::load(&table_(4 * Degree, first));
-      // Two loops and not one: short bodies let the processor overlap successive points.
-      for (Index i = 0; i < points.rows(); ++i) {
-        const auto [t, stiffness, proven] = lanes.calibrate(&(*products)(i, first), stride);
-        t.store(&(*found)(i, 0));
-        (proven & V(1)).store(&(*found)(i, V::size));
-        if constexpr (WithSlopes) stiffness.store(&(*found)(i, 2 * V::size));
-      }
-      for (Index i = 0; i < points.rows(); ++i) {
-        S* const to = &out(i, first);
-        S* const is_good = &(*found)(i, V::size);
-        const V t = V::load(&(*found)(i, 0));
-        const V proven = V(0) < V::load(is_good);
-        const auto arc = lanes.template arc<WithSlopes>(t, proven);
-        (arc.length * unit).store(to + Field::arc * stride);
-        t.store(to + Field::calibration * stride);
-        if constexpr (WithSlopes) {
-          const V stiffness =
-              max(V::load(&(*found)(i, 2 * V::size)), static_cast<S>(least_stiffness));
-          (V(1) / (stiffness * lanes.speed(t) * unit)).store(to + Field::pull * stride);
-          const V inverse_unit = V(1) / unit;
-          for (Index k = 0; k < 2 * Degree - 1; ++k) {
-            (arc.moments[k] * inverse_unit).store(to + (Field::moments + k) * stride);
-          }
-        }
-        if (!any(~(proven & arc.accurate))) continue;
-        (proven & arc.accurate & V(1)).store(is_good);
-        for (Index lane = 0; lane < std::min(V::size, size() - first); ++lane) {
-          if (is_good[lane] > 0) continue;
-          trace_one<WithSlopes>(curves_[first + lane], row_span(points, i), to + lane,
-                                least_stiffness);
-          ++unproven;
-        }
-      }
-    }
-    return unproven;
+    return kernels<S>().trace_low_degree(to, table_.data(), products->data(), unproven);
   }
 
-  template <bool WithSlopes>
-  void trace_one(const CurveGeometry& curve, std::span<const S> x, S* to,
-                 [[maybe_unused]] double least_stiffness) const {
+  Index trace_high_degree(const Strided<S>& points, simd::Trace<S> to, simd::Size* unproven) const {
+    // The points as the panels of a right-hand side, in double.
+    constexpr Index panel = panel_width<double>;
+    const Index columns = padded<float>(points.rows);
+    Scratch<double> panels(columns / panel, points.cols * panel);
+    std::fill_n(panels->data(), panels->size(), 0.0);
+    for (Index i = 0; i < points.rows; ++i) {
+      for (Index k = 0; k < points.cols; ++k)
+        (*panels)(i / panel, k * panel + i % panel) = *points.at(i, k);
+    }
+    for (Index i = 0; i < to.points && to.with_slopes; ++i)  // The spare lanes will be read.
+      std::fill_n(to.out + i * to.stride, trace_columns(true), S(0));
+    ScratchBuffer<double> products(tile_rows * degree() * columns);  // Of so many curves at a time.
+    Index count = 0;
+    for (Index j = 0; j < size(); ++j, ++to.out) {
+      if (j % tile_rows == 0) {
+        const Index height = std::min<Index>(tile_rows, size() - j) * degree();
+        linear_kernels<double>().multiply(
+            {Strided<double>(shapes_).block(j * degree(), 0, height, points.cols), panels->data(),
+             products.data(), columns, columns, Write::assign, Term::product});
+      }
+      const double* const own = &products[j % tile_rows * degree() * columns];
+      const Index end = count + kernels<S>().trace_high_degree(to, centred_[j].for_kernel(), own,
+                                                               unproven + count);
+      for (; count < end; ++count) unproven[count] += j;
+    }
+    return count;
+  }
+
+  static void trace_one(const CurveGeometry& curve, std::span<const S> x,
+                        const simd::Trace<S>& trace, S* fields) {
     const auto set = [&](Index field, double value) {
-      to[field * width()] = static_cast<S>(value);
+      fields[field * trace.width] = static_cast<S>(value);
     };
     const double t = curve.calibration_point(x);
     set(Field::calibration, t);
-    if constexpr (WithSlopes) {
-      const auto [length, moments] = curve.arc_with_moments(t);
-      const double stiffness = std::max(curve.stiffness(x, t), least_stiffness);
-      set(Field::arc, length);
-      set(Field::pull, 1 / std::max(stiffness * curve.speed(t), 1e-12 * curve.unit()));
-      for (Index k = 0; k < moments.size(); ++k) set(Field::moments + k, moments[k]);
-    } else {
+    if (!trace.with_slopes) {
       set(Field::arc, curve.arc_length(t));
+      return;
     }
+    const auto [length, moments] = curve.arc_with_moments(t);
+    const double stiffness = std::max(curve.stiffness(x, t), trace.least_stiffness);
+    set(Field::arc, length);
+    set(Field::pull, 1 / std::max(stiffness * curve.speed(t), 1e-12 * curve.unit()));
+    for (Index k = 0; k < moments.size(); ++k) set(Field::moments + k, moments[k]);
   }
 
   std::vector<CurveGeometry> curves_;
+  // For low degrees:
   Packed<S> coefficients_;  // Column k * width() + j is row k of curve j, over its unit squared.
   Matrix<S> table_;         // A column per curve: its two polynomials, then its unit.
+  // For high degrees:
+  std::vector<CentredCurve> centred_;
+  Matrix<double> shapes_;  // Their rows, one curve after another.
 };
+
+// The two ways in for a model, apart from the class so that they can be compiled once.
+
+template <Real S>
+CurveBank<S> bank_of(const std::vector<Matrix<S>>& curves) {
+  std::vector<CurveGeometry> geometries;
+  geometries.reserve(curves.size());
+  for (const Matrix<S>& curve : curves) geometries.emplace_back(curve.template cast<double>());
+  return CurveBank<S>(std::move(geometries));
+}
+MENSURA_COMPILED(bank_of);
+
+/// One `field` of the trace of `points`: points x curves.
+template <Real S>
+void trace_field(const CurveBank<S>& bank, const View<S>& points, Index field, View<S>& out) {
+  Scratch<S> fields(points.rows(), bank.trace_columns(false));
+  bank.trace(points, *fields);
+  for (Index i = 0; i < points.rows(); ++i)
+    std::copy_n(&(*fields)(i, field * bank.width()), bank.size(), &out(i, 0));
+}
+MENSURA_COMPILED(trace_field);
 
 }  // namespace mensura::detail

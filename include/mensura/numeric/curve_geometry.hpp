@@ -5,30 +5,47 @@
 
 #include <mensura/core/scratch.hpp>
 #include <mensura/numeric/polynomial.hpp>
+#include <mensura/numeric/product.hpp>
 #include <mensura/numeric/quadrature.hpp>
+#include <mensura/simd/kernels.hpp>
 
 namespace mensura::detail {
 
-inline constexpr int highest_degree = (ShortList::capacity - 1) / 2;
+using simd::highest_degree;
+using simd::least_squared_speed;
+
+static_assert(2 * highest_degree + 1 <= ShortList::capacity);
+
+/// Adds |theta(t)|^2 and |theta'(t)|^2, for the curve whose row k multiplies t^(k+1).
+MENSURA_LAZY
+void add_squares(const Matrix<double>& rows, Polynomial& squared_norm, Polynomial& squared_speed) {
+  for (Index a = 1; a <= rows.rows(); ++a) {
+    for (Index b = a; b <= rows.rows(); ++b) {
+      const double gram = (a == b ? 1 : 2) * dot(row_span(rows, a - 1), row_span(rows, b - 1));
+      squared_norm[a + b] += gram;
+      squared_speed[a + b - 2] += static_cast<double>(a * b) * gram;
+    }
+  }
+}
 
 /// The curve theta(t) = sum over k of row k times t^(k+1), in double: the scalar path, which is
 /// right for any degree and any point. It checks nothing; an overflow gives a result that is not
 /// finite.
 class CurveGeometry {
  public:
+  MENSURA_LAZY
   explicit CurveGeometry(Matrix<double> coefficients)
-      : unit_(power_of_two_near(coefficients.cwiseAbs().maxCoeff())),
-        shape_(std::move(coefficients)),
+      : shape_(std::move(coefficients)),
         squared_norm_(2 * degree() + 1),
         squared_speed_(2 * degree() - 1) {
-    shape_ /= unit_;
-    for (Index a = 1; a <= degree(); ++a) {
-      for (Index b = a; b <= degree(); ++b) {
-        const double gram = (a == b ? 1 : 2) * shape_.row(a - 1).dot(shape_.row(b - 1));
-        squared_norm_[a + b] += gram;
-        squared_speed_[a + b - 2] += static_cast<double>(a * b) * gram;
-      }
-    }
+    const std::span values(shape_.data(), shape_.size());
+    double magnitude = 0;
+    for (const double value : values) magnitude = std::max(magnitude, std::abs(value));
+    is_zero_ = magnitude == 0;
+    unit_ = !is_zero_ && is_finite(magnitude) ? std::ldexp(1.0, std::ilogb(magnitude)) : 1;
+    for (double& value : values) value /= unit_;
+    for (Index k = 0; k < degree(); ++k) row_lengths_.push_back(std::sqrt(squared_length(row(k))));
+    add_squares(shape_, squared_norm_, squared_speed_);
     speed_turns_ = real_roots(derivative(squared_speed_));
   }
 
@@ -48,7 +65,7 @@ class CurveGeometry {
   /// The global minimiser of |theta(t) - x|, and the smallest t of those that tie.
   template <Real S>
   [[nodiscard]] double calibration_point(std::span<const S> x) const {
-    if (squared_norm_.back() == 0 && shape_.isZero(0)) return 0;
+    if (is_zero_) return 0;
     const ShortList turns = real_roots(derivative(squared_distance_to(x)));
     if (turns.size() == 0) return std::numeric_limits<double>::infinity();
     if (turns.size() == 1) return turns[0];
@@ -89,7 +106,7 @@ class CurveGeometry {
   [[nodiscard]] Arc arc_with_moments(double t) const {
     ShortList moments(squared_speed_.size());
     const double length = integrate_speed(t, [&](double a, double b) {
-      for (const QuadratureNode& node : Quadrature<double>::rule) {
+      for (const auto& node : Quadrature<double>::rule) {
         const double s = a + (b - a) * node.position;
         const double squared = std::max(evaluate(squared_speed_, s), least_squared_speed);
         double term = (t < 0 ? a - b : b - a) * node.weight / (unit_ * std::sqrt(squared));
@@ -115,21 +132,23 @@ class CurveGeometry {
     return t;
   }
 
-  /// Keeps 1 / speed finite at a cusp.
-  static constexpr double least_squared_speed = 1e-24;
-
  private:
-  static double power_of_two_near(double x) {
-    return x > 0 && is_finite(x) ? std::ldexp(1.0, std::ilogb(x)) : 1;
+  [[nodiscard]] std::span<const double> row(Index k) const { return row_span(shape_, k); }
+
+  /// x in units of the shape.
+  template <Real S>
+  std::span<double> rescale(std::span<const S> x, ScratchBuffer<double>& storage) const {
+    for (Index j = 0; j < shape_.cols(); ++j) storage[j] = x[j] / unit_;
+    return {storage.data(), x.size()};
   }
 
   /// |theta(t) - x|^2 - |x|^2, in units of the shape.
   template <Real S>
   [[nodiscard]] Polynomial squared_distance_to(std::span<const S> x) const {
+    ScratchBuffer<double> storage(shape_.cols());
+    const std::span<const double> point = rescale(x, storage);
     Polynomial f = squared_norm_;
-    for (Index k = 0; k < degree(); ++k) {
-      f[k + 1] -= 2 * shape_.row(k).dot(as_row(x).template cast<double>()) / unit_;
-    }
+    for (Index k = 0; k < degree(); ++k) f[k + 1] -= 2 * dot(row(k), point);
     return f;
   }
 
@@ -141,16 +160,16 @@ class CurveGeometry {
   template <Real S>
   [[nodiscard]] Bounded distance_at(double t, std::span<const S> x) const {
     constexpr double tie_share = 1e-13;
-    Scratch<double> offset(1, shape_.cols());
-    *offset = as_row(x).template cast<double>() / unit_;
-    double size = offset->norm();
+    ScratchBuffer<double> storage(shape_.cols());
+    const std::span<double> offset = rescale(x, storage);
+    double size = std::sqrt(squared_length<double>(offset));
     double power = t;
     for (Index k = 0; k < degree(); ++k, power *= t) {
-      *offset -= power * shape_.row(k);
-      size += std::abs(power) * shape_.row(k).norm();
+      add_scaled(offset, -power, row(k));
+      size += std::abs(power) * row_lengths_[k];
     }
     if (!is_finite(size)) return {largest<double>, 0};
-    return {offset->norm(), tie_share * size};
+    return {std::sqrt(squared_length<double>(offset)), tie_share * size};
   }
 
   /// Integrates between the speed's turning points, since it has a kink wherever it is near 0.
@@ -176,8 +195,10 @@ class CurveGeometry {
     return t < 0 ? -length : length;
   }
 
-  double unit_;
+  double unit_ = 1;
+  bool is_zero_ = false;
   Matrix<double> shape_;
+  ShortList row_lengths_;
   Polynomial squared_norm_;
   Polynomial squared_speed_;
   ShortList speed_turns_;

@@ -13,16 +13,16 @@ inline constexpr Index dimensions_per_tracked_vector = 4;
 /// only through `times(B)` = B A. The last of them are the least accurate.
 template <std::invocable<const Matrix<double>&> Times>
 Eigenpairs subspace_iteration(const Times& times, Index size, Index count, int passes,
-                              Random& random) {
+                              Random& random, const Workers& workers) {
   Matrix<double> basis;
   Matrix<double> image = random.normal_matrix<double>(count, size);
   for (int pass = 0; pass < passes; ++pass) {
     basis = std::move(image);
-    orthonormalize_rows(basis);
+    orthonormalize_rows(basis, workers);
     image = times(basis);
   }
-  Eigenpairs pairs = symmetric_eigen(product(image, basis.transpose()));
-  pairs.vectors = product(pairs.vectors, basis);
+  Eigenpairs pairs = symmetric_eigen(product(image, basis.transpose(), workers), workers);
+  pairs.vectors = product(pairs.vectors, basis, workers);
   fix_signs(pairs.vectors);
   return pairs;
 }

@@ -38,9 +38,24 @@ struct RefinementChoice {
   std::size_t best = 0;                 ///< The earliest of the trials with the highest measure.
 };
 
+namespace detail {
+
+/// `metric` by cosine, if that is how `M` compares.
+template <Refinable M, Real S>
+auto compared_as(const Euclidean<S>& metric) {
+  if constexpr (std::same_as<M, Mahalanobis<S>>) {
+    return metric;
+  } else {
+    return Normalized(metric);
+  }
+}
+
+}  // namespace detail
+
 /// The refinement of `metric` that retrieves best among `rows`, and so is never worse there than
 /// `metric` is. The rows should be of classes that `metric` was not trained on: see `class_folds`.
-/// If `control` asks to stop, the best so far is returned.
+/// If `control` asks to stop, the best so far is returned. Throws Stopped if even the unchanged
+/// metric has not been scored by then.
 template <Refinable M, RowDataOf<typename M::Scalar> X>
 RefinementChoice<M> choose_refinement(const M& metric, const X& rows, const Labels& labels,
                                       const RefinementSweep& sweep = {},
@@ -48,36 +63,44 @@ RefinementChoice<M> choose_refinement(const M& metric, const X& rows, const Labe
   using S = typename M::Scalar;
   for (const Refinement& candidate : sweep.candidates) detail::check_options(candidate);
   if (sweep.measure == nullptr) detail::fail<OptionError>("RefinementSweep::measure is null");
-  const auto score = [&](const M& tried) {
-    return evaluate_retrieval(tried, rows, labels, sweep.retrieval, control);
+  const auto score = [&](const auto& tried, const auto& on) {
+    return evaluate_retrieval(tried, on, labels, sweep.retrieval, control);
   };
   const Refinement unchanged{.strength = 0};
-  RefinementChoice<M> choice{metric, {}, {{unchanged, score(metric)}}};
-  const detail::Refiner refiner(detail::linear_part(metric), control);
-  choice.report = refiner.clipped(unchanged).report;
-
-  // A decomposition runs on one thread, so as many are made at a time as there are threads.
-  const int threads = detail::thread_count(control);
-  const Index total = std::ssize(sweep.candidates);
-  for (Index first = 0; first < total && !control.stop.stop_requested(); first += threads) {
-    std::vector<std::optional<Refined<Mahalanobis<S>>>> made(
-        std::min<Index>(threads, total - first));
-    detail::for_each_block(std::ssize(made), 1, threads, [&](detail::Block one) {
-      made[one.index] = refiner.clipped(sweep.candidates[first + one.index]);
-    });
-    for (auto& refined : made) {
-      if (!refined) continue;
-      M tried(std::move(refined->metric));
-      choice.trials.push_back({sweep.candidates[choice.trials.size() - 1], score(tried)});
+  RefinementChoice<M> choice{metric, {}, {{unchanged, score(metric, rows)}}};
+  std::optional<detail::Refiner<S>> refiner;
+  std::optional<Refined<Mahalanobis<S>>> winner;  // Made at the end, if it is of the identity rule.
+  try {
+    refiner.emplace(detail::linear_part(metric), control.seed, detail::Workers(control));
+    Matrix<S> turned;  // The rows along the eigenvectors.
+    for (const Refinement& how : sweep.candidates) {
+      if (control.stop.stop_requested()) break;
+      std::optional<Refined<Mahalanobis<S>>> made;
+      if (how.rule == Refinement::Rule::identity && how.strength > 0) {
+        if (turned.size() == 0) turned = refiner->to_eigenvectors().embed(rows, control);
+        const Euclidean<S> blended = refiner->blended_along_eigenvectors(how.strength);
+        choice.trials.push_back({how, score(detail::compared_as<M>(blended), turned)});
+      } else {
+        made = refiner->clipped(how);
+        choice.trials.push_back({how, score(M(made->metric), rows)});
+      }
       if (choice.trials.back().scores.*sweep.measure >
           choice.trials[choice.best].scores.*sweep.measure) {
-        choice.metric = std::move(tried);
-        choice.report = std::move(refined->report);
+        winner = std::move(made);
         choice.best = choice.trials.size() - 1;
       }
-      detail::notify(control, {"refining", std::ssize(choice.trials) - 1, total});
+      detail::notify(control,
+                     {"refining", std::ssize(choice.trials) - 1, std::ssize(sweep.candidates)});
     }
+  } catch (const Stopped&) {
+    if (!refiner) return choice;
   }
+  if (!winner) {
+    refiner->disregard_stop();
+    winner = refiner->clipped(choice.trials[choice.best].refinement);
+  }
+  choice.metric = M(std::move(winner->metric));
+  choice.report = std::move(winner->report);
   return choice;
 }
 

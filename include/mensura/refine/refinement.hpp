@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <utility>
 
 #include <mensura/core/random.hpp>
+#include <mensura/metric/euclidean.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/quadratic_similarity.hpp>
 
@@ -81,10 +83,11 @@ inline std::string_view to_string(Refinement::Rule rule) {
 
 namespace detail {
 
-inline MatrixSummary summarize(const Vector<double>& spectrum) {
-  const double size = spectrum.cwiseAbs().maxCoeff();
-  MatrixSummary summary{.trace = spectrum.sum(),
-                        .frobenius_norm = size > 0 ? size * (spectrum / size).norm() : 0,
+MENSURA_LAZY
+MatrixSummary summarize(const Vector<double>& spectrum) {
+  const std::span values = values_of(spectrum);
+  MatrixSummary summary{.trace = std::accumulate(values.begin(), values.end(), 0.0),
+                        .frobenius_norm = length(values),
                         .spectrum = spectrum};
   if (summary.trace > 1e-12 * summary.frobenius_norm) {
     summary.norm_over_trace = summary.frobenius_norm / summary.trace;
@@ -103,53 +106,67 @@ const Mahalanobis<S>& linear_part(const Normalized<Mahalanobis<S>>& metric) {
   return metric.inner();
 }
 
-/// A model's matrix and its eigenpairs, which every refinement of it shares.
-template <Real S>
+/// A model's matrix and its eigenpairs, which every refinement of it shares. They are `Wide`, a
+/// parameter so that only users of this compile its expressions.
+template <Real S, std::same_as<double> Wide = double>
 class Refiner {
  public:
-  Refiner(const Mahalanobis<S>& metric, const Control& control)
-      : metric_(&metric), seed_(control.seed) {
+  Refiner(const Mahalanobis<S>& metric, std::uint64_t seed, const Workers& workers)
+      : metric_(&metric), seed_(seed), workers_(workers) {
     check_memory(6 * square(static_cast<double>(metric.input_dimension())) * sizeof(double),
                  "refinement");
-    const Matrix<double> factor = metric.scaled_factor().template cast<double>();
-    matrix_ = product(factor.transpose(), factor, thread_count(control));
+    const Matrix<Wide> factor = metric.scaled_factor().template cast<double>();
+    matrix_ = product(factor.transpose(), factor, workers);
     check_finite(matrix_, "matrix");
-    pairs_ = symmetric_eigen(matrix_);
+    pairs_ = symmetric_eigen(matrix_, workers);
     // What lies past the factor's rank is rounding, which a weak identity rule would magnify.
     pairs_.values.tail(std::max<Index>(factor.cols() - factor.rows(), 0)).setZero();
   }
 
   [[nodiscard]] Refined<Mahalanobis<S>> clipped(const Refinement& how) const {
     RefinementReport report;
-    const Matrix<double> matrix = changed(how, report);
+    const Matrix<Wide> matrix = changed(how, report);
     const Eigenpairs pairs = eigenpairs_of(matrix, how);
     report.unclipped = summarize(pairs.values);
-    report.after = summarize(pairs.values.cwiseMax(0));
+    const Vector<Wide>& values = pairs.values;
+    report.after = summarize(values.cwiseMax(0));
     report.clipped_eigenvalues =
-        (pairs.values.array() < -1e-12 * report.unclipped.frobenius_norm).count();
+        (values.array() < -1e-12 * report.unclipped.frobenius_norm).count();
     if (matrix == matrix_) return {*metric_, report};
 
-    // Eigenpairs lose the small columns of a matrix in mixed units; `from_matrix` keeps them.
-    const Vector<double> diagonal = matrix.diagonal();
+    // Eigenpairs lose the small columns of a matrix in mixed units; `factor_of` keeps them.
+    const Vector<Wide> diagonal = matrix.diagonal();
     const bool has_mixed_units =
         (diagonal.array() > 0 && diagonal.array() < 1e-10 * diagonal.maxCoeff()).any();
-    const Matrix<double> factor =
-        has_mixed_units ? Mahalanobis<double>::from_matrix(matrix, Indefinite::clip).scaled_factor()
-                        : positive_factor(pairs);
-    return {{metric_->scaler(), factor.cast<S>()}, report};
+    const Matrix<Wide> factor =
+        has_mixed_units ? factor_of(matrix, Indefinite::clip, workers_) : positive_factor(pairs);
+    return {{metric_->scaler(), factor.template cast<S>()}, report};
+  }
+
+  void disregard_stop() { workers_ = workers_.unstoppable(); }
+
+  /// The model's scaling, and then the turn to the eigenvectors of its matrix.
+  [[nodiscard]] Mahalanobis<S> to_eigenvectors() const {
+    return {metric_->scaler(), pairs_.vectors.cast<S>()};
+  }
+
+  /// The identity rule keeps the eigenvectors. So after `to_eigenvectors`, it only scales columns.
+  [[nodiscard]] Euclidean<S> blended_along_eigenvectors(double strength) const {
+    const RowVector<S> roots = blended_values(strength).cwiseMax(0).cwiseSqrt().template cast<S>();
+    return Euclidean<S>(Scaler<S>(RowVector<S>::Zero(roots.size()), roots));
   }
 
   [[nodiscard]] Refined<QuadraticSimilarity<S>> unclipped(const Refinement& how) const {
     RefinementReport report;
-    const Matrix<double> matrix = changed(how, report);
+    const Matrix<Wide> matrix = changed(how, report);
     report.after = report.unclipped = summarize(eigenpairs_of(matrix, how).values);
-    return {{metric_->scaler(), matrix.cast<S>()}, report};
+    return {{metric_->scaler(), matrix.template cast<S>()}, report};
   }
 
  private:
-  [[nodiscard]] Matrix<double> changed(const Refinement& how, RefinementReport& report) const {
+  [[nodiscard]] Matrix<Wide> changed(const Refinement& how, RefinementReport& report) const {
     report.before = summarize(pairs_.values);
-    Matrix<double> matrix = matrix_;
+    Matrix<Wide> matrix = matrix_;
     switch (how.rule) {
       case Refinement::Rule::identity:
         matrix *= 1 - how.strength;
@@ -164,16 +181,19 @@ class Refiner {
     return matrix;
   }
 
-  [[nodiscard]] Eigenpairs eigenpairs_of(const Matrix<double>& matrix,
-                                         const Refinement& how) const {
+  [[nodiscard]] Eigenpairs eigenpairs_of(const Matrix<Wide>& matrix, const Refinement& how) const {
     if (matrix == matrix_) return pairs_;
-    if (how.rule != Refinement::Rule::identity) return symmetric_eigen(matrix);
-    return {(1 - how.strength) * pairs_.values.array() + how.strength * matrix_.diagonal().mean(),
-            pairs_.vectors};
+    if (how.rule != Refinement::Rule::identity) return symmetric_eigen(matrix, workers_);
+    return {blended_values(how.strength), pairs_.vectors};
+  }
+
+  [[nodiscard]] Vector<Wide> blended_values(double strength) const {
+    const Vector<Wide>& values = pairs_.values;
+    return (1 - strength) * values.array() + strength * matrix_.diagonal().mean();
   }
 
   /// The first of one random order of the pairs, so that a larger share zeroes a superset.
-  void zero_pairs(Matrix<double>& matrix, double share) const {
+  void zero_pairs(Matrix<Wide>& matrix, double share) const {
     const Index size = matrix.rows();
     std::vector<Index> pairs;
     for (Index i = 0; i < size; ++i) {
@@ -188,17 +208,18 @@ class Refiner {
 
   /// M - a diag(M) is semi-definite up to the least eigenvalue of M scaled to a unit diagonal.
   [[nodiscard]] double semidefinite_limit() const {
-    const Vector<double> inverse =
+    const Vector<Wide> inverse =
         matrix_.diagonal().unaryExpr([](double x) { return x > 0 ? 1 / std::sqrt(x) : 0; });
-    Matrix<double> correlations = inverse.asDiagonal() * matrix_ * inverse.asDiagonal();
+    Matrix<Wide> correlations = inverse.asDiagonal() * matrix_ * inverse.asDiagonal();
     correlations.diagonal().setOnes();
-    const double least = symmetric_eigen(correlations, false).values.minCoeff();
+    const double least = symmetric_eigen(correlations, workers_, 0).values.minCoeff();
     return least > rank_tolerance ? std::min(least, 1.0) : 0;
   }
 
   const Mahalanobis<S>* metric_;
   std::uint64_t seed_;
-  Matrix<double> matrix_;
+  Workers workers_;
+  Matrix<Wide> matrix_;
   Eigenpairs pairs_;
 };
 
@@ -211,7 +232,9 @@ inline void check_options(const Refinement& options) {
 template <Refinable M>
 Refined<M> Refinement::apply(const M& metric, const Control& control) const {
   detail::check_options(*this);
-  auto [refined, report] = detail::Refiner(detail::linear_part(metric), control).clipped(*this);
+  auto [refined, report] =
+      detail::Refiner(detail::linear_part(metric), control.seed, detail::Workers(control))
+          .clipped(*this);
   return {M(std::move(refined)), std::move(report)};
 }
 
@@ -219,7 +242,7 @@ template <Real S>
 Refined<QuadraticSimilarity<S>> Refinement::apply_unclipped(const Mahalanobis<S>& metric,
                                                             const Control& control) const {
   detail::check_options(*this);
-  return detail::Refiner(metric, control).unclipped(*this);
+  return detail::Refiner(metric, control.seed, detail::Workers(control)).unclipped(*this);
 }
 
 }  // namespace mensura

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -29,9 +30,10 @@ class Annotator {
                               const Control& control = {}) const {
     detail::check_at_least(count, 1, "count");
     const Matrix<Index> neighbours = index_.search(queries, k_, control).ids;
-    Eigen::ArrayXd weights =
-        Eigen::ArrayXd::LinSpaced(neighbours.cols(), 1, neighbours.cols()).sqrt().inverse();
-    weights /= weights.sum();
+    std::vector<double> weights;
+    for (Index j = 1; j <= neighbours.cols(); ++j) weights.push_back(1 / std::sqrt(j));
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    for (double& weight : weights) weight /= total;
 
     Tags result(tags_.tag_count(), tags_.names());
     std::vector<double> votes(tags_.tag_count(), 0);

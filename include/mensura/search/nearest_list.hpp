@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <compare>
+#include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,6 +20,15 @@ struct Neighbour {
   friend auto operator<=>(const Neighbour&, const Neighbour&) = default;
 };
 
+/// Which rows a search gives. What is left empty sets no limit.
+struct SearchLimits {
+  std::optional<Index> k{};
+  /// The greatest distance, inclusive.
+  std::optional<double> radius{};
+  /// Whether an id may be given. It is called once for each stored row, on the calling thread.
+  std::function<bool(Index)> filter{};
+};
+
 namespace detail {
 
 /// Keeps the `k` nearest of what it is offered, no further than `radius`, and never `excluded`.
@@ -29,23 +40,25 @@ class NearestList {
   /// Nothing further than this can get in.
   [[nodiscard]] S reach() const { return reach_; }
 
-  void offer(Neighbour<S> candidate) {
-    if (candidate.id == excluded_) return;
+  /// False if the candidate is too far, as is then any other at its distance with a higher id.
+  bool offer(Neighbour<S> candidate) {
+    if (candidate.id == excluded_) return true;
     if (std::ssize(heap_) == k_) {
-      if (!(candidate < heap_.front())) return;
-      std::ranges::pop_heap(heap_, std::less{});
+      if (!(candidate < heap_.front())) return false;
+      std::pop_heap(heap_.begin(), heap_.end());
       heap_.pop_back();
     } else if (candidate.distance > reach_ && reach_ < largest<S>) {
-      return;
+      return false;
     }
     heap_.push_back(candidate);
-    std::ranges::push_heap(heap_, std::less{});
+    std::push_heap(heap_.begin(), heap_.end());
     if (std::ssize(heap_) == k_) reach_ = heap_.front().distance;
+    return true;
   }
 
   /// Nearest first.
   std::vector<Neighbour<S>> take() {
-    std::ranges::sort_heap(heap_, std::less{});
+    std::sort_heap(heap_.begin(), heap_.end());
     return std::move(heap_);
   }
 

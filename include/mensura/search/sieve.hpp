@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mensura/numeric/copies.hpp>
 #include <mensura/numeric/product.hpp>
 #include <mensura/search/nearest_list.hpp>
 #include <mensura/search/space.hpp>
@@ -15,58 +16,73 @@ S sure_share(Index width) {
   return std::max(S(0), 1 - static_cast<S>(2 * width + 16) * epsilon<S>);
 }
 
-/// Points as the columns (-2 r, |r|^2), to be multiplied by rows (q, 1).
+/// Points made ready for the sieve. Copies of a point pass or fail together, so only the first of
+/// them goes through it.
 template <Real S>
-Packed<S> sieve_points(const Frame<S>& frame, const Matrix<S>& points) {
-  const Index width = points.cols();
-  Matrix<S> terms = Matrix<S>::Zero(padded<S>(points.rows()), width + 1);
-  terms.col(width).setConstant(largest<S>);  // Rules the padding out.
-  for (Index i = 0; i < points.rows(); ++i) {
-    const auto moved = row_span(terms, i).first(width);
-    const std::optional<S> squared_length = frame.move(row_span(points, i), moved);
-    as_row(moved) *= -2;
-    terms(i, width) = squared_length ? sure_share<S>(width) * *squared_length : -largest<S>;
-  }
-  return Packed<S>(terms.transpose());
-}
+struct SievedPoints {
+  Packed<S> columns;                    ///< (-2 r, |r|^2), to be multiplied by rows (q, 1).
+  std::vector<std::int32_t> distinct;   ///< The point of each column.
+  std::vector<std::int32_t> next_copy;  ///< Of each point, or -1.
 
-/// A block of queries, ready to meet the results of `sieve_points`.
+  SievedPoints() = default;
+
+  SievedPoints(const Frame<S>& frame, const Matrix<S>& points) : next_copy(points.rows(), -1) {
+    std::vector<Index> last_copy = first_copies(points);
+    for (std::int32_t i = 0; i < points.rows(); ++i) {
+      if (const Index first = last_copy[i]; first == i) {
+        distinct.push_back(i);
+      } else {
+        next_copy[std::exchange(last_copy[first], i)] = i;
+      }
+    }
+    const Index width = points.cols();
+    Matrix<S> terms = Matrix<S>::Zero(padded<S>(std::ssize(distinct)), width + 1);
+    for (Index i = 0; i < terms.rows(); ++i) terms(i, width) = largest<S>;  // Rules padding out.
+    for (Index i = 0; i < std::ssize(distinct); ++i) {
+      const auto moved = row_span(terms, i).first(width);
+      const std::optional<S> squared_length = frame.move(row_span(points, distinct[i]), moved);
+      for (S& x : moved) x *= -2;
+      terms(i, width) = squared_length ? sure_share<S>(width) * *squared_length : -largest<S>;
+    }
+    columns.assign(terms.transpose());
+  }
+};
+
+/// A block of queries, ready to meet `SievedPoints`.
 template <Real S>
 class Sieve {
  public:
-  Sieve(const Frame<S>& frame, const ConstView<S>& queries)
-      : terms_(Matrix<S>::Ones(queries.rows(), queries.cols() + 1)),
+  Sieve(const Frame<S>& frame, const Matrix<S>& queries, Block block)
+      : terms_(block.size, queries.cols() + 1),
         scale_(frame.scale()),
         sure_(sure_share<S>(queries.cols())) {
-    for (Index i = 0; i < queries.rows(); ++i) {
-      squared_lengths_.push_back(
-          frame.move(row_span(queries, i), row_span(terms_, i).first(queries.cols())));
+    for (Index i = 0; i < block.size; ++i) {
+      terms_(i, queries.cols()) = 1;
+      squared_lengths_.push_back(frame.move(row_span(queries, block.first + i),
+                                            row_span(terms_, i).first(queries.cols())));
     }
   }
 
-  /// Calls `measure(i, j)` for each of the `count` points j that may be in reach of `lists[i]`.
+  /// Calls `measure(i, j)` for each distinct point j that may be in reach of `lists[i]`.
   template <class Measure>
-  void sift(const Packed<S>& points, Index count, std::span<const NearestList<S>> lists,
+  void sift(const SievedPoints<S>& points, std::span<const NearestList<S>> lists,
             const Measure& measure) const {
-    using V = Lanes<S>;
-    Scratch<S> products(tile_rows, points.cols());
+    const Index width = points.columns.cols();
+    const auto list_at_most = kernels<S>().list_at_most;
+    Scratch<S> products(tile_rows, width);
+    ScratchBuffer<std::int32_t> passed(width);
     for (Index first = 0; first < terms_.rows(); first += tile_rows) {
-      const Index height = std::min(tile_rows, terms_.rows() - first);
-      multiply(terms_.middleRows(first, height), points, products->topRows(height));
+      const Index height = std::min<Index>(tile_rows, terms_.rows() - first);
+      multiply(Strided<S>(terms_).block(first, 0, height, terms_.cols()), points.columns,
+               *products);
       for (Index i = first; i < first + height; ++i) {
         const S* const row = &(*products)(i - first, 0);
         S limit = product_limit(i, lists[i].reach());
-        V least = V::load(row);
-        for (Index j = V::size; j < points.cols(); j += V::size)
-          least = min(least, V::load(row + j));
-        if (!any(least <= limit)) continue;  // Nearly always.
-        for (Index run = 0; run < count; run += V::size) {
-          if (!any(V::load(row + run) <= limit)) continue;
-          for (Index j = run; j < std::min(run + V::size, count); ++j) {
-            if (row[j] > limit) continue;
-            measure(i, j);
-            limit = product_limit(i, lists[i].reach());
-          }
+        const Index count = list_at_most(row, width, limit, passed.data());
+        for (const Index j : std::span(passed.data(), count)) {
+          if (row[j] > limit || j >= std::ssize(points.distinct)) continue;
+          measure(i, points.distinct[j]);
+          limit = product_limit(i, lists[i].reach());
         }
       }
     }

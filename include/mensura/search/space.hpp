@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include <mensura/metric/embedding.hpp>
 
@@ -13,12 +15,12 @@ concept Preparable = requires(const M& model, const Rows<typename M::Scalar>& ro
 
 /// The form in which rows are kept for comparing: embedded or prepared if the model allows it.
 template <Proximity M, class X, class S = typename M::Scalar>
-Matrix<S> to_points(const M& model, const X& given, std::string_view name, const Control& control) {
+Matrix<S> to_points(const M& model, const X& given, std::string_view name, const Workers& workers) {
   const auto rows = Rows<S>::for_model(given, model.input_dimension(), name);
   if constexpr (EmbeddingMetric<M>) {
-    return embed_rows(model, rows, thread_count(control));
+    return embed_rows(model, rows, workers);
   } else if constexpr (Preparable<M>) {
-    return Preparer::prepare(model, rows, thread_count(control));
+    return Preparer::prepare(model, rows, workers);
   } else {
     return rows.read_all();
   }
@@ -28,7 +30,7 @@ Matrix<S> to_points(const M& model, const X& given, std::string_view name, const
 template <Proximity M, class S = typename M::Scalar>
 S separation(const M& model, std::span<const S> a, std::span<const S> b) {
   if constexpr (EmbeddingMetric<M>) {
-    return row_distance(as_row(a), as_row(b));
+    return row_distance(a, b);
   } else {
     const S value = [&]() -> S {
       if constexpr (Metric<M>) {
@@ -45,23 +47,40 @@ S separation(const M& model, std::span<const S> a, std::span<const S> b) {
   }
 }
 
-/// Moves and scales points to near the origin and near length 1. Products of such points keep their
-/// digits, and stay in range, wherever the points lie and however large they are.
+/// The power of two that brings `extent` near 1, or 1 if there is none.
+template <Real S>
+S inverse_power_of_two(S extent) {
+  const bool is_usable = extent > std::numeric_limits<S>::min() && is_finite(extent);
+  return is_usable ? std::ldexp(S(1), -std::ilogb(extent)) : 1;
+}
+
+/// Moves and scales most points to near the origin and near length 1. Products of such points keep
+/// their digits, and stay in range, wherever the points lie and however large they are. It goes by
+/// the quantiles of a sample, which outliers do not move.
 template <Real S>
 class Frame {
  public:
   Frame() = default;
 
-  explicit Frame(const Matrix<S>& points) : centre_(RowVector<S>::Zero(points.cols())) {
-    for (Index i = 0; i < points.rows(); ++i)
-      centre_ += points.row(i) / static_cast<S>(points.rows());
-    S extent = 0;
-    for (Index i = 0; i < points.rows(); ++i) {
-      extent = std::max(extent, (points.row(i) - centre_).cwiseAbs().maxCoeff());
+  explicit Frame(const Matrix<S>& sample) : centre_(sample.cols()) {
+    const Index count = sample.rows();
+    std::vector<S> values(count);
+    const auto quantile = [&](Index tenths) {
+      const auto place = values.begin() + std::ssize(values) * tenths / 10;
+      std::nth_element(values.begin(), place, values.end());
+      return *place;
+    };
+    for (Index j = 0; j < sample.cols(); ++j) {
+      for (Index i = 0; i < count; ++i) values[i] = sample(i, j);
+      centre_[j] = quantile(5);
     }
-    if (extent > std::numeric_limits<S>::min() && is_finite(extent)) {
-      scale_ = std::ldexp(S(1), -std::ilogb(extent));
+    for (Index i = 0; i < count; ++i) {
+      values[i] = 0;
+      for (Index j = 0; j < sample.cols(); ++j)
+        values[i] = std::max(values[i], std::abs(sample(i, j) - centre_[j]));
     }
+    std::erase(values, S(0));
+    if (!values.empty()) scale_ = inverse_power_of_two(quantile(8));
   }
 
   /// A power of two, so that multiplying by it is exact.
@@ -71,9 +90,9 @@ class Frame {
   /// products with it could overflow, writes zeros and returns nothing.
   [[nodiscard]] std::optional<S> move(std::span<const S> point, std::span<S> out) const {
     as_row(out) = (as_row(point) - centre_) * scale_;
-    const S squared_length = as_row(out).squaredNorm();
-    if (is_finite(squared_length) && squared_length < largest<S> / 16) return squared_length;
-    as_row(out).setZero();
+    const S squared = squared_length<S>(out);
+    if (is_finite(squared) && squared < largest<S> / 16) return squared;
+    std::fill(out.begin(), out.end(), S(0));
     return std::nullopt;
   }
 

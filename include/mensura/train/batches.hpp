@@ -89,7 +89,7 @@ class ClassBatches {
   }
 
   void restart() {
-    for (ThinClass& thin : thin_) std::ranges::sort(thin.rows);
+    for (ThinClass& thin : thin_) std::sort(thin.rows.begin(), thin.rows.end());
     rows_left_ = 0;
   }
 

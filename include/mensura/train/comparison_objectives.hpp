@@ -5,57 +5,12 @@
 #include <vector>
 
 #include <mensura/core/comparisons.hpp>
+#include <mensura/prepare/supervision.hpp>
 #include <mensura/train/batches.hpp>
 #include <mensura/train/hinge.hpp>
 #include <mensura/train/objective.hpp>
-#include <mensura/train/training_rows.hpp>
 
 namespace mensura::detail {
-
-/// The comparisons that can be learned from, with their weights scaled to a mean of 1. One that
-/// asks for identical rows to be apart is skipped and counted. Throws DataError if the list is
-/// invalid, or too little is left.
-template <Real S, class Item>
-std::vector<Item> usable_comparisons(const Comparisons<Item>& given, const TrainingRows<S>& rows,
-                                     Report& report) {
-  check_comparisons(given, rows.rows());
-  constexpr bool are_pairs = std::same_as<Item, Pair>;
-  Matrix<S> ends(2, rows.cols());
-  const auto is_impossible = [&](const Item& item) {
-    if constexpr (are_pairs) {
-      if (item.similar) return false;
-    }
-    rows.gather(std::array{rows_of(item).front(), rows_of(item).back()}, ends);
-    return ends.row(0) == ends.row(1);
-  };
-
-  std::vector<Item> usable;
-  Index skipped = 0;
-  double mean_weight = 0;
-  for (const Item& item : given) {
-    if (is_impossible(item)) {
-      ++skipped;
-    } else if (item.weight > 0) {
-      usable.push_back(item);
-      mean_weight += (item.weight - mean_weight) / static_cast<double>(usable.size());
-    }
-  }
-  warn(report, Warning::Kind::skipped_comparisons, skipped,
-       "comparisons skipped because they ask for identical rows to be apart");
-  if (usable.empty()) {
-    fail<DataError>(are_pairs ? "pairs" : "triplets",
-                    ": each has weight 0, or asks for identical rows to be apart");
-  }
-  if constexpr (are_pairs) {
-    const Index similar = std::ranges::count(usable, true, &Pair::similar);
-    if (similar == 0 || similar == std::ssize(usable)) {
-      fail<DataError>("pairs: no usable pair is ", similar == 0 ? "similar" : "dissimilar",
-                      "; learning needs both kinds");
-    }
-  }
-  for (Item& item : usable) item.weight /= mean_weight;
-  return usable;
-}
 
 /// A comparison's loss, and its slopes in the squared distances from its first row to each other.
 template <std::size_t Others>
@@ -118,8 +73,9 @@ class ComparisonObjective final : public Objective<S> {
     return rows_;
   }
 
-  Loss evaluate(const Matrix<S>& embeddings, Matrix<S>& gradient, int /*threads*/) override {
-    gradient.setZero(embeddings.rows(), embeddings.cols());
+  Loss evaluate(const Matrix<S>& embeddings, Matrix<S>& gradient,
+                const Workers& /*workers*/) override {
+    gradient.resize(embeddings.rows(), embeddings.cols());
     Loss total;
     for (Index i = 0; i < std::ssize(drawn_); ++i) {
       const Item& item = items_[drawn_[i]];
@@ -127,14 +83,15 @@ class ComparisonObjective final : public Objective<S> {
       std::array<double, arity - 1> distances{};
       for (Index k = 1; k < arity; ++k) {
         gradient.row(first + k) = embeddings.row(first + k) - embeddings.row(first);
-        distances[k - 1] = gradient.row(first + k).squaredNorm();
+        distances[k - 1] = squared_length<S>(row_span(gradient, first + k));
       }
       const auto [value, slopes, violated] = loss_(item, distances);
       const double share = item.weight / static_cast<double>(drawn_.size());
       total += {share * value, violated ? 1 : 0};
+      gradient.row(first).setZero();
       for (Index k = 1; k < arity; ++k) {
         gradient.row(first + k) *= static_cast<S>(2 * share * slopes[k - 1]);
-        gradient.row(first) -= gradient.row(first + k);
+        add_scaled(row_span(gradient, first), -1, row_span(gradient, first + k));
       }
     }
     return total;

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
 #include <mensura/numeric/curve_bank.hpp>
+#include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/train/objective.hpp>
 
 namespace mensura::detail {
@@ -20,7 +21,8 @@ struct WeightedCurve {
 
 /// The same curve with t replaced by `factor` times t.
 inline Matrix<double> reparametrized(Matrix<double> coefficients, double factor) {
-  for (Index k = 0; k < coefficients.rows(); ++k) coefficients.row(k) *= std::pow(factor, k + 1);
+  for (Index k = 0; k < coefficients.rows(); ++k)
+    scale(row_span(coefficients, k), std::pow(factor, k + 1));
   return coefficients;
 }
 
@@ -50,11 +52,12 @@ class CurveMap {
         step_sizes_(Vector<S>::Constant(parameters_.size(), S(0.025))),
         order_(first_indices(curves_)) {
     for (Index j = 0; j < curves_; ++j) {
-      shape_in(parameters_, j) = start[j].shape.cast<S>();
+      set_shape(parameters_, j, start[j].shape);
       parameters_[weight_index(j)] = static_cast<S>(std::log(start[j].weight));
       // A step in any row should move the curve's far end about equally.
-      const auto step = Matrix<double>::Constant(degree_, inputs_, 0.05 / std::sqrt(inputs_));
-      shape_in(step_sizes_, j) = reparametrized(step, 1 / start[j].reach).cast<S>();
+      Matrix<double> step(degree_, inputs_);
+      std::ranges::fill(values_of(step), 0.05 / std::sqrt(inputs_));
+      set_shape(step_sizes_, j, reparametrized(step, 1 / start[j].reach));
     }
   }
 
@@ -67,12 +70,14 @@ class CurveMap {
     std::vector<Matrix<S>> result;
     for (Index j = 0; j < curves_; ++j) {
       const double pace = CurveGeometry(shape(j)).parameter_at(model_length(j));
-      result.emplace_back((options_.unit * reparametrized(shape(j), pace)).template cast<S>());
+      Matrix<double> curve = reparametrized(shape(j), pace);
+      scale(values_of(curve), options_.unit);
+      result.emplace_back(curve.cast<S>());
     }
     return result;
   }
 
-  Index begin_step(Random* dropout) {
+  Index begin_step(Index rows, Random* dropout) {
     Index kept = curves_;
     if (dropout != nullptr) {
       kept = std::max<Index>(1, std::lround(static_cast<double>(curves_) * (1 - options_.dropout)));
@@ -82,103 +87,101 @@ class CurveMap {
     }
     std::vector<CurveGeometry> geometries;
     geometries.reserve(kept);
-    weights_.setZero(padded<S>(kept));
+    weights_.resize(kept);
     const double make_up = std::sqrt(static_cast<double>(curves_) / static_cast<double>(kept));
     for (Index j = 0; j < kept; ++j) {
       geometries.emplace_back(shape(order_[j]));
       weights_[j] = static_cast<S>(make_up * weight(order_[j]));
     }
     bank_ = CurveBank<S>(std::move(geometries));
-    return bank_.width();
+    trace_.resize(rows * bank_.trace_columns(true));
+    return kept;
   }
 
-  void forward(Index part, const ConstView<S>& rows, View<S> out) {
-    Matrix<S>& trace = parts_[part].trace;
-    trace.resize(rows.rows(), bank_.trace_columns(true));
-    bank_.template trace<true>(rows, trace, options_.least_stiffness);
-    for (Index i = 0; i < rows.rows(); ++i) {
-      for (Index j = 0; j < bank_.width(); j += V::size) {
-        const V weights = V::load(&weights_[j]);  // 0 in the spare lanes, which may hold anything.
-        ((V(0) < weights) & (weights * V::load(&trace(i, j)))).store(&out(i, j));
-      }
-    }
+  void forward(Index first, const View<S>& rows, View<S> out) {
+    auto trace = trace_of(first, rows.rows());
+    bank_.trace(rows, trace, options_.least_stiffness);
+    for (Index i = 0; i < rows.rows(); ++i) weigh(&trace(i, 0), &out(i, 0));
   }
 
   /// An arc length depends on its curve only through the products p_k of the row with the shape's
-  /// rows, and through their Gram matrix. This sums the slopes in the former back to the shape, and
-  /// leaves the sums of powers that `add_gram_slope` needs for the latter.
-  void backward(Index part, const ConstView<S>& rows, const ConstView<S>& slopes) {
-    using Field = typename CurveBank<S>::Field;
-    auto& [trace, sums, through_products] = parts_[part];
+  /// rows, and through their Gram matrix. The slopes in the former go back to the shape by one
+  /// matrix product; for the latter, `add_gram_slope` needs only sums of powers.
+  double backward(const Matrix<S>& rows, const Matrix<S>& slopes, Vector<S>& gradient,
+                  const Workers& workers) {
+    const Index count = rows.rows();
     const Index width = bank_.width();
-    sums.setZero(1 + 2 * powers(), width);
-    Scratch<S> product_slopes(rows.rows(), degree_ * width);
-    const auto add = [](S& to, V term) { (V::load(&to) + term).store(&to); };
-    for (Index i = 0; i < rows.rows(); ++i) {
-      for (Index j = 0; j < width; j += V::size) {
-        const auto field = [&](Index f) { return V::load(&trace(i, f * width + j)); };
-        const V arc_slope = V::load(slopes.row(i).data() + j) * V::load(&weights_[j]);
-        add(sums(0, j), arc_slope * field(Field::arc));
-        V pulled = arc_slope * field(Field::pull);
-        for (Index k = 0; k < powers(); ++k) {
-          if (k < degree_)
-            (static_cast<S>(k + 1) * pulled).store(&(*product_slopes)(i, k * width + j));
-          pulled = pulled * field(Field::calibration);
-          add(sums(1 + k, j), pulled);
-          add(sums(1 + powers() + k, j), arc_slope * field(Field::moments + k));
-        }
-      }
-    }
-    through_products.resize(degree_ * width, inputs_);
-    multiply<S>(product_slopes->transpose(), rows, through_products);
-  }
+    product_slopes_.resize(count * degree_ * width);
+    const Eigen::Map<const Matrix<S>> product_slopes(product_slopes_.data(), count,
+                                                     degree_ * width);
+    sums_.resize(ceil_divide(count, part_size(count)));
+    for_each_block(count, part_size(count), workers, [&](Block part) {
+      Scratch<S> arc_slopes(part.size, width);
+      arc_slopes->setZero();
+      for (Index i = 0; i < part.size; ++i) weigh(&slopes(part.first + i, 0), &(*arc_slopes)(i, 0));
+      sums_[part.index].setZero(1 + 2 * powers(), width);
+      kernels<S>().back_through_arcs(
+          bank_.trace_in(trace_of(part.first, part.size), part.size, options_.least_stiffness),
+          arc_slopes->data(), &product_slopes_[part.first * degree_ * width],
+          sums_[part.index].data());
+    });
+    for (const Matrix<S>& part : std::span(sums_).subspan(1))
+      add_scaled(values_of(sums_[0]), 1, values_of(part));
+    through_products_.resize(degree_ * width, inputs_);
+    multiply<S>(product_slopes.transpose(), rows, through_products_, Write::assign, workers);
 
-  double end_step(Index parts, Vector<S>& gradient) {
-    Part& total = parts_[0];
-    for (Index p = 1; p < parts; ++p) {
-      total.sums += parts_[p].sums;
-      total.through_products += parts_[p].through_products;
-    }
-    gradient.setZero(parameters_.size());
-    double penalty = 0;
-    Matrix<double> slope(degree_, inputs_);
-    for (Index j = 0; j < curves_; ++j) {
-      const Index curve = order_[j];
-      const Matrix<double> rows = shape(curve);
-      double weight_slope = 0;
-      slope.setZero();
-      if (j < bank_.size()) {
-        weight_slope = total.sums(0, j);
-        for (Index k = 0; k < degree_; ++k) {
-          slope.row(k) = total.through_products.row(k * bank_.width() + j).template cast<double>();
-        }
-        const auto pulled = [&](Index k) { return total.sums(1 + k, j); };
-        const auto moment = [&](Index k) { return total.sums(1 + powers() + k, j); };
-        add_gram_slope(rows, pulled, moment, slope);
-      }
-      penalty += options_.bend_penalty * rows.bottomRows(degree_ - 1).squaredNorm();
-      slope.bottomRows(degree_ - 1) += 2 * options_.bend_penalty * rows.bottomRows(degree_ - 1);
-      if (options_.lambda > 0) penalty += add_norm_penalty(curve, rows, slope, weight_slope);
-
-      slope.row(0) -= slope.row(0).dot(rows.row(0)) * rows.row(0);  // Through the normalising.
-      slope.row(0) /= shape_in(parameters_, curve).row(0).norm();
-      shape_in(gradient, curve) = slope.cast<S>();
-      gradient[weight_index(curve)] = static_cast<S>(weight_slope);
-    }
-    return penalty;
+    gradient.resize(parameters_.size());
+    std::vector<double> penalties(curves_);
+    for_each_block(curves_, 8, workers, [&](Block block) {
+      for (Index j = block.first; j < block.first + block.size; ++j)
+        penalties[j] = set_gradient(j, gradient);
+    });
+    return std::accumulate(penalties.begin(), penalties.end(), 0.0);
   }
 
  private:
-  using V = Lanes<S>;
+  /// From a number for each curve of this step.
+  void weigh(const S* values, S* out) const {
+    as_row(std::span(out, bank_.size())) =
+        as_row(std::span(values, bank_.size())).cwiseProduct(weights_);
+  }
 
-  struct Part {
-    Matrix<S> trace;
-    Matrix<S> sums;  // A column per curve: the slope in log weight, the pulls, then the moments.
-    Matrix<S> through_products;
-  };
+  Eigen::Map<Matrix<S>> trace_of(Index first, Index rows) {
+    return {&trace_[first * bank_.trace_columns(true)], rows, bank_.trace_columns(true)};
+  }
+
+  /// Sets the slopes in the parameters of the curve in lane `j`, and returns its penalty.
+  double set_gradient(Index j, Vector<S>& gradient) const {
+    const Index curve = order_[j];
+    const Matrix<double> rows = shape(curve);
+    Matrix<double> slope = Matrix<double>::Zero(degree_, inputs_);
+    double weight_slope = 0;
+    if (j < bank_.size()) {
+      const Matrix<S>& sums = sums_[0];
+      weight_slope = sums(0, j);
+      for (Index k = 0; k < degree_; ++k)
+        std::copy_n(&through_products_(k * bank_.width() + j, 0), inputs_, &slope(k, 0));
+      const auto pulled = [&](Index k) { return sums(1 + k, j); };
+      const auto moment = [&](Index k) { return sums(1 + powers() + k, j); };
+      add_gram_slope(rows, pulled, moment, slope);
+    }
+    const std::span<const double> bends = values_of(rows).subspan(inputs_);
+    double penalty = options_.bend_penalty * squared_length(bends);
+    add_scaled(values_of(slope).subspan(inputs_), 2 * options_.bend_penalty, bends);
+    if (options_.lambda > 0) penalty += add_norm_penalty(curve, rows, slope, weight_slope);
+
+    const std::span<double> first = row_span(slope, 0);  // Through the normalising.
+    add_scaled(first, -dot<double>(first, row_span(rows, 0)), row_span(rows, 0));
+    const std::span<const S> given(&parameters_[shape_index(curve)], inputs_);
+    scale(first, 1 / std::sqrt(squared_length(given)));
+    set_shape(gradient, curve, slope);
+    gradient[weight_index(curve)] = static_cast<S>(weight_slope);
+    return penalty;
+  }
 
   [[nodiscard]] Index powers() const { return 2 * degree_ - 1; }
-  [[nodiscard]] Index weight_index(Index j) const { return curves_ * degree_ * inputs_ + j; }
+  [[nodiscard]] Index shape_index(Index j) const { return j * degree_ * inputs_; }
+  [[nodiscard]] Index weight_index(Index j) const { return shape_index(curves_) + j; }
   [[nodiscard]] double weight(Index j) const {
     return std::exp(double{parameters_[weight_index(j)]});
   }
@@ -186,15 +189,14 @@ class CurveMap {
   /// The length along the shape that becomes the model's length from 0 to 1.
   [[nodiscard]] double model_length(Index j) const { return weight(j) / square(options_.unit); }
 
-  template <class Flat>
-  [[nodiscard]] auto shape_in(Flat& flat, Index j) const {
-    using Mapped = std::conditional_t<std::is_const_v<Flat>, const Matrix<S>, Matrix<S>>;
-    return Eigen::Map<Mapped>(flat.data() + j * degree_ * inputs_, degree_, inputs_);
+  void set_shape(Vector<S>& flat, Index j, const Matrix<double>& rows) const {
+    for (Index i = 0; i < rows.size(); ++i) flat[shape_index(j) + i] = static_cast<S>(rows(i));
   }
 
   [[nodiscard]] Matrix<double> shape(Index j) const {
-    Matrix<double> rows = shape_in(parameters_, j).template cast<double>();
-    rows.row(0) *= 1 / rows.row(0).norm();
+    Matrix<double> rows(degree_, inputs_);
+    std::copy_n(&parameters_[shape_index(j)], rows.size(), rows.data());
+    scale(row_span(rows, 0), 1 / std::sqrt(squared_length<double>(row_span(rows, 0))));
     return rows;
   }
 
@@ -205,9 +207,9 @@ class CurveMap {
                       Matrix<double>& slope) const {
     for (Index a = 1; a <= degree_; ++a) {
       for (Index b = 1; b <= degree_; ++b) {
-        slope.row(a - 1) += (static_cast<double>(a * b) * moment(a + b - 2) -
-                             static_cast<double>(a + b) * pulled(a + b - 2)) *
-                            rows.row(b - 1);
+        const double factor = static_cast<double>(a * b) * moment(a + b - 2) -
+                              static_cast<double>(a + b) * pulled(a + b - 2);
+        add_scaled(row_span(slope, a - 1), factor, row_span(rows, b - 1));
       }
     }
   }
@@ -222,10 +224,10 @@ class CurveMap {
     double pace_slope = 0;
     for (Index k = 1; k <= degree_; ++k) {
       const double factor = options_.lambda * square(options_.unit * std::pow(pace, k));
-      const double term = factor * rows.row(k - 1).squaredNorm();
+      const double term = factor * squared_length(row_span(rows, k - 1));
       penalty += term;
       pace_slope += static_cast<double>(2 * k) * term / pace;
-      slope.row(k - 1) += 2 * factor * rows.row(k - 1);
+      add_scaled(row_span(slope, k - 1), 2 * factor, row_span(rows, k - 1));
     }
     const double length_slope = pace_slope / geometry.speed(pace);
     const ShortList moments = geometry.arc_with_moments(pace).moments;
@@ -246,7 +248,10 @@ class CurveMap {
   std::vector<Index> order_;  // Lane j holds curve order_[j]; those past the bank are dropped.
   CurveBank<S> bank_;
   RowVector<S> weights_;
-  std::array<Part, batch_parts> parts_;
+  Buffer<S> trace_;
+  Buffer<S> product_slopes_;
+  Matrix<S> through_products_;
+  std::vector<Matrix<S>> sums_;  // For each part of the batch: see `Kernels::back_through_arcs`.
 };
 
 }  // namespace mensura::detail

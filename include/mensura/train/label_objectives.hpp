@@ -31,9 +31,9 @@ class BatchClasses {
     for (const Index row : rows) place_[codes[row]] = -1;
   }
 
-  /// Which of the rows from `first` on are of `row`'s class.
-  [[nodiscard]] Lanes<S> same_as(Index row, std::size_t first) const {
-    return Lanes<S>::load(&numbers_[first]) == numbers_[row];
+  /// What a loss kernel takes for this `row` of the batch.
+  [[nodiscard]] simd::Anchor<S> anchor(Index row, std::span<S> distances) const {
+    return {distances.data(), numbers_.data(), std::ssize(distances), numbers_[row]};
   }
 
   [[nodiscard]] Index mates_of(Index row) const {
@@ -43,7 +43,7 @@ class BatchClasses {
  private:
   const Labels* labels_;
   std::vector<Index> place_;
-  std::vector<S> numbers_;
+  Buffer<S> numbers_;
   std::vector<Index> sizes_;
 };
 
@@ -99,34 +99,16 @@ class NeighbourhoodObjective final : public LabelObjective<S> {
       : LabelObjective<S>(labels, batch_size), form_(form) {}
 
  private:
-  using V = Lanes<S>;
-
   [[nodiscard]] Loss anchor_loss(Index anchor, std::span<S> row) const override {
     const BatchClasses<S>& classes = this->classes();
     if (classes.mates_of(anchor) == 0) {
       std::ranges::fill(row, S(0));
       return {};
     }
-    const S all = to_soft_weights(row, this->out_of_reach);
-    V own_weights = 0;
-    V heaviest_mate = 0;
-    for (std::size_t j = 0; j < row.size(); j += V::size) {
-      const V weight = classes.same_as(anchor, j) & V::load(&row[j]);
-      own_weights += weight;
-      heaviest_mate = max(heaviest_mate, weight);
-    }
-    const S own = sum(own_weights);
-
     const S share = 1 / static_cast<S>(this->counts().rows_with_mates);
-    const S factor = form_ == MassLoss::log ? share : share * own / all;
-    const V if_mate = factor * (1 / own - 1 / all);
-    const V otherwise = -factor / all;
-    for (std::size_t j = 0; j < row.size(); j += V::size) {
-      (select(classes.same_as(anchor, j), if_mate, otherwise) * V::load(&row[j])).store(&row[j]);
-    }
-    const bool nearest_is_mate = any(V(1) <= heaviest_mate);
-    return {share * (form_ == MassLoss::log ? std::log(all / own) : 1 - own / all),
-            nearest_is_mate ? 0 : 1};
+    const auto [value, violations] =
+        kernels<S>().neighbourhood_loss(classes.anchor(anchor, row), share, form_ == MassLoss::log);
+    return {value, violations};
   }
 
   MassLoss form_;
@@ -140,29 +122,16 @@ class LabelHingeObjective final : public LabelObjective<S> {
       : LabelObjective<S>(labels, batch_size), margins_(margins) {}
 
  private:
-  using V = Lanes<S>;
-
   [[nodiscard]] Loss anchor_loss(Index anchor, std::span<S> row) const override {
     const auto share_of = [](Index pairs) {
       return S(0.5) / static_cast<S>(std::max<Index>(pairs, 1));
     };
-    const V similar_share = share_of(this->counts().similar_pairs);
-    const V dissimilar_share = share_of(this->counts().dissimilar_pairs);
-    const auto threshold = static_cast<S>(hinge_threshold(margins_));
-    V loss = 0;
-    V violations = 0;
-    for (std::size_t j = 0; j < row.size(); j += V::size) {
-      const V distance = V::load(&row[j]);
-      const V is_row = distance < this->out_of_reach / 2;
-      const V similar = this->classes().same_as(anchor, j);
-      const V excess = is_row & select(similar, max(distance - static_cast<S>(margins_.similar), 0),
-                                       min(distance - static_cast<S>(margins_.dissimilar), 0));
-      const V weighted = select(similar, similar_share, dissimilar_share) * excess;
-      loss = fma(weighted, excess, loss);
-      violations += is_row & select(similar, threshold < distance, distance < threshold) & V(1);
-      (weighted + weighted).store(&row[j]);
-    }
-    return {sum(loss), static_cast<Index>(sum(violations))};
+    const simd::Hinge<S> hinge{
+        static_cast<S>(margins_.similar), static_cast<S>(margins_.dissimilar),
+        share_of(this->counts().similar_pairs), share_of(this->counts().dissimilar_pairs)};
+    const auto [value, violations] =
+        kernels<S>().hinge_loss(this->classes().anchor(anchor, row), hinge);
+    return {value, violations};
   }
 
   Margins margins_;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include <mensura/train/objective.hpp>
 
 namespace mensura::detail {
@@ -28,25 +26,20 @@ class LinearMap {
     return {parameters_.data(), outputs_, inputs_};
   }
 
-  Index begin_step(Random* /*dropout*/) {
+  Index begin_step(Index /*rows*/, Random* /*dropout*/) {
     packed_.assign(factor().transpose());
-    return padded<S>(outputs_);
+    return outputs_;
   }
 
-  void forward(Index /*part*/, const ConstView<S>& rows, View<S> out) const {
-    multiply(rows, packed_,
-             out);  // The padding of the packed factor fills the spare columns with 0.
+  void forward(Index /*first*/, const View<S>& rows, View<S> out) const {
+    multiply(rows, packed_, out);
   }
 
-  void backward(Index part, const ConstView<S>& rows, const ConstView<S>& slopes) {
-    parts_[part].resize(outputs_, inputs_);
-    multiply<S>(slopes.leftCols(outputs_).transpose(), rows, parts_[part]);
-  }
-
-  double end_step(Index parts, Vector<S>& gradient) const {
-    gradient.setZero(parameters_.size());
-    for (Index p = 0; p < parts; ++p)
-      gradient += Eigen::Map<const Vector<S>>(parts_[p].data(), gradient.size());
+  double backward(const Matrix<S>& rows, const Matrix<S>& slopes, Vector<S>& gradient,
+                  const Workers& workers) const {
+    gradient.resize(parameters_.size());
+    multiply<S>(slopes.transpose(), rows, Eigen::Map<Matrix<S>>(gradient.data(), outputs_, inputs_),
+                Write::assign, workers);
     return 0;
   }
 
@@ -56,7 +49,6 @@ class LinearMap {
   Vector<S> parameters_;
   double step_size_;
   Packed<S> packed_;
-  std::array<Matrix<S>, batch_parts> parts_;
 };
 
 }  // namespace mensura::detail

@@ -1,30 +1,32 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include <mensura/numeric/adam.hpp>
+#include <mensura/prepare/training_rows.hpp>
 #include <mensura/train/objective.hpp>
-#include <mensura/train/training_rows.hpp>
+#include <mensura/train/plan.hpp>
 
 namespace mensura::detail {
 
 /// The model's half of training: a differentiable map from rows to embeddings.
 ///
-/// A step is `begin_step`, then `forward` and later `backward` for each part of the batch, on any
-/// threads, then `end_step`.
-template <class Map>
+/// A step is `begin_step`, then `forward` for each part of the batch, on any threads, then
+/// `backward`.
+template <class Map, class S = typename Map::Scalar>
 concept TrainableMap =
-    requires(Map& map, Random* dropout, Index part, Vector<typename Map::Scalar>& gradient,
-             ConstView<typename Map::Scalar> in, View<typename Map::Scalar> out) {
-      { map.parameters() } -> std::same_as<Vector<typename Map::Scalar>&>;
-      { map.step_sizes() } -> std::same_as<Vector<typename Map::Scalar>>;
-      // Returns the width of this step's embeddings. Without random numbers there is no dropout.
-      { map.begin_step(dropout) } -> std::same_as<Index>;
-      map.forward(part, in, out);
-      map.backward(part, in, in);  // The rows, and the slope in their embeddings.
-      // Sums the parts into `gradient`, adds the slope of the penalty, and returns the penalty.
-      { map.end_step(part, gradient) } -> std::same_as<double>;
+    requires(Map& map, Random* dropout, Index count, View<S> out, const Matrix<S>& batch,
+             Vector<S>& gradient, const Workers& workers) {
+      { map.parameters() } -> std::same_as<Vector<S>&>;
+      { map.step_sizes() } -> std::same_as<Vector<S>>;
+      // For so many rows. Returns the embeddings' length. Without random numbers there is no
+      // dropout.
+      { map.begin_step(count, dropout) } -> std::same_as<Index>;
+      map.forward(count, out, out);  // The batch's rows from this one on.
+      // From the rows and the slope in their embeddings. Adds the penalty's slope, and returns it.
+      { map.backward(batch, batch, gradient, workers) } -> std::same_as<double>;
     };
 
 /// Computes the loss and the gradient of one batch after another, in the same buffers.
@@ -33,8 +35,9 @@ class BatchEvaluator {
  public:
   using S = typename Map::Scalar;
 
-  BatchEvaluator(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, int threads)
-      : map_(map), objective_(objective), rows_(rows), threads_(threads) {}
+  BatchEvaluator(Map& map, Objective<S>& objective, const TrainingRows<S>& rows,
+                 const Workers& workers)
+      : map_(map), objective_(objective), rows_(rows), workers_(workers) {}
 
   /// From now on, a regularised batch's rows are moved by random vectors of about this length.
   void set_noise(double length, Random& random) {
@@ -74,6 +77,8 @@ class BatchEvaluator {
     return total;
   }
 
+  void set_workers(const Workers& workers) { workers_ = workers; }
+
   [[nodiscard]] const Vector<S>& gradient() const { return gradient_; }
 
  private:
@@ -83,29 +88,25 @@ class BatchEvaluator {
     offsets_.resize(regularised && noise_.size() > 0 ? count : 0);
     for (Index& offset : offsets_) offset = random.below(noise_.size() - rows_.cols());
     inputs_.resize(count, rows_.cols());
-    embeddings_.resize(count, map_.begin_step(regularised ? &random : nullptr));
+    embeddings_.resize(count, map_.begin_step(count, regularised ? &random : nullptr));
 
-    for_each_block(count, part_size(count), threads_, [&](Block part) {
-      auto inputs = inputs_.middleRows(part.first, part.size);
+    for_each_block(count, part_size(count), workers_, [&](Block part) {
+      View<S> inputs = inputs_.middleRows(part.first, part.size);
       rows_.gather(batch.subspan(part.first, part.size), inputs);
       for (Index i = 0; i < part.size && !offsets_.empty(); ++i) {
-        inputs.row(i) += noise_.segment(offsets_[part.first + i], inputs.cols());
+        add_scaled(row_span(inputs, i), 1, values_of(noise_).subspan(offsets_[part.first + i]));
       }
-      map_.forward(part.index, inputs, embeddings_.middleRows(part.first, part.size));
+      map_.forward(part.first, inputs, embeddings_.middleRows(part.first, part.size));
     });
-    Loss loss = objective_.evaluate(embeddings_, slopes_, threads_);
-    for_each_block(count, part_size(count), threads_, [&](Block part) {
-      map_.backward(part.index, inputs_.middleRows(part.first, part.size),
-                    slopes_.middleRows(part.first, part.size));
-    });
-    loss.value += map_.end_step(ceil_divide(count, part_size(count)), gradient_);
+    Loss loss = objective_.evaluate(embeddings_, slopes_, workers_);
+    loss.value += map_.backward(inputs_, slopes_, gradient_, workers_);
     return loss;
   }
 
   Map& map_;
   Objective<S>& objective_;
   const TrainingRows<S>& rows_;
-  int threads_;
+  Workers workers_;
   RowVector<S> noise_;
   std::vector<Index> offsets_;
   Matrix<S> inputs_;
@@ -114,90 +115,61 @@ class BatchEvaluator {
   Vector<S> gradient_;
 };
 
-struct TrainingPlan {
-  Index batch_size = 0;
-  Index steps = 0;
-  double learning_rate = 1;  ///< A factor on the map's own step sizes.
-  double noise = 0;
-  /// For a start that is a model in its own right: go back to it if training does worse.
-  bool keep_better_start = false;
-};
-
-/// The nearer a batch's neighbours are to the true ones, the finer the metric that it learns. Rows
-/// of up to this many columns are cheap enough for large batches.
-inline constexpr Index narrow_rows = 64;
-
-/// The plan of a learner with the options `batch_size`, `steps`, `learning_rate` and `noise`, for
-/// supervision that names `count` rows. Automatic batches grow as its square root; where rows are
-/// cheap, on to a seventh of it, up to `roomy_batch`. The steps make about `passes` passes, within
-/// limits that keep any fit to seconds.
-template <class Options>
-TrainingPlan plan_training(const Options& options, Index count, Index passes, Report& report,
-                           Index roomy_batch = 0) {
-  check_at_least(options.steps, 0, "steps");
-  check_at_least(options.batch_size, 4, "batch_size");
-  check_positive(options.learning_rate, "learning_rate");
-  check_between(options.noise, 0, 100, "noise");
-  const Index by_root =
-      std::clamp<Index>(round_up(static_cast<Index>(6 * std::sqrt(count)), 96), 288, 768);
-  const Index suited = std::max(by_root, std::min(round_up(count / 7, 96), roomy_batch));
-  const Index batch_size =
-      std::min(choose(options.batch_size, std::min(suited, count), "batch_size", report), count);
-  check_memory(square(static_cast<double>(batch_size)) * sizeof(double), "batch_size");
-  const Index steps =
-      choose(options.steps, std::clamp<Index>(passes * count / batch_size, 300, 20 * passes),
-             "steps", report);
-  return {batch_size, steps, options.learning_rate, options.noise};
-}
-
 /// The one training loop. It leaves the trained parameters in `map`, and adds to `report`.
 template <TrainableMap Map, class S = typename Map::Scalar>
 void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const TrainingPlan& plan,
            Random& shared_random, const Control& control, Report& report) {
   const Shard shard = rows.shard();
   Random random(shared_random.bits() + shard.first);  // Each process has its own batches and noise.
-  BatchEvaluator<Map> evaluator(map, objective, rows, thread_count(control));
+  BatchEvaluator<Map> evaluator(map, objective, rows, Workers(control));
   evaluator.set_noise(plan.noise, random);
   const std::uint64_t probe_seed = random.bits();
-  const Loss first = evaluator.probe(probe_seed);
-  if (!is_finite(first.value)) fail<DataError>("the loss of the starting metric overflows");
+  const auto probe = [&] {
+    return shard.unless_stopped(
+        report, [&] { return std::optional(evaluator.probe(probe_seed)); },
+        [] { return std::nullopt; });
+  };
+  const std::optional<Loss> first = probe();
+  if (!first) return;
+  if (!is_finite(first->value)) fail<DataError>("the loss of the starting metric overflows");
 
   Vector<S>& parameters = map.parameters();
   const Vector<S> start = parameters;
-  Vector<S> last_good = start;
-  Adam<S> adam(map.step_sizes() * static_cast<S>(plan.learning_rate), plan.steps);
-  report.stop_reason = StopReason::completed;
-  for (Index step = 1; step <= plan.steps; ++step) {
-    if (shard.should_stop(control)) {
-      report.stop_reason = StopReason::stopped;
-      break;
+  const auto take_steps = [&] {
+    Vector<S> last_good = start;
+    Adam<S> adam(map.step_sizes() * static_cast<S>(plan.learning_rate), plan.steps);
+    for (Index step = 1; step <= plan.steps; ++step) {
+      if (shard.should_stop(control)) return StopReason::stopped;
+      const double loss = evaluator.evaluate(random, true).value;
+      if (!is_finite(loss) || !all_finite(values_of(evaluator.gradient()))) {
+        parameters = last_good;
+        return StopReason::diverged;
+      }
+      last_good = parameters;
+      adam.step(parameters, evaluator.gradient());
+      ++report.steps;
+      notify(control, {"training", step, plan.steps, loss});
     }
-    const double loss = evaluator.evaluate(random, true).value;
-    const Vector<S>& gradient = evaluator.gradient();
-    if (!is_finite(loss) || !all_finite(std::span(gradient.data(), gradient.size()))) {
-      report.stop_reason = StopReason::diverged;
-      parameters = last_good;
-      break;
-    }
-    last_good = parameters;
-    adam.step(parameters, gradient);
-    ++report.steps;
-    notify(control, {"training", step, plan.steps, loss});
-  }
+    return StopReason::completed;
+  };
+  report.stop_reason = shard.unless_stopped(report, take_steps, [] { return StopReason::stopped; });
+  const bool has_diverged = report.stop_reason == StopReason::diverged;
 
-  Loss last = evaluator.probe(probe_seed);
-  if (!is_finite(last.value)) report.stop_reason = StopReason::diverged;
-  const bool distrusted = plan.keep_better_start || report.stop_reason == StopReason::diverged;
-  if (distrusted && (!is_finite(last.value) || last.value > first.value)) {
+  evaluator.set_workers(Workers(control));  // A stopped fit gets its last loss, if that is quick.
+  std::optional<Loss> last = probe();
+  if (last && !is_finite(last->value)) report.stop_reason = StopReason::diverged;
+  const bool distrusted =
+      plan.keep_better_start || has_diverged || report.stop_reason == StopReason::diverged;
+  if (distrusted && (!last || !is_finite(last->value) || last->value > first->value)) {
     parameters = start;
     last = first;
   }
-  if (report.stop_reason == StopReason::completed && last.violations == 0) {
+  if (report.stop_reason == StopReason::completed && last && last->violations == 0) {
     report.stop_reason = StopReason::nothing_violated;
   }
-  if (!report.first_loss) report.first_loss = first.value;
-  report.last_loss = last.value;
-  if (parameters == start) warn_unchanged(report);
+  if (!report.first_loss) report.first_loss = first->value;
+  report.last_loss = last ? std::optional(last->value) : std::nullopt;
+  if (std::ranges::equal(values_of(parameters), values_of(start))) warn_unchanged(report);
 }
 
 }  // namespace mensura::detail

@@ -10,7 +10,7 @@ namespace mensura::detail {
 /// LMNN's loss, per anchor: 1 - `push` times its squared distances to its target neighbours, plus
 /// `push` times the hinge on every row of another class that is not 1 further than a target.
 ///
-/// A batch is some anchors and their targets. Its rows stand in for all rows as intruders, so the
+/// A batch is some anchors and their targets. Its rows stand in for all rows as impostors, so the
 /// hinge is scaled up by the share that they are.
 template <Real S>
 class MarginObjective final : public AnchorObjective<S> {
@@ -45,8 +45,6 @@ class MarginObjective final : public AnchorObjective<S> {
   }
 
  private:
-  using V = Lanes<S>;
-
   [[nodiscard]] Index anchor_count(Index /*batch_rows*/) const override { return anchor_count_; }
 
   [[nodiscard]] Loss anchor_loss(Index anchor, std::span<S> row) const override {
@@ -54,28 +52,17 @@ class MarginObjective final : public AnchorObjective<S> {
     const S push =
         push_ * static_cast<S>(place_.size()) / static_cast<S>(std::ssize(rows_) * anchor_count_);
     Scratch<S> copy(1, std::ssize(row));
-    std::ranges::copy(row, copy->data());
+    const std::span<S> distances = values_of(*copy);
+    std::ranges::copy(row, distances.begin());
     std::ranges::fill(row, S(0));
-    const S* const distances = copy->data();
     Loss loss;
     for (const Index target_row : row_span(targets_, rows_[anchor])) {
       if (target_row < 0) break;
       const Index target = place_[target_row];
-      const V reach = distances[target] + 1;
-      V intruders = 0;
-      V depth = 0;
-      V deepest = 0;
-      for (std::size_t j = 0; j < row.size(); j += V::size) {
-        const V inside =
-            and_not(max(reach - V::load(distances + j), 0), classes_.same_as(anchor, j));
-        const V slope = (V(0) < inside) & push;
-        (V::load(&row[j]) - slope).store(&row[j]);
-        intruders += slope;
-        depth += inside;
-        deepest = max(deepest, inside);
-      }
-      row[target] = pull + sum(intruders);
-      loss += {pull * distances[target] + push * sum(depth), any(V(1) < deepest) ? 1 : 0};
+      const auto [pushed, violations] =
+          kernels<S>().margin_loss(classes_.anchor(anchor, distances), target, push, row.data());
+      row[target] += pull;
+      loss += {pull * distances[target] + pushed, violations};
     }
     return loss;
   }

@@ -7,11 +7,14 @@
 
 namespace mensura::detail {
 
-/// A batch is worked on in at most this many parts, whatever the thread count.
-inline constexpr Index batch_parts = 8;
+/// A batch is worked on in at most this many parts.
+inline constexpr Index most_batch_parts = 64;
 
+/// The rows in each, whatever the thread count: a sixteenth of the batch, but from 48 to 192 where
+/// that makes few enough parts.
 constexpr Index part_size(Index batch_rows) {
-  return round_up(ceil_divide(batch_rows, batch_parts), 2 * tile_rows);
+  const Index suited = std::clamp<Index>(ceil_divide(batch_rows, 16), 48, 192);
+  return round_up(std::max(suited, ceil_divide(batch_rows, most_batch_parts)), 2 * tile_rows);
 }
 
 struct Loss {
@@ -43,7 +46,8 @@ class Objective {
   [[nodiscard]] virtual Index batches_per_pass() const = 0;
 
   /// The mean loss of the batch last drawn, and in `gradient` its slope in each embedding.
-  virtual Loss evaluate(const Matrix<S>& embeddings, Matrix<S>& gradient, int threads) = 0;
+  virtual Loss evaluate(const Matrix<S>& embeddings, Matrix<S>& gradient,
+                        const Workers& workers) = 0;
 };
 
 }  // namespace mensura::detail

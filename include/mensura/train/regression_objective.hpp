@@ -28,18 +28,20 @@ class RegressionObjective final : public AnchorObjective<S> {
 
  private:
   [[nodiscard]] Loss anchor_loss(Index anchor, std::span<S> row) const override {
-    const S total = to_soft_weights(row, this->out_of_reach);
-    auto weights = as_row(row);
-    Scratch<S> influence(1, weights.size());  // Of each row's weight on half the squared error.
+    const S total = kernels<S>().to_soft_weights(row.data(), std::ssize(row));
+    Scratch<S> influence(1, std::ssize(row));  // Of each row's weight on half the squared error,
+    S offset = 0;                              // less this.
     influence->setZero();
     S squared_error = 0;
     for (Index t = 0; t < drawn_.rows(); ++t) {
-      const S predicted = weights.dot(drawn_.row(t)) / total;
+      const S predicted = dot<S>(row, row_span(drawn_, t)) / total;
       const S error = predicted - drawn_(t, anchor);
       squared_error += error * error;
-      influence->row(0).array() += error * (drawn_.row(t).array() - predicted);
+      offset += error * predicted;
+      add_scaled(values_of(*influence), error, row_span(drawn_, t));
     }
-    weights.array() *= influence->row(0).array() * (-2 / (total * static_cast<S>(count_)));
+    as_row(row).array() *=
+        (influence->row(0).array() - offset) * (-2 / (total * static_cast<S>(count_)));
     // A prediction that is out by a thousandth of the targets' spread counts as wrong.
     return {squared_error / static_cast<S>(count_), squared_error > S(1e-6) ? 1 : 0};
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -7,6 +8,7 @@
 #include <mensura/metric/kernel_metric.hpp>
 #include <mensura/numeric/cholesky.hpp>
 #include <mensura/numeric/subspace_iteration.hpp>
+#include <mensura/prepare/shard.hpp>
 
 namespace mensura::detail {
 
@@ -19,12 +21,12 @@ template <Real S>
 class NystromBasis {
  public:
   NystromBasis(Scaler<S> scaler, const Kernel& kernel, Matrix<S> landmarks,
-               std::optional<Index> rank, Random& random, int threads, Report& report)
+               std::optional<Index> rank, Random& random, const Workers& workers, Report& report)
       : scaler_(std::move(scaler)),
         landmarks_(std::move(landmarks)),
         block_(kernel, landmarks_),
         is_nested_(!rank) {
-    whitening_ = (rank ? truncated(*rank, random, threads, report) : factored(threads, report))
+    whitening_ = (rank ? truncated(*rank, random, workers, report) : factored(workers, report))
                      .template cast<S>();
     for (Index first = 0; first < size(); first += cached_width<S>) {
       const Index end = std::min(first + cached_width<S>, size());
@@ -59,10 +61,11 @@ class NystromBasis {
   }
 
   /// The map x -> `coefficients` z(x), on as many of the first features as that has columns.
-  [[nodiscard]] KernelMetric<S> as_metric(const Matrix<double>& coefficients, int threads) const {
+  [[nodiscard]] KernelMetric<S> as_metric(const Matrix<double>& coefficients,
+                                          const Workers& workers) const {
     const Index used = landmarks_for(coefficients.cols());
     Matrix<S> weights(coefficients.rows(), used);
-    for_each_block(used, cached_width<double>, threads, [&](Block block) {
+    for_each_block(used, cached_width<double>, workers, [&](Block block) {
       const Matrix<double> part =
           whitening_.block(0, block.first, coefficients.cols(), block.size).template cast<double>();
       weights.middleCols(block.first, block.size) = product(coefficients, part).template cast<S>();
@@ -90,11 +93,11 @@ class NystromBasis {
     return is_nested_ ? features : landmarks_.rows();
   }
 
-  [[nodiscard]] Matrix<double> landmark_kernel(int threads) const {
+  [[nodiscard]] Matrix<double> landmark_kernel(const Workers& workers) const {
     Matrix<double> wide = landmarks_.template cast<double>();
     const KernelBlock<double> block(kernel(), wide);
     Matrix<double> values(wide.rows(), wide.rows());
-    for_each_block(wide.rows(), rows_per_block, threads, [&](Block part) {
+    for_each_block(wide.rows(), rows_per_block, workers, [&](Block part) {
       auto out = values.middleRows(part.first, part.size);
       block.values(wide.middleRows(part.first, part.size), out, {"landmarks", part.first});
       check_no_overflow<double>(out, {"landmarks", part.first});
@@ -104,32 +107,32 @@ class NystromBasis {
     return values;
   }
 
-  [[nodiscard]] Matrix<double> factored(int threads, Report& report) const {
+  [[nodiscard]] Matrix<double> factored(const Workers& workers, Report& report) const {
     double shift = 0;
     const auto make = [&] {
-      Matrix<double> values = landmark_kernel(threads);
+      Matrix<double> values = landmark_kernel(workers);
       shift = std::max(shift, noise_floor * values.diagonal().mean());
       return values;
     };
-    Matrix<double> factor = shifted_cholesky(make, shift, threads);
+    Matrix<double> factor = shifted_cholesky(make, shift, workers);
     if (factor.size() == 0)
       fail<DataError>("the kernel is not positive semi-definite on the landmarks");
-    invert_lower(factor, threads);
+    invert_lower(factor, workers);
     // The trace of K (K + shift I)^-1 counts the eigenvalues of K that are above the shift.
     report.rank = std::max<Index>(
         1, std::llround(static_cast<double>(factor.rows()) - shift * factor.squaredNorm()));
     return factor;
   }
 
-  [[nodiscard]] Matrix<double> truncated(Index rank, Random& random, int threads,
+  [[nodiscard]] Matrix<double> truncated(Index rank, Random& random, const Workers& workers,
                                          Report& report) const {
-    const Matrix<double> values = landmark_kernel(threads);
+    const Matrix<double> values = landmark_kernel(workers);
     const Index count = values.rows();
     const Index tracked = std::min(rank, count) * 5 / 4 + 16;
-    const auto times = [&](const Matrix<double>& basis) { return product(basis, values, threads); };
+    const auto times = [&](const Matrix<double>& basis) { return product(basis, values, workers); };
     const Eigenpairs pairs = count <= 200 + dimensions_per_tracked_vector * tracked
-                                 ? symmetric_eigen(values)
-                                 : subspace_iteration(times, count, tracked, 12, random);
+                                 ? symmetric_eigen(values, workers, rank)
+                                 : subspace_iteration(times, count, tracked, 12, random, workers);
     const Index usable = (pairs.values.array() > noise_floor * values.diagonal().mean()).count();
     report.rank = reduce_to(rank, usable, "rank", report);
     const double next =
@@ -145,5 +148,25 @@ class NystromBasis {
   Matrix<S> whitening_;            // features x landmarks
   std::vector<Packed<S>> panels_;  // Its transpose in runs of columns, without a triangle's zeros.
 };
+
+/// The basis on these landmarks, or, if that is stopped, on the first few of them.
+template <Real S>
+std::shared_ptr<const NystromBasis<S>> make_basis(const Scaler<S>& scaler, const Kernel& kernel,
+                                                  const Matrix<S>& landmarks,
+                                                  std::optional<Index> rank, Random& random,
+                                                  const Shard& shard, const Workers& workers,
+                                                  Report& report) {
+  const auto on_first = [&](Index count, const Workers& by) {
+    return std::make_shared<const NystromBasis<S>>(scaler, kernel, landmarks.topRows(count), rank,
+                                                   random, by, report);
+  };
+  return shard.unless_stopped(
+      report, [&] { return on_first(landmarks.rows(), workers); },
+      [&] {
+        const Index count = std::min<Index>(landmarks.rows(), 256);
+        report.chosen["landmarks"] = static_cast<double>(count);
+        return on_first(count, workers.unstoppable());
+      });
+}
 
 }  // namespace mensura::detail

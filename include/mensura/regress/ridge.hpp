@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include <mensura/train/regression_sums.hpp>
+#include <mensura/regress/regression_sums.hpp>
 
 namespace mensura::detail {
 
@@ -33,13 +33,15 @@ struct RidgeFit {
 };
 
 /// Ridge regressions on one set of sums, which it borrows.
+template <std::same_as<double> S = double>
 class RidgeSolver {
  public:
-  RidgeSolver(const RegressionSums& sums, const Matrix<double>* projection, int threads)
-      : sums_(&sums), threads_(threads) {
-    if (projection != nullptr) cross_ = product(projection->transpose(), sums.cross, threads);
-    const Matrix<double>& cross = projection != nullptr ? cross_ : sums.cross;
-    if (!is_finite(sums.target_squares) || !is_finite(cross.squaredNorm())) {
+  RidgeSolver(const RegressionSums& sums, const Matrix<std::type_identity_t<S>>* projection,
+              const Workers& workers)
+      : sums_(&sums), workers_(workers) {
+    if (projection != nullptr) cross_ = product(projection->transpose(), sums.cross, workers);
+    const Matrix<S>& cross = projection != nullptr ? cross_ : sums.cross;
+    if (!is_finite(sums.target_squares) || !is_finite(squared_length(values_of(cross)))) {
       fail<DataError>("targets: they are so large that their squares overflow");
     }
     if (cross.rows() <= cross.cols()) {
@@ -49,7 +51,7 @@ class RidgeSolver {
     // Distances depend on Y'Z only through its Gram matrix, so a square factor of that will do.
     double shift = 0;
     cross_ =
-        shifted_cholesky([&] { return product(cross.transpose(), cross, threads); }, shift, threads)
+        shifted_cholesky([&] { return product(cross.transpose(), cross, workers); }, shift, workers)
             .transpose();
   }
 
@@ -57,8 +59,8 @@ class RidgeSolver {
   /// by 0.5%. The score alone would drop too many: a neighbour vote averages out the noise that it
   /// fears.
   [[nodiscard]] RidgeFit fit(double ridge, bool may_drop) const {
-    const Matrix<double> inverse = inverse_factor(ridge);
-    const Matrix<double> whitened = product(cross_, inverse.transpose(), threads_);
+    const Matrix<S> inverse = inverse_factor(ridge);
+    const Matrix<S> whitened = product(cross_, inverse.transpose(), workers_);
     RidgeFit best = on_first(inverse.rows(), inverse, whitened, ridge);
     const double full_residual = best.residual;
     const double full_score = best.score;
@@ -73,25 +75,26 @@ class RidgeSolver {
   /// The fit at `ridge`, or at the ridge that scores best.
   [[nodiscard]] RidgeFit best_fit(std::optional<double> ridge, bool may_drop) const {
     if (ridge) return fit(*ridge, may_drop);
-    const double mean_square = sums_->gram.trace() / sums_->rows;  // About k(x, x).
+    const Matrix<S>& gram = sums_->gram;
+    const double mean_square = gram.trace() / sums_->rows;  // About k(x, x).
     return descend_grid(0.1 * mean_square, 3, 10,
                         [&](double value) { return fit(value, may_drop); });
   }
 
   /// The inverse Cholesky factor of Z'Z + `ridge` I. A ridge too small for rounding is raised.
-  [[nodiscard]] Matrix<double> inverse_factor(double& ridge) const {
-    Matrix<double> factor = shifted_cholesky([&] { return sums_->gram; }, ridge, threads_);
+  [[nodiscard]] Matrix<S> inverse_factor(double& ridge) const {
+    Matrix<S> factor = shifted_cholesky([&] { return sums_->gram; }, ridge, workers_);
     if (factor.size() == 0) fail<DataError>("rows: their kernel values overflow; scale them");
-    invert_lower(factor, threads_);
+    invert_lower(factor, workers_);
     return factor;
   }
 
  private:
   /// The factor of a leading block is the leading block of the factor, so this costs little.
-  [[nodiscard]] RidgeFit on_first(Index count, const Matrix<double>& inverse,
-                                  const Matrix<double>& whitened, double ridge) const {
+  [[nodiscard]] RidgeFit on_first(Index count, const Matrix<S>& inverse, const Matrix<S>& whitened,
+                                  double ridge) const {
     const auto own_inverse = inverse.topLeftCorner(count, count);
-    RidgeFit fit{product(whitened.leftCols(count), own_inverse, threads_), ridge};
+    RidgeFit fit{product(whitened.leftCols(count), own_inverse, workers_), ridge};
     fit.residual = std::max(0.0, sums_->target_squares - whitened.leftCols(count).squaredNorm() -
                                      ridge * fit.coefficients.squaredNorm());
     const double freedom = static_cast<double>(count) - ridge * own_inverse.squaredNorm();
@@ -103,8 +106,8 @@ class RidgeSolver {
   }
 
   const RegressionSums* sums_;
-  int threads_;
-  Matrix<double> cross_;
+  Workers workers_;
+  Matrix<S> cross_;
 };
 
 }  // namespace mensura::detail

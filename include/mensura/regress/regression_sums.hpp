@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mensura/train/nystrom_basis.hpp>
-#include <mensura/train/target_coder.hpp>
+#include <mensura/regress/nystrom_basis.hpp>
+#include <mensura/regress/target_coder.hpp>
 
 namespace mensura::detail {
 
@@ -12,19 +12,36 @@ struct RegressionSums {
   double target_squares = 0;
   double rows = 0;
 
-  explicit RegressionSums(Index features)
-      : gram(Matrix<double>::Zero(features, features)), cross(0, features) {}
+  explicit RegressionSums(Index features) : gram(features, features), cross(0, features) {
+    std::ranges::fill(values_of(gram), 0);
+  }
 
   void widen(Index target_columns) {
-    check_memory(2.0 * target_columns * cross.cols() * sizeof(double),
-                 "so many classes or tags times landmarks");
-    cross.conservativeResizeLike(Matrix<double>::Zero(target_columns, cross.cols()));
+    check_matrix_fits<double>(2 * target_columns, cross.cols(),
+                              "so many classes or tags times landmarks");
+    Matrix<double> wider(target_columns, cross.cols());
+    std::ranges::fill(values_of(wider), 0);
+    std::ranges::copy(values_of(cross), wider.data());
+    cross = std::move(wider);
+  }
+
+  /// The sums of the first `count` features alone.
+  [[nodiscard]] RegressionSums leading(Index count) const {
+    RegressionSums part(count);
+    part.widen(cross.rows());
+    for (Index i = 0; i < count; ++i) std::copy_n(&gram(i, 0), count, &part.gram(i, 0));
+    for (Index i = 0; i < cross.rows(); ++i) std::copy_n(&cross(i, 0), count, &part.cross(i, 0));
+    part.target_squares = target_squares;
+    part.rows = rows;
+    return part;
   }
 
   /// Adds `other`, whose target column j is column `columns[j]` here.
   void add(const RegressionSums& other, std::span<const Index> columns) {
-    gram += other.gram;
-    for (Index j = 0; j < other.cross.rows(); ++j) cross.row(columns[j]) += other.cross.row(j);
+    for (Index i = 0; i < gram.size(); ++i) gram(i) += other.gram(i);
+    for (Index j = 0; j < other.cross.rows(); ++j) {
+      for (Index k = 0; k < cross.cols(); ++k) cross(columns[j], k) += other.cross(j, k);
+    }
     target_squares += other.target_squares;
     rows += other.rows;
   }
@@ -41,9 +58,9 @@ struct RegressionSums {
 /// within the block and in double across blocks; whitened features can afford that.
 template <Real S>
 void add_block(const ConstView<S>& features, std::span<const TargetRow> targets,
-               RegressionSums& sums, int threads) {
+               RegressionSums& sums, const Workers& workers) {
   const Index size = features.rows();
-  for_each_block(size, cached_width<S> / 2, threads, [&](Block cols) {
+  for_each_block(size, cached_width<S> / 2, workers, [&](Block cols) {
     const Packed<S> panel(features.middleRows(cols.first, cols.size).transpose());
     for_each_block(size - cols.first, rows_per_block, 1, [&](Block rows) {
       Scratch<S> tile(rows.size, cols.size);
@@ -51,11 +68,11 @@ void add_block(const ConstView<S>& features, std::span<const TargetRow> targets,
       sums.gram.block(cols.first + rows.first, cols.first, rows.size, cols.size) +=
           tile->template cast<double>();
     });
-    RowVector<double> z(cols.size);
+    std::vector<double> z(cols.size);
     for (Index i = 0; i < features.cols(); ++i) {
-      z = features.col(i).segment(cols.first, cols.size).template cast<double>();
+      for (Index j = 0; j < cols.size; ++j) z[j] = features(cols.first + j, i);
       for (const auto& [column, value] : targets[i].entries)
-        sums.cross.row(column).segment(cols.first, cols.size) += value * z;
+        add_scaled(row_span(sums.cross, column).subspan(cols.first, cols.size), value, z);
     }
   });
   for (const TargetRow& target : targets) sums.target_squares += target.squared_length;
@@ -67,22 +84,24 @@ template <Real S>
 void accumulate(const NystromBasis<S>& basis, const Rows<S>& rows,
                 const TargetCoder::Reader& read_target, RegressionSums& sums,
                 const Control& control) {
-  constexpr Index block_rows = 16 * rows_per_block;
-  const int threads = thread_count(control);
+  const Workers workers = Workers(control).unstoppable();
+  // Large blocks are faster, but one must not take so long that a stop has to wait for it.
+  const Index row_cost = basis.size() * (basis.size() + rows.cols());
+  const Index block_rows = 4 * rows_per_block * std::clamp<Index>(80'000'000 / row_cost, 1, 4);
   // The spare columns keep the rows from sharing cache sets.
-  Matrix<S> features(basis.size(), std::min(block_rows, rows.rows()) + Lanes<S>::size);
+  Matrix<S> features(basis.size(), std::min(block_rows, rows.rows()) + panel_width<S>);
   std::vector<TargetRow> targets;
   for (Index first = 0; first < rows.rows(); first += block_rows) {
     const Index count = std::min(block_rows, rows.rows() - first);
     targets.resize(count);
-    for_each_block(count, 2 * rows_per_block, threads, [&](Block part) {
+    for_each_block(count, rows_per_block, workers, [&](Block part) {
       Scratch<S> by_row(part.size, basis.size());
       basis.features(rows, first + part.first, *by_row);
       features.middleCols(part.first, part.size) = by_row->transpose();
       for (Index i = part.first; i < part.first + part.size; ++i)
         read_target(first + i, targets[i]);
     });
-    add_block<S>(features.leftCols(count), targets, sums, threads);
+    add_block<S>(features.leftCols(count), targets, sums, workers);
     notify(control, {"summing", first + count, rows.rows()});
     if (control.stop.stop_requested()) break;
   }

@@ -11,7 +11,8 @@
 #include <mensura/core/targets.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/numeric/product.hpp>
-#include <mensura/train/training_rows.hpp>
+#include <mensura/prepare/supervision.hpp>
+#include <mensura/regress/soft_tags.hpp>
 
 namespace mensura::detail {
 
@@ -24,52 +25,20 @@ struct TargetRow {
 };
 
 /// Throws DataError unless there is something to learn from `tags`. Counts what is idle.
-inline void check_tags(const Tags& tags, const Shard& shard, Report& report) {
-  Vector<double> uses = Vector<double>::Zero(tags.tag_count());
+MENSURA_LAZY
+void check_tags(const Tags& tags, const Shard& shard, Report& report) {
+  std::vector<double> uses(tags.tag_count(), 0);
   double untagged = 0;
   for (Index row = 0; row < tags.size(); ++row) {
     untagged += tags[row].empty() ? 1 : 0;
     for (const Tags::Entry& entry : tags[row]) ++uses[entry.tag];
   }
   shard.sum_all(uses);
-  const Index unused = (uses.array() == 0).count();
-  if (unused == uses.size()) fail<DataError>("tags: no row has a tag");
+  const Index unused = std::ranges::count(uses, 0);
+  if (unused == tags.tag_count()) fail<DataError>("tags: no row has a tag");
   warn(report, Warning::Kind::unused_tags, unused, "tags that no row has");
   warn(report, Warning::Kind::untagged_rows, std::llround(shard.sum(untagged)),
        "rows without a tag");
-}
-
-/// The RKML paper's soft form of tags is log(1 + y) times this matrix, scaled to length 1. It
-/// weighs each tag by one minus its entropy over the rows, then keeps the top left singular
-/// vectors.
-inline Matrix<double> soft_tag_projection(const Tags& tags, const Shard& shard) {
-  const Index count = tags.tag_count();
-  check_memory(4 * square(static_cast<double>(count)) * sizeof(double),
-               "the soft form of these tags");
-  Matrix<double> sums = Matrix<double>::Zero(count + 2, count);  // The Gram matrix, y, y log y.
-  for (Index row = 0; row < tags.size(); ++row) {
-    for (const auto [tag, value] : tags[row]) {
-      const double y = value;
-      sums(count, tag) += y;
-      sums(count + 1, tag) += y * std::log(y);
-      for (const auto [other, z] : tags[row])
-        sums(tag, other) += std::log1p(y) * std::log1p(double{z});
-    }
-  }
-  shard.sum_all(sums);
-  Vector<double> weights = Vector<double>::Zero(count);
-  for (Index j = 0; j < count; ++j) {
-    const double total = sums(count, j);
-    if (total > 0)
-      weights[j] = 1 + (sums(count + 1, j) / total - std::log(total)) / std::log(shard.total);
-  }
-  if (weights.maxCoeff() < 1e-9) fail<DataError>("tags: every row has the same tags");
-  const Eigenpairs pairs =
-      symmetric_eigen<double>(weights.asDiagonal() * sums.topRows(count) * weights.asDiagonal());
-  constexpr Index few = 32;
-  const Index kept = std::min(
-      pairs.rank(), std::max<Index>(few, std::llround(0.38 * static_cast<double>(pairs.rank()))));
-  return weights.asDiagonal() * pairs.top(kept).scaled_vectors(-0.5).transpose();
 }
 
 /// Turns any supervision of one kind into sparse rows whose columns mean the same from one block
@@ -79,12 +48,12 @@ class TargetCoder {
  public:
   using Reader = std::function<void(Index row, TargetRow& out)>;
 
-  TargetCoder(RegressionTargets first, bool soft_tags, const Shard& shard) : kind_(first.index()) {
+  /// `projection` is that of soft tags, or null.
+  TargetCoder(RegressionTargets first, std::shared_ptr<const Matrix<double>> projection)
+      : kind_(first.index()), projection_(std::move(projection)) {
     if (const auto* const tags = std::get_if<const Tags*>(&first)) {
       columns_ = (*tags)->tag_count();
       tag_names_ = (*tags)->names();
-      if (soft_tags)
-        projection_ = std::make_shared<const Matrix<double>>(soft_tag_projection(**tags, shard));
     } else if (const auto* const targets = std::get_if<const Targets*>(&first)) {
       columns_ = (*targets)->values().cols();
     }
@@ -94,6 +63,7 @@ class TargetCoder {
   [[nodiscard]] const Matrix<double>* projection() const { return projection_.get(); }
 
   /// A reader that borrows `targets`. Classes that are new get new columns.
+  MENSURA_LAZY
   Reader read(RegressionTargets targets, Index rows) {
     if (targets.index() != kind_)
       fail<DataError>("the supervision is not of the kind that this accumulator began with");
@@ -106,11 +76,11 @@ class TargetCoder {
   }
 
   /// This coder's column for each of `other`'s. Throws DataError if they code differently.
+  MENSURA_LAZY
   std::vector<Index> adopt(const TargetCoder& other) {
     const bool same_projection =
         projection_ && other.projection_
-            ? projection_->size() == other.projection_->size() &&
-                  std::ranges::equal(projection_->reshaped(), other.projection_->reshaped())
+            ? std::ranges::equal(values_of(*projection_), values_of(*other.projection_))
             : projection_ == other.projection_;
     if (kind_ != other.kind_ || columns_ != other.columns_ || !same_projection) {
       fail<DataError>(
@@ -139,15 +109,17 @@ class TargetCoder {
     };
   }
 
+  MENSURA_LAZY
   [[nodiscard]] Reader reader_for(const Targets& targets) const {
     check_width(targets.values().cols(), "targets");
     return [&values = targets.values()](Index row, TargetRow& out) {
       out.entries.clear();
       for (Index j = 0; j < values.cols(); ++j) out.entries.emplace_back(j, values(row, j));
-      out.squared_length = values.row(row).squaredNorm();
+      out.squared_length = squared_length(row_span(values, row));
     };
   }
 
+  MENSURA_LAZY
   [[nodiscard]] Reader reader_for(const Tags& tags) const {
     check_width(tags.tag_count(), "tags");
     if (!tags.names().empty() && !tag_names_.empty() && tags.names() != tag_names_) {
@@ -161,13 +133,16 @@ class TargetCoder {
         out.squared_length += square(double{value});
       }
       if (!projection) return;
-      Scratch<double> soft(1, projection->cols());
-      soft->setZero();
-      for (const auto& [tag, value] : out.entries) *soft += value * projection->row(tag);
+      ScratchBuffer<double> storage(projection->cols());
+      const std::span<double> soft(storage.data(), projection->cols());
+      std::ranges::fill(soft, 0);
+      for (const auto& [tag, value] : out.entries)
+        add_scaled(soft, value, row_span(*projection, tag));
+      const double size = std::sqrt(squared_length<double>(soft));
       // A row whose tags the projection drops counts as untagged.
-      out.squared_length = soft->norm() > 1e-9 ? 1 : 0;
+      out.squared_length = size > 1e-9 ? 1 : 0;
       if (out.squared_length == 0) out.entries.clear();
-      for (auto& entry : out.entries) entry.second /= soft->norm();
+      for (auto& entry : out.entries) entry.second /= size;
     };
   }
 

@@ -1,0 +1,27 @@
+#include <mensura/io/csv.hpp>
+#include <mensura/io/model_file.hpp>
+#include <mensura/search/scan.hpp>
+
+namespace mensura::detail {
+
+template <int EigenAlignment>
+bool build_mensura_compiled_with_the_same_processor_flags() {
+  return true;
+}
+template bool build_mensura_compiled_with_the_same_processor_flags<EIGEN_DEFAULT_ALIGN_BYTES>();
+
+MENSURA_INSTANTIATE(bank_of);
+MENSURA_INSTANTIATE(trace_field);
+MENSURA_INSTANTIATE(add_points);
+MENSURA_INSTANTIATE(remove_point);
+MENSURA_INSTANTIATE(scan);
+MENSURA_INSTANTIATE(decode_model);
+template decltype(encode_npz<>) encode_npz<>;
+
+}  // namespace mensura::detail
+
+namespace mensura {
+
+MENSURA_INSTANTIATE(read_csv);
+
+}  // namespace mensura

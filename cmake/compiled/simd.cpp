@@ -1,0 +1,10 @@
+#include <mensura/simd/targets.hpp>
+
+namespace mensura::detail::simd {
+
+template const LinearKernels<float>& table_in_use();
+template const LinearKernels<double>& table_in_use();
+template const Kernels<float>& table_in_use();
+template const Kernels<double>& table_in_use();
+
+}  // namespace mensura::detail::simd

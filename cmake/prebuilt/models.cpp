@@ -1,8 +1,0 @@
-#include <mensura/io/model_file.hpp>
-
-namespace mensura::detail {
-
-MENSURA_INSTANTIATE(symmetric_eigen);
-MENSURA_INSTANTIATE(decode_model);
-
-}  // namespace mensura::detail

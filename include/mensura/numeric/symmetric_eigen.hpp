@@ -1,0 +1,170 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include <mensura/numeric/product.hpp>
+
+// The symmetric eigenproblem by Householder tridiagonalisation and the implicit QR algorithm (Golub
+// and Van Loan, Matrix Computations, section 8.3). Eigen has the same method, but its solver
+// follows the compiler's flags, runs on one thread, cannot be stopped, and is slow to compile.
+
+namespace mensura::detail {
+
+/// A = Q T Q' with T tridiagonal, and T = Z diag(values) Z'. Q and Z are kept as their factors, so
+/// that each eigenvector Q Z e_j can be made alone, and only if it is wanted.
+template <Real S>
+class SymmetricEigenSolver {
+ public:
+  /// Reads the lower triangle of `a`. Throws DataError if that is not finite.
+  SymmetricEigenSolver(Matrix<S> a, const Workers& workers)
+      : size_(a.rows()), a_(std::move(a)), diagonal_(size_), beside_(size_), weights_(size_) {
+    S magnitude = 0;
+    for (Index i = 0; i < size_; ++i) {
+      if (!all_finite<S>(row(i, i + 1))) fail<DataError>("a matrix overflows; scale the input");
+      for (const S x : row(i, i + 1)) magnitude = std::max(magnitude, std::abs(x));
+    }
+    const S unit = magnitude > 0 ? std::ldexp(S(1), std::ilogb(magnitude)) : 1;
+    for (Index i = 0; i < size_; ++i) {
+      for (S& x : row(i, i + 1)) x /= unit;
+    }
+    tridiagonalize(workers);
+    diagonalize(workers);
+    for (S& value : diagonal_) value *= unit;
+    order_.resize(size_);
+    std::iota(order_.begin(), order_.end(), Index{0});
+    std::sort(order_.begin(), order_.end(), [&](Index i, Index j) {
+      return diagonal_[i] != diagonal_[j] ? diagonal_[i] > diagonal_[j] : i < j;
+    });
+  }
+
+  /// Descending.
+  [[nodiscard]] Vector<S> values() const {
+    Vector<S> values(size_);
+    for (Index j = 0; j < size_; ++j) values[j] = diagonal_[order_[j]];
+    return values;
+  }
+
+  /// A row for each of the first `count` values.
+  [[nodiscard]] Matrix<S> vectors(Index count, const Workers& workers) const {
+    constexpr Index width = simd::rotated_width<S>;
+    Matrix<S> vectors(count, size_);
+    for_each_block(count, width, workers, [&](Block block) {
+      Buffer<S> columns;
+      columns.assign(size_ * width, 0);
+      for (Index j = 0; j < block.size; ++j) columns[order_[block.first + j] * width + j] = 1;
+      for (auto sweep = sweeps_.rbegin(); sweep != sweeps_.rend(); ++sweep) {
+        linear_kernels<S>().rotate_rows(&columns[sweep->first * width], sweep->rotations.data(),
+                                        std::ssize(sweep->rotations));
+      }
+      for (Index i = 0; i < size_; ++i) {
+        for (Index j = 0; j < block.size; ++j) vectors(block.first + j, i) = columns[i * width + j];
+      }
+      for (Index i = 2; i < size_; ++i) {
+        const std::span<const S> v = row_span(a_, i).first(i);
+        for (Index j = 0; j < block.size && weights_[i] != 0; ++j) {
+          const std::span<S> x = row_span(vectors, block.first + j).first(i);
+          add_scaled(x, -weights_[i] * dot<S>(v, x), v);
+        }
+      }
+    });
+    return vectors;
+  }
+
+ private:
+  /// Plane rotations of rows `first` and the next, then of those one further on, and so on.
+  struct Sweep {
+    Index first;
+    std::vector<simd::Rotation<S>> rotations;
+  };
+
+  std::span<S> row(Index i, Index count) { return row_span(a_, i).first(count); }
+
+  /// From the last row up, the reflection H = I - weight v v' leaves one entry beside the diagonal,
+  /// and v takes the row's place. With p = weight A v and w = p - (weight v'p / 2) v, the block
+  /// above it becomes H A H = A - v w' - w v'.
+  void tridiagonalize(const Workers& workers) {
+    std::vector<S> storage(size_);
+    for (Index i = size_ - 1; i > 0; --i) {
+      workers.check_stop();
+      const std::span<S> v = row(i, i);
+      beside_[i - 1] = v.back();
+      // What is as small as the matrix's rounding stays behind, which spares a low rank most work.
+      if (squared_length<S>(v.first(i - 1)) <= static_cast<S>(i) * square(epsilon<S>)) continue;
+      beside_[i - 1] = -std::copysign(std::sqrt(squared_length<S>(v)), v.back());
+      v.back() -= beside_[i - 1];
+      weights_[i] = -1 / (beside_[i - 1] * v.back());
+
+      const std::span<S> w = std::span(storage).first(i);
+      for (Index r = 0; r < i; ++r) {
+        w[r] = weights_[i] * dot<S>(row(r, r + 1), v);
+        add_scaled(w.first(r), weights_[i] * v[r], row(r, r));
+      }
+      add_scaled(w, -weights_[i] * dot<S>(v, w) / 2, v);
+      for (Index r = i - 1; r >= 0; --r) {  // Backwards, while those rows are in cache.
+        add_scaled(row(r, r + 1), -v[r], w);
+        add_scaled(row(r, r + 1), -w[r], v);
+      }
+    }
+    for (Index i = 0; i < size_; ++i) diagonal_[i] = a_(i, i);
+  }
+
+  void diagonalize(const Workers& workers) {
+    const auto is_negligible = [&](Index k) {
+      const S neighbours = std::abs(diagonal_[k]) + std::abs(diagonal_[k + 1]);
+      return std::abs(beside_[k]) <= epsilon<S> * std::max(neighbours, S(0.01));
+    };
+    for (Index last = size_ - 1; last > 0;) {
+      Index first = last;
+      while (first > 0 && !is_negligible(first - 1)) --first;
+      if (first > 0) beside_[first - 1] = 0;
+      if (first == last) {
+        --last;
+        continue;
+      }
+      if (std::ssize(sweeps_) > 30 * size_) fail<DataError>("the eigenvalues did not converge");
+      workers.check_stop();
+      sweeps_.push_back(qr_step(first, last));
+    }
+  }
+
+  /// T -> G' T G with Wilkinson's shift, by chasing a bulge from row `first` to row `last`.
+  Sweep qr_step(Index first, Index last) {
+    const S half_gap = (diagonal_[last - 1] - diagonal_[last]) / 2;
+    const S coupling = square(beside_[last - 1]);
+    const S root = std::copysign(std::sqrt(square(half_gap) + coupling), half_gap);
+    S x = diagonal_[first] - diagonal_[last] + coupling / (half_gap + root);
+    S bulge = beside_[first];
+    Sweep sweep{first, std::vector<simd::Rotation<S>>(last - first)};
+    for (Index k = first; k < last; ++k) {
+      const S length = std::sqrt(x * x + bulge * bulge);
+      const bool turns = length > square(square(epsilon<S>));
+      const S c = turns ? x / length : 1;
+      const S s = turns ? -bulge / length : 0;
+      sweep.rotations[k - first] = {c, s};
+      if (k > first) beside_[k - 1] = length;
+      const S gap = diagonal_[k] - diagonal_[k + 1];
+      const S moved = s * (s * gap + 2 * c * beside_[k]);
+      x = beside_[k] = c * s * gap + (c * c - s * s) * beside_[k];
+      diagonal_[k] -= moved;
+      diagonal_[k + 1] += moved;
+      if (k + 1 == last) break;
+      bulge = -s * beside_[k + 1];
+      beside_[k + 1] *= c;
+    }
+    return sweep;
+  }
+
+  Index size_;
+  Matrix<S> a_;  // Row i holds the vector v of reflection i.
+  std::vector<S> diagonal_;
+  std::vector<S> beside_;  // Entry k couples rows k and k + 1.
+  std::vector<S> weights_;
+  std::vector<Sweep> sweeps_;
+  std::vector<Index> order_;
+};
+
+}  // namespace mensura::detail

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include <mensura/core/comparisons.hpp>
+#include <mensura/core/labels.hpp>
+#include <mensura/core/targets.hpp>
+#include <mensura/prepare/training_rows.hpp>
+
+// Checks that supervision suits its rows, and leaves something to learn.
+
+namespace mensura::detail {
+
+/// Throws DataError unless there is a label for each row, and there are two classes. Returns the
+/// count of classes that have rows.
+template <class Source>
+Index check_classes(const Labels& labels, const Source& rows, Report& report) {
+  check_one_per_row(labels.size(), rows.rows(), "labels");
+  std::vector<double> sizes(labels.class_count(), 0);
+  for (const Index code : labels.codes()) ++sizes[code];
+  rows.shard().sum_all(sizes);
+  const Index classes = std::ssize(sizes) - std::ranges::count(sizes, 0);
+  if (classes < 2)
+    fail<DataError>("labels: all rows are of one class; learning needs at least two");
+  warn(report, Warning::Kind::singleton_classes, std::ranges::count(sizes, 1),
+       "classes of one row");
+  return classes;
+}
+
+/// Labels that are equal where those of these rows, numbered among all the team's, are.
+MENSURA_LAZY
+Labels classes_from_team(const Labels& own, std::span<const Index> rows, const Shard& shard) {
+  std::vector<double> codes;
+  for (const Index row : rows) {
+    codes.push_back(
+        row >= shard.first && row < shard.first + own.size() ? own.codes()[row - shard.first] : 0);
+  }
+  shard.sum_all(codes);
+  return Labels(std::vector<Index>(codes.begin(), codes.end()));
+}
+
+/// `check_classes` for a learner that compares rows with others of their class.
+template <class Source>
+void check_class_mates(const Labels& labels, const Source& rows, Report& report) {
+  if (check_classes(labels, rows, report) == rows.shard().total) {
+    fail<DataError>(
+        "labels: every row is a class of its own; learning needs two rows of one class");
+  }
+}
+
+/// Throws DataError unless there are targets for each row, and they differ.
+template <class Source>
+void check_targets(const Targets& targets, const Source& rows) {
+  check_one_per_row(targets.size(), rows.rows(), "targets");
+  const ShardedRows<double> values(Rows(targets.values(), "targets"), rows.shard());
+  if (column_statistics(values, 1).spread.isZero(0)) {
+    fail<DataError>("targets: all are equal, so there is nothing to learn");
+  }
+}
+
+/// The comparisons that can be learned from, with their weights scaled to a mean of 1. One that
+/// asks for identical rows to be apart is skipped and counted. Throws DataError if the list is
+/// invalid, or too little is left.
+template <Real S, class Item>
+std::vector<Item> usable_comparisons(const Comparisons<Item>& given, const TrainingRows<S>& rows,
+                                     Report& report) {
+  check_comparisons(given, rows.rows());
+  constexpr bool are_pairs = std::same_as<Item, Pair>;
+  Matrix<S> ends(2, rows.cols());
+  const auto is_impossible = [&](const Item& item) {
+    if constexpr (are_pairs) {
+      if (item.similar) return false;
+    }
+    rows.gather(std::array{rows_of(item).front(), rows_of(item).back()}, ends);
+    return std::ranges::equal(row_span(ends, 0), row_span(ends, 1));
+  };
+
+  std::vector<Item> usable;
+  Index skipped = 0;
+  double mean_weight = 0;
+  for (const Item& item : given) {
+    if (is_impossible(item)) {
+      ++skipped;
+    } else if (item.weight > 0) {
+      usable.push_back(item);
+      mean_weight += (item.weight - mean_weight) / static_cast<double>(usable.size());
+    }
+  }
+  warn(report, Warning::Kind::skipped_comparisons, skipped,
+       "comparisons skipped because they ask for identical rows to be apart");
+  if (usable.empty()) {
+    fail<DataError>(are_pairs ? "pairs" : "triplets",
+                    ": each has weight 0, or asks for identical rows to be apart");
+  }
+  if constexpr (are_pairs) {
+    const Index similar = std::ranges::count(usable, true, &Pair::similar);
+    if (similar == 0 || similar == std::ssize(usable)) {
+      fail<DataError>("pairs: no usable pair is ", similar == 0 ? "similar" : "dissimilar",
+                      "; learning needs both kinds");
+    }
+  }
+  for (Item& item : usable) item.weight /= mean_weight;
+  return usable;
+}
+
+}  // namespace mensura::detail

@@ -1,0 +1,131 @@
+// Passes over one row of numbers.
+
+template <Term T, Lane S>
+S sum_terms(const S* x, const S* y, Size count) {
+  std::array<Lanes<S>, 4> totals{};
+  Size j = 0;
+  for (; j + 4 * lanes<S> <= count; j += 4 * lanes<S>) {
+    MENSURA_UNROLL
+    for (Size v = 0; v < 4; ++v)
+      totals[v] = add_term<T>(load(x + j + v * lanes<S>), load(y + j + v * lanes<S>), totals[v]);
+  }
+  for (; j + lanes<S> <= count; j += lanes<S>)
+    totals[0] = add_term<T>(load(x + j), load(y + j), totals[0]);
+  S total = sum((totals[0] + totals[1]) + (totals[2] + totals[3]));
+  for (; j < count; ++j) total += T == Term::product ? x[j] * y[j] : (x[j] - y[j]) * (x[j] - y[j]);
+  return total;
+}
+
+template <Lane S>
+void add_scaled(S* y, S factor, const S* x, Size count) {
+  Size j = 0;
+  for (; j + lanes<S> <= count; j += lanes<S>)
+    store(y + j, fma(splat(factor), load(x + j), load(y + j)));
+  for (; j < count; ++j) y[j] = lane(fma(splat(factor), splat(x[j]), splat(y[j])), 0);
+}
+
+template <Lane S>
+void rotate_rows(S* rows, const Rotation<S>* rotations, Size count) {
+  constexpr Size width = rotated_width<S>;
+  std::array<Lanes<S>, width / lanes<S>> lower;  // It is the upper row of the rotation before.
+  std::memcpy(lower.data(), rows + count * width, sizeof lower);
+  for (Size i = count - 1; i >= 0; --i) {
+    const Lanes<S> cosine = splat(rotations[i].cosine);
+    const Lanes<S> sine = splat(rotations[i].sine);
+    MENSURA_UNROLL
+    for (Size v = 0; v < width / lanes<S>; ++v) {
+      S* const upper = rows + i * width + v * lanes<S>;
+      const Lanes<S> x = load(upper);
+      store(upper + width, fma(-sine, x, cosine * lower[v]));
+      lower[v] = fma(sine, lower[v], cosine * x);
+    }
+  }
+  std::memcpy(rows, lower.data(), sizeof lower);
+}
+
+template <Packet V>
+MENSURA_INLINE V squared_distance(V product, V squared_lengths) {
+  return max(V{}, fma(product, splat(LaneOf<V>(-2)), squared_lengths));  // A NaN stays one.
+}
+
+template <Lane S>
+void to_squared_distances(S* products, S own, const S* squared_lengths, Size count) {
+  Size j = 0;
+  for (; j + lanes<S> <= count; j += lanes<S>)
+    store(products + j, squared_distance(load(products + j), load(squared_lengths + j) + own));
+  for (; j < count; ++j)
+    products[j] = lane(squared_distance(splat(products[j]), splat(squared_lengths[j] + own)), 0);
+}
+
+template <Packet V>
+MENSURA_INLINE V decayed(V x, LaneOf<V> rate) {
+  const V least_exponent = splat(LaneOf<V>(std::same_as<V, Floats> ? -25 : -200));
+  const V exponent = x * -rate;
+  // A NaN, from an overflow, must show in the result.
+  return select(least_exponent <= exponent, exp(max(exponent, least_exponent)),
+                keep(x != x, x));  // NOLINT(misc-redundant-expression)
+}
+
+template <Lane S>
+void decay(S* values, S rate, Size count) {
+  for (Size j = 0; j < count; j += lanes<S>)
+    store_first(values + j, decayed(load_first(values + j, count - j), rate), count - j);
+}
+
+template <Lane S>
+void adam_step(const AdamStep<S>& step) {
+  const auto [parameters, gradient, means, squares, rates, count, mean_share, square_share,
+              factor] = step;
+  for (Size j = 0; j < count; j += lanes<S>) {
+    const Size left = count - j;
+    const Lanes<S> slope = load_first(gradient + j, left);
+    Lanes<S> mean = load_first(means + j, left);
+    Lanes<S> square = load_first(squares + j, left);
+    mean += mean_share * (slope - mean);
+    square += square_share * (slope * slope - square);
+    const Lanes<S> move = factor * load_first(rates + j, left) * mean / (sqrt(square) + S(1e-8));
+    store_first(means + j, mean, left);
+    store_first(squares + j, square, left);
+    store_first(parameters + j, load_first(parameters + j, left) - move, left);
+  }
+}
+
+/// Appends `first` plus the place of each set bit.
+MENSURA_INLINE std::int32_t* append_places(std::int32_t* places, Size first, std::uint64_t bits) {
+  for (; bits != 0; bits &= bits - 1)
+    *places++ = static_cast<std::int32_t>(first + std::countr_zero(bits));
+  return places;
+}
+
+template <Lane S>
+Size list_at_most(const S* values, Size width, S limit, std::int32_t* places) {
+  std::array<Lanes<S>, panel_width<S> / lanes<S>> lowest;
+  std::memcpy(lowest.data(), values, sizeof lowest);
+  for (Size j = panel_width<S>; j < width; j += panel_width<S>) {
+    MENSURA_UNROLL
+    for (Size v = 0; v < Size{lowest.size()}; ++v)
+      lowest[v] = min(lowest[v], load(values + j + v * lanes<S>));
+  }
+  MENSURA_UNROLL
+  for (Size v = 1; v < Size{lowest.size()}; ++v) lowest[0] = min(lowest[0], lowest[v]);
+  if (!any(lowest[0] <= limit)) return 0;  // In a search, nearly always.
+  std::int32_t* end = places;
+  for (Size j = 0; j < width; j += lanes<S>)
+    end = append_places(end, j, mask_bits(load(values + j) <= limit));
+  return end - places;
+}
+
+template <Lane S>
+Size list_significant(const S* values, Size width, S share, std::int32_t* places) {
+  Lanes<S> largest{};
+  for (Size j = 0; j < width; j += lanes<S>) largest = max(largest, abs(load(values + j)));
+  const S limit = share * -least(-largest);
+  std::int32_t* end = places;
+  for (Size first = 0; first < width; first += 64) {  // Long runs, for few mispredicted branches.
+    std::uint64_t bits = 0;
+    for (Size j = 0; j < 64 && first + j < width; j += lanes<S>)
+      bits |= std::uint64_t{mask_bits(limit < abs(load(values + first + j)))} << j;
+    end = append_places(end, first, bits);
+  }
+  return end - places;
+}

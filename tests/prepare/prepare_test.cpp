@@ -1,0 +1,38 @@
+#include <mensura/prepare/principal_axes.hpp>
+
+#include "support/helpers.hpp"
+
+namespace mensura::test {
+
+TEST_CASE("Training rows are centred and of unit length under every scaling") {
+  const Scaling scaling = GENERATE(Scaling::standardize, Scaling::uniform, Scaling::none);
+  Matrix<double> x = random_matrix<double>(500, 3).array() + 50;
+  x.col(1) *= 1e3;
+  Report report;
+  const detail::TrainingRows<double> rows(detail::Rows<double>(x, "x"), scaling, 2, report);
+  const Matrix<double> seen = rows.gather(detail::first_indices(500));
+  CHECK(seen.colwise().sum().norm() < 1e-9);
+  CHECK(seen.squaredNorm() == Approx(500));
+  CHECK((seen.col(1).norm() < 2 * seen.col(0).norm()) == (scaling == Scaling::standardize));
+  CHECK(rows.scaler().scale().isOnes(0) == (scaling == Scaling::none));
+}
+
+TEST_CASE("Subspace iteration and the Gram matrix both find the axes of the covariance") {
+  const Index count = GENERATE(80, 30);
+  const Matrix<double> x =
+      plain_product(random_matrix<double>(count, 5, 1), random_matrix<double>(5, 120, 2));
+  Report report;
+  const detail::TrainingRows<double> rows(detail::Rows<double>(x, "x"), Scaling::uniform, 1,
+                                          report);
+  detail::Random random(1);
+  const detail::Eigenpairs found = detail::principal_axes(rows, 8, 3, random, 2);
+  REQUIRE(found.values.size() == 5);
+  CHECK(relative_error(
+            found.scaled_vectors(1),
+            detail::symmetric_eigen(detail::covariance(rows, 1)).top(5).scaled_vectors(1)) < 1e-9);
+  const Matrix<double> frame = detail::spanning_rows(found.vectors, 9, random);
+  CHECK(relative_error(plain_product<double>(frame.transpose(), frame),
+                       plain_product<double>(found.vectors.transpose(), found.vectors)) < 1e-12);
+}
+
+}  // namespace mensura::test
