@@ -7,7 +7,21 @@ import re
 import sys
 from pathlib import Path
 
-ORDER = "core simd numeric metric search evaluate prepare regress train learn refine io mpi".split()
+ORDER = [
+    "core",
+    "simd",
+    "numeric",
+    "metric",
+    "search",
+    "evaluate",
+    "prepare",
+    "regress",
+    "train",
+    "learn",
+    "refine",
+    "io",
+    "mpi",
+]
 HEADERS = Path(__file__).parent.parent / "include" / "mensura"
 
 
@@ -30,7 +44,9 @@ def faults() -> list[str]:
         text = header.read_text(encoding="utf-8")
         if "Eigen::internal" in text:
             found.append(f"{name} uses Eigen::internal")
-        uses_only_simd = all(h.startswith("simd/") or h == "core/error.hpp" for h in included_by(header))
+        uses_only_simd = all(
+            h.startswith("simd/") or h == "core/error.hpp" for h in included_by(header)
+        )
         if folder == "simd" and ("<Eigen/" in text or not uses_only_simd):
             found.append(f"{name} includes Eigen, or a header that may")
         is_public = "\nnamespace mensura {" in text

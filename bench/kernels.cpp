@@ -19,11 +19,8 @@ const Sample& letter() {
 /// Curves as training leaves them, which is what the fast path has to prove.
 const Curvilinear<float>& letter_curves(int degree) {
   static std::map<int, Curvilinear<float>> trained;
-  if (!trained.contains(degree)) {
-    const Cdml learner{.degree = degree,
-                       .steps = degree > 3 ? std::optional<Index>(10) : std::nullopt};
-    trained.emplace(degree, learner.fit(letter().x, letter().y).metric);
-  }
+  if (!trained.contains(degree))
+    trained.emplace(degree, Cdml{.degree = degree}.fit(letter().x, letter().y).metric);
   return trained.at(degree);
 }
 
@@ -35,7 +32,7 @@ void count_time_per(const char* item, benchmark::State& state, Index per_iterati
 
 void calibration(benchmark::State& state) {
   const Curvilinear<float>& metric = letter_curves(static_cast<int>(state.range(0)));
-  const Matrix<float> rows = letter().x.topRows(state.range(0) > 3 ? 96 : 1920);
+  const Matrix<float> rows = letter().x.topRows(1920);
   for ([[maybe_unused]] auto _ : state)
     benchmark::DoNotOptimize(metric.arc_lengths(rows, {.threads = 1}));
   count_time_per("point_and_curve", state, rows.rows() * metric.output_dimension());
@@ -65,7 +62,7 @@ Matrix<float> random_rows(Index rows, Index cols) {
   return detail::Random(rows).normal_matrix<float>(rows, cols);
 }
 
-/// Times `work`, and beside it the faster of Eigen's and our own bare product of the same shape,
+/// Times `work`, and beside it the bare product of the same shape,
 /// `products` times over: the limit for a kernel that is built on it.
 void beside_product(benchmark::State& state, std::array<Index, 3> shape, double products,
                     const std::function<void()>& work) {
@@ -74,10 +71,8 @@ void beside_product(benchmark::State& state, std::array<Index, 3> shape, double 
   const Matrix<float> b = random_rows(depth, cols);
   const detail::Packed<float> packed(b);
   Matrix<float> out(rows, cols);
-  Eigen::setNbThreads(1);
-  const std::array<std::function<void()>, 3> timed{work, [&] { detail::multiply(a, packed, out); },
-                                                   [&] { out.noalias() = a * b; }};
-  std::array<double, 3> least{1e9, 1e9, 1e9};
+  const std::array<std::function<void()>, 2> timed{work, [&] { detail::multiply(a, packed, out); }};
+  std::array<double, 2> least{1e9, 1e9};
   const int repeats = rows == 1 ? 100 : 1;
   for ([[maybe_unused]] auto _ : state) {
     for (std::size_t i = 0; i < timed.size(); ++i) {
@@ -88,8 +83,7 @@ void beside_product(benchmark::State& state, std::array<Index, 3> shape, double 
     }
   }
   state.counters["kernel_s"] = least[0];
-  state.counters["over_limit"] = least[0] / (products * std::min(least[1], least[2]));
-  state.counters["eigen_over_own"] = least[2] / least[1];
+  state.counters["over_limit"] = least[0] / (products * least[1]);
 }
 
 void embed_784_inputs_64_curves(benchmark::State& state) {
@@ -102,7 +96,7 @@ void embed_784_inputs_64_curves(benchmark::State& state) {
 }
 BENCHMARK(embed_784_inputs_64_curves)->ArgName("rows")->Arg(1)->Arg(96)->Arg(10000);
 
-/// The limit is three products: the distances, and the two ways back to the embeddings.
+/// Beside three products: the distances, and the two dense ways back to the embeddings.
 template <class Make>
 void loss(benchmark::State& state, const Make& make) {
   auto objective = make();

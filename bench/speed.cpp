@@ -136,7 +136,8 @@ double refine(const Job& job) {
 }
 
 double from_tags(const Job& job, std::optional<Rkml::TagForm> form) {
-  return job.fit(Rkml{.tag_form = form}, Tags(read_npy<float>(job.folder / "tags.npy")));
+  return job.fit(Rkml{.landmarks = 500, .tag_form = form},
+                 Tags(read_npy<float>(job.folder / "tags.npy")));
 }
 
 double run(const std::string& name, const Job& job) {

@@ -62,6 +62,13 @@ void classification_suite(const Path& data) {
                3);
 }
 
+void degrees_suite(const Path& data) {
+  std::vector<Contender> contenders;
+  for (const int degree : {2, 3, 4, 6, 10})
+    contenders.push_back({detail::concat("degree ", degree), Cdml{.degree = degree}});
+  print_tables(data, contenders, 1);
+}
+
 void tuned_suite(const Path& data) { print_tables(data, {{"`Cdml`, tuned", TunedCdml{}}}, 1); }
 
 void linear_suite(const Path& data) {

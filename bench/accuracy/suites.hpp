@@ -10,6 +10,7 @@
 namespace mensura::bench {
 
 void classification_suite(const Path& data);
+void degrees_suite(const Path& data);
 void tuned_suite(const Path& data);
 void linear_suite(const Path& data);
 void verification_suite(const Path& data);

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,19 @@ from peer import Array
 
 ROOT = Path(__file__).parents[2]
 RELEASE = "d97bc6c"
-LEARNERS = "cdml nca lmnn mlkr itml lfda rca kissme whitening nystrom rkml".split()
+LEARNERS = [
+    "cdml",
+    "nca",
+    "lmnn",
+    "mlkr",
+    "itml",
+    "lfda",
+    "rca",
+    "kissme",
+    "whitening",
+    "nystrom",
+    "rkml",
+]
 
 
 @dataclass(frozen=True)
@@ -45,7 +58,9 @@ class Bench:
     def theirs(self) -> Path:
         return self.release / "build" / "bin" / "mensura-speed"
 
-    def row(self, work: str, run: Callable[[], float], beside: str, base: Callable[[], float]) -> None:
+    def row(
+        self, work: str, run: Callable[[], float], beside: str, base: Callable[[], float]
+    ) -> None:
         """The least of each side's times, taken by turns. Long ones are not repeated."""
         times = [(run(), base())]
         while len(times) < self.repeats and sum(map(sum, times)) < 30:
@@ -136,8 +151,20 @@ def builds(bench: Bench) -> None:
         }"""
 
     def compiling(source: str, tree: Path, *flags: str) -> Callable[[], float]:
+        @cache  # Once is enough, and both rows share the release's.
         def seconds() -> float:
-            command = "g++ -std=c++20 -O2 -fopenmp -I/usr/include/eigen3 -c -x c++ - -o".split()
+            command = [
+                "g++",
+                "-std=c++20",
+                "-O2",
+                "-fopenmp",
+                "-I/usr/include/eigen3",
+                "-c",
+                "-x",
+                "c++",
+                "-",
+                "-o",
+            ]
             command += [str(bench.scratch / "a.o"), f"-I{tree / 'include'}", *flags]
             start = time.perf_counter()
             subprocess.run(command, input=source, text=True, check=True)
@@ -206,7 +233,7 @@ def stops(bench: Bench) -> None:
     jobs += [("search", bench.save(normal_rows(200_000, 50_000, 64)))]
     for job, folder in jobs:
         command = [str(bench.ours), job, str(folder)]
-        wait = max(run_once([*command, at], None, 600).seconds for at in ("0", "0.7", "2", "6"))
+        wait = max(run_once([*command, at], None, 600).seconds for at in ("0", "1", "4"))
         print(f"| stopping `{job}` | {wait:.2f} | | | |", flush=True)
 
 

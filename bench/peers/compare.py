@@ -139,7 +139,6 @@ def all_work(data: Path) -> list[Work]:
                 ("segment", lmnn, 60),
                 ("pendigits", lmnn, 60),
                 ("letter", letter, 900),
-                
             ]
             for path in data.rglob(name.split(",")[0] + ".csv")
         ),

@@ -1,8 +1,10 @@
 """One peer's side of one job: peer.py JOB FOLDER prints seconds, peak megabytes and error.
 
 Each job imports only its own library, so that the others do not count towards its memory.
+The BLAS kernels that ran go to the standard error.
 """
 
+import os
 import sys
 import time
 from collections import Counter
@@ -34,7 +36,8 @@ def metric_learn_lmnn(library: Any, x: Array, y: Array) -> Map:
 
 
 def mlpack_lmnn(library: Any, x: Array, y: Array) -> Map:
-    factor = library.lmnn(input_=x.astype(float), labels=y, k=3, seed=1)["output"]
+    best = {"optimizer": "lbfgs", "max_iterations": 50}  # Its default does worse than no learning.
+    factor = library.lmnn(input_=x.astype(float), labels=y, k=3, seed=1, **best)["output"]
     return lambda rows: rows @ factor
 
 
@@ -68,7 +71,27 @@ SEARCHES: dict[str, tuple[str, Callable[[Any, Array, Array], Array]]] = {
 }
 
 
+def choose_blas(job: str) -> None:
+    """Start again, if need be, so that each OpenBLAS runs its best kernels for this processor.
+
+    The wheels of FAISS and mlpack hold version 0.3.15, which takes a processor that it does not
+    know for one without AVX. A current one chooses well by itself.
+    """
+    flags = Path("/proc/cpuinfo").read_text(encoding="utf-8").split()
+    best = "SkylakeX" if "avx512f" in flags else "Haswell" if "avx2" in flags else None
+    wanted = best if job.startswith(("FAISS", "mlpack")) else None
+    if os.environ.get("OPENBLAS_CORETYPE") == wanted:
+        return
+    if wanted:
+        os.environ["OPENBLAS_CORETYPE"] = wanted
+    else:
+        for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+            os.environ.pop(name, None)
+    os.execv(sys.executable, [sys.executable, *sys.argv])
+
+
 def main(job: str, folder: Path) -> None:
+    choose_blas(job)
     x, y, queries, truth = (
         np.load(folder / f"{p}.{a}.npy") for p in ("train", "test") for a in "xy"
     )
@@ -83,6 +106,9 @@ def main(job: str, folder: Path) -> None:
         voters = y[sklearn_search(import_module("sklearn.neighbors"), embed(x), embed(queries), 5)]
         # Of equal counts, most_common gives the one met first: the nearest.
         predicted = np.array([Counter(row).most_common(1)[0][0] for row in voters])
+    pools = import_module("threadpoolctl").threadpool_info()
+    kernels = {f"{p['version']} {p['architecture']}" for p in pools if p["user_api"] == "blas"}
+    print(f"{job}: OpenBLAS {', '.join(sorted(kernels))}", file=sys.stderr)
     print(*cost, 100 * np.mean(predicted != truth))
 
 

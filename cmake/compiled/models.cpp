@@ -5,7 +5,7 @@
 namespace mensura::detail {
 
 template <int EigenAlignment>
-bool build_mensura_compiled_with_the_same_processor_flags() {
+bool build_mensura_compiled_with_the_same_processor_flags() {  // NOLINT(*-internal-linkage)
   return true;
 }
 template bool build_mensura_compiled_with_the_same_processor_flags<EIGEN_DEFAULT_ALIGN_BYTES>();

@@ -1,6 +1,7 @@
 #include <exception>
 #include <iostream>
 #include <map>
+#include <new>
 
 #include "commands.hpp"
 #include "print.hpp"
@@ -31,6 +32,10 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const mensura::Error& error) {
     std::cerr << "mensura: " << cli::printable(error.what()) << '\n';
+    return 2;
+  } catch (const std::bad_alloc&) {
+    std::cerr
+        << "mensura: out of memory; this work needs more than the machine or its limits allow\n";
     return 2;
   } catch (const std::exception& error) {
     std::cerr << "mensura: failed: " << error.what() << '\n';

@@ -1,8 +1,6 @@
 #pragma once
 
-// Everything that needs only Eigen. Programs may rely on it for Eigen's Eigenvalues module too.
-
-#include <Eigen/Eigenvalues>
+// Everything that needs only Eigen.
 
 #include <mensura/core/bundle.hpp>
 #include <mensura/core/comparisons.hpp>

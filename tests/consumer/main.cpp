@@ -13,7 +13,8 @@ int main(int argc, char** argv) try {
   };
   const double plain = error(mensura::ScaledEuclidean{});
   const double learned = error(mensura::Cdml{.steps = 500});
-  std::cout << "held-out error: " << plain << " -> " << learned << '\n';
+  std::cout << to_string(mensura::instruction_set()) << ", held-out error: " << plain << " -> "
+            << learned << '\n';
   return learned < 0.7 * plain && refuses_nan() ? 0 : 1;
 } catch (const std::exception& failure) {
   std::cerr << failure.what() << '\n';

@@ -19,7 +19,7 @@ TEMPLATE_TEST_CASE("Cdml beats the Euclidean distance from each kind of supervis
       data.error(Mahalanobis<TestType>::from_factor(Matrix<TestType>::Identity(2, 20)));
   const auto check = [&](const Fitted<Curvilinear<TestType>>& fitted) {
     CHECK(data.error(fitted.metric) < (baseline + ideal) / 2);
-    CHECK(fitted.report.last_loss < fitted.report.first_loss);
+    CHECK(fitted.report.last_loss.value_or(1e9) < fitted.report.first_loss.value_or(0));
   };
   check(Cdml{}.fit(x, y));
   check(Cdml{.loss = Cdml::Loss::squared_hinge}.fit(x, y));
@@ -35,6 +35,18 @@ TEMPLATE_TEST_CASE("One threaded curve parts what no line can", "", float, doubl
   CHECK(data.error(Cdml{.curves = 1, .degree = 10, .steps = 20}.fit(x, y).metric) < 0.03);
 }
 
+TEST_CASE("Only one or two curves above degree 3 start threaded by default") {
+  const auto [x, y] = blobs<float>(90, 3, 3, 2, 2);
+  for (const auto& [curves, degree, start] : {std::tuple{2, 4, Cdml::Start::threaded},
+                                              {2, 3, Cdml::Start::straight},
+                                              {3, 10, Cdml::Start::straight}}) {
+    CHECK(Cdml{.curves = curves, .degree = degree, .steps = 0}.fit(x, y).metric.to_bundle() ==
+          Cdml{.curves = curves, .degree = degree, .start = start, .steps = 0}
+              .fit(x, y)
+              .metric.to_bundle());
+  }
+}
+
 TEST_CASE("A warm start begins at the given metric") {
   const auto [x, y] = blobs<double>(60, 4, 3, 2, 2);
   const Matrix<double> raw = (x.array() * 40 + 7).matrix();
@@ -48,8 +60,9 @@ TEST_CASE("A warm start begins at the given metric") {
   const auto [curved, first] = Cdml{.curves = 6, .steps = 50, .scaling = scaling}.fit(raw, y);
   const auto [again, second] = Cdml{.warm_start = curved, .steps = 0}.fit(raw, y);
   CHECK(relative_error(again.embed(raw), curved.embed(raw)) < 1e-9);
-  CHECK(Cdml{.degree = 3, .warm_start = curved}.fit(raw.cast<float>(), y).report.last_loss <
-        first.last_loss);
+  CHECK(Cdml{.degree = 3, .warm_start = curved}
+            .fit(raw.cast<float>(), y)
+            .report.last_loss.value_or(1e9) < first.last_loss.value_or(0));
 }
 
 TEST_CASE("A fit reports progress, and stops when asked with a usable model") {

@@ -138,6 +138,36 @@ TEST_CASE("RCA and KISSME satisfy their defining equations") {
   CHECK_ERROR(OptionError, Kissme{.shrinkage = 2}.fit(data.x, data.y), "Kissme::shrinkage");
 }
 
+TEST_CASE("LFDA in groups comes near LFDA on whole classes, and says when it takes groups") {
+  const Holdout data(blobs<double>(8000, 6, 2, 3, 0.7), 6000);
+  const auto [grouped, report] = Lfda{}.fit(data.train.x, data.train.y);
+  const auto [whole, unchosen] = Lfda{.group_size = 6000}.fit(data.train.x, data.train.y);
+  CHECK(report.chosen.at("group_size") == 1333);
+  CHECK_FALSE(unchosen.chosen.contains("group_size"));
+  CHECK(data.error(grouped) == Approx(data.error(whole)).margin(0.01));
+  const auto lead = [](const auto& metric) { return metric.factor().row(0).normalized().eval(); };
+  CHECK(std::abs(lead(grouped).dot(lead(whole))) > 0.99);
+  CHECK_ERROR(OptionError, Lfda{.group_size = 5}.fit(data.train.x, data.train.y),
+              "Lfda::group_size");
+}
+
+TEST_CASE("Wide rows are trained on in their span, from the same start and to the reported loss") {
+  const Sample<double> data = blobs<double>(30, 200, 3, 20, 1);
+  const auto loss_of = [&](const Mahalanobis<double>& metric) {
+    detail::NeighbourhoodObjective<double> objective(data.y, 30, detail::MassLoss::log);
+    detail::Random random(1);
+    Matrix<double> gradient;
+    return objective
+        .evaluate(metric.embed(select_rows(data.x, objective.draw(random))), gradient, 1)
+        .value;
+  };
+  const auto [metric, report] = Nca{.steps = 20}.fit(data.x, data.y);
+  CHECK(report.first_loss.value_or(0) ==
+        Approx(loss_of(Nca{.steps = 0}.fit(data.x, data.y).metric)));
+  CHECK(report.last_loss.value_or(0) == Approx(loss_of(metric)));
+  CHECK(loss_of(metric) < report.first_loss.value_or(0) / 2);
+}
+
 TEST_CASE("LFDA solves the generalised eigenproblem of the local scatters") {
   const Sample<double> data = correlated_classes();
   const Matrix<double> d = distance_table(Euclidean<double>(4), data.x);

@@ -27,7 +27,8 @@ void check_stops_anywhere(const Learner& learner, const Holdout<float>& data,
     std::stop_source source;
     std::atomic<Index> read = 0;
     const ObservedRows rows{&data.train.x, [&](Index n) {
-                              if ((read += n) > allowed) source.request_stop();
+                              read += n;
+                              if (read > allowed) source.request_stop();
                             }};
     const auto [metric, report] = learner.fit(rows, supervision, {.stop = source.get_token()});
     CHECK(report.stop_reason == StopReason::stopped);

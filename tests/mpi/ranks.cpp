@@ -2,6 +2,7 @@
 #include <mensura/mpi/fit.hpp>
 
 #include "support/helpers.hpp"
+#include "support/user_types.hpp"
 
 // Every rank runs every test, on its own part of data that all of them can make.
 
@@ -117,6 +118,30 @@ TEST_CASE("One rank's bad input is an error on every rank, and its request to st
   };
   CHECK(fit_on_all(Nca{}, data.x, data.y, {.progress = stopping, .stop = source.get_token()})
             .report.steps == 7);
+}
+
+TEST_CASE("A stop on one rank, at any stage, gives every rank the same model") {
+  const StopGrace grace(std::chrono::milliseconds(0));
+  const Sample<float> data = blobs<float>(600, 5, 3, 5, 3);
+  const bool is_last = world().rank() == world().size() - 1;
+  const auto check = [&](const auto& learner) {
+    for (Index allowed = 0; allowed < 2000; allowed += 450) {
+      std::stop_source source;
+      std::atomic<Index> read = 0;
+      const ObservedRows rows{&data.x, [&](Index n) {
+                                read += n;
+                                if (is_last && read > allowed) source.request_stop();
+                              }};
+      const auto [metric, report] =
+          mpi::fit(MPI_COMM_WORLD, learner, rows, data.y, {.stop = source.get_token()});
+      CHECK(report.stop_reason == StopReason::stopped);
+      CHECK(is_same_on_all(metric.embed(data.x)));
+    }
+  };
+  check(Cdml{});
+  check(Cdml{.curves = 1, .degree = 4});
+  check(Nca{.dimensions = 2});
+  check(Rkml{.landmarks = 100});
 }
 
 }  // namespace mensura::test

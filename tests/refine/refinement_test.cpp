@@ -136,4 +136,24 @@ TEST_CASE("The choice refines a matrix that is blind to new classes, and leaves 
   }
 }
 
+TEMPLATE_TEST_CASE("The strengths of the identity rule score as their models do", "", float,
+                   double) {
+  using S = TestType;
+  Sample<S> data = blobs<S>(120, 8, 10, 4, 2);
+  data.x.row(3).setZero();
+  data.x *= static_cast<S>(GENERATE(1e-20, 1.0, 1e15));
+  const auto layer = Mahalanobis<S>::from_factor(random_matrix<S>(3, 8) * 1000);
+  const auto check = [&](const auto& metric) {
+    const RefinementSweep sweep{
+        .candidates = {{.strength = 0.05}, {Rule::diagonal, 0.5}, {.strength = 1}}};
+    for (const auto& [how, scores] : choose_refinement(metric, data.x, data.y, sweep).trials) {
+      // By cosine, all rows are equally far from the zero row, and rounding orders them.
+      CHECK(scores.map ==
+            Approx(evaluate_retrieval(how.apply(metric).metric, data.x, data.y).map).margin(2e-3));
+    }
+  };
+  check(layer);
+  check(Normalized(layer));
+}
+
 }  // namespace mensura::test

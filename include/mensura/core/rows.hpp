@@ -6,6 +6,7 @@
 
 #include <mensura/core/check.hpp>
 #include <mensura/core/concepts.hpp>
+#include <mensura/core/control.hpp>
 
 namespace mensura::detail {
 

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <concepts>
 #include <condition_variable>
 #include <cstddef>
 #include <exception>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -53,7 +55,7 @@ class ThreadPool {
     std::atomic<int> helpers = 0;
   };
 
-  /// Never destroyed, so that a helper may outlast `main`, and static destructors may run loops.
+  /// Never destroyed, so that a helper may outlast `main`.
   static ThreadPool*& instance() {
     static ThreadPool* pool = [] {
       after_fork([] { instance() = new ThreadPool; });
@@ -62,9 +64,9 @@ class ThreadPool {
     return pool;
   }
 
-  template <class Condition>
-  static bool spin_until(const Condition& condition) {
-    const Clock::time_point end = Clock::now() + spin_time;
+  template <std::predicate Condition>
+  static bool spin_until(const Condition& condition,
+                         Clock::time_point end = Clock::now() + spin_time) {
     while (!condition()) {
       if (Clock::now() > end) return false;
       relax();
@@ -81,7 +83,7 @@ class ThreadPool {
 
   void post(Loop& loop) {
     const int seats = loop.seats;
-    int asleep = 0;
+    int to_wake = 0;
     {
       const auto guard = locked();
       try {
@@ -89,10 +91,10 @@ class ThreadPool {
       } catch (const std::system_error&) {  // NOLINT(*-empty-catch): fewer threads will do
       }
       loops_.push_back(&loop);
-      asleep = asleep_;
+      to_wake = std::min(seats - spinning_, asleep_);
     }
     ++posted_;
-    for (int i = 0; i < std::min(seats, asleep); ++i) loop_posted_.notify_one();
+    for (int i = 0; i < to_wake; ++i) loop_posted_.notify_one();
   }
 
   void work_on(Loop& loop) {
@@ -143,11 +145,16 @@ class ThreadPool {
   /// Null if none came in a helper's idle lifetime.
   Loop* wait_for_loop(std::unique_lock<std::mutex>& guard) {
     Loop* loop = loop_needing_help();
+    for (const auto end = Clock::now() + spin_time; loop == nullptr && Clock::now() < end;) {
+      const unsigned seen = posted_;
+      ++spinning_;
+      guard.unlock();
+      spin_until([&] { return posted_ != seen; }, end);
+      guard = locked();
+      --spinning_;
+      loop = loop_needing_help();
+    }
     if (loop != nullptr) return loop;
-    const unsigned seen = posted_;
-    guard.unlock();
-    spin_until([&] { return posted_ != seen; });
-    guard = locked();
     ++asleep_;
     loop_posted_.wait_for(guard, idle_lifetime,
                           [&] { return (loop = loop_needing_help()) != nullptr; });
@@ -160,6 +167,7 @@ class ThreadPool {
   std::condition_variable helper_left_;
   std::vector<Loop*> loops_;
   int helpers_ = 0;
+  int spinning_ = 0;
   int asleep_ = 0;
   std::atomic<unsigned> posted_ = 0;  // Counts loops, for spinning helpers to watch.
 };

@@ -30,6 +30,9 @@ class GalleryScanner {
            tile_rows;
   }
 
+  /// For an `EmbeddingMetric`, the numbers are squared distances times the square of this.
+  [[nodiscard]] S scale() const { return scale_; }
+
   void scan(const ConstView<S>& queries, View<S> out) const {
     if constexpr (EmbeddingMetric<M>) {
       // Differences and not products: a whole ranking leaves no time to check near ties again.

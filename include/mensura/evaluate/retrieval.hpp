@@ -146,30 +146,44 @@ class Relevance {
   bool is_self_;
 };
 
+/// The mean scores of several `rankings` of one gallery. `rank(block, score)` calls
+/// `score(ranking, query, distances)` for each ranking of each query in a block.
+template <Real S, class Rank>
+std::vector<RetrievalScores> score_rankings(Index rankings, Index queries, Index block_size,
+                                            const Relevance& relevance, const Workers& workers,
+                                            const Rank& rank) {
+  const Index part_size = round_up(ceil_divide(queries + 1, 256), block_size);
+  std::vector<RetrievalScores> sums(ceil_divide(queries, part_size) * rankings);
+  for_each_block(queries, part_size, workers, [&](Block part) {
+    const auto score = [&](Index ranking, Index query, std::span<const S> distances) {
+      workers.check_stop();
+      add_scores(sums[part.index * rankings + ranking], relevance.score<S>(query, distances), 1);
+    };
+    for_each_block(part.size, block_size, workers.serial(), [&](Block block) {
+      rank(Block{block.index, part.first + block.first, block.size}, score);
+    });
+  });
+  std::vector<RetrievalScores> means(rankings);
+  for (Index ranking = 0; ranking < rankings; ++ranking) {
+    RetrievalScores total;
+    for (Index i = ranking; i < std::ssize(sums); i += rankings) add_scores(total, sums[i], 1);
+    if (total.queries == 0) fail<DataError>("labels: no query has a match in the gallery");
+    add_scores(means[ranking], total, 1.0 / total.queries);
+  }
+  return means;
+}
+
 template <Proximity M, class S = typename M::Scalar>
 RetrievalScores score_retrieval(const M& model, const Matrix<S>& queries, const Matrix<S>& gallery,
                                 const Relevance& relevance, const Workers& workers) {
   if (gallery.rows() == 0) fail<DataError>("gallery: it has no rows");
   const GalleryScanner scanner(model, gallery);
-  const Index part_size = round_up(ceil_divide(queries.rows() + 1, 256), scanner.block_size());
-  std::vector<RetrievalScores> sums(ceil_divide(queries.rows(), part_size));
-  for_each_block(queries.rows(), part_size, workers, [&](Block part) {
-    Matrix<S> distances;
-    for_each_block(part.size, scanner.block_size(), workers.serial(), [&](Block block) {
-      const Index first = part.first + block.first;
-      distances.resize(block.size, gallery.rows());
-      scanner.scan(queries.middleRows(first, block.size), distances);
-      for (Index i = 0; i < block.size; ++i) {
-        add_scores(sums[part.index], relevance.score<S>(first + i, row_span(distances, i)), 1);
-      }
-    });
-  });
-  RetrievalScores total;
-  for (const RetrievalScores& sum : sums) add_scores(total, sum, 1);
-  if (total.queries == 0) fail<DataError>("labels: no query has a match in the gallery");
-  RetrievalScores means;
-  add_scores(means, total, 1.0 / total.queries);
-  return means;
+  const auto rank = [&](Block block, const auto& score) {
+    Scratch<S> distances(block.size, gallery.rows());
+    scanner.scan(queries.middleRows(block.first, block.size), *distances);
+    for (Index i = 0; i < block.size; ++i) score(0, block.first + i, row_span(*distances, i));
+  };
+  return score_rankings<S>(1, queries.rows(), scanner.block_size(), relevance, workers, rank)[0];
 }
 
 }  // namespace detail

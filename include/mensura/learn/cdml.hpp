@@ -136,9 +136,8 @@ class CdmlFit {
 
   /// Makes the plan, and returns the batch size, for supervision that names `count` rows.
   Index plan_for(Index count) {
-    plan_ =
-        plan_training(options_, count,
-                      {.passes = 125, .largest_batch = batch_limit(rows_.cols(), 1536)}, report_);
+    constexpr TrainingEffort effort{.passes = 125, .largest_batch = 1536, .most_pairs = 2.5e9};
+    plan_ = plan_training(options_, count, rows_.cols(), effort, report_);
     return plan_.batch_size;
   }
 
@@ -166,7 +165,9 @@ class CdmlFit {
   std::unique_ptr<Objective<S>> comparison_objective(const Comparisons<Item>& given,
                                                      ItemLoss loss) {
     std::vector<Item> items = usable_comparisons(given, rows_, report_);
-    const Index batch_size = plan_for(std::ssize(items) * std::ssize(rows_of(Item{})));
+    // Many comparisons of few rows repeat one another.
+    const Index named = std::ssize(items) * std::ssize(rows_of(Item{}));
+    const Index batch_size = plan_for(std::min(named, std::max<Index>(3 * rows_.rows(), 1000)));
     return std::make_unique<ComparisonObjective<S, Item, ItemLoss>>(std::move(items), batch_size,
                                                                     loss);
   }

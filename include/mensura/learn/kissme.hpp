@@ -4,6 +4,7 @@
 #include <variant>
 
 #include <mensura/learn/linear_fit.hpp>
+#include <mensura/train/hinge.hpp>
 
 namespace mensura {
 

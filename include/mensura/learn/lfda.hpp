@@ -19,8 +19,12 @@ struct Lfda {
   /// dimensions / (dimensions + samples).
   std::optional<double> shrinkage{};
   Scaling scaling = Scaling::standardize;
+  /// A class with more rows than this is dealt at random into groups, and near class-mates are
+  /// sought within each. Automatic: 8 million / rows, and at least 256, so that time grows with the
+  /// rows.
+  std::optional<Index> group_size{};
 
-  /// Costs rows x (class size + inputs) x inputs. Throws OptionError or DataError.
+  /// Costs rows x (group_size + inputs) x inputs. Throws OptionError or DataError.
   template <RowData X>
   [[nodiscard]] Fitted<Mahalanobis<typename X::Scalar>> fit(const X& rows, const Labels& labels,
                                                             const Control& control = {}) const;
@@ -60,6 +64,7 @@ template <Real S>
 Fitted<Mahalanobis<S>> fit_lfda(const Lfda& options, const Rows<S>& rows, const Labels& labels,
                                 const Control& control) {
   check_at_least(options.k, 1, "Lfda::k");
+  check_at_least(options.group_size, 2 * (static_cast<double>(options.k) + 1), "Lfda::group_size");
   check_between(options.shrinkage, 0, 1, "Lfda::shrinkage");
   LinearFit<S> fit(options, rows, control);
   check_class_mates(labels, fit.rows(), fit.report());
@@ -71,16 +76,31 @@ Fitted<Mahalanobis<S>> fit_lfda(const Lfda& options, const Rows<S>& rows, const 
     const Matrix<double> deviations = class_deviations(points, labels);
     const auto count = static_cast<double>(labels.size());
     Scatters sums{points, Matrix<double>::Zero(points.rows(), points.cols())};
-    for (const std::vector<Index>& members : labels.rows_by_class()) {
-      fit.workers().check_stop();
-      if (members.size() < 2) continue;
-      const auto size = static_cast<double>(members.size());
-      const Matrix<double> offsets =
-          affinity_offsets(Rows(deviations).gather(members), options.k, control);
-      for (Index i = 0; i < offsets.rows(); ++i) {
-        sums.within.row(members[i]) = offsets.row(i) / size;
-        sums.between.row(members[i]) +=
-            (1 / count - 1 / size) * offsets.row(i) - size / count * deviations.row(members[i]);
+    const Index automatic =
+        std::max<Index>({8'000'000 / labels.size(), 256, 32 * std::min(options.k, labels.size())});
+    const Index group_size = options.group_size.value_or(automatic);
+    for (std::vector<Index>& members : labels.rows_by_class()) {
+      const Index size = std::ssize(members);
+      if (size < 2) continue;
+      const Index groups = ceil_divide(size, std::min(group_size, size));
+      if (groups > 1) {
+        choose(options.group_size, automatic, "group_size", fit.report());
+        fit.random().sample_to_front(members, size);
+      }
+      for (Index g = 0; g < groups; ++g) {
+        fit.workers().check_stop();
+        const std::span group(members.begin() + g * size / groups,
+                              members.begin() + (g + 1) * size / groups);
+        const Matrix<double> offsets =
+            affinity_offsets(Rows(deviations).gather(group), options.k, control);
+        // A group stands for its class, whose rows have that many more class-mates.
+        const double weight = (size - 1.0) / (offsets.rows() - 1.0);
+        for (Index i = 0; i < offsets.rows(); ++i) {
+          const std::span between = row_span(sums.between, group[i]);
+          add_scaled(row_span(sums.within, group[i]), weight / size, row_span(offsets, i));
+          add_scaled(between, weight * (1 / count - 1.0 / size), row_span(offsets, i));
+          add_scaled(between, -size / count, row_span(deviations, group[i]));
+        }
       }
     }
     const auto scatter = [&](const Matrix<double>& of) -> Matrix<double> {

@@ -17,8 +17,11 @@ class LinearDescent {
  public:
   /// For a learner with the options `steps`, `batch_size`, `learning_rate` and `noise`.
   template <class Options>
-  LinearDescent(LinearFit<S>& fit, const Options& options, const TrainingEffort& effort)
-      : fit_(fit), plan_(plan_training(options, fit.rows().shard().total, effort, fit.report())) {
+  LinearDescent(LinearFit<S>& fit, const Options& options)
+      : fit_(fit),
+        plan_(plan_training(options, fit.rows().shard().total, fit.rows().cols(),
+                            {.passes = 50, .largest_batch = 1728, .most_pairs = 9e8},
+                            fit.report())) {
     const Index inputs = fit.rows().cols();
     const Index wanted = std::max<Index>(fit.dimensions().value_or(inputs), 64);
     const Eigenpairs& axes = fit.axes(wanted);
@@ -65,7 +68,7 @@ class LinearDescent {
           symmetric_eigen(product(spread, spread.transpose(), workers), workers, outputs);
       factor_ = product(widest.vectors, factor_, workers);
     }
-    go_on(objective);
+    run(objective, plan_, fit_.report());
   }
 
   void go_on(Objective<S>& objective) { run(objective, plan_, fit_.report()); }

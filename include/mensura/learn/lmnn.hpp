@@ -77,15 +77,17 @@ Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const 
   LinearFit<S> fit(options, rows, control);
   check_class_mates(labels, fit.rows(), fit.report());
   return fit.run([&] {
-    LinearDescent<S> descent(fit, options,
-                             {.passes = 50, .largest_batch = batch_limit(rows.cols(), 2304)});
+    LinearDescent<S> descent(fit, options);
     const auto take_round = [&] {
       const Matrix<S> factor = descent.factor().template cast<S>();
       auto [targets, distance] =
           target_neighbours(descent.rows(), labels, factor, options.k, control);
       MarginObjective<S> objective(labels, std::move(targets), descent.plan().batch_size,
                                    options.push);
-      if (factor.size() > 0) return descent.go_on(objective);
+      if (factor.size() > 0) {
+        descent.go_on(objective);
+        return;
+      }
       // The margin is 1, so that is about how far targets should start.
       descent.start(objective, 1 / std::max(distance, 0.02));
     };

@@ -37,8 +37,7 @@ Fitted<Mahalanobis<S>> fit_mlkr(const Mlkr& options, const Rows<S>& rows, const 
   Report unused;
   const TrainingRows<double> scaled(Rows(targets.values(), "targets"), Scaling::uniform, 1, unused);
   return fit.run([&] {
-    LinearDescent<S> descent(fit, options,
-                             {.passes = 50, .largest_batch = batch_limit(rows.cols(), 2304)});
+    LinearDescent<S> descent(fit, options);
     RegressionObjective<S> objective(
         scaled.gather(first_indices(targets.size())).template cast<S>(), descent.plan().batch_size);
     descent.start(objective, softmax_start_scale);

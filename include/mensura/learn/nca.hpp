@@ -43,8 +43,7 @@ Fitted<Mahalanobis<S>> fit_nca(const Nca& options, const ShardedRows<S>& rows, c
   LinearFit<S> fit(options, rows, control);
   check_class_mates(labels, rows, fit.report());
   return fit.run([&] {
-    LinearDescent<S> descent(fit, options,
-                             {.passes = 50, .largest_batch = batch_limit(rows.cols(), 2304)});
+    LinearDescent<S> descent(fit, options);
     NeighbourhoodObjective<S> objective(
         labels, descent.plan().batch_size,
         options.loss == Nca::Loss::log ? MassLoss::log : MassLoss::miss);

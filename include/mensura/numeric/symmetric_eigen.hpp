@@ -75,6 +75,8 @@ class SymmetricEigenSolver {
   }
 
  private:
+  static constexpr Index parts = 8;
+
   /// Plane rotations of rows `first` and the next, then of those one further on, and so on.
   struct Sweep {
     Index first;
@@ -86,30 +88,51 @@ class SymmetricEigenSolver {
   /// From the last row up, the reflection H = I - weight v v' leaves one entry beside the diagonal,
   /// and v takes the row's place. With p = weight A v and w = p - (weight v'p / 2) v, the block
   /// above it becomes H A H = A - v w' - w v'.
+  ///
+  /// That change is made in the same pass over the block as the next reflection's product A v.
   void tridiagonalize(const Workers& workers) {
-    std::vector<S> storage(size_);
-    for (Index i = size_ - 1; i > 0; --i) {
-      workers.check_stop();
-      const std::span<S> v = row(i, i);
-      beside_[i - 1] = v.back();
+    S squared_norm = 0;
+    for (Index i = 0; i < size_; ++i) squared_norm += squared_length<S>(row(i, i + 1));
+    const auto reflect_row = linear_kernels<S>().reflect_row;
+    const std::vector<S> zeros(size_, 0);
+    const S* v = zeros.data();  // Of the change that is still to be made.
+    std::vector<S> w = zeros;
+    std::vector<S> products(parts * size_);
+    for (Index i = size_ - 1; i >= 0; --i) {
+      reflect_row(&a_(i, 0), i, v, w.data(), zeros.data(), products.data());
+      diagonal_[i] = a_(i, i);
+      if (i == 0) break;
       // What is as small as the matrix's rounding stays behind, which spares a low rank most work.
-      if (squared_length<S>(v.first(i - 1)) <= static_cast<S>(i) * square(epsilon<S>)) continue;
-      beside_[i - 1] = -std::copysign(std::sqrt(squared_length<S>(v)), v.back());
-      v.back() -= beside_[i - 1];
-      weights_[i] = -1 / (beside_[i - 1] * v.back());
+      make_reflection(i, square(epsilon<S>) * squared_norm);
+      if (weights_[i] == 0 && v == zeros.data()) continue;
+      const S* const next = weights_[i] != 0 ? &a_(i, 0) : zeros.data();
 
-      const std::span<S> w = std::span(storage).first(i);
-      for (Index r = 0; r < i; ++r) {
-        w[r] = weights_[i] * dot<S>(row(r, r + 1), v);
-        add_scaled(w.first(r), weights_[i] * v[r], row(r, r));
-      }
-      add_scaled(w, -weights_[i] * dot<S>(v, w) / 2, v);
-      for (Index r = i - 1; r >= 0; --r) {  // Backwards, while those rows are in cache.
-        add_scaled(row(r, r + 1), -v[r], w);
-        add_scaled(row(r, r + 1), -w[r], v);
-      }
+      // Row r costs r, so these cuts give equal parts.
+      const Index count = i < 256 ? 1 : parts;
+      const auto cut = [&](Index part) { return std::llround(i * std::sqrt(1.0 * part / count)); };
+      for_each_block(count, 1, workers, [&](Block part) {
+        S* const p = &products[part.index * size_];
+        std::fill_n(p, i, S(0));
+        for (Index r = cut(part.index); r < cut(part.index + 1); ++r)
+          reflect_row(&a_(r, 0), r, v, w.data(), next, p);
+      });
+      v = next;
+      const std::span<S> p = std::span(w).first(i);
+      std::fill(p.begin(), p.end(), S(0));
+      for (Index part = 0; part < count; ++part)
+        add_scaled(p, weights_[i], std::span(products).subspan(part * size_));
+      add_scaled(p, -weights_[i] * dot<S>(p, {v, p.size()}) / 2, {v, p.size()});
     }
-    for (Index i = 0; i < size_; ++i) diagonal_[i] = a_(i, i);
+  }
+
+  /// None, with a weight of 0, if the entries that it would clear have a `negligible` square.
+  void make_reflection(Index i, S negligible) {
+    const std::span<S> v = row(i, i);
+    beside_[i - 1] = v.back();
+    if (squared_length<S>(v.first(i - 1)) <= negligible) return;
+    beside_[i - 1] = -std::copysign(std::sqrt(squared_length<S>(v)), v.back());
+    v.back() -= beside_[i - 1];
+    weights_[i] = -1 / (beside_[i - 1] * v.back());
   }
 
   void diagonalize(const Workers& workers) {

@@ -4,9 +4,11 @@
 #include <utility>
 #include <vector>
 
+#include <mensura/core/labels.hpp>
 #include <mensura/core/random.hpp>
 #include <mensura/core/report.hpp>
 #include <mensura/core/scaling.hpp>
+#include <mensura/core/targets.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/prepare/column_statistics.hpp>
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <mensura/evaluate/retrieval.hpp>
+#include <mensura/refine/blends.hpp>
 #include <mensura/refine/refinement.hpp>
 
 namespace mensura {
@@ -38,20 +39,6 @@ struct RefinementChoice {
   std::size_t best = 0;                 ///< The earliest of the trials with the highest measure.
 };
 
-namespace detail {
-
-/// `metric` by cosine, if that is how `M` compares.
-template <Refinable M, Real S>
-auto compared_as(const Euclidean<S>& metric) {
-  if constexpr (std::same_as<M, Mahalanobis<S>>) {
-    return metric;
-  } else {
-    return Normalized(metric);
-  }
-}
-
-}  // namespace detail
-
 /// The refinement of `metric` that retrieves best among `rows`, and so is never worse there than
 /// `metric` is. The rows should be of classes that `metric` was not trained on: see `class_folds`.
 /// If `control` asks to stop, the best so far is returned. Throws Stopped if even the unchanged
@@ -63,26 +50,39 @@ RefinementChoice<M> choose_refinement(const M& metric, const X& rows, const Labe
   using S = typename M::Scalar;
   for (const Refinement& candidate : sweep.candidates) detail::check_options(candidate);
   if (sweep.measure == nullptr) detail::fail<OptionError>("RefinementSweep::measure is null");
-  const auto score = [&](const auto& tried, const auto& on) {
-    return evaluate_retrieval(tried, on, labels, sweep.retrieval, control);
+  const auto score = [&](const M& tried) {
+    return evaluate_retrieval(tried, rows, labels, sweep.retrieval, control);
   };
   const Refinement unchanged{.strength = 0};
-  RefinementChoice<M> choice{metric, {}, {{unchanged, score(metric, rows)}}};
+  RefinementChoice<M> choice{metric, {}, {{unchanged, score(metric)}}};
   std::optional<detail::Refiner<S>> refiner;
   std::optional<Refined<Mahalanobis<S>>> winner;  // Made at the end, if it is of the identity rule.
   try {
-    refiner.emplace(detail::linear_part(metric), control.seed, detail::Workers(control));
-    Matrix<S> turned;  // The rows along the eigenvectors.
+    const detail::Workers workers(control);
+    refiner.emplace(detail::linear_part(metric), control.seed, workers);
+    const auto is_blend = [](const Refinement& how) {
+      return how.rule == Refinement::Rule::identity && how.strength > 0;
+    };
+    std::vector<double> strengths;
+    for (const Refinement& how : sweep.candidates) {
+      if (is_blend(how)) strengths.push_back(how.strength);
+    }
+    std::vector<RetrievalScores> blends;
+    if (!strengths.empty()) {
+      blends = detail::score_blends<S>(
+          detail::linear_part(metric), !std::same_as<M, Mahalanobis<S>>, strengths,
+          detail::Rows<S>::for_model(rows, metric.input_dimension()),
+          detail::Relevance(labels, labels, sweep.retrieval, true), workers);
+    }
+    auto next_blend = blends.begin();
     for (const Refinement& how : sweep.candidates) {
       if (control.stop.stop_requested()) break;
       std::optional<Refined<Mahalanobis<S>>> made;
-      if (how.rule == Refinement::Rule::identity && how.strength > 0) {
-        if (turned.size() == 0) turned = refiner->to_eigenvectors().embed(rows, control);
-        const Euclidean<S> blended = refiner->blended_along_eigenvectors(how.strength);
-        choice.trials.push_back({how, score(detail::compared_as<M>(blended), turned)});
+      if (is_blend(how)) {
+        choice.trials.push_back({how, *next_blend++});
       } else {
         made = refiner->clipped(how);
-        choice.trials.push_back({how, score(M(made->metric), rows)});
+        choice.trials.push_back({how, score(M(made->metric))});
       }
       if (choice.trials.back().scores.*sweep.measure >
           choice.trials[choice.best].scores.*sweep.measure) {

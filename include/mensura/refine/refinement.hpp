@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <mensura/core/random.hpp>
-#include <mensura/metric/euclidean.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/quadratic_similarity.hpp>
 
@@ -144,17 +143,6 @@ class Refiner {
   }
 
   void disregard_stop() { workers_ = workers_.unstoppable(); }
-
-  /// The model's scaling, and then the turn to the eigenvectors of its matrix.
-  [[nodiscard]] Mahalanobis<S> to_eigenvectors() const {
-    return {metric_->scaler(), pairs_.vectors.cast<S>()};
-  }
-
-  /// The identity rule keeps the eigenvectors. So after `to_eigenvectors`, it only scales columns.
-  [[nodiscard]] Euclidean<S> blended_along_eigenvectors(double strength) const {
-    const RowVector<S> roots = blended_values(strength).cwiseMax(0).cwiseSqrt().template cast<S>();
-    return Euclidean<S>(Scaler<S>(RowVector<S>::Zero(roots.size()), roots));
-  }
 
   [[nodiscard]] Refined<QuadraticSimilarity<S>> unclipped(const Refinement& how) const {
     RefinementReport report;

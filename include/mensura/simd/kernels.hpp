@@ -197,6 +197,9 @@ struct LinearKernels {
   S (*squared_distance)(const S* x, const S* y, Size count);
   /// y += factor x.
   void (*add_scaled)(S* y, S factor, const S* x, Size count);
+  /// For row r of a symmetric matrix's lower triangle, which has r + 1 entries: takes v w' + w v'
+  /// from it, and then adds what it gives to the matrix's product p with `next`.
+  void (*reflect_row)(S* row, Size r, const S* v, const S* w, const S* next, S* p);
   /// Applies rotation i to rows i and i + 1, the last first.
   void (*rotate_rows)(S* rows, const Rotation<S>* rotations, Size count);
 };

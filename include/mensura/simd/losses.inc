@@ -3,7 +3,8 @@
 template <Lane S>
 MENSURA_INLINE Lanes<S> least_distance(const S* distances, Size width) {
   Lanes<S> lowest = splat(out_of_reach<S>);
-  for (Size j = 0; j < width; j += lanes<S>) lowest = min(lowest, load(distances + j));
+  for (Size j = 0; j < width; j += panel_width<S>)
+    lowest = min(lowest, least_in_panel(distances + j));
   return splat(least(lowest));
 }
 
@@ -33,14 +34,19 @@ template <Lane S>
 AnchorLoss<S> neighbourhood_loss(const Anchor<S>& anchor, S weight, bool take_log) {
   using V = Lanes<S>;
   const auto [row, classes, width, own_class] = anchor;
-  const S all = to_soft_weights(row, width);
+  const V nearest = least_distance(row, width);
+  V all_weights{};
   V own_weights{};
   V heaviest_mate{};
   for (Size j = 0; j < width; j += lanes<S>) {
-    const V if_mate = keep(load(classes + j) == own_class, load(row + j));
+    const V soft = soft_weight(load(row + j), nearest);
+    const V if_mate = keep(load(classes + j) == own_class, soft);
+    store(row + j, soft);
+    all_weights += soft;
     own_weights += if_mate;
     heaviest_mate = max(heaviest_mate, if_mate);
   }
+  const S all = sum(all_weights);
   const S own = sum(own_weights);
   const S factor = take_log ? weight : weight * own / all;
   const V at_mate = splat(factor * (1 / own - 1 / all));

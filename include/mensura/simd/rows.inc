@@ -25,6 +25,29 @@ void add_scaled(S* y, S factor, const S* x, Size count) {
 }
 
 template <Lane S>
+void reflect_row(S* row, Size r, const S* v, const S* w, const S* next, S* p) {
+  const S own_v = v[r];
+  const S own_w = w[r];
+  const S own_next = next[r];
+  Lanes<S> totals{};
+  Size j = 0;
+  for (; j + lanes<S> <= r; j += lanes<S>) {
+    const Lanes<S> a =
+        fma(splat(-own_v), load(w + j), fma(splat(-own_w), load(v + j), load(row + j)));
+    store(row + j, a);
+    totals = fma(a, load(next + j), totals);
+    store(p + j, fma(a, splat(own_next), load(p + j)));
+  }
+  S total = sum(totals);
+  for (; j <= r; ++j) {
+    row[j] -= own_v * w[j] + own_w * v[j];
+    total += row[j] * next[j];
+    if (j < r) p[j] += row[j] * own_next;
+  }
+  p[r] += total;
+}
+
+template <Lane S>
 void rotate_rows(S* rows, const Rotation<S>* rotations, Size count) {
   constexpr Size width = rotated_width<S>;
   std::array<Lanes<S>, width / lanes<S>> lower;  // It is the upper row of the rotation before.
@@ -98,17 +121,18 @@ MENSURA_INLINE std::int32_t* append_places(std::int32_t* places, Size first, std
 }
 
 template <Lane S>
-Size list_at_most(const S* values, Size width, S limit, std::int32_t* places) {
-  std::array<Lanes<S>, panel_width<S> / lanes<S>> lowest;
-  std::memcpy(lowest.data(), values, sizeof lowest);
-  for (Size j = panel_width<S>; j < width; j += panel_width<S>) {
-    MENSURA_UNROLL
-    for (Size v = 0; v < Size{lowest.size()}; ++v)
-      lowest[v] = min(lowest[v], load(values + j + v * lanes<S>));
-  }
+MENSURA_INLINE Lanes<S> least_in_panel(const S* values) {
+  Lanes<S> lowest = load(values);
   MENSURA_UNROLL
-  for (Size v = 1; v < Size{lowest.size()}; ++v) lowest[0] = min(lowest[0], lowest[v]);
-  if (!any(lowest[0] <= limit)) return 0;  // In a search, nearly always.
+  for (Size j = lanes<S>; j < panel_width<S>; j += lanes<S>) lowest = min(lowest, load(values + j));
+  return lowest;
+}
+
+template <Lane S>
+Size list_at_most(const S* values, Size width, S limit, std::int32_t* places) {
+  Lanes<S> lowest = load(values);
+  for (Size j = 0; j < width; j += panel_width<S>) lowest = min(lowest, least_in_panel(values + j));
+  if (!any(lowest <= limit)) return 0;  // In a search, nearly always.
   std::int32_t* end = places;
   for (Size j = 0; j < width; j += lanes<S>)
     end = append_places(end, j, mask_bits(load(values + j) <= limit));
@@ -118,13 +142,22 @@ Size list_at_most(const S* values, Size width, S limit, std::int32_t* places) {
 template <Lane S>
 Size list_significant(const S* values, Size width, S share, std::int32_t* places) {
   Lanes<S> largest{};
-  for (Size j = 0; j < width; j += lanes<S>) largest = max(largest, abs(load(values + j)));
+  for (Size first = 0; first < width; first += panel_width<S>) {
+    MENSURA_UNROLL
+    for (Size j = 0; j < panel_width<S>; j += lanes<S>)
+      largest = max(largest, abs(load(values + first + j)));
+  }
   const S limit = share * -least(-largest);
   std::int32_t* end = places;
   for (Size first = 0; first < width; first += 64) {  // Long runs, for few mispredicted branches.
     std::uint64_t bits = 0;
-    for (Size j = 0; j < 64 && first + j < width; j += lanes<S>)
-      bits |= std::uint64_t{mask_bits(limit < abs(load(values + first + j)))} << j;
+    for (Size panel = 0; panel < 64 && first + panel < width; panel += panel_width<S>) {
+      std::uint64_t in_panel = 0;
+      MENSURA_UNROLL
+      for (Size j = 0; j < panel_width<S>; j += lanes<S>)
+        in_panel |= mask_bits(limit < abs(load(values + first + panel + j))) << j;
+      bits |= in_panel << panel;
+    }
     end = append_places(end, first, bits);
   }
   return end - places;

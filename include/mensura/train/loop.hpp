@@ -153,13 +153,11 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
     return StopReason::completed;
   };
   report.stop_reason = shard.unless_stopped(report, take_steps, [] { return StopReason::stopped; });
-  const bool has_diverged = report.stop_reason == StopReason::diverged;
 
   evaluator.set_workers(Workers(control));  // A stopped fit gets its last loss, if that is quick.
   std::optional<Loss> last = probe();
   if (last && !is_finite(last->value)) report.stop_reason = StopReason::diverged;
-  const bool distrusted =
-      plan.keep_better_start || has_diverged || report.stop_reason == StopReason::diverged;
+  const bool distrusted = plan.keep_better_start || report.stop_reason == StopReason::diverged;
   if (distrusted && (!last || !is_finite(last->value) || last->value > first->value)) {
     parameters = start;
     last = first;

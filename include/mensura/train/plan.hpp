@@ -20,34 +20,35 @@ struct TrainingPlan {
 struct TrainingEffort {
   Index passes = 0;  ///< Over the supervision.
   /// The nearer a batch's neighbours are to the true ones, the finer the metric that it learns. So
-  /// where rows are cheap, batches may grow to this.
+  /// for rows of up to 64 columns, which are cheap, batches may grow to this.
   Index largest_batch = 0;
+  /// A step compares all pairs of its rows. Bounding their sum over a fit keeps the time of large
+  /// batches from growing faster than the rows.
+  double most_pairs = 0;
 };
 
-/// `TrainingEffort::largest_batch` for rows of so many columns.
-constexpr Index batch_limit(Index columns, Index for_narrow_rows) {
-  return columns <= 64 ? for_narrow_rows : 0;
-}
-
 /// The plan of a learner with the options `batch_size`, `steps`, `learning_rate` and `noise`, for
-/// supervision that names `count` rows. Automatic batches grow as its square root; where rows are
-/// cheap, on to a seventh of it. The steps make the passes over at most 16,000 rows, so that beyond
-/// that a fit takes no longer.
+/// supervision that names `count` rows of so many `columns`. Automatic batches grow as the square
+/// root of the count; where rows are cheap, on to a seventh of it. The steps make the passes,
+/// within limits that keep any fit to seconds.
 template <class Options>
-TrainingPlan plan_training(const Options& options, Index count, const TrainingEffort& effort,
-                           Report& report) {
+TrainingPlan plan_training(const Options& options, Index count, Index columns,
+                           const TrainingEffort& effort, Report& report) {
   check_at_least(options.steps, 0, "steps");
   check_at_least(options.batch_size, 4, "batch_size");
   check_positive(options.learning_rate, "learning_rate");
   check_between(options.noise, 0, 100, "noise");
   const Index by_root =
       std::clamp<Index>(round_up(static_cast<Index>(6 * std::sqrt(count)), 96), 288, 768);
-  const Index suited = std::max(by_root, std::min(round_up(count / 7, 96), effort.largest_batch));
+  const Index suited = std::max(
+      by_root, std::min(round_up(count / 7, 96), columns <= 64 ? effort.largest_batch : 0));
   const Index batch_size =
       std::min(choose(options.batch_size, std::min(suited, count), "batch_size", report), count);
   check_matrix_fits<double>(batch_size, batch_size, "batch_size");
-  const Index rows_seen = effort.passes * std::min<Index>(count, 16000);
-  const Index automatic = std::clamp<Index>(rows_seen / batch_size, 300, 20 * effort.passes);
+  const Index affordable =
+      std::llround(effort.most_pairs / square(static_cast<double>(batch_size)));
+  const Index automatic = std::max<Index>(
+      std::min({effort.passes * count / batch_size, 20 * effort.passes, affordable}), 300);
   const Index steps = choose(options.steps, automatic, "steps", report);
   return {batch_size, steps, options.learning_rate, options.noise};
 }

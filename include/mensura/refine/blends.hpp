@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include <mensura/evaluate/retrieval.hpp>
+#include <mensura/metric/euclidean.hpp>
+#include <mensura/metric/mahalanobis.hpp>
+
+namespace mensura::detail {
+
+/// The retrieval scores of `rows` against themselves, for each of the identity rule's `strengths`.
+///
+/// With z a scaled row and c = tr M / d, strength r gives the squared distance
+/// D = (1 - r) |L z - L z'|^2 + r c |z - z'|^2, so two passes over all pairs serve every strength.
+/// Between embeddings of lengths a and b, brought to length 1, it is (D - (a - b)^2) / (a b).
+template <Real S>
+std::vector<RetrievalScores> score_blends(const Mahalanobis<S>& metric, bool by_cosine,
+                                          std::span<const double> strengths, const Rows<S>& rows,
+                                          const Relevance& relevance, const Workers& workers) {
+  const Euclidean<S> plain(metric.scaler());
+  const Matrix<S> mapped = embed_rows(metric, rows, workers);
+  const Matrix<S> scaled = embed_rows(plain, rows, workers);
+  const GalleryScanner mapped_scanner(plain, mapped);
+  const GalleryScanner scaled_scanner(plain, scaled);
+  const Index count = rows.rows();
+
+  // Everything is in the units of the first scanner.
+  const auto squared_size = [](const auto& values, double unit) {
+    return (values.template cast<double>() * unit).squaredNorm();
+  };
+  const double c = squared_size(metric.scaled_factor(),
+                                double{mapped_scanner.scale()} / scaled_scanner.scale()) /
+                   static_cast<double>(rows.cols());
+  std::vector<double> lengths;  // By strength, then by row.
+  for (const double r : strengths) {
+    for (Index i = 0; i < count && by_cosine; ++i) {
+      lengths.push_back(std::sqrt((1 - r) * squared_size(mapped.row(i), mapped_scanner.scale()) +
+                                  r * c * squared_size(scaled.row(i), scaled_scanner.scale())));
+    }
+  }
+  const auto chord = [](double squared, double a, double b) {
+    if (a == 0 || b == 0) return a == b ? 0.0 : 1.0;  // A zero vector stays zero.
+    return (squared - square(a - b)) / (a * b);
+  };
+
+  const auto rank = [&](Block block, const auto& score) {
+    Scratch<S> learned(block.size, count);
+    Scratch<S> unlearned(block.size, count);
+    mapped_scanner.scan(mapped.middleRows(block.first, block.size), *learned);
+    scaled_scanner.scan(scaled.middleRows(block.first, block.size), *unlearned);
+    std::vector<S> distances(count);
+    for (Index n = 0; n < std::ssize(strengths); ++n) {
+      const double r = strengths[n];
+      for (Index i = 0; i < block.size; ++i) {
+        for (Index j = 0; j < count; ++j) {
+          const double squared = (1 - r) * (*learned)(i, j) + r * c * (*unlearned)(i, j);
+          distances[j] =
+              static_cast<S>(by_cosine ? chord(squared, lengths[n * count + block.first + i],
+                                               lengths[n * count + j])
+                                       : squared);
+        }
+        score(n, block.first + i, distances);
+      }
+    }
+  };
+  return score_rankings<S>(std::ssize(strengths), count, mapped_scanner.block_size(), relevance,
+                           workers, rank);
+}
+
+}  // namespace mensura::detail
