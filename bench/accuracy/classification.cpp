@@ -99,7 +99,7 @@ void verification_suite(const Path& data) {
         name,
         {auc(ScaledEuclidean{}.fit(train.x).metric),
          auc(Cdml{.degree = 1}.fit(train.x, pairs).metric), auc(Cdml{}.fit(train.x, pairs).metric)},
-        3);
+        4);
   }
 }
 

@@ -48,9 +48,9 @@ TEMPLATE_TEST_CASE("The quadrature rules integrate polynomials exactly", "",
 }
 
 TEST_CASE("Adaptive quadrature finds a kink next to the interval's end") {
-  const double integral =
-      detail::integrate([](double t) { return std::abs(t - 0.999); }, 0, 1,
-                        [](double, double, double) { return 1e-16; }, [](double, double) {});
+  const double integral = detail::integrate(
+      [](double t) { return std::abs(t - 0.999); }, 0, 1,
+      [](double, double, double piece) { return 1e-11 * piece + 1e-16; }, [](double, double) {});
   CHECK(integral == Approx((0.999 * 0.999 + 0.001 * 0.001) / 2).epsilon(1e-12));
 }
 

@@ -120,6 +120,10 @@ class CdmlFit {
   }
 
  private:
+  static constexpr Index passes = 125;
+  static constexpr Index most_steps = 2500;
+  static constexpr Index largest_batch = 1536;
+
   Fitted<Curvilinear<S>> train_on(Objective<S>& objective) {
     const std::vector<WeightedCurve> start =
         options_.warm_start ? warm_start(*options_.warm_start) : fresh_start();
@@ -135,8 +139,7 @@ class CdmlFit {
   }
 
   /// Makes the plan, and returns the batch size, for supervision that names `count` rows.
-  Index plan_for(Index count) {
-    constexpr TrainingEffort effort{.passes = 125, .largest_batch = 1536, .most_pairs = 2.5e9};
+  Index plan_for(Index count, const TrainingEffort& effort) {
     plan_ = plan_training(options_, count, rows_.cols(), effort, report_);
     return plan_.batch_size;
   }
@@ -144,7 +147,10 @@ class CdmlFit {
   std::unique_ptr<Objective<S>> objective_for(const Labels& labels) {
     check_class_mates(labels, rows_, report_);
     labels_ = &labels;
-    const Index batch_size = plan_for(rows_.shard().total);
+    const Index batch_size = plan_for(rows_.shard().total, {.passes = passes,
+                                                            .most_steps = most_steps,
+                                                            .largest_batch = largest_batch,
+                                                            .most_pairs = 2.5e9});
     if (options_.loss == Cdml::Loss::squared_hinge) {
       return std::make_unique<LabelHingeObjective<S>>(labels, batch_size, options_.margins);
     }
@@ -165,9 +171,12 @@ class CdmlFit {
   std::unique_ptr<Objective<S>> comparison_objective(const Comparisons<Item>& given,
                                                      ItemLoss loss) {
     std::vector<Item> items = usable_comparisons(given, rows_, report_);
-    // Many comparisons of few rows repeat one another.
+    // Many comparisons of few rows repeat one another: they earn more steps, but no larger batches.
     const Index named = std::ssize(items) * std::ssize(rows_of(Item{}));
-    const Index batch_size = plan_for(std::min(named, std::max<Index>(3 * rows_.rows(), 1000)));
+    const Index count = std::min(named, std::max<Index>(rows_.rows(), 1000));
+    const Index batch_size = plan_for(count, {.passes = passes * named / count,
+                                              .most_steps = most_steps,
+                                              .largest_batch = largest_batch});
     return std::make_unique<ComparisonObjective<S, Item, ItemLoss>>(std::move(items), batch_size,
                                                                     loss);
   }

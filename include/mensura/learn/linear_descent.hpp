@@ -19,9 +19,10 @@ class LinearDescent {
   template <class Options>
   LinearDescent(LinearFit<S>& fit, const Options& options)
       : fit_(fit),
-        plan_(plan_training(options, fit.rows().shard().total, fit.rows().cols(),
-                            {.passes = 50, .largest_batch = 1728, .most_pairs = 9e8},
-                            fit.report())) {
+        plan_(plan_training(
+            options, fit.rows().shard().total, fit.rows().cols(),
+            {.passes = 50, .most_steps = 1000, .largest_batch = 1728, .most_pairs = 9e8},
+            fit.report())) {
     const Index inputs = fit.rows().cols();
     const Index wanted = std::max<Index>(fit.dimensions().value_or(inputs), 64);
     const Eigenpairs& axes = fit.axes(wanted);

@@ -74,15 +74,12 @@ class CurveBank {
       const Strided<S>& points, const Destination<S>& out,
       std::optional<double> least_stiffness = {}) const {
     const simd::Trace<S> to = trace_in(out, points.rows, least_stiffness);
-    ScratchBuffer<simd::Size> unproven(points.rows * size());
-    const Index count = is_high_degree() ? trace_high_degree(points, to, unproven.data())
-                                         : trace_low_degree(points, to, unproven.data());
-    for (Index n = 0; n < count; ++n) {
-      const Index i = unproven[n] / width();
-      const Index j = unproven[n] % width();
-      trace_one(curves_[j], std::span(points.at(i, 0), points.cols), to,
-                to.out + i * to.stride + j);
-    }
+    ScratchBuffer<simd::Unfinished> left(points.rows * size());
+    const Index count = is_high_degree() ? trace_high_degree(points, to, left.data())
+                                         : trace_low_degree(points, to, left.data());
+    for (const auto [i, j, is_calibrated] : std::span(left.data(), count))
+      finish(curves_[j], std::span(points.at(i, 0), points.cols), is_calibrated, to,
+             to.out + i * to.stride + j);
     return count;
   }
 
@@ -90,13 +87,14 @@ class CurveBank {
   [[nodiscard]] bool is_high_degree() const { return degree() > simd::highest_closed_form_degree; }
 
   Index trace_low_degree(const Strided<S>& points, const simd::Trace<S>& to,
-                         simd::Size* unproven) const {
+                         simd::Unfinished* left) const {
     Scratch<S> products(points.rows, degree() * width());
     multiply(points, coefficients_, *products);
-    return kernels<S>().trace_low_degree(to, table_.data(), products->data(), unproven);
+    return kernels<S>().trace_low_degree(to, table_.data(), products->data(), left);
   }
 
-  Index trace_high_degree(const Strided<S>& points, simd::Trace<S> to, simd::Size* unproven) const {
+  Index trace_high_degree(const Strided<S>& points, simd::Trace<S> to,
+                          simd::Unfinished* left) const {
     // The points as the panels of a right-hand side, in double.
     constexpr Index panel = panel_width<double>;
     const Index columns = padded<float>(points.rows);
@@ -118,28 +116,32 @@ class CurveBank {
              products.data(), columns, columns, Write::assign, Term::product});
       }
       const double* const own = &products[j % tile_rows * degree() * columns];
-      const Index end = count + kernels<S>().trace_high_degree(to, centred_[j].for_kernel(), own,
-                                                               unproven + count);
-      for (; count < end; ++count) unproven[count] += j;
+      const Index end =
+          count + kernels<S>().trace_high_degree(to, centred_[j].for_kernel(), own, left + count);
+      for (; count < end; ++count) left[count].curve = j;
     }
     return count;
   }
 
-  static void trace_one(const CurveGeometry& curve, std::span<const S> x,
-                        const simd::Trace<S>& trace, S* fields) {
+  static void finish(const CurveGeometry& curve, std::span<const S> x, bool is_calibrated,
+                     const simd::Trace<S>& trace, S* fields) {
     const auto set = [&](Index field, double value) {
       fields[field * trace.width] = static_cast<S>(value);
     };
-    const double t = curve.calibration_point(x);
+    const double tolerance = std::same_as<S, float> ? 1e-6 : Quadrature<double>::tolerance;
+    const double t =
+        is_calibrated ? fields[Field::calibration * trace.width] : curve.calibration_point(x);
     set(Field::calibration, t);
     if (!trace.with_slopes) {
-      set(Field::arc, curve.arc_length(t));
+      set(Field::arc, curve.arc_length(t, tolerance));
       return;
     }
-    const auto [length, moments] = curve.arc_with_moments(t);
-    const double stiffness = std::max(curve.stiffness(x, t), trace.least_stiffness);
+    const auto [length, moments] = curve.arc_with_moments(t, tolerance);
     set(Field::arc, length);
-    set(Field::pull, 1 / std::max(stiffness * curve.speed(t), 1e-12 * curve.unit()));
+    if (!is_calibrated) {
+      const double stiffness = std::max(curve.stiffness(x, t), trace.least_stiffness);
+      set(Field::pull, 1 / std::max(stiffness * curve.speed(t), 1e-12 * curve.unit()));
+    }
     for (Index k = 0; k < moments.size(); ++k) set(Field::moments + k, moments[k]);
   }
 

@@ -33,6 +33,8 @@ void add_squares(const Matrix<double>& rows, Polynomial& squared_norm, Polynomia
 /// finite.
 class CurveGeometry {
  public:
+  static constexpr double finest = Quadrature<double>::tolerance;
+
   MENSURA_LAZY
   explicit CurveGeometry(Matrix<double> coefficients)
       : shape_(std::move(coefficients)),
@@ -91,9 +93,9 @@ class CurveGeometry {
            std::max(evaluate(squared_speed_, t), least_squared_speed);
   }
 
-  /// The signed length from 0 to `t`.
-  [[nodiscard]] double arc_length(double t) const {
-    return integrate_speed(t, [](double, double) {});
+  /// The signed length from 0 to `t`, to a relative `tolerance`.
+  [[nodiscard]] double arc_length(double t, double tolerance = finest) const {
+    return integrate_speed(t, tolerance, [](double, double) {});
   }
 
   struct Arc {
@@ -103,9 +105,9 @@ class CurveGeometry {
     ShortList moments;
   };
 
-  [[nodiscard]] Arc arc_with_moments(double t) const {
+  [[nodiscard]] Arc arc_with_moments(double t, double tolerance = finest) const {
     ShortList moments(squared_speed_.size());
-    const double length = integrate_speed(t, [&](double a, double b) {
+    const double length = integrate_speed(t, tolerance, [&](double a, double b) {
       for (const auto& node : Quadrature<double>::rule) {
         const double s = a + (b - a) * node.position;
         const double squared = std::max(evaluate(squared_speed_, s), least_squared_speed);
@@ -174,12 +176,13 @@ class CurveGeometry {
 
   /// Integrates between the speed's turning points, since it has a kink wherever it is near 0.
   template <class OnPiece>
-  [[nodiscard]] double integrate_speed(double t, const OnPiece& on_piece) const {
-    const auto noise = [&](double a, double b, double length) {
+  [[nodiscard]] double integrate_speed(double t, double tolerance, const OnPiece& on_piece) const {
+    const auto allowed = [&](double a, double b, double length) {
       const double in_square = 4 * epsilon<double> * magnitude(squared_speed_, std::max(-a, b));
       const double mean_speed = length / unit_ / (b - a);
-      return unit_ * (b - a) * in_square /
-             std::max({mean_speed, std::sqrt(in_square), least_squared_speed});
+      return tolerance * length +
+             unit_ * (b - a) * in_square /
+                 std::max({mean_speed, std::sqrt(in_square), least_squared_speed});
     };
     const auto speed_at = [&](double s) { return speed(s); };
     double from = std::min(t, 0.0);
@@ -188,10 +191,10 @@ class CurveGeometry {
     double length = 0;
     for (const double turn : speed_turns_) {
       if (turn > from && turn < to) {
-        length += integrate(speed_at, std::exchange(from, turn), turn, noise, on_piece);
+        length += integrate(speed_at, std::exchange(from, turn), turn, allowed, on_piece);
       }
     }
-    length += integrate(speed_at, from, to, noise, on_piece);
+    length += integrate(speed_at, from, to, allowed, on_piece);
     return t < 0 ? -length : length;
   }
 

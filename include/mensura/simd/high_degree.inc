@@ -243,7 +243,7 @@ inline PointMask measure_arcs(const HighCurveTables& curve, const Points& t, Poi
   PointPolynomial attempt;
   attempt.size = moments.size;
   for (Size k = 0; k < moments.size; ++k) moments.terms[k] = 0.0;
-  for (int pieces = 1; pieces <= 128 && any(open); pieces *= 2) {
+  for (int pieces = 1; pieces <= 16 && any(open); pieces *= 2) {
     for (Size k = 0; k < moments.size; ++k) attempt.terms[k] = 0.0;
     const ArcEstimate<Points> arc = integrate_speed(curve.rule, curve.squared_speed, curve.centre,
                                                     end, pieces, moments.size > 0, attempt);
@@ -268,7 +268,7 @@ MENSURA_NO_INLINE void store_field(const Trace<S>& trace, Size first, Size field
 
 template <Lane S>
 Size trace_high_degree(const Trace<S>& trace, const HighCurve& curve, const double* products,
-                       Size* unproven) {
+                       Unfinished* left) {
   const HighCurveTables tables(curve, trace.degree, std::same_as<S, float>);
   const Size stride = padded<float>(trace.points);
   PointPolynomial f;
@@ -299,8 +299,10 @@ Size trace_high_degree(const Trace<S>& trace, const HighCurve& curve, const doub
         store_field(trace, first, Field::moments + k, moments.terms[k] * (1 / curve.unit));
     }
     const unsigned wanted = ~(~0U << std::min(Points::size, trace.points - first));
-    for (unsigned left = wanted & ~mask_bits(right); left != 0; left &= left - 1)
-      unproven[count++] = (first + std::countr_zero(left)) * trace.width;
+    for (unsigned bits = wanted & ~mask_bits(right); bits != 0; bits &= bits - 1) {
+      const int i = std::countr_zero(bits);
+      left[count++] = {first + i, 0, (mask_bits(proven) >> i & 1U) != 0};
+    }
   }
   return count;
 }

@@ -176,6 +176,13 @@ struct Trace {
   double least_stiffness;  ///< A floor on f''(T) / (2 speed(T)^2), in the slopes.
 };
 
+/// A result that a kernel has left to the scalar path.
+struct Unfinished {
+  Size point;
+  Size curve;
+  bool is_calibrated;  ///< The calibration point is proved, and only the arc is not accurate.
+};
+
 /// One curve of high degree, as `unit` times a shape, in powers of t - `centre`.
 struct HighCurve {
   const double* squared_norm;   ///< The shape's |theta(t)|^2, less a constant.
@@ -235,14 +242,14 @@ struct Kernels : LinearKernels<S> {
 
   /// Curves up to `highest_closed_form_degree`. `table` has rows of `trace.width`: the squared
   /// norms' coefficients, the squared speeds', then the units. `products` has, for each point, a
-  /// run of that width for each power. This and the next list the results that they could not
-  /// prove, as point * trace.width + curve, and return their count.
+  /// run of that width for each power. This and the next list what they leave, and return its
+  /// count.
   Size (*trace_low_degree)(const Trace<S>& trace, const S* table, const S* products,
-                           Size* unproven);
+                           Unfinished* left);
   /// One curve, into the first entry of each field. `products` has a row of
   /// `padded<float>(trace.points)` for each row of the shape.
   Size (*trace_high_degree)(const Trace<S>& trace, const HighCurve& curve, const double* products,
-                            Size* unproven);
+                            Unfinished* left);
   /// From a row of slopes in the arcs for each point, writes the slopes in the products, laid out
   /// as for `trace_low_degree`. Adds to the rows of `sums`: over the points, slope times arc, then
   /// times pull T^(k+1) for each moment k, then times each moment.

@@ -119,7 +119,7 @@ MENSURA_INLINE V exp(V x) {
   const Exponents n =
       __builtin_convertvector(fma(x, splat(std::numbers::log2e_v<S>), splat(S(-0.5))), Exponents);
   const V r = fma(__builtin_convertvector(n, V), splat(-std::numbers::ln2_v<S>), x);
-  constexpr int last = is_float ? 6 : 13;
+  constexpr int last = is_float ? 7 : 13;
   V series = splat(S(exp_series[last]));
   MENSURA_UNROLL
   for (int k = last - 1; k >= 0; --k) series = fma(series, r, splat(S(exp_series[k])));

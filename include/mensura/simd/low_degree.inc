@@ -110,7 +110,7 @@ MENSURA_INLINE unsigned measure_arcs(const Trace<S>& trace,
   if constexpr (Terms == 1) {
     moments[0] = length / squared_speed[0];
   } else {
-    for (int pieces = 1; pieces == 1 || (pieces <= 16 && accurate != found.proven); pieces *= 2) {
+    for (int pieces = 1; pieces == 1 || (pieces <= 4 && accurate != found.proven); pieces *= 2) {
       moments = {};
       const ArcEstimate<V> arc = integrate_speed<S>(Quadrature<S>::rule, squared_speed, S(0),
                                                     found.t, pieces, trace.with_slopes, moments);
@@ -134,7 +134,7 @@ MENSURA_INLINE unsigned measure_arcs(const Trace<S>& trace,
 }
 
 template <int Degree, Lane S>
-Size trace_degree(const Trace<S>& given, const S* table, const S* products, Size* unproven) {
+Size trace_degree(const Trace<S>& given, const S* table, const S* products, Unfinished* left) {
   using V = Lanes<S>;
   constexpr Size run = 12;
   const Trace<S> trace = given;  // A copy, which stores to the fields cannot change.
@@ -158,8 +158,10 @@ Size trace_degree(const Trace<S>& given, const S* table, const S* products, Size
       for (Size i = first; i < end; ++i) {
         S* const fields = trace.out + i * trace.stride + curve;
         const unsigned right = measure_arcs(trace, squared_speed, unit, found[i - first], fields);
-        for (unsigned left = wanted & ~right; left != 0; left &= left - 1)
-          unproven[count++] = i * width + curve + std::countr_zero(left);
+        for (unsigned bits = wanted & ~right; bits != 0; bits &= bits - 1) {
+          const int j = std::countr_zero(bits);
+          left[count++] = {i, curve + j, (found[i - first].proven >> j & 1U) != 0};
+        }
       }
     }
   }
@@ -167,10 +169,10 @@ Size trace_degree(const Trace<S>& given, const S* table, const S* products, Size
 }
 
 template <Lane S>
-Size trace_low_degree(const Trace<S>& trace, const S* table, const S* products, Size* unproven) {
+Size trace_low_degree(const Trace<S>& trace, const S* table, const S* products, Unfinished* left) {
   switch (trace.degree) {
-    case 1: return trace_degree<1>(trace, table, products, unproven);
-    case 2: return trace_degree<2>(trace, table, products, unproven);
-    default: return trace_degree<3>(trace, table, products, unproven);
+    case 1: return trace_degree<1>(trace, table, products, left);
+    case 2: return trace_degree<2>(trace, table, products, left);
+    default: return trace_degree<3>(trace, table, products, left);
   }
 }

@@ -19,12 +19,13 @@ struct TrainingPlan {
 /// How much training a learner takes, unless its options say.
 struct TrainingEffort {
   Index passes = 0;  ///< Over the supervision.
+  Index most_steps = 0;
   /// The nearer a batch's neighbours are to the true ones, the finer the metric that it learns. So
   /// for rows of up to 64 columns, which are cheap, batches may grow to this.
   Index largest_batch = 0;
-  /// A step compares all pairs of its rows. Bounding their sum over a fit keeps the time of large
-  /// batches from growing faster than the rows.
-  double most_pairs = 0;
+  /// Where a step compares all pairs of its rows, bounding their sum over a fit keeps the time of
+  /// large batches from growing faster than the rows.
+  double most_pairs = 1e18;
 };
 
 /// The plan of a learner with the options `batch_size`, `steps`, `learning_rate` and `noise`, for
@@ -48,7 +49,7 @@ TrainingPlan plan_training(const Options& options, Index count, Index columns,
   const Index affordable =
       std::llround(effort.most_pairs / square(static_cast<double>(batch_size)));
   const Index automatic = std::max<Index>(
-      std::min({effort.passes * count / batch_size, 20 * effort.passes, affordable}), 300);
+      std::min({effort.passes * count / batch_size, effort.most_steps, affordable}), 300);
   const Index steps = choose(options.steps, automatic, "steps", report);
   return {batch_size, steps, options.learning_rate, options.noise};
 }
