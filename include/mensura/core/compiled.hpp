@@ -8,6 +8,13 @@
 /// every includer instantiate the templates that it calls; a template, only those that call it.
 #define MENSURA_LAZY template <class = void>
 
+/// Marks a long function that takes no share of any work's time, so that little is inlined into it.
+#ifdef __GNUC__
+#define MENSURA_COLD [[gnu::cold]]
+#else
+#define MENSURA_COLD
+#endif
+
 // The slowest templates are also marked MENSURA_COMPILED. The CMake target mensura::compiled
 // defines MENSURA_USE_COMPILED, and compiles them once, in cmake/compiled/.
 
@@ -23,7 +30,6 @@
 #ifndef MENSURA_USE_COMPILED
 #define MENSURA_COMPILED(...) static_assert(true)
 #define MENSURA_COMPILED_LAZY(function) static_assert(true)
-
 #else
 #define MENSURA_COMPILED(...) MENSURA_FOR_BOTH(extern template, __VA_ARGS__)
 #define MENSURA_COMPILED_LAZY(function) extern template decltype(function<>) function<>

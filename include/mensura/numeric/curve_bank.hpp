@@ -113,7 +113,7 @@ class CurveBank {
         const Index height = std::min<Index>(tile_rows, size() - j) * degree();
         linear_kernels<double>().multiply(
             {Strided<double>(shapes_).block(j * degree(), 0, height, points.cols), panels->data(),
-             products.data(), columns, columns, Write::assign, Term::product});
+             products.data(), columns, columns, Write::assign});
       }
       const double* const own = &products[j % tile_rows * degree() * columns];
       const Index end =

@@ -90,15 +90,21 @@ struct Destination {
   }
 };
 
-/// out = a b, or out += a b, or the like for another `term`. `out` may take in the padding of `b`.
+/// out = a b, or out += a b. `out` may take in the padding of `b`.
 template <Real S>
 void multiply(const Strided<std::type_identity_t<S>>& a, const Packed<S>& b,
-              const Destination<std::type_identity_t<S>>& out, Write write = Write::assign,
-              Term term = Term::product) {
-  linear_kernels<S>().multiply({a, b.data(), out.data, out.stride, out.cols, write, term});
+              const Destination<std::type_identity_t<S>>& out, Write write = Write::assign) {
+  linear_kernels<S>().multiply({a, b.data(), out.data, out.stride, out.cols, write});
 }
 
-/// The same for a `b` that is used once, with blocks of `out` shared among the workers.
+/// The same for any `term` in place of a(i, k) b(k, j).
+template <Real S>
+void multiply(const Strided<std::type_identity_t<S>>& a, const Packed<S>& b,
+              const Destination<std::type_identity_t<S>>& out, Write write, Term term) {
+  kernels<S>().multiply_terms({a, b.data(), out.data, out.stride, out.cols, write}, term);
+}
+
+/// The product for a `b` that is used once, with blocks of `out` shared among the workers.
 template <Real S>
 void multiply(const Strided<S>& a, const Strided<S>& b, const Destination<S>& out,
               Write write = Write::assign, const Workers& workers = 1) {
@@ -122,7 +128,7 @@ void multiply(const Strided<S>& a, const Strided<S>& b, const Destination<S>& ou
       linear_kernels<S>().pack(b.block(k, j, count, width), panels.data());
       linear_kernels<S>().multiply({a.block(i, k, std::min<Index>(height, a.rows - i), count),
                                     panels.data(), out.block(i, j, width).data, out.stride, width,
-                                    k == 0 ? write : Write::add, Term::product});
+                                    k == 0 ? write : Write::add});
     }
   };
   for_each_block(ceil_divide(a.rows, height) * across, 1, threads, multiply_block);

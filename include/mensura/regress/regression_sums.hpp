@@ -94,7 +94,9 @@ void accumulate(const NystromBasis<S>& basis, const Rows<S>& rows,
   for (Index first = 0; first < rows.rows(); first += block_rows) {
     const Index count = std::min(block_rows, rows.rows() - first);
     targets.resize(count);
-    for_each_block(count, rows_per_block, workers, [&](Block part) {
+    // Each part passes over the whole basis, so parts are small only for the sake of many threads.
+    const Index part_rows = (workers.threads() <= 8 ? 2 : 1) * rows_per_block;
+    for_each_block(count, part_rows, workers, [&](Block part) {
       Scratch<S> by_row(part.size, basis.size());
       basis.features(rows, first + part.first, *by_row);
       features.middleCols(part.first, part.size) = by_row->transpose();

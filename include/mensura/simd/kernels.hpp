@@ -80,7 +80,7 @@ enum class Term : std::uint8_t {
   chi_squared,          ///< (a - b)^2 / (a + b), or 0 where both are 0
 };
 
-/// out(i, j) = the sum over k, in order, of the term of a(i, k) and b(k, j).
+/// out(i, j) = the sum over k, in order, of a(i, k) b(k, j), or of another term.
 template <Lane S>
 struct Product {
   Strided<S> a;
@@ -89,7 +89,6 @@ struct Product {
   Size out_stride;
   Size cols;
   Write write;
-  Term term;
 };
 
 /// The plane rotation (x, y) -> (c x + s y, c y - s x).
@@ -214,6 +213,7 @@ struct LinearKernels {
 /// The hot loops of one instruction set.
 template <Lane S>
 struct Kernels : LinearKernels<S> {
+  void (*multiply_terms)(const Product<S>& product, Term term);
   /// x.y -> max(|x|^2 + |y|^2 - 2 x.y, 0), for one x and `count` y.
   void (*to_squared_distances)(S* products, S own, const S* squared_lengths, Size count);
   /// x -> exp(-rate x), for x >= 0. What is negligible becomes 0: denormals slow later products.

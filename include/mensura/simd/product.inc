@@ -4,16 +4,19 @@
 template <Lane S>
 void pack(const Strided<S>& b, S* panels) {
   constexpr Size width = panel_width<S>;
-  for (Size first = 0; first < b.cols; first += width) {
+  // Contiguous rows are read in order, as far as they fill panels.
+  const Size whole = b.col_stride == 1 ? b.cols / width * width : 0;
+  for (Size k = 0; k < b.rows && whole > 0; ++k) {
+    for (Size first = 0; first < whole; first += width)
+      std::memcpy(panels + first * b.rows + k * width, b.at(k, first), width * sizeof(S));
+  }
+  for (Size first = whole; first < b.cols; first += width) {
     const Size count = std::min(width, b.cols - first);
-    for (Size k = 0; k < b.rows; ++k, panels += width) {
+    for (Size k = 0; k < b.rows; ++k) {
       const S* const from = b.at(k, first);
-      if (count == width && b.col_stride == 1) {
-        std::memcpy(panels, from, width * sizeof(S));
-        continue;
-      }
-      if (count < width) std::memset(panels, 0, width * sizeof(S));
-      for (Size j = 0; j < count; ++j) panels[j] = from[j * b.col_stride];
+      S* const to = panels + first * b.rows + k * width;
+      if (count < width) std::memset(to, 0, width * sizeof(S));
+      for (Size j = 0; j < count; ++j) to[j] = from[j * b.col_stride];
     }
   }
 }
@@ -136,11 +139,9 @@ void sum_strip(const std::array<TileKernel<S>, 6>& kernels, const Tile<S>& strip
 }
 
 template <Lane S>
-void multiply(const Product<S>& product) {
-  static constexpr std::array by_term{
-      &tile_kernels<Term::product, S>, &tile_kernels<Term::squared_difference, S>,
-      &tile_kernels<Term::absolute_difference, S>, &tile_kernels<Term::chi_squared, S>};
-  const auto& [a, panels, out, out_stride, cols, write, term] = product;
+MENSURA_NO_INLINE void sum_tiles(const Product<S>& product,
+                                 const std::array<TileKernel<S>, 6>& kernels) {
+  const auto& [a, panels, out, out_stride, cols, write] = product;
   for (Size first = 0; first < cols; first += cached_width<S>) {
     for (Size k = 0; k == 0 || k < a.cols; k += cached_depth) {
       for (Size i = 0; i < a.rows; i += tile_height) {
@@ -151,9 +152,21 @@ void multiply(const Product<S>& product) {
             out + i * out_stride,
             out_stride,
             k == 0 ? write : Write::add};
-        sum_strip(*by_term[static_cast<Size>(term)], strip, first,
-                  std::min(first + cached_width<S>, cols));
+        sum_strip(kernels, strip, first, std::min(first + cached_width<S>, cols));
       }
     }
   }
+}
+
+template <Lane S>
+void multiply(const Product<S>& product) {
+  sum_tiles(product, tile_kernels<Term::product, S>);
+}
+
+template <Lane S>
+void multiply_terms(const Product<S>& product, Term term) {
+  static constexpr std::array by_term{
+      &tile_kernels<Term::product, S>, &tile_kernels<Term::squared_difference, S>,
+      &tile_kernels<Term::absolute_difference, S>, &tile_kernels<Term::chi_squared, S>};
+  sum_tiles(product, *by_term[static_cast<Size>(term)]);
 }

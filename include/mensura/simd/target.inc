@@ -25,6 +25,7 @@ consteval LinearKernels<S> fill(std::type_identity<LinearKernels<S>> /*kind*/) {
 template <Lane S>
 consteval Kernels<S> fill(std::type_identity<Kernels<S>> /*kind*/) {
   return {fill(std::type_identity<LinearKernels<S>>{}),
+          multiply_terms<S>,
           to_squared_distances<S>,
           decay<S>,
           adam_step<S>,
