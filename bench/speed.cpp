@@ -140,6 +140,13 @@ double from_tags(const Job& job, std::optional<Rkml::TagForm> form) {
                  Tags(read_npy<float>(job.folder / "tags.npy")));
 }
 
+/// With the loss that mlpack has. Release 1.0 lacks the option.
+template <class Learner>
+Learner pushing_nearest(Learner learner) {
+  if constexpr (requires { learner.impostors; }) learner.impostors = learner.k;
+  return learner;
+}
+
 double run(const std::string& name, const Job& job) {
   const Labels& y = job.train.y;
   if (name == "search") return search(job);
@@ -152,6 +159,7 @@ double run(const std::string& name, const Job& job) {
   if (name == "cdml-pairs") return job.fit(Cdml{}, sample_pairs(y, {.count = 20000}));
   if (name == "mlkr")
     return job.fit(Mlkr{}, Targets(std::vector<double>(y.codes().begin(), y.codes().end())));
+  if (name == "lmnn-nearest") return job.fit(pushing_nearest(Lmnn{}), y);
   const std::map<std::string, AnyLearner<float>> learners{
       {"cdml", Cdml{}},
       {"cdml-threaded", Cdml{.curves = 32, .degree = 10, .start = Cdml::Start::threaded}},

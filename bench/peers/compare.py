@@ -21,6 +21,7 @@ OURS = {
     "cdml": "`Cdml{}`",
     "nca": "`Nca{}`",
     "lmnn": "`Lmnn{}`",
+    "lmnn-nearest": "`Lmnn{.impostors = 3}`",
     "lfda": "`Lfda{}`",
     "rkml": "`Rkml{}`",
     "rkml-4000": "`Rkml`, 4,000 landmarks",
@@ -118,7 +119,7 @@ def save_split(split: Split, root: Path) -> Path:
 
 
 def all_work(data: Path) -> list[Work]:
-    lmnn = ["lmnn", "mlpack LMNN", "metric-learn LMNN"]
+    lmnn = ["lmnn", "lmnn-nearest", "mlpack LMNN", "metric-learn LMNN"]
     search = ["search", "FAISS flat", "scikit-learn brute"]
     letter = [
         "cdml",

@@ -52,25 +52,36 @@ TEST_CASE("The gradient through a linear map matches finite differences for ever
   check(detail::NeighbourhoodObjective<double>(data.y, 30, detail::MassLoss::miss));
   check(detail::MarginObjective<double>(data.y, targets, 30, 0.3));
   check(detail::MarginObjective<double>(data.y, targets, 41, 0.3));
+  check(detail::MarginObjective<double>(data.y, targets, 30, 0.3, 2));
   check(detail::RegressionObjective<double>(random_matrix<double>(41, 2, 5), 30));
 }
 
 TEST_CASE("LMNN and MLKR report their published losses", "[simd]") {
   ON_EACH_INSTRUCTION_SET();
   const Sample<double> data = correlated_classes();
-  const auto [metric, report] =
-      Lmnn{.k = 2, .push = 0.3, .rounds = 1, .steps = 20, .scaling = Scaling::uniform}.fit(data.x,
-                                                                                           data.y);
+  const auto impostors = GENERATE(std::optional<Index>(), std::optional<Index>(2));
+  const auto [metric, report] = Lmnn{.k = 2,
+                                     .push = 0.3,
+                                     .rounds = 1,
+                                     .steps = 20,
+                                     .scaling = Scaling::uniform,
+                                     .impostors = impostors}
+                                    .fit(data.x, data.y);
   const Matrix<double> d = distance_table(metric, data.x).cwiseAbs2();
   const Matrix<Index> nearest = NeighbourIndex(Euclidean<double>(4), data.x).search_self(59).ids;
   double loss = 0;
   for (Index i = 0; i < 60; ++i) {
+    std::vector<double> strangers;
+    for (Index l = 0; l < 60; ++l) {
+      if (data.y[l] != data.y[i]) strangers.push_back(d(i, l));
+    }
+    std::ranges::sort(strangers);
+    if (impostors) strangers.resize(*impostors);
     int found = 0;
     for (const Index j : nearest.row(i)) {
       if (data.y[j] != data.y[i] || ++found > 2) continue;
       loss += 0.7 * d(i, j);
-      for (Index l = 0; l < 60; ++l)
-        loss += data.y[l] == data.y[i] ? 0 : 0.3 * std::max(0.0, 1 + d(i, j) - d(i, l));
+      for (const double stranger : strangers) loss += 0.3 * std::max(0.0, 1 + d(i, j) - stranger);
     }
   }
   CHECK(report.last_loss == Approx(loss / 60));

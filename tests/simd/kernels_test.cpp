@@ -73,7 +73,8 @@ TEMPLATE_TEST_CASE("The passes over a row equal their definitions at every lengt
         y, [&](S* row) { kernels.to_squared_distances(row, 1, x.data(), size); },
         head(x - 2 * y + Matrix<S>::Ones(1, size + 1)).cwiseMax(0));
     check(
-        y.cwiseAbs(), [&](S* row) { kernels.decay(row, S(0.5), size); },
+        y.cwiseAbs(),
+        [&](S* row) { detail::simd::similarity_kernels<S>().decay(row, S(0.5), size); },
         head(y).unaryExpr([](S value) { return std::exp(-std::abs(value) / 2); }));
   }
 }
@@ -86,7 +87,7 @@ TEMPLATE_TEST_CASE("The exponential keeps its digits, and ends in 0", "[simd]", 
   for (int i = 0; i <= 5000; ++i) values.push_back(last * static_cast<S>(i) / 5000);
   values.insert(values.end(), {last + 1, std::numeric_limits<S>::infinity(), std::nanf("")});
   std::vector<S> decayed = values;
-  detail::kernels<S>().decay(decayed.data(), 1, std::ssize(decayed));
+  detail::simd::similarity_kernels<S>().decay(decayed.data(), 1, std::ssize(decayed));
   for (std::size_t i = 0; i <= 5000; ++i) {
     const long double error = decayed[i] / std::exp(-static_cast<long double>(values[i])) - 1;
     REQUIRE(std::abs(error) < (values[i] + 3) * detail::epsilon<S>);

@@ -7,8 +7,6 @@
 #include <string>
 #include <string_view>
 
-#include <mensura/core/compiled.hpp>
-
 // The limits that Linux control groups, and so containers, put on this process. Both versions of
 // the interface are read. Elsewhere the files are missing, and there is no limit.
 
@@ -27,7 +25,7 @@ inline std::string_view take_until(std::string_view& text, char separator) {
 }
 
 /// Empty if the file cannot be read.
-MENSURA_COLD inline std::string read_small_file(const std::string& path) {
+inline std::string read_small_file(const std::string& path) {
   std::string text;
   std::ifstream file(path);
   std::getline(file, text, '\0');
@@ -35,7 +33,7 @@ MENSURA_COLD inline std::string read_small_file(const std::string& path) {
 }
 
 /// Word `place` of a file, or 0 if that is no number, as "max" is not.
-MENSURA_COLD inline double number_in(const std::string& path, int place = 0) {
+inline double number_in(const std::string& path, int place = 0) {
   const std::string text = read_small_file(path);
   std::string_view rest = text;
   for (int i = 0; i < place; ++i) take_until(rest, ' ');
@@ -43,7 +41,7 @@ MENSURA_COLD inline double number_in(const std::string& path, int place = 0) {
 }
 
 /// Lowers `limits` to those that the files in a group's `folder` set.
-MENSURA_COLD inline void read_group(const std::string& folder, CgroupLimits& limits) {
+inline void read_group(const std::string& folder, CgroupLimits& limits) {
   const auto number = [&](const char* file, int place = 0) {
     return number_in(folder + file, place);
   };
@@ -58,8 +56,8 @@ MENSURA_COLD inline void read_group(const std::string& folder, CgroupLimits& lim
 
 /// Reads the group at `path` and its ancestors, if the line of mountinfo is where its `controllers`
 /// are. The line is "id parent device root folder ... - type source options".
-MENSURA_COLD inline void read_mount(std::string_view line, std::string_view controllers,
-                                    std::string_view path, CgroupLimits& limits) {
+inline void read_mount(std::string_view line, std::string_view controllers, std::string_view path,
+                       CgroupLimits& limits) {
   const bool is_version_2 = controllers.empty();
   if (line.find(is_version_2 ? " - cgroup2 " : " - cgroup ") == std::string_view::npos) return;
   const std::string_view first_controller = take_until(controllers, ',');
@@ -80,7 +78,7 @@ MENSURA_COLD inline void read_mount(std::string_view line, std::string_view cont
 
 /// The tightest limits of the process's groups and of their ancestors. `process` is its folder
 /// under /proc.
-MENSURA_COLD inline CgroupLimits read_cgroup_limits(const std::string& process = "/proc/self") {
+inline CgroupLimits read_cgroup_limits(const std::string& process = "/proc/self") {
   CgroupLimits limits;
   const std::string groups = read_small_file(process + "/cgroup");
   const std::string mounts = read_small_file(process + "/mountinfo");

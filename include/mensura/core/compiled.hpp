@@ -8,13 +8,6 @@
 /// every includer instantiate the templates that it calls; a template, only those that call it.
 #define MENSURA_LAZY template <class = void>
 
-/// Marks a long function that takes no share of any work's time, so that little is inlined into it.
-#ifdef __GNUC__
-#define MENSURA_COLD [[gnu::cold]]
-#else
-#define MENSURA_COLD
-#endif
-
 // The slowest templates are also marked MENSURA_COMPILED. The CMake target mensura::compiled
 // defines MENSURA_USE_COMPILED, and compiles them once, in cmake/compiled/.
 

@@ -33,7 +33,7 @@ inline bool is_label_name(std::string_view cell) {
 
 /// The commonest width among the sampled records that hold a number, or else among all of them.
 MENSURA_LAZY
-MENSURA_COLD Index usual_width(const Records& records) {
+Index usual_width(const Records& records) {
   std::map<Index, Index> votes;
   for (Index r = 0; r < std::min(records.size(), records_sampled); ++r) {
     votes[records.width(r)] += records.count_cells(r, looks_numeric) > 0 ? records_sampled : 1;
@@ -48,7 +48,7 @@ MENSURA_COLD Index usual_width(const Records& records) {
 /// The separator that gives the most numbers in records of equal width. A semicolon is tried before
 /// a comma, so that it wins where the commas are decimal marks.
 MENSURA_LAZY
-MENSURA_COLD char find_separator(std::string_view text) {
+char find_separator(std::string_view text) {
   char best = ',';
   Index most_numbers = 0;
   bool is_whole_line = false;  // One number a line reads the same under any separator.
@@ -77,7 +77,7 @@ struct HeaderSigns {
 };
 
 MENSURA_LAZY
-MENSURA_COLD HeaderSigns header_signs(const Records& records, Index top) {
+HeaderSigns header_signs(const Records& records, Index top) {
   const Index end = std::min(records.size(), top + records_sampled);
   HeaderSigns signs;
   for (Index j = 0; j < records.width(top); ++j) {
@@ -100,7 +100,7 @@ MENSURA_COLD HeaderSigns header_signs(const Records& records, Index top) {
 
 /// Whether record `top` names the columns of the records below it. Empty if that is unclear.
 MENSURA_LAZY
-MENSURA_COLD std::optional<bool> is_header(const Records& records, Index top) {
+std::optional<bool> is_header(const Records& records, Index top) {
   if (records.count_cells(top, is_label_name) > 0) return true;
   const auto [names, gaps, lone_texts, numbers] = header_signs(records, top);
   if (numbers.empty()) return names + gaps + lone_texts > 0;
@@ -129,8 +129,8 @@ struct CsvLayout {
 };
 
 MENSURA_LAZY
-MENSURA_COLD CsvLayout find_layout(const Records& records, std::optional<bool> has_header,
-                                   const std::string& name) {
+CsvLayout find_layout(const Records& records, std::optional<bool> has_header,
+                      const std::string& name) {
   CsvLayout layout{.width = usual_width(records), .end_row = records.size()};
   const auto filled = [&](Index r) { return records.count_cells(r, is_filled); };
   while (layout.end_row > 0 && filled(layout.end_row - 1) == 0) --layout.end_row;

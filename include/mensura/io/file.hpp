@@ -79,8 +79,8 @@ namespace mensura {
 /// Has `write` fill a temporary file, which then takes the place of `path`. So after any failure,
 /// a full disk or a kill included, an old file is as it was. Throws FileError, or what `write`
 /// does.
-MENSURA_COLD inline void write_file(const std::filesystem::path& path,
-                                    const std::function<void(std::ostream&)>& write) {
+inline void write_file(const std::filesystem::path& path,
+                       const std::function<void(std::ostream&)>& write) {
   namespace fs = std::filesystem;
   const auto refuse = [&](const std::string& cause) {
     detail::fail<FileError>(path.string(), ": cannot be written: ", cause);

@@ -62,7 +62,7 @@ inline void check_column_names(const Metadata& metadata, Index inputs) {
 }
 
 template <Metric M>
-MENSURA_COLD std::string encode_model(const M& metric, const Metadata& metadata) {
+std::string encode_model(const M& metric, const Metadata& metadata) {
   check_column_names(metadata, metric.input_dimension());
   Bundle bundle = bundle_of(metric);
   bundle.set_integer("format_version", model_format_version);

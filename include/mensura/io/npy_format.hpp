@@ -186,8 +186,7 @@ std::string npy_type() {
 }
 
 MENSURA_LAZY
-MENSURA_COLD std::string encode_npy_header(const std::string& type,
-                                           const std::vector<Index>& shape) {
+std::string encode_npy_header(const std::string& type, const std::vector<Index>& shape) {
   std::string dictionary = "{'descr': '" + type + "', 'fortran_order': False, 'shape': (";
   for (const Index length : shape) dictionary += std::to_string(length) + ", ";
   dictionary += "), }";

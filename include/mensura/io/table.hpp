@@ -90,7 +90,7 @@ class Table {
 
  private:
   MENSURA_LAZY
-  MENSURA_COLD Table(std::string bytes, std::string name, const CsvOptions& options)
+  Table(std::string bytes, std::string name, const CsvOptions& options)
       : name_(std::move(name)), label_(options.label) {
     const std::string text = detail::decode_text(std::move(bytes), name_);
     separator_ = options.separator ? *options.separator : detail::find_separator(text);
@@ -112,7 +112,7 @@ class Table {
   }
 
   MENSURA_LAZY
-  MENSURA_COLD void name_columns(const std::vector<std::string>& ignored) {
+  void name_columns(const std::vector<std::string>& ignored) {
     const Index unnamed = layout_.header ? layout_.width - records_.width(*layout_.header) : 0;
     for (Index j = std::max<Index>(unnamed, 0); j < layout_.width; ++j) {
       std::string_view given =

@@ -124,7 +124,7 @@ class CdmlFit {
   static constexpr Index most_steps = 2500;
   static constexpr Index largest_batch = 1536;
 
-  MENSURA_COLD Fitted<Curvilinear<S>> train_on(Objective<S>& objective) {
+  Fitted<Curvilinear<S>> train_on(Objective<S>& objective) {
     const std::vector<WeightedCurve> start =
         options_.warm_start ? warm_start(*options_.warm_start) : fresh_start();
     const double dropout =
@@ -144,7 +144,7 @@ class CdmlFit {
     return plan_.batch_size;
   }
 
-  MENSURA_COLD std::unique_ptr<Objective<S>> objective_for(const Labels& labels) {
+  std::unique_ptr<Objective<S>> objective_for(const Labels& labels) {
     check_class_mates(labels, rows_, report_);
     labels_ = &labels;
     const Index batch_size = plan_for(rows_.shard().total, {.passes = passes,
@@ -182,7 +182,7 @@ class CdmlFit {
   }
 
   /// The principal axes for so many curves, once it is clear that they fit in memory.
-  MENSURA_COLD Matrix<double> axes_for(Index curves, Index degree) {
+  Matrix<double> axes_for(Index curves, Index degree) {
     constexpr double copies = 16;  // Gradients, Adam's state and packed forms, some in double.
     check_memory(copies * sizeof(S) * curves * degree * (rows_.cols() + 1024), "Cdml::curves");
     // Two axes even for one curve, since rank 1 is a special case.
@@ -206,7 +206,7 @@ class CdmlFit {
     return random_.sample(rows_.shard().total, std::min(most, rows_.shard().total));
   }
 
-  MENSURA_COLD std::vector<WeightedCurve> fresh_start() {
+  std::vector<WeightedCurve> fresh_start() {
     const Index curves =
         choose(options_.curves, std::clamp<Index>(4 * rows_.cols(), 32, 64), "curves", report_);
     const Index wanted_degree = choose(options_.degree, 2, "degree", report_);
@@ -234,7 +234,7 @@ class CdmlFit {
         });
   }
 
-  MENSURA_COLD std::vector<WeightedCurve> warm_start(const StartingMetric& start) {
+  std::vector<WeightedCurve> warm_start(const StartingMetric& start) {
     const Bundle& bundle = start.bundle();
     if (bundle.text("kind") == Curvilinear<S>::kind)
       return go_on_from(Curvilinear<S>::from_bundle(bundle));
@@ -251,7 +251,7 @@ class CdmlFit {
                            random_);
   }
 
-  MENSURA_COLD std::vector<WeightedCurve> go_on_from(const Curvilinear<S>& model) {
+  std::vector<WeightedCurve> go_on_from(const Curvilinear<S>& model) {
     check_columns(rows_.cols(), model.input_dimension(), "rows");
     const Index count = model.output_dimension();
     check_between(options_.curves, count, count, "Cdml::curves, with this warm_start,");

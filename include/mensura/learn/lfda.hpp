@@ -51,7 +51,8 @@ Matrix<S> affinity_offsets(const Matrix<S>& points, Index k, const Control& cont
     multiply(own, columns, *affinities, Write::assign, Term::squared_difference);
     for (Index i = 0; i < block.size; ++i) {
       affinities->row(i).array() *= inverse_scales.array();
-      kernels<S>().decay(&(*affinities)(i, 0), inverse_scales[block.first + i], points.rows());
+      simd::similarity_kernels<S>().decay(&(*affinities)(i, 0), inverse_scales[block.first + i],
+                                          points.rows());
     }
     multiply(*affinities, rows, out);
     for (Index i = 0; i < block.size; ++i)

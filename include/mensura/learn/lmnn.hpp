@@ -30,6 +30,9 @@ struct Lmnn {
   /// The length of a random vector added to each row in each step, as a share of the rows' own.
   double noise = 0;
   Scaling scaling = Scaling::standardize;
+  /// Push only so many of a row's nearest impostors in each batch, so that a row deep inside
+  /// another class weighs less. Empty pushes all, as the paper does.
+  std::optional<Index> impostors{};
 
   /// Finding the targets costs rows x class size x inputs; a step, as for `Nca`.
   /// Throws OptionError or DataError.
@@ -74,6 +77,7 @@ Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const 
   check_between(options.k, 1, 1000, "Lmnn::k");
   check_between(options.push, 0, 1, "Lmnn::push");
   check_at_least(options.rounds, 1, "Lmnn::rounds");
+  check_at_least(options.impostors, 1, "Lmnn::impostors");
   LinearFit<S> fit(options, rows, control);
   check_class_mates(labels, fit.rows(), fit.report());
   return fit.run([&] {
@@ -83,7 +87,7 @@ Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const 
       auto [targets, distance] =
           target_neighbours(descent.rows(), labels, factor, options.k, control);
       MarginObjective<S> objective(labels, std::move(targets), descent.plan().batch_size,
-                                   options.push);
+                                   options.push, options.impostors);
       if (factor.size() > 0) {
         descent.go_on(objective);
         return;

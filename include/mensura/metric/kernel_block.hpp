@@ -72,7 +72,7 @@ class KernelBlock {
     if (const std::optional<double> bandwidth = kernel_.bandwidth()) {
       distances(rows, out);
       for (Index i = 0; i < rows.rows(); ++i)
-        kernels<S>().decay(&out(i, 0), static_cast<S>(1 / *bandwidth), count_);
+        simd::similarity_kernels<S>().decay(&out(i, 0), static_cast<S>(1 / *bandwidth), count_);
     } else if (kernel_.kind() == Kind::custom) {
       call_function(rows, out, place);
     } else {

@@ -101,7 +101,8 @@ void multiply(const Strided<std::type_identity_t<S>>& a, const Packed<S>& b,
 template <Real S>
 void multiply(const Strided<std::type_identity_t<S>>& a, const Packed<S>& b,
               const Destination<std::type_identity_t<S>>& out, Write write, Term term) {
-  kernels<S>().multiply_terms({a, b.data(), out.data, out.stride, out.cols, write}, term);
+  simd::similarity_kernels<S>().multiply_terms({a, b.data(), out.data, out.stride, out.cols, write},
+                                               term);
 }
 
 /// The product for a `b` that is used once, with blocks of `out` shared among the workers.

@@ -30,8 +30,7 @@ Index check_classes(const Labels& labels, const Source& rows, Report& report) {
 
 /// Labels that are equal where those of these rows, numbered among all the team's, are.
 MENSURA_LAZY
-MENSURA_COLD Labels classes_from_team(const Labels& own, std::span<const Index> rows,
-                                      const Shard& shard) {
+Labels classes_from_team(const Labels& own, std::span<const Index> rows, const Shard& shard) {
   std::vector<double> codes;
   for (const Index row : rows) {
     codes.push_back(

@@ -18,6 +18,11 @@ const LinearKernels<S>& linear_kernels() {
   return table_in_use<LinearKernels<S>>();
 }
 
+template <Lane S>
+const SimilarityKernels<S>& similarity_kernels() {
+  return table_in_use<SimilarityKernels<S>>();
+}
+
 }  // namespace mensura::detail::simd
 
 #ifndef MENSURA_USE_COMPILED

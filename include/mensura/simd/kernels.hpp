@@ -191,8 +191,9 @@ struct HighCurve {
   double bend_scale;  ///< About how far from the centre the higher powers overtake the lower.
 };
 
-/// The part of `Kernels` that linear algebra needs. A fit in float takes only this in double, and
-/// so does not compile the rest.
+// A file compiles only the tables that it uses. A fit in float takes this first one in double too.
+
+/// What linear algebra takes.
 template <Lane S>
 struct LinearKernels {
   /// Copies `b` into panels of `panel_width` columns, each row-major, the last padded with zeros.
@@ -210,14 +211,19 @@ struct LinearKernels {
   void (*rotate_rows)(S* rows, const Rotation<S>* rotations, Size count);
 };
 
+/// What the values of an RBF, Laplacian or chi-squared kernel take.
+template <Lane S>
+struct SimilarityKernels {
+  void (*multiply_terms)(const Product<S>& product, Term term);
+  /// x -> exp(-rate x), for x >= 0. What is negligible becomes 0: denormals slow later products.
+  void (*decay)(S* values, S rate, Size count);
+};
+
 /// The hot loops of one instruction set.
 template <Lane S>
 struct Kernels : LinearKernels<S> {
-  void (*multiply_terms)(const Product<S>& product, Term term);
   /// x.y -> max(|x|^2 + |y|^2 - 2 x.y, 0), for one x and `count` y.
   void (*to_squared_distances)(S* products, S own, const S* squared_lengths, Size count);
-  /// x -> exp(-rate x), for x >= 0. What is negligible becomes 0: denormals slow later products.
-  void (*decay)(S* values, S rate, Size count);
   void (*adam_step)(const AdamStep<S>& step);
 
   /// These two write the places, ascending, of the values that pass, and return their count.

@@ -23,11 +23,16 @@ consteval LinearKernels<S> fill(std::type_identity<LinearKernels<S>> /*kind*/) {
 }
 
 template <Lane S>
+consteval SimilarityKernels<S> fill(std::type_identity<SimilarityKernels<S>> /*kind*/) {
+  return {multiply_terms<S>, decay<S>};
+}
+
+template <Lane S>
 consteval Kernels<S> fill(std::type_identity<Kernels<S>> /*kind*/) {
   return {fill(std::type_identity<LinearKernels<S>>{}),
-          multiply_terms<S>,
+
           to_squared_distances<S>,
-          decay<S>,
+
           adam_step<S>,
           list_at_most<S>,
           list_significant<S>,

@@ -43,7 +43,7 @@ class CurveMap {
  public:
   using Scalar = S;
 
-  MENSURA_COLD CurveMap(const std::vector<WeightedCurve>& start, CurveMapOptions options)
+  CurveMap(const std::vector<WeightedCurve>& start, CurveMapOptions options)
       : options_(options),
         curves_(std::ssize(start)),
         degree_(start.front().shape.rows()),
