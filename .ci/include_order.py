@@ -1,6 +1,7 @@
 """Check that each folder of headers includes only itself and the folders before it.
 
-Also that simd/ stays free of Eigen, and that nothing uses its internals.
+Also that simd/ stays free of Eigen, that nothing uses its internals, and that the examples use
+nothing from `detail`.
 """
 
 import re
@@ -23,6 +24,7 @@ ORDER = [
     "mpi",
 ]
 HEADERS = Path(__file__).parent.parent / "include" / "mensura"
+EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def included_by(header: Path) -> list[str]:
@@ -52,6 +54,11 @@ def faults() -> list[str]:
         is_public = "\nnamespace mensura {" in text
         if is_public and name not in everything:
             found.append(f"mensura.hpp lacks {name}")
+    for source in sorted(EXAMPLES.rglob("*.[ch]pp")):
+        text = source.read_text(encoding="utf-8")
+        private = [h for h in included_by(source) if h not in [*everything, "mensura.hpp"]]
+        if private or re.search(r"\bdetail\b", text):
+            found.append(f"examples: {source.name} uses a private part of the library")
     return found + [f"mensura.hpp includes {h}" for h in everything if h.startswith("mpi/")]
 
 

@@ -1,4 +1,4 @@
-#include <mensura/io/csv.hpp>
+
 #include <mensura/io/model_file.hpp>
 #include <mensura/search/scan.hpp>
 
@@ -17,11 +17,6 @@ MENSURA_INSTANTIATE(remove_point);
 MENSURA_INSTANTIATE(scan);
 MENSURA_INSTANTIATE(decode_model);
 template decltype(encode_npz<>) encode_npz<>;
+template decltype(decode_model_archive<>) decode_model_archive<>;
 
 }  // namespace mensura::detail
-
-namespace mensura {
-
-MENSURA_INSTANTIATE(read_csv);
-
-}  // namespace mensura

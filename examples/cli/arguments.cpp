@@ -1,11 +1,24 @@
 #include "arguments.hpp"
 
+#include <filesystem>
+#include <span>
+
 #include <CLI/CLI.hpp>
 
 #include <mensura/core/error.hpp>
 
 namespace cli {
 namespace {
+
+/// An option that takes values between commas, and may be repeated.
+template <class T>
+CLI::Option* add_list(CLI::App& command, const std::string& name, std::vector<T>& values,
+                      const std::string& about) {
+  return command.add_option(name, values, about)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->option_text("A,B");
+}
 
 /// Adds a command with the options that all share.
 CLI::App& add_command(CLI::App& app, Arguments& args, const std::string& name,
@@ -28,32 +41,57 @@ CLI::App& add_command(CLI::App& app, Arguments& args, const std::string& name,
 
 void add_data(CLI::App& command, Arguments& args, const std::string& about,
               const std::string& name = "DATA") {
-  command.add_option(name, args.data, about + ": .csv, .tsv or .npy")->required(name == "DATA");
+  command.add_option(name, args.data, about + ": a table, an array, or - for the standard input")
+      ->required(name == "DATA");
   const std::string tables = "Tables";
   command
       .add_option("--label", args.label, "The label column; by default label, class or the last")
       ->group(tables);
   command.add_option("--separator", args.separator, "One character; by default it is found")
       ->group(tables);
-  command.add_option("--ignore", args.ignore, "Columns to leave out")
-      ->delimiter(',')
-      ->allow_extra_args(false)
+  add_list(command, "--ignore", args.ignore, "Columns to leave out")->group(tables);
+  command
+      .add_option("--id", args.id, "The column that names the rows, in results and in other files")
       ->group(tables);
   command.add_option("--header", args.header, "yes or no; by default it is found")->group(tables);
+  command
+      .add_option("--skip-lines", args.skip_lines, "The lines above the header, or the first row")
+      ->group(tables);
+  command.add_option("--decimal", args.decimal, "The decimal mark; the other one groups thousands")
+      ->check(CLI::IsMember({".", ","}))
+      ->group(tables);
+  command.add_option("--quoting", args.quoting, "doubled, backslash, one_line or none")
+      ->group(tables);
+  command
+      .add_option("--format", args.format,
+                  "csv, arff, libsvm, word_vectors, npy, npz, fvecs, ivecs or bvecs")
+      ->group(tables);
 }
 
 CLI::Option* add_labels(CLI::App& command, Arguments& args) {
+  command
+      .add_option("--unlabelled", args.unlabelled,
+                  "A label that stands for no class; may be repeated")
+      ->allow_extra_args(false)
+      ->option_text("VALUE");
   return command.add_option("--labels", args.labels, "A file with the labels of DATA");
+}
+
+void add_junk(CLI::App& command, Arguments& args) {
+  command
+      .add_option("--junk", args.junk,
+                  "A label whose rows are left out of every ranking; may be repeated")
+      ->allow_extra_args(false)
+      ->option_text("VALUE");
 }
 
 void add_model(CLI::App& command, Arguments& args) {
   command.add_option("MODEL", args.model, "A model file")->required();
 }
 
-void add_settings(CLI::App& command, Settings& settings) {
-  const auto add = [&](const std::string& name, auto& value, const std::string& about) {
-    command.add_option(name, value, about)->group("Learners");
-  };
+/// Calls `add(flag, setting, description)` for each.
+template <class Add>
+void for_each_setting(Settings& settings, const Add& add) {
   add("--dimensions", settings.dimensions, "The output dimension of cdml or a linear learner");
   add("--curves", settings.curves, "cdml: how many curves");
   add("--degree", settings.degree, "cdml: their degree; rkml, nystrom: the polynomial kernel's");
@@ -71,6 +109,7 @@ void add_settings(CLI::App& command, Settings& settings) {
   add("--ridge", settings.ridge, "rkml: added to the kernel matrix's diagonal");
   add("--tag-form", settings.tag_form, "rkml: raw or soft");
   add("--neighbours", settings.neighbours, "lmnn, lfda: class-mates that count as near");
+  add("--impostors", settings.impostors, "lmnn: push only so many of the nearest");
   add("--shrinkage", settings.shrinkage, "lfda, rca, kissme, whitening: from 0 to 1");
   add("--gamma", settings.gamma, "itml: the cost of moving a bound");
   add("--prior", settings.prior, "itml: a Mahalanobis model file to stay near");
@@ -78,6 +117,12 @@ void add_settings(CLI::App& command, Settings& settings) {
   add("--steps", settings.steps, "Training steps");
   add("--batch-size", settings.batch_size, "Rows per step");
   add("--scaling", settings.scaling, "standardize, uniform or none");
+}
+
+void add_settings(CLI::App& command, Settings& settings) {
+  for_each_setting(settings, [&](const char* flag, auto& value, const char* about) {
+    command.add_option(flag, value, about)->group("Learners");
+  });
 }
 
 void add_learning_commands(CLI::App& app, Arguments& args) {
@@ -95,11 +140,9 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
 
   CLI::App& fit = add_command(app, args, "fit", "Learn a metric and save it");
   add_data(fit, args, "The rows");
-  fit.add_option("--method", args.methods,
-                 "cdml (the default), straight, rkml, nystrom, nca, lmnn, mlkr, itml, lfda, rca, "
-                 "kissme, whitening, pca or euclidean")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  add_list(fit, "--method", args.methods,
+           "cdml (the default), straight, rkml, nystrom, nca, lmnn, mlkr, itml, lfda, rca, "
+           "kissme, whitening, pca or euclidean");
   fit.add_option("-o,--output", args.output, "The model file to write")->required();
   const std::vector<CLI::Option*> supervision{
       add_labels(fit, args),
@@ -133,10 +176,12 @@ void add_model_commands(CLI::App& app, Arguments& args) {
   add_data(classify, args, "Labelled rows");
   classify.add_option("QUERIES", args.queries, "The rows to label")->required();
   add_labels(classify, args);
+  add_junk(classify, args);
   classify.add_option("--query-labels", args.query_labels,
                       "A file with the true labels of QUERIES");
   classify.add_option("-k", args.k, "Neighbours that vote; by default 5");
-  classify.add_option("-o,--output", args.output, "Write the labels to this .csv file");
+  classify.add_option("-o,--output", args.output,
+                      "Write the labels to this .csv, .tsv or .json file");
 
   CLI::App& annotate = add_command(app, args, "annotate", "Tag rows by their nearest tagged rows");
   add_model(annotate, args);
@@ -146,7 +191,8 @@ void add_model_commands(CLI::App& app, Arguments& args) {
   annotate.add_option("--query-tags", args.query_tags, "A file with the true tags of QUERIES");
   annotate.add_option("-k", args.k, "Neighbours that vote; by default 20");
   annotate.add_option("-t,--top", args.top, "Tags to give each row")->capture_default_str();
-  annotate.add_option("-o,--output", args.output, "Write the tags to this .csv file");
+  annotate.add_option("-o,--output", args.output,
+                      "Write the tags to this .csv, .tsv or .json file");
 
   CLI::App& plot = add_command(app, args, "plot", "Draw rows before and after the metric");
   add_model(plot, args);
@@ -173,6 +219,7 @@ void add_retrieval_commands(CLI::App& app, Arguments& args) {
   refine.add_flag("--cosine", args.cosine, "Compare by cosine");
   add_data(refine, args, "Rows of held-out classes", "--validate");
   add_labels(refine, args);
+  add_junk(refine, args);
   refine.add_option("-o,--output", args.output, "The model file to write")->required();
 
   CLI::App& evaluate =
@@ -181,6 +228,7 @@ void add_retrieval_commands(CLI::App& app, Arguments& args) {
   add_data(evaluate, args, "The gallery");
   evaluate.add_option("QUERIES", args.queries, "By default the gallery against itself");
   add_labels(evaluate, args);
+  add_junk(evaluate, args);
   evaluate.add_option("--query-labels", args.query_labels, "A file with the labels of QUERIES")
       ->needs("QUERIES");
   evaluate.add_option("--cameras", args.cameras, "A file with the camera of each row of DATA");
@@ -198,11 +246,43 @@ void add_retrieval_commands(CLI::App& app, Arguments& args) {
   add_model(search, args);
   add_data(search, args, "The rows to search among");
   search.add_option("QUERIES", args.queries, "By default each row of DATA, without itself");
+  add_labels(search, args);
+  add_junk(search, args);
   search.add_option("-k", args.k, "Neighbours of each query; by default 10");
-  search.add_option("-o,--output", args.output, "Write the neighbours to this .csv file");
+  search.add_option("-o,--output", args.output,
+                    "Write the neighbours to this .csv, .tsv or .json file");
+}
+
+/// The words of the command line, last first. Names may also follow an option between blanks, as in
+/// "--ignore a b", up to the next option or file.
+std::vector<std::string> words_of(std::span<char*> line) {
+  std::vector<std::string> words;
+  bool is_in_list = false;
+  for (const std::string word : line) {
+    std::error_code unknown;
+    const bool is_file = std::filesystem::exists(word.substr(0, word.rfind(':')), unknown) ||
+                         std::filesystem::exists(word, unknown);
+    if (is_in_list && !word.starts_with('-') && !is_file) {
+      words.back() += ',' + word;
+      continue;
+    }
+    is_in_list = !words.empty() && (words.back() == "--ignore" || words.back() == "--method" ||
+                                    words.back() == "--methods");
+    words.push_back(word);
+  }
+  return {words.rbegin(), words.rend()};
 }
 
 }  // namespace
+
+std::string Settings::flags() const {
+  Settings copy = *this;
+  std::string given;
+  for_each_setting(copy, [&](const char* flag, const auto& value, const char* /*about*/) {
+    if (value) given += (given.empty() ? "" : ", ") + std::string(flag);
+  });
+  return given;
+}
 
 std::optional<Arguments> parse_arguments(int argc, char** argv) {
   Arguments args;
@@ -213,7 +293,7 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
   add_model_commands(app, args);
   add_retrieval_commands(app, args);
   try {
-    app.parse(argc, argv);
+    app.parse(words_of(std::span(argv, argc).subspan(1)));
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;

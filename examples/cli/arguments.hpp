@@ -30,6 +30,7 @@ struct Settings {
   Number ridge;
   Text tag_form;
   Count neighbours;
+  Count impostors;
   Number shrinkage;
   Number gamma;
   Text prior;
@@ -38,7 +39,8 @@ struct Settings {
   Count batch_size;
   Text scaling;
 
-  friend bool operator==(const Settings&, const Settings&) = default;
+  /// The flags of those that are set, for a message. Empty if none is.
+  [[nodiscard]] std::string flags() const;
 };
 
 /// The command line, parsed.
@@ -65,6 +67,13 @@ struct Arguments {
   Text separator;
   std::optional<bool> header;
   std::vector<std::string> ignore;
+  Text id;
+  std::vector<std::string> unlabelled;
+  std::vector<std::string> junk;
+  Text decimal;
+  Text quoting;
+  Count skip_lines;
+  Text format;
   Text precision;
 
   std::vector<std::string> methods;

@@ -1,26 +1,21 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
-#include "arguments.hpp"
+#include "inputs.hpp"
+#include "output.hpp"
 
 namespace cli {
 
-/// What a command has to say. An array of objects is a table.
-using Result = nlohmann::ordered_json;
+// Each reads its files, does its work, and returns what it has to say.
 
-Result compare(const Arguments& args);
-Result fit(const Arguments& args);
-Result embed(const Arguments& args);
-Result classify(const Arguments& args);
-Result plot(const Arguments& args);
-Result annotate(const Arguments& args);
-Result info(const Arguments& args);
-Result refine(const Arguments& args);
-Result evaluate(const Arguments& args);
-Result search(const Arguments& args);
-
-/// Writes `table` to the output file if there is one, and else adds it to `summary` as `name`.
-Result deliver(Result summary, const char* name, Result table, const Arguments& args);
+Outcome compare(const Arguments& args, Inputs& inputs);
+Outcome fit(const Arguments& args, Inputs& inputs);
+Outcome embed(const Arguments& args, Inputs& inputs);
+Outcome classify(const Arguments& args, Inputs& inputs);
+Outcome plot(const Arguments& args, Inputs& inputs);
+Outcome annotate(const Arguments& args, Inputs& inputs);
+Outcome info(const Arguments& args, Inputs& inputs);
+Outcome refine(const Arguments& args, Inputs& inputs);
+Outcome evaluate(const Arguments& args, Inputs& inputs);
+Outcome search(const Arguments& args, Inputs& inputs);
 
 }  // namespace cli

@@ -16,7 +16,7 @@
 #include <mensura/learn/scaled_euclidean.hpp>
 #include <mensura/learn/whitening.hpp>
 
-#include "data_file.hpp"
+#include "inputs.hpp"
 
 // From a method's name and the command line's settings to a learner.
 
@@ -33,7 +33,7 @@ const T& look_up(const std::map<std::string, T>& choices, const std::string& nam
   if (const auto choice = choices.find(name); choice != choices.end()) return choice->second;
   std::string known;
   for (const auto& choice : choices) known += (known.empty() ? "" : ", ") + choice.first;
-  fail<mensura::OptionError>(flag, " is \"", name, "\"; it must be one of ", known);
+  throw mensura::OptionError(flag + (" is \"" + name) + "\"; it must be one of " + known);
 }
 
 /// Moves the setting, if it is given, into the learner's option.
@@ -50,8 +50,8 @@ void take(Option& option, Text& setting, const char* flag,
   setting.reset();
 }
 
-inline void take_model(std::optional<mensura::StartingMetric>& option, Text& path) {
-  if (path) option = mensura::load<double>(*path);
+inline void take_model(std::optional<mensura::StartingMetric>& option, Text& path, Inputs& inputs) {
+  if (path) option = mensura::load<double>(inputs.open(*path));
   path.reset();
 }
 
@@ -68,7 +68,6 @@ inline void take_own(mensura::Cdml& learner, Settings& settings) {
   take(learner.start, settings.start, "--start",
        std::map<std::string, Cdml::Start>{{"straight", Cdml::Start::straight},
                                           {"threaded", Cdml::Start::threaded}});
-  take_model(learner.warm_start, settings.warm_start);
 }
 
 template <mensura::OneOf<mensura::Rkml, mensura::Nystrom> L>
@@ -97,7 +96,7 @@ void take_own(L& learner, Settings& settings) {
 }
 
 template <class L>
-void take_settings(L& learner, Settings& settings) {
+void take_settings(L& learner, Settings& settings, Inputs& inputs) {
   using mensura::Scaling;
   take(learner.scaling, settings.scaling, "--scaling",
        std::map<std::string, Scaling>{{"standardize", Scaling::standardize},
@@ -107,7 +106,10 @@ void take_settings(L& learner, Settings& settings) {
   if constexpr (requires { learner.shrinkage; }) take(learner.shrinkage, settings.shrinkage);
   if constexpr (requires { learner.k; }) take(learner.k, settings.neighbours);
   if constexpr (requires { learner.gamma; }) take(learner.gamma, settings.gamma);
-  if constexpr (requires { learner.prior; }) take_model(learner.prior, settings.prior);
+  if constexpr (requires { learner.prior; }) take_model(learner.prior, settings.prior, inputs);
+  if constexpr (requires { learner.warm_start; })
+    take_model(learner.warm_start, settings.warm_start, inputs);
+  if constexpr (requires { learner.impostors; }) take(learner.impostors, settings.impostors);
   if constexpr (requires { learner.noise; }) take(learner.noise, settings.noise);
   if constexpr (requires { learner.steps; }) take(learner.steps, settings.steps);
   if constexpr (requires { learner.batch_size; }) take(learner.batch_size, settings.batch_size);
@@ -115,7 +117,7 @@ void take_settings(L& learner, Settings& settings) {
 }
 
 /// The learner called `name`. What it has options for is taken out of `settings`.
-inline Learner make_learner(const std::string& name, Settings& settings) {
+inline Learner make_learner(const std::string& name, Settings& settings, Inputs& inputs) {
   const std::map<std::string, Learner> learners{
       {"euclidean", mensura::ScaledEuclidean{}},
       {"straight", mensura::Cdml{.degree = 1}},
@@ -133,7 +135,7 @@ inline Learner make_learner(const std::string& name, Settings& settings) {
       {"pca", mensura::Whitening{.whiten = false}},
   };
   Learner learner = look_up(learners, name, "the method");
-  std::visit([&](auto& chosen) { take_settings(chosen, settings); }, learner);
+  std::visit([&](auto& chosen) { take_settings(chosen, settings, inputs); }, learner);
   return learner;
 }
 
@@ -160,7 +162,7 @@ struct Method {
             auto [metric, report] = chosen.fit(rows, supervision, control);
             return {std::move(metric), std::move(report)};
           } else {
-            fail<mensura::OptionError>(name, " cannot learn from this kind of supervision");
+            throw mensura::OptionError(name + " cannot learn from this kind of supervision");
           }
         },
         learner);

@@ -1,11 +1,10 @@
+#include <mensura/evaluate/splits.hpp>
 #include <mensura/evaluate/verification.hpp>
 #include <mensura/refine/choice.hpp>
 #include <mensura/search/neighbour_index.hpp>
 
 #include "commands.hpp"
-#include "model_input.hpp"
 #include "progress_bar.hpp"
-#include "supervision_files.hpp"
 
 namespace cli {
 namespace {
@@ -57,6 +56,12 @@ Result describe(const char* stage, const mensura::MatrixSummary& matrix, bool wi
   return result;
 }
 
+mensura::RetrievalOptions retrieval_options(const Arguments& args) {
+  mensura::RetrievalOptions options{.junk = args.junk, .unlabelled = {""}};
+  if (!args.ks.empty()) options.ks = args.ks;
+  return options;
+}
+
 /// The candidates that the rule and strength on the command line leave open.
 std::vector<Refinement> candidates_for(const Arguments& args) {
   std::vector<Refinement> candidates = mensura::refinement_candidates();
@@ -74,11 +79,12 @@ std::vector<Refinement> candidates_for(const Arguments& args) {
 }
 
 template <class M, Real S>
-Result refine_and_save(const M& metric, const mensura::ModelFile<S>& model, const Arguments& args) {
+Result refine_and_save(const M& metric, const mensura::ModelFile<S>& model, const Arguments& args,
+                       Inputs& inputs) {
   const ProgressBar bar(args, "refine");
   const std::vector<Refinement> candidates = candidates_for(args);
   const auto finish = [&](const auto& refined, const Refinement& how) {
-    mensura::save(refined.metric, args.output, model.metadata);
+    mensura::save(refined.metric, output_path(args), model.metadata);
     return Result{{"rule", how.strength > 0 ? to_string(how.rule) : "unchanged"},
                   {"strength", how.strength},
                   {"clipped_eigenvalues", refined.report.clipped_eigenvalues},
@@ -89,9 +95,10 @@ Result refine_and_save(const M& metric, const mensura::ModelFile<S>& model, cons
   if (args.data.empty())
     return finish(candidates.front().apply(metric, bar.control()), candidates.front());
 
-  const DataFile file = open_for(model, args.data, args);
-  const auto choice = mensura::choose_refinement(metric, file.rows<S>(), file.labels(args.labels),
-                                                 {.candidates = candidates}, bar.control());
+  DataFile& file = inputs.data_for(model, args.data);
+  const auto choice = mensura::choose_refinement(
+      metric, file.rows<S>(), inputs.labels(file, args.labels),
+      {.candidates = candidates, .retrieval = retrieval_options(args)}, bar.control());
   Result result = finish(choice, choice.trials[choice.best].refinement);
   for (const auto& [how, scores] : choice.trials) {
     result["sweep"].push_back({{"rule", how.strength > 0 ? to_string(how.rule) : "unchanged"},
@@ -103,77 +110,125 @@ Result refine_and_save(const M& metric, const mensura::ModelFile<S>& model, cons
 }
 
 template <Real S>
-Result refine_model(const mensura::ModelFile<S>& model, const Arguments& args) {
+Result refine_model(const mensura::ModelFile<S>& model, const Arguments& args, Inputs& inputs) {
   const auto* const cosine =
       model.metric.template get_if<mensura::Normalized<mensura::AnyMetric<S>>>();
   const auto* const linear =
       (cosine ? cosine->inner() : model.metric).template get_if<Mahalanobis<S>>();
   if (linear == nullptr)
-    fail<mensura::DataError>(args.model, ": only a Mahalanobis metric can be refined");
-  return cosine || args.cosine ? refine_and_save(mensura::Normalized(*linear), model, args)
-                               : refine_and_save(*linear, model, args);
+    throw mensura::DataError(args.model + ": only a Mahalanobis metric can be refined");
+  return cosine || args.cosine ? refine_and_save(mensura::Normalized(*linear), model, args, inputs)
+                               : refine_and_save(*linear, model, args, inputs);
 }
+
+/// The lines of a search, which runs a batch of queries at a time as they are written.
+template <Real S>
+struct SearchLines {
+  std::shared_ptr<const mensura::NeighbourIndex<mensura::AnyMetric<S>>> index;
+  std::optional<mensura::FileRows<S>> rows;  ///< Empty for the index's own.
+  std::vector<Index> queries;
+  Labels query_ids;
+  Labels ids;
+  Index k;
+  mensura::Control control;
+
+  [[nodiscard]] std::vector<std::string> columns() const {
+    std::vector<std::string> names{"query", "rank", "row", "distance"};
+    if (query_ids.size() > 0) names.emplace_back("query_id");
+    if (ids.size() > 0) names.emplace_back("id");
+    return names;
+  }
+
+  void operator()(const Listing::Write& write) const {
+    Listing::Line line;
+    const Index batch_size = std::clamp<Index>(500'000 / std::min(k, index->size() + 1), 1, 3072);
+    in_batches(queries, batch_size, [&](std::span<const Index> batch) {
+      const auto [found, distances] =
+          rows ? index->search(mensura::select_rows(*rows, batch), k, control)
+               : index->search_self(batch, k, control);
+      for (Index i = 0; i < found.rows(); ++i) {
+        for (Index n = 0; n < found.cols(); ++n) {
+          line = {batch[i], n + 1, found(i, n), distances(i, n)};
+          if (query_ids.size() > 0) line.emplace_back(query_ids[batch[i]]);
+          if (ids.size() > 0) line.emplace_back(ids[found(i, n)]);
+          write(line);
+        }
+      }
+    });
+  }
+};
 
 }  // namespace
 
-Result refine(const Arguments& args) {
-  if (args.rule == "auto" && args.data.empty()) {
-    fail<mensura::OptionError>("--rule auto needs rows of held-out classes; give --validate");
-  }
+Outcome refine(const Arguments& args, Inputs& inputs) {
+  if (args.rule == "auto" && args.data.empty())
+    throw mensura::OptionError("--rule auto needs rows of held-out classes; give --validate");
   if (!args.model.empty())
-    return with_model(args, [&](const auto& model) { return refine_model(model, args); });
+    return with_model(args, inputs, [&](const auto& model) {
+      return Outcome{refine_model(model, args, inputs)};
+    });
   if (args.head.empty() && args.matrix.empty())
-    fail<mensura::OptionError>("refine needs MODEL, --head or --matrix");
+    throw mensura::OptionError("refine needs MODEL, --head or --matrix");
   return in_precision(args, false, [&]<Real S>(S) {
-    const auto metric = args.head.empty()
-                            ? Mahalanobis<S>::from_matrix(read_numbers<double>(args.matrix))
-                            : Mahalanobis<S>::from_factor(read_numbers<double>(args.head));
-    return refine_model<S>({metric, {}}, args);
+    const auto metric = args.head.empty() ? Mahalanobis<S>::from_matrix(inputs.matrix(args.matrix))
+                                          : Mahalanobis<S>::from_factor(inputs.matrix(args.head));
+    return Outcome{refine_model<S>({metric, {}}, args, inputs)};
   });
 }
 
-Result evaluate(const Arguments& args) {
-  return with_model(args, [&]<Real S>(const mensura::ModelFile<S>& model) {
-    const DataFile gallery = open_for(model, args.data, args);
-    const FileRows<S> rows = gallery.rows<S>();
-    if (!args.pairs.empty()) {
-      const auto pairs = read_comparisons<mensura::Pair>(args.pairs);
-      return describe(mensura::evaluate_verification(model.metric, rows, pairs, control_from(args)),
-                      args.false_accept_rate);
-    }
-    mensura::RetrievalOptions options;
-    if (!args.ks.empty()) options.ks = args.ks;
-    if (!args.cameras.empty()) options.gallery_cameras = gallery.labels(args.cameras);
-    if (args.queries.empty()) {
-      return describe(mensura::evaluate_retrieval(model.metric, rows, gallery.labels(args.labels),
-                                                  options, control_from(args)));
-    }
-    const DataFile queries = open_for(model, args.queries, args);
-    if (!args.query_cameras.empty()) options.query_cameras = queries.labels(args.query_cameras);
-    return describe(mensura::evaluate_retrieval(
-        model.metric, queries.rows<S>(), queries.labels(args.query_labels), rows,
-        gallery.labels(args.labels), options, control_from(args)));
-  });
-}
-
-Result search(const Arguments& args) {
-  return with_model(args, [&]<Real S>(const mensura::ModelFile<S>& model) {
+Outcome evaluate(const Arguments& args, Inputs& inputs) {
+  return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) -> Outcome {
     const mensura::Control control = control_from(args);
-    const mensura::NeighbourIndex index(
-        model.metric, open_for(model, args.data, args).template rows<S>(), control);
-    const Index k = args.k.value_or(10);
-    const auto [ids, distances] =
-        args.queries.empty()
-            ? index.search_self(k, control)
-            : index.search(open_for(model, args.queries, args).template rows<S>(), k, control);
-    Result found = Result::array();
-    for (Index i = 0; i < ids.rows(); ++i) {
-      for (Index n = 0; n < ids.cols(); ++n) {
-        found.push_back(
-            {{"query", i}, {"rank", n + 1}, {"row", ids(i, n)}, {"distance", distances(i, n)}});
+    DataFile& gallery = inputs.data_for(model, args.data);
+    const mensura::FileRows<S> rows = rows_to_compare(model, gallery, inputs, control);
+    if (!args.pairs.empty()) {
+      return {describe(
+          mensura::evaluate_verification(model.metric, rows, inputs.pairs(gallery), control),
+          args.false_accept_rate)};
+    }
+    const Labels labels = inputs.labels(gallery, args.labels);
+    mensura::RetrievalOptions options = retrieval_options(args);
+    if (!args.cameras.empty()) options.gallery_cameras = inputs.cameras(gallery, args.cameras);
+    if (args.queries.empty())
+      return {describe(mensura::evaluate_retrieval(model.metric, rows, labels, options, control))};
+    DataFile& queries = inputs.data_for(model, args.queries);
+    if (!args.query_cameras.empty())
+      options.query_cameras = inputs.cameras(queries, args.query_cameras);
+    return {describe(mensura::evaluate_retrieval(
+        model.metric, rows_to_compare(model, queries, inputs, control),
+        inputs.labels(queries, args.query_labels), rows, labels, options, control))};
+  });
+}
+
+Outcome search(const Arguments& args, Inputs& inputs) {
+  const Index k = args.k.value_or(10);
+  if (k < 1) throw mensura::OptionError("k is " + std::to_string(k) + "; it must be at least 1");
+  return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
+    const mensura::Control control = control_from(args);
+    DataFile& gallery = inputs.data_for(model, args.data);
+    const auto index = std::make_shared<mensura::NeighbourIndex<mensura::AnyMetric<S>>>(
+        model.metric, rows_to_compare(model, gallery, inputs, control), control);
+    const Labels ids = inputs.ids(gallery, args.labels);
+    SearchLines<S> lines{index, {}, all_rows(gallery.size()), ids, ids, k, control};
+    if (!args.junk.empty()) {
+      lines.queries = inputs.labels(gallery, args.labels).rows_except(args.junk);
+      for (Index row = 0; row < gallery.size(); ++row) {
+        if (!std::ranges::binary_search(lines.queries, row)) index->remove(row);
       }
     }
-    return deliver({{"queries", ids.rows()}}, "neighbours", std::move(found), args);
+    if (!args.queries.empty()) {
+      const DataFile& queries = inputs.data_for(model, args.queries);
+      const mensura::FileRows<S>& rows =
+          lines.rows.emplace(rows_to_compare(model, queries, inputs, control));
+      lines.queries = all_rows(queries.size());
+      lines.query_ids = queries.ids();
+      // Nothing may be printed before a bad query is refused.
+      in_batches(lines.queries, 3072, [&](std::span<const Index> batch) {
+        static_cast<void>(model.metric.embed(mensura::select_rows(rows, batch), control));
+      });
+    }
+    return Outcome{Result{{"queries", lines.queries.size()}},
+                   Listing{"neighbours", lines.columns(), lines}};
   });
 }
 

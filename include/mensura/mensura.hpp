@@ -10,6 +10,7 @@
 #include <mensura/core/labels.hpp>
 #include <mensura/core/report.hpp>
 #include <mensura/core/scaling.hpp>
+#include <mensura/core/selected_rows.hpp>
 #include <mensura/core/tags.hpp>
 #include <mensura/core/targets.hpp>
 #include <mensura/core/types.hpp>
@@ -20,11 +21,19 @@
 #include <mensura/evaluate/retrieval.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/evaluate/verification.hpp>
+#include <mensura/io/comparison_files.hpp>
 #include <mensura/io/csv.hpp>
+#include <mensura/io/csv_options.hpp>
+#include <mensura/io/data_file.hpp>
 #include <mensura/io/file.hpp>
+#include <mensura/io/input_file.hpp>
+#include <mensura/io/metadata.hpp>
 #include <mensura/io/model_file.hpp>
 #include <mensura/io/npy.hpp>
+#include <mensura/io/open_file.hpp>
 #include <mensura/io/plot.hpp>
+#include <mensura/io/read_table.hpp>
+#include <mensura/io/supervision_files.hpp>
 #include <mensura/io/table.hpp>
 #include <mensura/learn/cdml.hpp>
 #include <mensura/learn/cdml_diagnostics.hpp>

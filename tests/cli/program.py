@@ -17,6 +17,11 @@ def read_iris():
     return cells[:, :4].astype(float), cells[:, 4]
 
 
+def command_for(line):
+    words = [str(IRIS) if word == "IRIS" else word for word in line.split()]
+    return [os.environ["MENSURA"], *words]
+
+
 def start_example(name, arguments, folder):
     program = Path(os.environ["MENSURA"]).with_name(f"mensura-{name}")
     return subprocess.check_output(
@@ -30,10 +35,9 @@ class ProgramTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def start(self, line):
-        words = [str(IRIS) if word == "IRIS" else word for word in line.split()]
+    def start(self, line, **options):
         return subprocess.run(
-            [os.environ["MENSURA"], *words], cwd=self.folder, capture_output=True, text=True
+            command_for(line), cwd=self.folder, capture_output=True, text=True, **options
         )
 
     def result(self, line):

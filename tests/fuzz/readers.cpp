@@ -1,10 +1,10 @@
 #include <cstdint>
 
-#include <mensura/io/csv.hpp>
+#include <mensura/io/comparison_files.hpp>
 #include <mensura/io/model_file.hpp>
 
-// A libFuzzer target for the three readers, told apart as a user's files would be. Any outcome but
-// a result or a mensura::Error is a bug.
+// A libFuzzer target for the readers of every format, told apart as a user's files would be. Any
+// outcome but a result or a mensura::Error is a bug.
 
 namespace mensura::fuzz {
 namespace {
@@ -24,31 +24,40 @@ std::string with_checksums_mended(std::string bytes) {
     bytes.replace(entry + 16, 4, crc);
   }
   bytes.resize(bytes.size() - std::min(bytes.size(), detail::npz_comment_size));
-  return bytes + detail::npz_comment(bytes);
+  return bytes + detail::npz_comment(detail::crc32(bytes));
+}
+
+template <class Read>
+void attempt(const Read& read) try {
+  static_cast<void>(read());
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right outcome
 }
 
 void read(const std::string& bytes) {
-  if (bytes.starts_with("PK")) {
-    const AnyMetric<float> metric =
-        detail::decode_model<float>(with_checksums_mended(bytes), "model").metric;
-    static_cast<void>(
-        metric.embed(Matrix<float>(Matrix<float>::Ones(2, metric.input_dimension()))));
-  } else if (bytes.starts_with(detail::npy_magic)) {
-    detail::decode_npy(bytes, "array");
-  } else {
-    const Table table = Table::parse(bytes, "table");
-    static_cast<void>(table.labels(table.label_column()));
-    static_cast<void>(table.numbers<float>(table.feature_columns()));
+  const InputFile file =
+      InputFile::from_bytes(bytes.starts_with("PK") ? with_checksums_mended(bytes) : bytes, "file");
+  attempt([&] {
+    const AnyMetric<float> metric = load<float>(file);
+    return metric.embed(Matrix<float>(Matrix<float>::Ones(2, metric.input_dimension())));
+  });
+  attempt([&] { return detail::decode_npy(bytes, "array"); });
+  // LIBSVM's largest index is within its limit, but a million columns make a run slow.
+  for (std::size_t colon = 4; (colon = bytes.find(':', colon + 1)) != std::string::npos;) {
+    if (detail::parse_count(std::string_view(bytes).substr(colon - 5, 5))) return;
   }
+  attempt([&] { return read_labels(file); });
+  DataFile data(file);
+  attempt([&] { return detail::Rows(data.rows<float>()).read_all(); });
+  attempt([&] { return data.labels(); });
+  attempt([&] { return read_tags(file, data); });
+  attempt([&] { return read_pairs(file, data); });
 }
 
 }  // namespace
 }  // namespace mensura::fuzz
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): libFuzzer's entry point
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) try {
-  mensura::fuzz::read(std::string(data, data + size));
-  return 0;
-} catch (const mensura::Error&) {
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  mensura::fuzz::attempt([&] { mensura::fuzz::read(std::string(data, data + size)); });
   return 0;
 }

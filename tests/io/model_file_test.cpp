@@ -1,6 +1,4 @@
-#include <csignal>
 #include <sstream>
-#include <sys/resource.h>
 
 #include <mensura/io/model_file.hpp>
 #include <mensura/io/table.hpp>
@@ -85,35 +83,34 @@ TEST_CASE("A sound archive that is no sound model is refused") {
   CHECK_ERROR(FileError, load_it(), "hyperbolic");
 }
 
-TEST_CASE("A failed save leaves the old file, and nothing else") {
-  const TemporaryFolder folder;
-  const auto path = folder.write("m.npz", "old");
+TEST_CASE("A model is not loaded in a precision that would blur its rows") {
+  const auto as_float = [](double centre, double scale) {
+    std::stringstream stream;
+    save(Euclidean(Scaler<double>(RowVector<double>{{0, centre}}, RowVector<double>{{1, scale}})),
+         stream);
+    return load<float>(stream);
+  };
+  CHECK_ERROR(FileError, as_float(1e9, 0.01), "column 1", "double");
+  CHECK_ERROR(FileError, as_float(1e9, 1), "column 1", "double");
+  CHECK_ERROR(FileError, as_float(0, 1e-50), "column 1", "double");
+  CHECK(as_float(1e9, 1e-7).distance(std::vector{0.F, 1e9F}, std::vector{0.F, 1.01e9F}) ==
+        Approx(1));
+  std::stringstream stream;
+  save(Mahalanobis<double>::from_factor(Matrix<double>{{1e-60, 0}}), stream);
+  CHECK_ERROR(FileError, load<float>(stream), "factor", "double");
+}
 
-  // A limit on the size of files stands in for a full disk.
-  rlimit usual{};
-  getrlimit(RLIMIT_FSIZE, &usual);
-  const rlimit tiny{100, usual.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &tiny);
-  std::string message;
-  try {
-    save(small_model(), path);
-  } catch (const FileError& error) {
-    message = error.what();
-  }
-  setrlimit(RLIMIT_FSIZE, &usual);
-  static_cast<void>(std::signal(SIGXFSZ, handler));
-  CHECK(message.find("m.npz: cannot be written") != std::string::npos);
-  CHECK(detail::read_file(path, 1e3) == "old");
-  CHECK(folder.file_count() == 1);
-
-  // A kill could come at any moment of writing; the old file is whole at each.
-  write_file(path, [&](std::ostream& out) {
-    out << "new" << std::flush;
-    CHECK(detail::read_file(path, 1e3) == "old");
-  });
-  CHECK(detail::read_file(path, 1e3) == "new");
-  CHECK_ERROR(FileError, save(small_model(), folder / "absent/m.npz"), "cannot be written");
+TEST_CASE("What is no model is refused from its first bytes") {
+  struct Endless : std::streambuf {
+    std::streamsize given = 0;
+    std::streamsize xsgetn(char* out, std::streamsize count) override {
+      given += count;
+      return given > 1 << 24 ? 0 : std::fill_n(out, count, 'x') - out;
+    }
+  } endless;
+  std::istream in(&endless);
+  CHECK_ERROR(FileError, load<float>(in), "not a model file");
+  CHECK(endless.given <= 1 << 16);
 }
 
 }  // namespace mensura::test

@@ -78,4 +78,19 @@ TEMPLATE_TEST_CASE("A written .npy file reads back, whole or by rows", "", float
   CHECK(same_bits(select_rows(NpyRows<TestType>(folder / "a.npy"), some), select_rows(x, some)));
 }
 
+TEST_CASE("A .npy file that is rewritten is not read on, but one that is replaced is") {
+  const TemporaryFolder folder;
+  const Matrix<float> rows = random_matrix<float>(5, 2);
+  const std::filesystem::path path = folder / "x.npy";
+  write_npy(path, rows);
+  const NpyRows<float> replaced(path);
+  write_npy(path, Matrix<float>(2 * rows));
+  CHECK(same_bits(select_rows(replaced, detail::first_indices(5)), rows));
+
+  last_write_time(path, last_write_time(path) - std::chrono::seconds(1));
+  const NpyRows<float> rewritten(path);
+  static_cast<void>(folder.write("x.npy", contents_of(path)));
+  CHECK_ERROR(FileError, select_rows(rewritten, detail::first_indices(5)), "x.npy", "was changed");
+}
+
 }  // namespace mensura::test

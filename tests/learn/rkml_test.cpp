@@ -33,7 +33,7 @@ struct SmallCase {
     return plain_kernel(paper.kernel, a, b);
   }
   [[nodiscard]] Wide learned() const {
-    return outer(paper.fit(x, Targets(y)).metric.embed(queries));
+    return outer(paper.fit(x, Targets(y, Targets::Origin::zero)).metric.embed(queries));
   }
   [[nodiscard]] Wide similarities_under(const Wide& a) const {
     return times(kernel(queries, x), a, kernel(x, queries));

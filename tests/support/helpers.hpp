@@ -6,6 +6,7 @@
 #include <random>
 
 #include <mensura/core/comparisons.hpp>
+#include <mensura/core/report.hpp>
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/metric/any_metric.hpp>
@@ -122,6 +123,22 @@ class StopGrace {
  private:
   std::chrono::milliseconds previous_;
 };
+
+inline std::string contents_of(const std::filesystem::path& path) {
+  std::ifstream in(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(in), {}};
+}
+
+/// All their messages, a line each.
+inline std::string messages(const std::vector<Warning>& warnings) {
+  std::string text;
+  for (const Warning& warning : warnings) text += warning.message + '\n';
+  return text;
+}
+
+inline bool mentions(const std::vector<Warning>& warnings, std::string_view part) {
+  return messages(warnings).find(part) != std::string::npos;
+}
 
 /// A folder that is removed with this.
 class TemporaryFolder {

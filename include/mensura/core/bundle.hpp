@@ -56,10 +56,11 @@ class Bundle {
     for (const auto& [key, array] : part.arrays_) set(detail::concat(name, '.', key), array);
   }
 
-  [[nodiscard]] const std::map<std::string, Array>& arrays() const { return arrays_; }
+  [[nodiscard]] const std::map<std::string, Array>& arrays() const& { return arrays_; }
+  MENSURA_COPY_IF_TEMPORARY(arrays)
   [[nodiscard]] bool contains(const std::string& name) const { return arrays_.contains(name); }
 
-  [[nodiscard]] const Array& at(const std::string& name, std::size_t rank) const {
+  [[nodiscard]] const Array& at(const std::string& name, std::size_t rank) const& {
     const auto entry = arrays_.find(name);
     if (entry == arrays_.end()) detail::fail<DataError>("the model has no array \"", name, '"');
     if (entry->second.shape.size() != rank) {
@@ -68,17 +69,20 @@ class Bundle {
     }
     return entry->second;
   }
+  MENSURA_COPY_IF_TEMPORARY(at)
 
   [[nodiscard]] const std::vector<std::string>& texts(const std::string& name,
-                                                      std::size_t rank = 1) const {
+                                                      std::size_t rank = 1) const& {
     const auto* const texts = std::get_if<std::vector<std::string>>(&at(name, rank).values);
     if (texts == nullptr) detail::fail<DataError>("array \"", name, "\" must hold text");
     return *texts;
   }
+  MENSURA_COPY_IF_TEMPORARY(texts)
 
-  [[nodiscard]] const std::string& text(const std::string& name) const {
+  [[nodiscard]] const std::string& text(const std::string& name) const& {
     return texts(name, 0).front();
   }
+  MENSURA_COPY_IF_TEMPORARY(text)
 
   [[nodiscard]] std::int64_t integer(const std::string& name) const {
     const auto* const values = std::get_if<std::vector<std::int64_t>>(&at(name, 0).values);
@@ -107,6 +111,9 @@ class Bundle {
     Matrix<S> numbers(count_numbers(array, name) / std::max<Index>(cols, 1), cols);
     convert(array, name, detail::values_of(numbers));
     detail::check_finite(numbers, name);
+    if (std::same_as<S, float> && is_below_float(array))
+      detail::fail<DataError>("array \"", name,
+                              "\" is too small for float; load the model as double");
     return numbers;
   }
 
@@ -123,6 +130,14 @@ class Bundle {
   friend bool operator==(const Bundle&, const Bundle&) = default;
 
  private:
+  static bool is_below_float(const Array& array) {
+    const auto* const values = std::get_if<std::vector<double>>(&array.values);
+    double size = 0;
+    for (std::size_t i = 0; values != nullptr && i < values->size(); ++i)
+      size = std::max(size, std::abs((*values)[i]));
+    return size > 0 && size < std::numeric_limits<float>::min();
+  }
+
   /// Throws DataError unless there are some.
   static Index count_numbers(const Array& array, const std::string& name) {
     const auto size_if = [](const auto* values) {

@@ -28,6 +28,11 @@ constexpr bool is_finite(S x) {
 }
 
 template <Real S>
+constexpr bool is_nan(S x) {
+  return magnitude_bits(x) > magnitude_bits(largest<S>) + 1;
+}
+
+template <Real S>
 bool all_finite(std::span<const S> values) {
   // Adding 1 to an exponent of all ones carries into the sign bit. With no early exit, and one
   // accumulator for each lane, compilers vectorise this even at -O2.
@@ -48,9 +53,8 @@ void check_finite(std::span<const S> values, std::string_view name, Index row) {
   if (all_finite(values)) return;
   std::size_t column = 0;
   while (is_finite(values[column])) ++column;
-  const bool is_nan = magnitude_bits(values[column]) > magnitude_bits(largest<S>) + 1;
-  fail<DataError>(name, ": row ", row, ", column ", column, " is ", is_nan ? "NaN" : "infinite",
-                  "; every value must be finite");
+  fail<DataError>(name, ": row ", row, ", column ", column, " is ",
+                  is_nan(values[column]) ? "NaN" : "infinite", "; every value must be finite");
 }
 
 template <Real S>
@@ -119,7 +123,10 @@ inline void check_memory(double bytes, std::string_view what) {
 /// `check_memory` for a matrix.
 template <class T>
 void check_matrix_fits(Index rows, Index cols, std::string_view what) {
-  check_memory(static_cast<double>(rows) * static_cast<double>(cols) * sizeof(T), what);
+  const double entries = static_cast<double>(rows) * static_cast<double>(cols);
+  check_memory(entries * sizeof(T), what);
+  if (entries > static_cast<double>(std::numeric_limits<Eigen::Index>::max()))
+    fail<OptionError>(what, " would have ", entries, " entries, more than Eigen::Index can count");
 }
 
 }  // namespace mensura::detail

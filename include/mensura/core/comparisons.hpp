@@ -2,6 +2,7 @@
 
 #include <array>
 #include <initializer_list>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -47,9 +48,35 @@ class Comparisons {
   void push_back(const Item& item) { items_.push_back(item); }
 
   [[nodiscard]] Index size() const { return std::ssize(items_); }
-  [[nodiscard]] const Item& operator[](Index i) const { return items_[i]; }
+  [[nodiscard]] const Item& operator[](Index i) const& { return items_[i]; }
+  MENSURA_COPY_IF_TEMPORARY(operator[])
   [[nodiscard]] auto begin() const { return items_.begin(); }
   [[nodiscard]] auto end() const { return items_.end(); }
+
+  /// Those that name only `rows`, renumbered to go with `select_rows(x, rows)`. A row that is
+  /// listed twice gets its first place. Throws DataError for a negative index.
+  [[nodiscard]] Comparisons select(std::span<const Index> rows) const {
+    std::unordered_map<Index, Index> places;
+    for (Index place = 0; place < std::ssize(rows); ++place) {
+      if (rows[place] < 0)
+        detail::fail<DataError>("select: row index ", rows[place], " is negative");
+      places.emplace(rows[place], place);
+    }
+    const auto renumber = [&](Index& row) {
+      const auto found = places.find(row);
+      if (found != places.end()) row = found->second;
+      return found != places.end();
+    };
+    Comparisons selected;
+    for (Item item : items_) {
+      if constexpr (std::same_as<Item, Pair>) {
+        if (renumber(item.first) && renumber(item.second)) selected.push_back(item);
+      } else if (renumber(item.anchor) && renumber(item.positive) && renumber(item.negative)) {
+        selected.push_back(item);
+      }
+    }
+    return selected;
+  }
 
  private:
   std::vector<Item> items_;

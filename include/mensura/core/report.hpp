@@ -36,6 +36,11 @@ struct Warning {
     unused_tags,
     untagged_rows,
     unstable,
+    rounding_noise,   ///< Columns that may hold nothing else, and that scaling magnifies.
+    doubtful_labels,  ///< A class that may mean "no class", or a column that may hold no classes.
+    unlabelled_rows,
+    doubtful_layout,  ///< A file could also be read in another way.
+    unknown_name,     ///< An option names a column or a label that a file does not have.
   };
 
   Kind kind{};

@@ -33,11 +33,13 @@ class Rows {
   template <DenseRows X>
   explicit Rows(const X& x, std::string_view name = "rows")
       : rows_(x.rows()), cols_(x.cols()), name_(name) {
-    if constexpr ((X::Flags & Eigen::DirectAccessBit) != 0) {
+    // Eigen 3.4 also sets the flag on an indexed view, which has no `data`.
+    if constexpr ((X::Flags & Eigen::DirectAccessBit) != 0 && requires { x.derived().data(); }) {
       point_at(x.derived());
     } else {  // An expression, which reading block by block could evaluate many times.
-      evaluated_ = std::make_shared<const Matrix<S>>(x);
-      point_at(*evaluated_);
+      const auto evaluated = std::make_shared<const Matrix<S>>(x);
+      point_at(*evaluated);
+      owned_ = evaluated;
     }
   }
 
@@ -65,6 +67,12 @@ class Rows {
     }
     check_columns(rows.cols(), inputs, name);
     return rows;
+  }
+
+  /// Makes these rows, which are those of `*x`, keep it alive.
+  [[nodiscard]] Rows keeping(std::shared_ptr<const void> x) && {
+    if (!owned_) owned_ = std::move(x);
+    return std::move(*this);
   }
 
   /// One row of `inputs` values: a vector of either orientation, or a contiguous range.
@@ -159,12 +167,22 @@ class Rows {
   const S* data_ = nullptr;
   Index row_stride_ = 0;
   Index col_stride_ = 0;
-  std::shared_ptr<const Matrix<S>> evaluated_;
+  std::shared_ptr<const void> owned_;
 
   const void* source_ = nullptr;
   void (*read_)(const void*, Index, View<S>&) = nullptr;
   void (*gather_)(const void*, std::span<const Index>, View<S>&) = nullptr;
 };
+
+/// Throws DataError unless `out` fits the rows of `source` from `first` on.
+template <class Source, Real S>
+void check_read(const Source& source, Index first, const Eigen::Ref<Matrix<S>>& out,
+                std::string_view name) {
+  check_columns(out.cols(), source.cols(), "out");
+  if (out.rows() == 0) return;
+  check_row_index(first, source.rows(), name);
+  check_row_index(first + out.rows() - 1, source.rows(), name);
+}
 
 template <RowData X>
 Rows(const X&, std::string_view = {}) -> Rows<typename X::Scalar>;

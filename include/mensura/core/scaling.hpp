@@ -15,6 +15,28 @@ enum class Scaling : std::uint8_t {
   none,
 };
 
+namespace detail {
+
+/// Scaled rows have a length of about 1, and rounding to float must move them far less. Of a column
+/// that is not scaled, all that is known is whether float still holds its whole numbers.
+MENSURA_LAZY
+void check_float_will_do(const RowVector<double>& centre, const RowVector<double>& scale) {
+  check_columns(scale.size(), centre.size(), "scale");
+  double squared_shift = 0;
+  for (Index j = 0; j < centre.size(); ++j) {
+    const double rounding = std::abs(centre[j]) * epsilon<float> / 2;
+    const double factor = std::abs(scale[j]);
+    if (factor != 1) squared_shift += square(rounding * factor);
+    const bool vanishes = factor > 0 && factor < std::numeric_limits<float>::min();
+    if (vanishes || (factor == 1 ? rounding > 1 : squared_shift > square(0.02))) {
+      fail<DataError>("float cannot tell apart the values of column ", j, ", which lie around ",
+                      centre[j], "; load the model as double");
+    }
+  }
+}
+
+}  // namespace detail
+
 /// The first step of a model: x -> (x - centre) * scale, column by column.
 template <Real S>
 class Scaler {
@@ -35,7 +57,11 @@ class Scaler {
     detail::check_finite(detail::row_span(std::as_const(scale_), 0), "scale", 0);
   }
 
+  /// Throws DataError if `S` is too coarse for the rows that the bundle was made for.
   static Scaler from_bundle(const Bundle& bundle) {
+    if (std::same_as<S, float> &&
+        std::holds_alternative<std::vector<double>>(bundle.at("centre", 1).values))
+      detail::check_float_will_do(bundle.vector<double>("centre"), bundle.vector<double>("scale"));
     return {bundle.vector<S>("centre"), bundle.vector<S>("scale")};
   }
 
@@ -45,9 +71,11 @@ class Scaler {
   }
 
   [[nodiscard]] Index size() const { return centre_.size(); }
-  [[nodiscard]] const RowVector<S>& centre() const { return centre_; }
+  [[nodiscard]] const RowVector<S>& centre() const& { return centre_; }
+  MENSURA_COPY_IF_TEMPORARY(centre)
   /// 0 for a column that was constant, and is therefore ignored.
-  [[nodiscard]] const RowVector<S>& scale() const { return scale_; }
+  [[nodiscard]] const RowVector<S>& scale() const& { return scale_; }
+  MENSURA_COPY_IF_TEMPORARY(scale)
 
   /// Transforms `rows` in place. Throws DataError if their width is wrong.
   void apply(View<S> rows) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,6 +21,16 @@ class Tags {
     float value = 1;
 
     friend bool operator==(const Entry&, const Entry&) = default;
+  };
+
+  /// The entries of a row of a temporary `Tags`: a span that owns them.
+  class OwnedRow : public std::span<const Entry> {
+   public:
+    explicit OwnedRow(const std::shared_ptr<const std::vector<Entry>>& entries)
+        : std::span<const Entry>(*entries), entries_(entries) {}
+
+   private:
+    std::shared_ptr<const std::vector<Entry>> entries_;
   };
 
   /// No rows yet. `names`, if given, has one for each tag.
@@ -75,10 +86,11 @@ class Tags {
 
   /// Adds a row. It keeps the order of its entries; a tag that is repeated has their sum.
   void push_back(std::span<const Entry> row) {
-    for (const auto [tag, value] : row) check(tag, value);
-    for (const auto [tag, value] : row) {
+    const std::vector<Entry> copy(row.begin(), row.end());  // It may be a row of these tags.
+    for (const auto [tag, value] : copy) check(tag, value);
+    for (const auto [tag, value] : copy) {
       const auto earlier =
-          std::ranges::find(entries_.begin() + ends_.back(), entries_.end(), tag, &Entry::tag);
+          std::ranges::find(entries_.begin() + start_of(size()), entries_.end(), tag, &Entry::tag);
       if (earlier == entries_.end()) {
         add(tag, value);
       } else {
@@ -88,17 +100,23 @@ class Tags {
     ends_.push_back(std::ssize(entries_));
   }
 
-  [[nodiscard]] Index size() const { return std::ssize(ends_) - 1; }
+  [[nodiscard]] Index size() const { return std::ssize(ends_); }
   [[nodiscard]] Index tag_count() const { return tag_count_; }
-  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  [[nodiscard]] const std::vector<std::string>& names() const& { return names_; }
+  MENSURA_COPY_IF_TEMPORARY(names)
 
   /// The tag's name, or its number if there are no names.
   [[nodiscard]] std::string name(Index tag) const {
     return names_.empty() ? std::to_string(tag) : names_[tag];
   }
 
-  [[nodiscard]] std::span<const Entry> operator[](Index row) const {
-    return std::span(entries_).subspan(ends_[row], ends_[row + 1] - ends_[row]);
+  [[nodiscard]] std::span<const Entry> operator[](Index row) const& {
+    return std::span(entries_).subspan(start_of(row), ends_[row] - start_of(row));
+  }
+
+  [[nodiscard]] OwnedRow operator[](Index row) const&& {
+    const std::span<const Entry> entries = (*this)[row];
+    return OwnedRow(std::make_shared<const std::vector<Entry>>(entries.begin(), entries.end()));
   }
 
   [[nodiscard]] Tags select(std::span<const Index> rows) const {
@@ -113,6 +131,8 @@ class Tags {
   friend bool operator==(const Tags&, const Tags&) = default;
 
  private:
+  [[nodiscard]] Index start_of(Index row) const { return row == 0 ? 0 : ends_[row - 1]; }
+
   void check(Index tag, double value) const {
     if (tag < 0 || tag >= tag_count_) {
       detail::fail<DataError>("tags: row ", size(), " has tag ", tag, "; there are ", tag_count_,
@@ -133,7 +153,7 @@ class Tags {
   Index tag_count_;
   std::vector<std::string> names_;
   std::vector<Entry> entries_;
-  std::vector<Index> ends_{0};
+  std::vector<Index> ends_;
 };
 
 }  // namespace mensura

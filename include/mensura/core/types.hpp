@@ -10,10 +10,12 @@
 #include <Eigen/Core>
 
 #include <mensura/core/compiled.hpp>
+#include <mensura/core/lifetime.hpp>
 
 namespace mensura {
 
-using Index = Eigen::Index;
+/// `Eigen::Index`, unless a build narrows that: products of sizes need all these bits.
+using Index = std::ptrdiff_t;
 
 /// The scalar types that the library computes in.
 template <class S>
@@ -70,6 +72,12 @@ auto as_row(std::span<T> values) {
   using Plain = RowVector<std::remove_const_t<T>>;
   using Mapped = std::conditional_t<std::is_const_v<T>, const Plain, Plain>;
   return Eigen::Map<Mapped>(values.data(), std::ssize(values));
+}
+
+template <class T>
+auto as_matrix(T* values, Index rows, Index cols) {
+  using Plain = Matrix<std::remove_const_t<T>>;
+  return Eigen::Map<std::conditional_t<std::is_const_v<T>, const Plain, Plain>>(values, rows, cols);
 }
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include <mensura/core/report.hpp>
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/search/classifier.hpp>
@@ -23,6 +24,7 @@ struct CrossValidation {
   double spread = 0;       ///< The standard deviation of `fold_errors`; 0 for one fold.
   double fit_seconds = 0;  ///< The mean time of a fit.
   std::vector<double> fold_errors{};
+  std::vector<Warning> warnings{};  ///< Those of the first fit.
 };
 
 /// Fits `learner` on each split's training rows, and classifies its test rows by their `k` nearest
@@ -44,6 +46,9 @@ CrossValidation cross_validate(const L& learner, const X& rows, const Labels& la
     const auto start = std::chrono::steady_clock::now();
     auto fitted = learner.fit(train, known, control);
     const std::chrono::duration<double> fit_time = std::chrono::steady_clock::now() - start;
+    if constexpr (requires { result.warnings = fitted.report.warnings; }) {
+      if (result.fold_errors.empty()) result.warnings = fitted.report.warnings;
+    }
     try {
       const KnnClassifier classifier(std::move(fitted.metric), train, known, k, control);
       result.fold_errors.push_back(
@@ -67,11 +72,12 @@ CrossValidation cross_validate(const L& learner, const X& rows, const Labels& la
   return result;
 }
 
-/// The same on five stratified folds.
+/// The same on five stratified folds, which keep the copies of a row together.
 template <RowData X, LabelLearner<typename X::Scalar> L>
 CrossValidation cross_validate(const L& learner, const X& rows, const Labels& labels,
                                const Control& control = {}) {
-  return cross_validate(learner, rows, labels, stratified_folds(labels, 5, control.seed), 5,
+  const std::vector<Split> folds = stratified_folds(labels, 5, control.seed);
+  return cross_validate(learner, rows, labels, keep_copies_together(folds, rows, labels), 5,
                         control);
 }
 

@@ -43,7 +43,7 @@ class AnyLearner {
 struct Tuning {
   /// Empty gives stratified fifths: as many, over fresh shuffles, as it takes to test 3,000 rows,
   /// and at most 15. So a small table's choice is not left to one shuffle, and a large one's is
-  /// quick.
+  /// quick. The copies of a row stay together.
   std::optional<std::vector<Split>> splits{};
   /// Neighbours that vote.
   Index k = 5;
@@ -67,8 +67,9 @@ auto choose_learner(const Candidates& candidates, const X& rows, const Labels& l
   if (std::ranges::empty(candidates)) detail::fail<OptionError>("candidates: the list is empty");
   std::vector<Split> splits = tuning.splits.value_or(std::vector<Split>{});
   std::size_t tested = 0;
-  for (std::uint64_t shuffle = 0; !tuning.splits && shuffle < 3; ++shuffle) {
-    for (Split& split : stratified_folds(labels, 5, control.seed + shuffle)) {
+  for (std::uint64_t shuffle = 0; !tuning.splits && shuffle < 3 && tested < 3000; ++shuffle) {
+    const std::vector<Split> folds = stratified_folds(labels, 5, control.seed + shuffle);
+    for (Split& split : keep_copies_together(folds, rows, labels)) {
       if (tested >= 3000) break;
       tested += split.test.size();
       splits.push_back(std::move(split));

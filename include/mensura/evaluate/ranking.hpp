@@ -9,7 +9,7 @@
 
 namespace mensura::detail {
 
-/// Gives, for a few queries at a time, a number for every gallery row that orders as its distance.
+/// Gives, for a few queries at a time, the distance to every gallery row, or minus the similarity.
 template <Proximity M>
 class GalleryScanner {
  public:
@@ -18,8 +18,10 @@ class GalleryScanner {
   /// Borrows the model and the gallery's points.
   GalleryScanner(const M& model, const Matrix<S>& points) : model_(&model), points_(&points) {
     if constexpr (EmbeddingMetric<M>) {
-      const S extent = (points.rowwise() - points.row(0)).cwiseAbs().maxCoeff();
-      scale_ = inverse_power_of_two(extent);
+      Matrix<S> sample(std::min<Index>(points.rows(), 127), points.cols());
+      for (Index i = 0; i < sample.rows(); ++i)
+        sample.row(i) = points.row(i * points.rows() / sample.rows());
+      scale_ = Frame<S>(sample).scale();
       packed_.assign(Matrix<S>(points * scale_).transpose());
     }
   }
@@ -30,7 +32,7 @@ class GalleryScanner {
            tile_rows;
   }
 
-  /// For an `EmbeddingMetric`, the numbers are squared distances times the square of this.
+  /// For an `EmbeddingMetric`: the factor that brings most distances near 1.
   [[nodiscard]] S scale() const { return scale_; }
 
   void scan(const ConstView<S>& queries, View<S> out) const {
@@ -38,6 +40,15 @@ class GalleryScanner {
       // Differences and not products: a whole ranking leaves no time to check near ties again.
       const Matrix<S> scaled = queries * scale_;
       multiply(scaled, packed_, out, Write::assign, Term::squared_difference);
+      const S unit = 1 / scale_;
+      for (Index i = 0; i < out.rows(); ++i) {
+        for (Index j = 0; j < out.cols(); ++j) {
+          const S distance = holds_its_digits(out(i, j))
+                                 ? unit * std::sqrt(out(i, j))
+                                 : row_distance(row_span(queries, i), row_span(*points_, j));
+          out(i, j) = is_finite(distance) ? distance : largest<S>;
+        }
+      }
     } else {
       for (Index j = 0; j < points_->rows(); ++j) {
         for (Index i = 0; i < queries.rows(); ++i) {

@@ -17,6 +17,10 @@ struct RetrievalOptions {
   std::optional<Labels> gallery_cameras{};
   /// Not needed for a set against itself.
   std::optional<Labels> query_cameras{};
+  /// Rows with one of these labels are left out of every ranking, and are no queries.
+  std::vector<std::string> junk{};
+  /// Rows with one of these labels are ranked, but match nothing, not even each other.
+  std::vector<std::string> unlabelled{};
 };
 
 /// Means over the queries, from 0 to 1. A query has R matches in the gallery, at ranks
@@ -78,17 +82,22 @@ RetrievalScores score_ranks(std::span<const Index> ranks, std::span<const Index>
   return scores;
 }
 
-/// Which gallery rows match which queries, and which are left out.
+/// Which gallery rows match which queries, and which are left out. The queries may spell a number
+/// in another way than the gallery.
 class Relevance {
  public:
   MENSURA_LAZY
   Relevance(const Labels& query_labels, const Labels& gallery_labels,
             const RetrievalOptions& options, bool is_self)
-      : queries_(&query_labels),
+      : queries_(query_labels.spelled_as(gallery_labels)),
         gallery_(&gallery_labels),
+        junk_(Labels(options.junk).spelled_as(queries_)),
+        unlabelled_(Labels(options.unlabelled).spelled_as(queries_)),
+        is_ranked_(gallery_labels.size(), 0),
         members_(gallery_labels.rows_by_class()),
         ks_(options.ks),
         is_self_(is_self) {
+    for (const Index row : gallery_labels.rows_except(options.junk)) is_ranked_[row] = 1;
     for (const Index k : ks_) check_at_least(k, 1, "RetrievalOptions::ks");
     const std::optional<Labels>& query_cameras =
         is_self ? options.gallery_cameras : options.query_cameras;
@@ -100,21 +109,22 @@ class Relevance {
     if (!query_cameras || !options.gallery_cameras) return;
     check_one_per_row(query_cameras->size(), query_labels.size(), "query_cameras");
     check_one_per_row(options.gallery_cameras->size(), gallery_labels.size(), "gallery_cameras");
-    query_cameras_ = &*query_cameras;
+    query_cameras_ = query_cameras->spelled_as(*options.gallery_cameras);
     gallery_cameras_ = &*options.gallery_cameras;
   }
 
   /// The scores of a query that is at these `distances` from the gallery's rows.
   template <Real S>
   [[nodiscard]] RetrievalScores score(Index query, std::span<const S> distances) const {
-    const std::optional<Index> wanted = gallery_->find((*queries_)[query]);
-    if (!wanted) return score_ranks({}, ks_);
+    if (junk_.find(queries_[query])) return {};
+    const std::optional<Index> wanted = gallery_->find(queries_[query]);
+    if (!wanted || unlabelled_.find(queries_[query])) return score_ranks({}, ks_);
     std::vector<Neighbour<S>> ranked;
     Index excluded = 0;
     S last_match = -largest<S>;
     for (const Index row : members_[*wanted]) {
       if (is_self_ && row == query) continue;
-      if (query_cameras_ != nullptr && (*gallery_cameras_)[row] == (*query_cameras_)[query]) {
+      if (gallery_cameras_ != nullptr && (*gallery_cameras_)[row] == query_cameras_[query]) {
         ++excluded;
         continue;
       }
@@ -123,7 +133,7 @@ class Relevance {
     }
     const auto& codes = gallery_->codes();
     for (Index row = 0; row < std::ssize(distances); ++row) {
-      if (distances[row] <= last_match && codes[row] != *wanted)
+      if (distances[row] <= last_match && codes[row] != *wanted && is_ranked_[row] != 0)
         ranked.push_back({distances[row], row});
     }
     sort_neighbours(ranked);
@@ -137,9 +147,12 @@ class Relevance {
   }
 
  private:
-  const Labels* queries_;
+  Labels queries_;
   const Labels* gallery_;
-  const Labels* query_cameras_ = nullptr;
+  Labels junk_;
+  Labels unlabelled_;
+  std::vector<char> is_ranked_;
+  Labels query_cameras_;
   const Labels* gallery_cameras_ = nullptr;
   std::vector<std::vector<Index>> members_;
   std::vector<Index> ks_;

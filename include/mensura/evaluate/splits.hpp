@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
 #include <mensura/core/labels.hpp>
 #include <mensura/core/random.hpp>
 #include <mensura/core/rows.hpp>
+#include <mensura/numeric/copies.hpp>
 
 namespace mensura {
 
@@ -13,6 +15,8 @@ namespace mensura {
 struct Split {
   std::vector<Index> train{};
   std::vector<Index> test{};
+
+  friend bool operator==(const Split&, const Split&) = default;
 };
 
 /// A copy of the rows named. Throws DataError for an index out of range.
@@ -38,6 +42,47 @@ inline void check_folds(Index folds, Index available, const char* things) {
   check_at_least(folds, 2, "folds");
   if (folds > available)
     fail<DataError>(folds, " folds need as many ", things, "; there are ", available);
+}
+
+/// For each row, the one that stands for all those with its bits and its label. That is the first
+/// of one group, the second of the next, and so on, in case the copies follow the folds' rhythm.
+template <Real S>
+std::vector<Index> leading_copies(const Rows<S>& rows, const Labels& labels) {
+  std::unordered_map<std::uint64_t, Index> group_of;
+  std::vector<std::vector<Index>> groups;
+  rows.in_blocks([&](const Matrix<S>& block, Index first) {
+    for (Index i = 0; i < block.rows(); ++i) {
+      const std::uint64_t hash = hash_of(row_span(block, i), labels.codes()[first + i]);
+      const auto [entry, is_new] = group_of.emplace(hash, std::ssize(groups));
+      if (is_new) groups.emplace_back();
+      groups[entry->second].push_back(first + i);
+    }
+  });
+  std::vector<Index> leaders(rows.rows());
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    for (const Index row : groups[g]) leaders[row] = groups[g][g % groups[g].size()];
+  }
+  return leaders;
+}
+
+/// `split` with each row on the side of its leader, if that is on one side.
+inline Split following(const Split& split, const std::vector<Index>& leaders) {
+  enum class Side : std::uint8_t { neither, train, test };
+  std::vector<Side> sides(leaders.size(), Side::neither);
+  for (const auto& [rows, side] :
+       {std::pair(&split.train, Side::train), {&split.test, Side::test}}) {
+    for (const Index row : *rows) {
+      check_row_index(row, std::ssize(leaders), "splits");
+      sides[row] = side;
+    }
+  }
+  Split moved;
+  for (Index row = 0; row < std::ssize(leaders); ++row) {
+    if (sides[row] == Side::neither) continue;
+    const Side side = sides[leaders[row]] == Side::neither ? sides[row] : sides[leaders[row]];
+    (side == Side::test ? moved.test : moved.train).push_back(row);
+  }
+  return moved;
 }
 
 }  // namespace detail
@@ -67,13 +112,33 @@ inline std::vector<Split> stratified_folds(const Labels& labels, Index folds = 5
 /// Random folds that keep each class whole, so that test rows are of classes never trained on.
 inline std::vector<Split> class_folds(const Labels& labels, Index folds = 5,
                                       std::uint64_t seed = 0) {
-  detail::check_folds(folds, labels.class_count(), "classes");
+  const Labels filled =
+      labels.select(detail::first_indices(labels.size()));  // Without empty classes.
+  detail::check_folds(folds, filled.class_count(), "classes");
   const std::vector<Index> order =
-      detail::Random(seed).sample(labels.class_count(), labels.class_count());
+      detail::Random(seed).sample(filled.class_count(), filled.class_count());
   std::vector<Index> fold_of_row(labels.size());
   for (Index row = 0; row < labels.size(); ++row)
-    fold_of_row[row] = order[labels.codes()[row]] % folds;
+    fold_of_row[row] = order[filled.codes()[row]] % folds;
   return detail::splits_from_folds(fold_of_row, folds);
+}
+
+/// The same splits, but with all copies of a row on one side: tested on a copy of a training row, a
+/// model that only remembers looks good. Copies have the same bits and the same label. If that
+/// would leave a split without test rows or without two classes to train on, as where only a few
+/// rows are distinct, none is changed. Throws DataError for an index out of range.
+template <RowData X>
+std::vector<Split> keep_copies_together(const std::vector<Split>& splits, const X& rows,
+                                        const Labels& labels) {
+  detail::check_one_per_row(labels.size(), rows.rows(), "labels");
+  const std::vector<Index> leaders = detail::leading_copies(detail::Rows(rows), labels);
+  std::vector<Split> moved;
+  for (const Split& split : splits) {
+    moved.push_back(detail::following(split, leaders));
+    if (moved.back().test.empty() || labels.select(moved.back().train).class_count() < 2)
+      return splits;
+  }
+  return moved;
 }
 
 }  // namespace mensura

@@ -63,7 +63,8 @@ class Verification {
   }
 
   /// From accepting nothing to accepting everything.
-  [[nodiscard]] const std::vector<OperatingPoint>& roc_curve() const { return curve_; }
+  [[nodiscard]] const std::vector<OperatingPoint>& roc_curve() const& { return curve_; }
+  MENSURA_COPY_IF_TEMPORARY(roc_curve)
 
   /// The chance that a similar pair is closer than a dissimilar one, a tie counting half.
   [[nodiscard]] double auc() const {

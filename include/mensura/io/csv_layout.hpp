@@ -1,183 +1,246 @@
 #pragma once
 
-#include <cmath>
-#include <map>
+#include <mensura/io/csv_header.hpp>
 
-#include <mensura/io/csv_records.hpp>
-
-// Finds the table in a text file: its separator, where it starts, and whether it has a header.
-// Wherever a guess could lose a row of data, it is an error instead.
+// Finds the table in delimited text: where it starts, and which name goes with which column.
 
 namespace mensura::detail {
 
-/// The layout is judged on this many records from the top.
-inline constexpr Index records_sampled = 64;
+class CsvLayoutFinder {
+ public:
+  /// If the count of `rows` is known, it settles a header that has no sure sign.
+  CsvLayoutFinder(TextTable& table, std::optional<Index> rows)
+      : table_(table), dialect_(find_dialect(table)), sample_(table.body, dialect_), rows_(rows) {}
 
-inline bool is_filled(std::string_view cell) { return !cell.empty(); }
-
-inline std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
-inline bool marks_missing_value(std::string_view cell) {
-  constexpr std::array marks{"",    "?",    "-",    ".",    "na",  "n/a", "#n/a",
-                             "nan", "-nan", "null", "none", "inf", "-inf"};
-  return std::count(marks.begin(), marks.end(), lower_case(cell)) > 0;
-}
-
-inline bool is_label_name(std::string_view cell) {
-  return lower_case(cell) == "label" || lower_case(cell) == "class";
-}
-
-/// The commonest width among the sampled records that hold a number, or else among all of them.
-MENSURA_LAZY
-Index usual_width(const Records& records) {
-  std::map<Index, Index> votes;
-  for (Index r = 0; r < std::min(records.size(), records_sampled); ++r) {
-    votes[records.width(r)] += records.count_cells(r, looks_numeric) > 0 ? records_sampled : 1;
-  }
-  Index usual = 0;
-  for (const auto& [width, count] : votes) {
-    if (usual == 0 || count >= votes[usual]) usual = width;
-  }
-  return usual;
-}
-
-/// The separator that gives the most numbers in records of equal width. A semicolon is tried before
-/// a comma, so that it wins where the commas are decimal marks.
-MENSURA_LAZY
-char find_separator(std::string_view text) {
-  char best = ',';
-  Index most_numbers = 0;
-  bool is_whole_line = false;  // One number a line reads the same under any separator.
-  for (const char separator : {'\t', ';', ',', '|', ' '}) {
-    const Records records(text, separator, records_sampled);
-    const Index width = usual_width(records);
-    Index numbers = 0;
-    for (Index r = 0; r < records.size(); ++r) {
-      if (records.width(r) == width) numbers += records.count_cells(r, looks_numeric);
+  /// Sets the table's body, its names, and the rest of its layout.
+  void find() {
+    if (sample_.size == 0) fail<FileError>(table_.name, ": is empty");
+    const Index top = find_top();
+    const FirstLine verdict = HeaderJudge(sample_.from(top), dialect_).verdict();
+    const SampledRecord* const above = top > 0 ? &sample_.records[top - 1] : nullptr;
+    const bool may_be_above = table_.layout.header.value_or(true) && above != nullptr &&
+                              verdict < FirstLine::probably_header;
+    if (may_be_above && is_comment(*above) && take_names_from_comment(*above)) {
+      start_at(top - 1, true);
+    } else if (may_be_above && can_be_header(*above, top)) {
+      take_names(*above, sample_.from(top));
+      start_at(top - 1, true);
+    } else if (is_header(top, verdict)) {
+      take_names(sample_.records[top], sample_.from(top + 1));
+      start_at(top, true);
+    } else {
+      // With no header to mark the start, a line is skipped only if it cannot be a row.
+      Index first = top;
+      while (first > 0 && !is_title(sample_.records[first - 1]) &&
+             !is_comment(sample_.records[first - 1]))
+        --first;
+      table_.names.resize(sample_.width);
+      start_at(table_.layout.skip_lines ? 0 : first, false);
     }
-    if (numbers > most_numbers || (numbers == most_numbers && is_whole_line && width > 1)) {
-      best = separator;
-      most_numbers = numbers;
-      is_whole_line = width == 1;
-    }
-  }
-  return is_whole_line ? ',' : best;
-}
-
-/// What the cells of a record say about its being a header.
-struct HeaderSigns {
-  Index names = 0;       ///< Text above a column of numbers.
-  Index gaps = 0;        ///< A missing value there.
-  Index lone_texts = 0;  ///< Text that its column does not repeat.
-  std::vector<double> numbers{};
-};
-
-MENSURA_LAZY
-HeaderSigns header_signs(const Records& records, Index top) {
-  const Index end = std::min(records.size(), top + records_sampled);
-  HeaderSigns signs;
-  for (Index j = 0; j < records.width(top); ++j) {
-    const std::string_view cell = records.cell(top, j);
-    Index numbers_below = 0;
-    for (Index r = top + 1; r < end; ++r)
-      numbers_below += looks_numeric(records.cell(r, j)) ? 1 : 0;
-    if (looks_numeric(cell)) {
-      signs.numbers.push_back(parse_number(cell, '.').value_or(-1));
-    } else if (2 * numbers_below >= end - top - 1) {
-      ++(marks_missing_value(cell) ? signs.gaps : signs.names);
-    } else if (is_filled(cell)) {
-      Index r = top + 1;
-      while (r < end && records.cell(r, j) != cell) ++r;
-      signs.lone_texts += r == end ? 1 : 0;
-    }
-  }
-  return signs;
-}
-
-/// Whether record `top` names the columns of the records below it. Empty if that is unclear.
-MENSURA_LAZY
-std::optional<bool> is_header(const Records& records, Index top) {
-  if (records.count_cells(top, is_label_name) > 0) return true;
-  const auto [names, gaps, lone_texts, numbers] = header_signs(records, top);
-  if (numbers.empty()) return names + gaps + lone_texts > 0;
-  if (top + 1 == records.size()) return false;
-  if (names > 0)
-    return names >= std::ssize(numbers) && names > 1 ? std::optional(true) : std::nullopt;
-
-  // Numbers that rise could be names too: pandas' 0, 1, 2 ..., years or wavelengths.
-  const bool rise = numbers.size() >= 2 &&
-                    std::ranges::adjacent_find(numbers, std::greater_equal{}) == numbers.end();
-  const bool are_whole =
-      std::ranges::all_of(numbers, [](double x) { return x >= 0 && x == std::floor(x); });
-  if (!rise || !are_whole) return false;
-  const bool count_from_zero = numbers.back() == static_cast<double>(numbers.size() - 1);
-  if (count_from_zero && records.cell(top, 0).empty()) return true;  // Beside pandas' index.
-  if (numbers.size() >= 3 && (count_from_zero || lone_texts > 0)) return std::nullopt;
-  return false;
-}
-
-/// Where the table lies among a file's records.
-struct CsvLayout {
-  Index width = 0;
-  std::optional<Index> header{};
-  Index first_row = 0;
-  Index end_row = 0;
-};
-
-MENSURA_LAZY
-CsvLayout find_layout(const Records& records, std::optional<bool> has_header,
-                      const std::string& name) {
-  CsvLayout layout{.width = usual_width(records), .end_row = records.size()};
-  const auto filled = [&](Index r) { return records.count_cells(r, is_filled); };
-  while (layout.end_row > 0 && filled(layout.end_row - 1) == 0) --layout.end_row;
-  if (layout.end_row == 0) fail<FileError>(name, ": is empty");
-
-  // A spreadsheet pads a title to the table's width, so a record must also be filled to count.
-  const auto is_title = [&](Index r) {
-    return filled(r) < std::min<Index>(2, layout.width) &&
-           records.count_cells(r, looks_numeric) == 0;
-  };
-  Index top = 0;
-  while (top + 1 < layout.end_row && (records.width(top) != layout.width || is_title(top))) ++top;
-  if (!has_header) has_header = is_header(records, top);
-  if (!has_header) {
-    fail<FileError>(
-        name, ", line ", records.line(top),
-        ": it is unclear whether this is a header or a row of data; set the header option");
-  }
-  layout.first_row = top;
-  if (*has_header) {
-    // A title may happen to have as many cells as the table.
-    const auto is_all_text = [&](Index r) {
-      return records.width(r) == layout.width && filled(r) + 1 >= layout.width &&
-             records.count_cells(r, looks_numeric) == 0 &&
-             records.count_cells(r, marks_missing_value) <= 1;
+    table_.read_row = [dialect = dialect_, name = table_.name](TextCursor& at, Record& record) {
+      return read_row(dialect, name, at, record);
     };
-    if (top + 2 < layout.end_row && is_all_text(top + 1) && !is_all_text(top + 2) &&
-        records.count_cells(top + 1, is_label_name) > 0) {
-      ++top;
-    }
-    layout.header = top;
-    layout.first_row = top + 1;
-    return layout;
   }
 
-  // With no header to mark the start, a record above is skipped only if it cannot be part of the
-  // table.
-  for (Index r = top - 1; r >= 0 && !is_title(r) && !records.cell(r, 0).starts_with('#'); --r) {
-    layout.first_row = r;
+ private:
+  /// Lines of nothing but separators at the end are no rows.
+  static bool read_row(const CsvDialect& dialect, const std::string& name, TextCursor& at,
+                       Record& record) {
+    const TextCursor start = at;
+    CsvDialect::Flaws flaws;
+    if (!dialect.read(at, record, flaws)) return false;
+    if (flaws.open_cell >= 0 && dialect.quoting != Quoting::one_line) {
+      fail<FileError>(name, ", line ", record.line,
+                      ": a quote opens here and is never closed; if it is text, set the quoting "
+                      "option to none");
+    }
+    const std::array padding{dialect.separator, ' ', '\t', '\r', '\n', '"'};
+    return !record.cells[0].text.empty() ||
+           start.rest.find_first_not_of(padding.data(), 0, padding.size()) !=
+               std::string_view::npos;
   }
-  const Index above = layout.first_row;
-  if (above + 1 == top && records.width(above) + 1 == layout.width &&
-      records.count_cells(above, looks_numeric) == 0) {
-    layout.header = above;  // R leaves the column of row names without a name.
-    layout.first_row = top;
+
+  static bool is_comment(const SampledRecord& record) {
+    return record[0].starts_with('#') && !record.cells[0].is_quoted;
   }
-  return layout;
+
+  /// A spreadsheet pads a title to the table's width, so it is told by its filled cells.
+  [[nodiscard]] bool is_title(const SampledRecord& record) const {
+    return record.filled < std::min<Index>(2, sample_.width) && record.numbers == 0;
+  }
+
+  /// The first record that has the table's width and is no title.
+  [[nodiscard]] Index find_top() const {
+    const auto& records = sample_.records;
+    const bool is_given = table_.layout.skip_lines.has_value();
+    Index top = 0;
+    const auto is_passed = [&](const SampledRecord& record) {
+      const SampledRecord& next = records[top + 1];
+      const bool is_remark =
+          is_comment(record) && record.numbers == 0 && (is_comment(next) || next.numbers == 0);
+      return record.width() != sample_.width || (!is_given && (is_title(record) || is_remark));
+    };
+    while (top + 1 < sample_.size && !(is_given && top == 1) && is_passed(records[top])) ++top;
+    // A title may happen to have as many cells as the table, above a line that is surely a header.
+    const bool has_header_below =
+        !is_given && top + 2 < sample_.size &&
+        records[top].numbers + records[top + 1].numbers == 0 &&
+        records[top + 1].width() == sample_.width && records[top + 2].numbers > 0 &&
+        std::ranges::any_of(records[top + 1].cells, is_label_name, &Cell::text);
+    return has_header_below ? top + 1 : top;
+  }
+
+  /// For a record of another width than the rows, which begin at `top`.
+  [[nodiscard]] bool can_be_header(const SampledRecord& record, Index top) const {
+    if (table_.layout.skip_lines)
+      return table_.layout.header.value_or(record.numbers == 0 || record.cells[0].is_quoted);
+    if (is_comment(record)) return false;
+    const bool is_asked = table_.layout.header.has_value();
+    const bool are_quoted = record.cells[0].is_quoted && sample_.records[top].cells[0].is_quoted;
+    const Index used = used_by(sample_.from(top));
+    if (is_title(record))
+      return record.width() == 1 && record.used == 1 &&
+             (used == 1 || (used == 2 && (is_asked || are_quoted)));
+    const bool is_as_from_r = are_quoted && record.used + 1 == used &&
+                              std::ranges::all_of(record.cells, &Cell::is_quoted);
+    if (is_as_from_r || is_asked) return true;
+    // Separators at the end of the rows alone, or of the header alone.
+    const bool lines_up =
+        record.used == used &&
+        HeaderJudge(sample_.from(top - 1), dialect_).verdict() == FirstLine::header;
+    return record.numbers == 0 || lines_up;
+  }
+
+  static Index used_by(std::span<const SampledRecord> rows) {
+    Index used = 0;
+    for (const SampledRecord& row : rows) used = std::max(used, row.used);
+    return used;
+  }
+
+  bool is_header(Index top, FirstLine verdict) {
+    if (table_.layout.header) return *table_.layout.header;
+    const SampledRecord& record = sample_.records[top];
+    if (rows_ && verdict != FirstLine::header) {
+      const bool has_one_more = count_records(record.start) == *rows_ + 1;
+      if (has_one_more && verdict <= FirstLine::probably_row) {
+        table_.doubt(record.line,
+                     "this looks like a row, but was taken as a header, since there is one "
+                     "line more than the data has rows");
+      }
+      return has_one_more;
+    }
+    if (verdict == FirstLine::unclear)
+      table_.refuse(
+          record.line,
+          "it is unclear whether this is a header or a row of data; set the header option");
+    if (verdict == FirstLine::probably_row)
+      table_.doubt(record.line,
+                   "this was taken as a row, but may be a header; the header option settles it");
+    if (verdict == FirstLine::probably_header)
+      table_.doubt(record.line,
+                   "this was taken as a header, but may be a row; the header option settles it");
+    return verdict >= FirstLine::probably_header;
+  }
+
+  [[nodiscard]] Index count_records(TextCursor at) const {
+    Index count = 0;
+    for (Record record; read_row(dialect_, table_.name, at, record);) ++count;
+    return count;
+  }
+
+  /// As numpy.savetxt writes a header. Its names may be between blanks, whatever the separator.
+  bool take_names_from_comment(const SampledRecord& comment) {
+    const std::string_view text = comment.start.rest.substr(comment.start.rest.find('#') + 1);
+    for (const char separator : {dialect_.separator, ' ', ','}) {
+      TextCursor at{TextCursor{text}.take_line()};
+      SampledRecord names;
+      CsvDialect::Flaws flaws;
+      if (!names.read(at, {separator, Quoting::one_line}, flaws) || names.filled != sample_.width ||
+          names.width() != sample_.width)
+        continue;
+      Labels distinct;
+      for (const Cell& cell : names.cells) distinct.push_back(cell.text);
+      if (distinct.class_count() < sample_.width || 2 * names.numbers > sample_.width) continue;
+      table_.names = distinct.classes();
+      table_.is_header_a_comment = true;
+      return true;
+    }
+    return false;
+  }
+
+  /// A header that is one name short leaves out the first column's, as R does for row names, unless
+  /// that column can hold neither names nor classes.
+  void take_names(const SampledRecord& header, std::span<const SampledRecord> rows) {
+    std::vector<std::string>& names = table_.names;
+    for (const Cell& cell : header.cells) names.emplace_back(unguarded(cell.text));
+    if (names[0].starts_with("# ") && !header.cells[0].is_quoted)
+      names[0].erase(0, 2);  // From numpy.savetxt.
+    const Index used = used_by(rows);
+    const bool is_short = header.used + 1 == used && header.width() < sample_.width;
+    if (is_short) {
+      Labels firsts;
+      bool are_numbers = true;
+      bool has_fraction = false;
+      for (const SampledRecord& row : rows) {
+        firsts.push_back(row[0]);
+        are_numbers = are_numbers && looks_numeric(row[0]) && !row.cells[0].is_quoted;
+        has_fraction = has_fraction || row[0].find_first_of(".,") != std::string_view::npos;
+      }
+      const bool repeat = firsts.class_count() < firsts.size();
+      const bool is_last =
+          are_numbers && (has_fraction || (repeat && !looks_numeric(rows[0][used - 1])));
+      if (!is_last) names.insert(names.begin(), "");
+      if (are_numbers && (has_fraction || repeat)) {
+        table_.doubt(header.line, "the header is one name short, and the ",
+                     is_last ? "last" : "first",
+                     " column was taken to have none; to read it without names, set the header "
+                     "option to no and the skip_lines option to ",
+                     header.line);
+      }
+    }
+    if (is_short || used <= header.width() || header.width() == sample_.width) {
+      names.resize(std::max<Index>(std::ssize(names), sample_.width));
+      return;
+    }
+    table_.refuse(header.line, "has ", header.used, " names for ", used,
+                  " columns; if it is no header, set the skip_lines option");
+  }
+
+  void start_at(Index first, bool has_header) {
+    const SampledRecord& record = sample_.records[first];
+    for (const SampledRecord& skipped : sample_.from(0).first(first)) {
+      if (skipped.numbers < 2 || 2 * skipped.numbers <= skipped.filled || is_comment(skipped))
+        continue;
+      table_.doubt(
+          skipped.line,
+          "this line of numbers above the table was left out; the skip_lines option settles it");
+      break;
+    }
+    table_.layout.header = has_header;
+    table_.layout.skip_lines = record.line - 1;
+    table_.body = record.start;
+    Record header;
+    if (has_header) read_row(dialect_, table_.name, table_.body, header);
+  }
+
+  TextTable& table_;
+  CsvDialect dialect_;
+  CsvSample sample_;
+  std::optional<Index> rows_;
+};
+
+/// Delimited text. See `CsvLayoutFinder` for `rows`.
+MENSURA_LAZY
+void lay_out_csv(TextTable& table, std::optional<Index> rows = {}) {
+  CsvOptions& layout = table.layout;
+
+  if (layout.separator && (is_line_end(*layout.separator) || layout.separator == '"'))
+    fail<OptionError>("the separator option cannot be a quote or a line end");
+  if (layout.decimal && layout.decimal != '.' && layout.decimal != ',')
+    fail<OptionError>("the decimal option must be a point or a comma");
+
+  layout.format = FileFormat::csv;
+  CsvLayoutFinder(table, rows).find();
 }
 
 }  // namespace mensura::detail

@@ -1,141 +1,96 @@
 #pragma once
 
-#include <array>
-#include <charconv>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <mensura/io/text_table.hpp>
 
-#include <mensura/core/check.hpp>
-
-// The syntax of delimited text: records, cells and numbers. What they mean is in csv_layout.hpp.
+// The syntax of delimited text. What the records mean is in csv_layout.hpp.
 
 namespace mensura::detail {
 
-/// A finite number, written with this decimal mark and perhaps a leading plus.
-inline std::optional<double> parse_number(std::string_view cell, char decimal_mark) {
-  cell.remove_prefix(std::min(cell.find_first_not_of(' '), cell.size()));
-  cell.remove_suffix(cell.size() - (cell.find_last_not_of(' ') + 1));
-  if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
-  std::string with_point;
-  if (decimal_mark == ',') {
-    if (cell.find('.') != std::string_view::npos) return std::nullopt;
-    with_point = cell;
-    std::replace(with_point.begin(), with_point.end(), ',', '.');
-    cell = with_point;
-  }
-  double value = 0;
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  if (error != std::errc{} || end != cell.data() + cell.size() || !is_finite(value))
-    return std::nullopt;
-  return value;
-}
+/// Cuts text into records. Blank lines are skipped, and space around a cell is dropped. The
+/// separator ' ' stands for any run of blanks.
+struct CsvDialect {
+  char separator = ',';
+  Quoting quoting = Quoting::doubled;
 
-inline bool looks_numeric(std::string_view cell) {
-  return parse_number(cell, '.') || parse_number(cell, ',');
-}
+  /// What a record had that the dialect does not provide for.
+  struct Flaws {
+    Index odd_quotes = 0;  ///< Cells that go on after their closing quote.
+    Index open_cell = -1;  ///< The first whose quote is not closed, and was taken as text.
+  };
 
-/// Whether a spreadsheet would run this text as a formula, once any leading apostrophes are off.
-inline bool looks_like_formula(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of('\''), text.size()));
-  return text.find_first_of("=+-@\t\r") == 0 && !parse_number(text, '.');
-}
-
-/// Text cut into records and cells, as in RFC 4180. Any line ending will do, blank lines are
-/// skipped, and space around a cell is dropped. The separator ' ' stands for any run of blanks.
-class Records {
- public:
-  Records() = default;
-
-  Records(std::string_view text, char separator, Index most_records) : separator_(separator) {
-    while (!text.empty() && size() < most_records && !unclosed_quote_) {
-      skip_blanks(text);
-      if (!text.empty() && !is_line_end(text[0])) read_record(text);
-      if (!text.empty()) {
-        text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
-        ++line_;
-      }
+  /// False if there is no record left.
+  bool read(TextCursor& at, Record& record, Flaws& flaws) const {
+    for (skip_blanks(at); at.is_at_line_end(); skip_blanks(at)) {
+      if (at.rest.empty()) return false;
+      at.pass_line_end();
     }
+    record.restart(at.line);
+    flaws = {};
+    while (true) {
+      read_cell(at, record, flaws);
+      if (at.is_at_line_end()) break;
+      at.rest.remove_prefix(1);
+      skip_blanks(at);
+      if (separator == ' ' && at.is_at_line_end()) break;
+    }
+    at.pass_line_end();
+    return true;
   }
-
-  [[nodiscard]] Index size() const { return std::ssize(lines_); }
-  [[nodiscard]] Index width(Index record) const { return starts_[record + 1] - starts_[record]; }
-  [[nodiscard]] Index line(Index record) const { return lines_[record]; }
-
-  /// Empty beyond the record's last cell.
-  [[nodiscard]] std::string_view cell(Index record, Index column) const {
-    if (column >= width(record)) return {};
-    const Index i = starts_[record] + column;
-    return std::string_view(cells_).substr(bounds_[i], bounds_[i + 1] - bounds_[i]);
-  }
-
-  template <class Predicate>
-  [[nodiscard]] Index count_cells(Index record, const Predicate& predicate) const {
-    Index count = 0;
-    for (Index j = 0; j < width(record); ++j) count += predicate(cell(record, j)) ? 1 : 0;
-    return count;
-  }
-
-  /// The line of a quote that is never closed, where reading ended.
-  [[nodiscard]] std::optional<Index> unclosed_quote() const { return unclosed_quote_; }
 
  private:
-  static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-
-  [[nodiscard]] bool is_separator(char c) const {
-    return c == separator_ || (separator_ == ' ' && c == '\t');
+  void skip_blanks(TextCursor& at) const {
+    while (!at.rest.empty() && is_blank(at.rest[0]) &&
+           (at.rest[0] != separator || separator == ' '))
+      at.rest.remove_prefix(1);
   }
 
-  void skip_blanks(std::string_view& text) const {
-    text.remove_prefix(
-        std::min(text.find_first_not_of(separator_ == '\t' ? " " : " \t"), text.size()));
-  }
-
-  void read_record(std::string_view& text) {
-    lines_.push_back(line_);
-    while (true) {
-      read_cell(text);
-      if (text.empty() || is_line_end(text[0])) break;
-      text.remove_prefix(1);
-      skip_blanks(text);
-      if (separator_ == ' ' && (text.empty() || is_line_end(text[0]))) break;
+  /// Up to the next separator.
+  std::string_view take_plain(TextCursor& at) const {
+    std::size_t size = 0;
+    for (const char c : at.rest) {
+      if (c == separator || is_line_end(c) || (separator == ' ' && c == '\t')) break;
+      ++size;
     }
-    starts_.push_back(std::ssize(bounds_) - 1);
+    std::string_view text = at.rest.substr(0, size);
+    at.rest.remove_prefix(size);
+    while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+    return text;
   }
 
-  void read_cell(std::string_view& text) {
-    if (text.starts_with('"')) read_quoted(text);
-    std::size_t length = 0;
-    while (length < text.size() && !is_separator(text[length]) && !is_line_end(text[length]))
-      ++length;
-    const std::string_view plain = text.substr(0, length);
-    cells_ += plain.substr(0, plain.find_last_not_of(" \t") + 1);
-    text.remove_prefix(length);
-    bounds_.push_back(cells_.size());
-  }
-
-  void read_quoted(std::string_view& text) {
-    const Index opened = line_;
-    for (text.remove_prefix(1); !text.empty(); text.remove_prefix(1)) {
-      if (text[0] == '"') {
-        text.remove_prefix(1);
-        if (!text.starts_with('"')) return;
+  /// The text between the quotes, if they are closed.
+  std::optional<std::string> take_quoted(TextCursor& at) const {
+    const std::string_view escaped_quote = quoting == Quoting::backslash ? "\\\"" : "\"\"";
+    std::string text;
+    for (at.rest.remove_prefix(1); !at.rest.empty(); at.rest.remove_prefix(1)) {
+      if (at.rest.starts_with(escaped_quote) || at.rest.starts_with("\r\n")) {
+        at.rest.remove_prefix(1);
+      } else if (at.rest[0] == '"') {
+        at.rest.remove_prefix(1);
+        return text;
       }
-      if (text.starts_with("\r\n")) text.remove_prefix(1);
-      if (is_line_end(text[0])) ++line_;
-      cells_ += text[0];
+      if (is_line_end(at.rest[0])) {
+        if (quoting == Quoting::one_line) break;
+        ++at.line;
+      }
+      text += at.rest[0];
     }
-    unclosed_quote_ = opened;
+    return std::nullopt;
   }
 
-  char separator_ = ',';
-  Index line_ = 1;
-  std::string cells_;                   // Every cell, unquoted, end to end.
-  std::vector<std::size_t> bounds_{0};  // Where each begins, and the last ends.
-  std::vector<Index> starts_{0};        // Each record's first cell, and one past the last.
-  std::vector<Index> lines_;
-  std::optional<Index> unclosed_quote_;
+  void read_cell(TextCursor& at, Record& record, Flaws& flaws) const {
+    if (quoting != Quoting::none && at.rest.starts_with('"')) {
+      TextCursor after = at;
+      if (std::optional<std::string> text = take_quoted(after)) {
+        at = after;
+        const std::string_view more = take_plain(at);
+        flaws.odd_quotes += more.empty() ? 0 : 1;
+        record.add(record.keep(text->append(more)), true);
+        return;
+      }
+      if (flaws.open_cell < 0) flaws.open_cell = std::ssize(record.cells);
+    }
+    record.add(take_plain(at));
+  }
 };
 
 }  // namespace mensura::detail

@@ -1,116 +1,186 @@
 #pragma once
 
-#include <cerrno>
+#include <array>
+#include <atomic>
 #include <filesystem>
 #include <fstream>
 #include <functional>
 #include <random>
 #include <string>
-#include <system_error>
+#include <thread>
+#include <vector>
 
-#include <mensura/core/check.hpp>
+#include <mensura/core/numerals.hpp>
+#include <mensura/io/system_file.hpp>
 
-#if __has_include(<unistd.h>)
-#include <fcntl.h>
-#include <unistd.h>
-#endif
-
-namespace mensura::detail {
-
-inline std::string last_system_error() { return std::generic_category().message(errno); }
-
-/// A file may have this many columns: far more than any dense data set has.
-inline constexpr Index most_columns = Index{1} << 24;
-
-/// A buffer only slows reads that jump about.
-inline std::ifstream open_to_read(const std::filesystem::path& path, bool buffered = true) {
-  std::error_code unknown;
-  if (std::filesystem::is_directory(path, unknown)) fail<FileError>(path.string(), ": is a folder");
-  std::ifstream in;
-  if (!buffered) in.rdbuf()->pubsetbuf(nullptr, 0);
-  in.open(path, std::ios::binary);
-  if (!in) fail<FileError>(path.string(), ": cannot be opened: ", last_system_error());
-  return in;
-}
-
-/// The rest of a stream, which may be a pipe. Refuses more than `limit` bytes.
-inline std::string read_to_end(std::istream& in, const std::string& name, double limit) {
-  constexpr std::streamsize chunk = 1 << 16;
-  std::string bytes;
-  while (in) {
-    const std::size_t size = bytes.size();
-    bytes.resize(size + chunk);
-    bytes.resize(size + std::max<std::streamsize>(in.rdbuf()->sgetn(&bytes[size], chunk), 0));
-    if (bytes.size() == size) return bytes;
-    if (static_cast<double>(bytes.size()) > limit) {
-      fail<FileError>(name, ": is larger than the limit of ", limit / 0x1p30, " GiB");
-    }
-  }
-  fail<FileError>(name, ": cannot be read");
-}
-
-inline std::string read_file(const std::filesystem::path& path, double limit) {
-  std::ifstream in = open_to_read(path);
-  std::error_code no_size;
-  if (const auto size = std::filesystem::file_size(path, no_size);
-      !no_size && static_cast<double>(size) > limit) {
-    fail<FileError>(path.string(), ": is larger than the limit of ", limit / 0x1p30, " GiB");
-  }
-  return read_to_end(in, path.string(), limit);
-}
-
-/// Waits until the file is on the disk, where the system offers that. False if it is not.
-inline bool flush_to_disk([[maybe_unused]] const std::filesystem::path& path) {
-#if __has_include(<unistd.h>)
-  const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return false;
-  const bool flushed = ::fsync(file) == 0 || errno == EINVAL;
-  ::close(file);
-  return flushed;
-#else
-  return true;
-#endif
-}
-
-}  // namespace mensura::detail
+// Writing a file without ever losing the old one.
 
 namespace mensura {
+namespace detail {
+
+[[noreturn]] inline void refuse_output(const std::filesystem::path& path, std::string_view cause) {
+  fail<FileError>(path.string(), ": cannot be written: ", cause);
+}
+
+/// What an output path stands for.
+struct OutputPlace {
+  std::filesystem::path target;      ///< Behind all symbolic links, even if it does not exist.
+  std::filesystem::path folder{};    ///< Of a regular file; empty for a pipe or a device.
+  std::optional<Index> inherited{};  ///< For /dev/stdout and its like, the descriptor's number.
+  bool exists = false;
+};
+
+/// Throws FileError for what can be known to fail before anything is written.
+inline OutputPlace find_output_place(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  OutputPlace place{path};
+  fs::path folder;
+  for (int links = 0;; ++links) {
+    folder = place.target.has_parent_path() ? place.target.parent_path() : ".";
+    if (fs::equivalent(folder, "/dev/fd", error))
+      place.inherited = parse_count(place.target.filename().string());
+    if (place.inherited) return place;
+    if (!fs::is_symlink(place.target, error)) break;
+    if (links == 40) refuse_output(path, "its symbolic links go round in a circle");
+    place.target = folder / fs::read_symlink(place.target, error);
+  }
+  const fs::file_status old = fs::status(place.target, error);
+  place.exists = fs::exists(old);
+  if (fs::is_directory(old)) refuse_output(path, "it is a folder");
+  if (!place.target.has_filename()) refuse_output(path, "it has no file name");
+  if (place.exists && !may_write(place.target)) refuse_output(path, last_system_error());
+  if (place.exists && !fs::is_regular_file(old)) return place;
+  constexpr auto writable =
+      fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
+  if (place.exists && (old.permissions() & writable) == fs::perms::none)  // Also for root.
+    refuse_output(path, "it is read-only");
+  if (!may_write(folder / ".")) refuse_output(path, last_system_error());
+  place.folder = folder;
+  return place;
+}
+
+/// Writes where a descriptor stands. Opening its name again would erase what is there.
+class InheritedOutput : public std::streambuf {
+ public:
+  explicit InheritedOutput(int number) : file_(SystemFile::inherited(number)) { rewind(); }
+
+ private:
+  void rewind() { setp(buffer_.data(), buffer_.data() + buffer_.size()); }
+
+  int sync() override {
+    const bool is_written = file_.write({pbase(), pptr()});
+    rewind();
+    return is_written ? 0 : -1;
+  }
+
+  int_type overflow(int_type c) override {
+    if (sync() != 0) return traits_type::eof();
+    return c == traits_type::eof() ? 0 : sputc(traits_type::to_char_type(c));
+  }
+
+  SystemFile file_;
+  std::string buffer_ = std::string(1 << 16, '\0');
+};
+
+/// The paths of the temporary files that are being written, and how many signal handlers are
+/// reading them.
+inline std::array<std::atomic<const char*>, 64> unfinished_files{};
+inline std::atomic<int> unfinished_readers = 0;
+
+/// The name of a temporary file, which is removed with this unless it has been renamed.
+class UnfinishedFile {
+ public:
+  explicit UnfinishedFile(const std::filesystem::path& folder)
+      : path_((folder / concat(".mensura-", std::random_device{}(), ".tmp")).string()) {
+    for (auto& slot : unfinished_files) {
+      const char* empty = nullptr;
+      if (slot_ == nullptr && slot.compare_exchange_strong(empty, path_.c_str())) slot_ = &slot;
+    }
+  }
+  UnfinishedFile(const UnfinishedFile&) = delete;
+  UnfinishedFile& operator=(const UnfinishedFile&) = delete;
+  ~UnfinishedFile() {
+    remove_file(path_.c_str());
+    if (slot_ != nullptr) *slot_ = nullptr;
+    while (unfinished_readers > 0) std::this_thread::yield();
+  }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+  std::atomic<const char*>* slot_ = nullptr;
+};
+
+}  // namespace detail
+
+/// Throws the FileError that `write_file` would, as far as that can be known beforehand, so that
+/// long work need not be lost. Also refuses a `path` that is one of `inputs`, under any name.
+inline void check_output(const std::filesystem::path& path,
+                         const std::vector<std::filesystem::path>& inputs = {}) {
+  std::error_code error;
+  for (const std::filesystem::path& input : inputs) {
+    if (std::filesystem::is_regular_file(path, error) &&
+        std::filesystem::equivalent(path, input == "-" ? "/dev/stdin" : input, error)) {
+      detail::refuse_output(
+          path, detail::concat("it is the input ", input.string(), ", which would be lost"));
+    }
+  }
+  detail::find_output_place(path);
+}
+
+/// Removes the temporary files of the `write_file` calls that are under way, which then fail. It is
+/// safe in a signal handler, and meant for one that goes on to end the process.
+inline void remove_unfinished_files() {
+  ++detail::unfinished_readers;
+  for (const char* const path : detail::unfinished_files) {
+    if (path != nullptr) detail::remove_file(path);
+  }
+  --detail::unfinished_readers;
+}
 
 /// Has `write` fill a temporary file, which then takes the place of `path`. So after any failure,
-/// a full disk or a kill included, an old file is as it was. Throws FileError, or what `write`
-/// does.
+/// a full disk or a kill included, an old file is as it was. It keeps its mode and owner, and a
+/// symbolic link stays one. A pipe, a device or /dev/stdout is written to directly. Throws
+/// FileError, also for a read-only file, or what `write` does.
 inline void write_file(const std::filesystem::path& path,
                        const std::function<void(std::ostream&)>& write) {
-  namespace fs = std::filesystem;
-  const auto refuse = [&](const std::string& cause) {
-    detail::fail<FileError>(path.string(), ": cannot be written: ", cause);
+  using detail::SystemFile;
+  const auto require = [&](bool succeeded) {
+    if (!succeeded) detail::refuse_output(path, detail::last_system_error());
   };
-  const auto write_to = [&](const fs::path& destination) {
-    std::ofstream out(destination, std::ios::binary);
+  const auto fill = [&](std::streambuf& buffer) {
+    std::ostream out(&buffer);
     out.imbue(std::locale::classic());
-    if (out) write(out);
-    if (out) out.close();
-    if (!out) refuse(detail::last_system_error());
+    write(out);
+    require(!out.flush().fail());
+  };
+  const auto fill_file = [&](const std::filesystem::path& destination) {
+    std::filebuf buffer;
+    require(buffer.open(destination, std::ios::out | std::ios::binary) != nullptr);
+    fill(buffer);
+    require(buffer.close() != nullptr);
   };
 
-  std::error_code error;
-  const fs::file_status old = fs::status(path, error);
-  if (fs::exists(old) && !fs::is_regular_file(old)) {  // A pipe or a device must not be replaced.
-    write_to(path);
-    return;
-  }
-  const fs::path target = fs::exists(old) ? fs::canonical(path, error) : path;  // Through links.
-  const fs::path temporary =
-      target.parent_path() / detail::concat(".mensura-", std::random_device{}(), ".tmp");
-  try {
-    write_to(temporary);
-    if (!detail::flush_to_disk(temporary)) refuse(detail::last_system_error());
-    if (fs::exists(old)) fs::permissions(temporary, old.permissions(), error);
-    fs::rename(temporary, target, error);
-    if (error) refuse(error.message());
-  } catch (...) {
-    fs::remove(temporary, error);
-    throw;
+  const detail::OutputPlace place = detail::find_output_place(path);
+  if (place.inherited) {
+    detail::InheritedOutput buffer(static_cast<int>(*place.inherited));
+    fill(buffer);
+  } else if (place.folder.empty()) {
+    fill_file(path);
+  } else {
+    const detail::UnfinishedFile temporary(place.folder);
+    const SystemFile file = SystemFile::create(temporary.path(), place.exists);
+    require(static_cast<bool>(file));
+    fill_file(temporary.path());
+    if (place.exists) file.copy_access_from(place.target);
+    require(file.sync());
+    std::error_code error;
+    std::filesystem::rename(temporary.path(), place.target, error);
+    if (error) detail::refuse_output(path, error.message());
+    // The new file is in place whatever comes of this.
+    static_cast<void>(SystemFile::open_to_read(place.folder).sync());
   }
 }
 

@@ -2,9 +2,11 @@
 
 #include <map>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <mensura/io/file.hpp>
+#include <mensura/io/metadata.hpp>
 #include <mensura/io/npz.hpp>
 #include <mensura/metric/any_metric.hpp>
 #include <mensura/metric/chain.hpp>
@@ -18,14 +20,6 @@ namespace mensura {
 
 /// The version of the model files that this library writes. It reads this and every earlier one.
 inline constexpr int model_format_version = 1;
-
-/// What a model file may hold beside the model.
-struct Metadata {
-  std::vector<std::string> columns{};  ///< The name of each input, or none.
-  std::map<std::string, std::string> notes{};
-
-  friend bool operator==(const Metadata&, const Metadata&) = default;
-};
 
 /// All that a model file holds.
 template <Real S>
@@ -74,10 +68,7 @@ std::string encode_model(const M& metric, const Metadata& metadata) {
 }
 
 template <Real S>
-ModelFile<S> decode_model(std::string_view bytes, const std::string& name) {
-  const Bundle bundle = decode_npz(bytes, name);
-  if (!bundle.contains("format_version"))
-    fail<FileError>(name, ": is an .npz archive, but no model file");
+ModelFile<S> decode_model(const Bundle& bundle, const std::string& name) {
   try {
     const std::int64_t version = bundle.integer("format_version");
     if (version < 1 || version > model_format_version) {
@@ -118,22 +109,33 @@ void save(const M& metric, std::ostream& out, const Metadata& metadata = {}) {
   }
 }
 
-/// Reads a model saved in either precision, with its metadata. Throws FileError.
+/// Reads a model saved in either precision, with its metadata. Throws FileError, also if it was
+/// saved in double and float is too coarse for its rows.
 template <Real S>
-ModelFile<S> load_with_metadata(const std::filesystem::path& path) {
-  return detail::decode_model<S>(detail::read_file(path, detail::largest_npz), path.string());
+ModelFile<S> load_with_metadata(const InputFile& file) {
+  return detail::decode_model<S>(detail::decode_model_archive(file), file.name());
 }
 
 /// Reads to the end of the stream.
 template <Real S>
 ModelFile<S> load_with_metadata(std::istream& in) {
-  return detail::decode_model<S>(detail::read_to_end(in, "the stream", detail::largest_npz),
-                                 "the stream");
+  return load_with_metadata<S>(InputFile::from_stream(in, "the stream"));
+}
+
+/// Reads a model in the precision that it was saved in.
+template <std::same_as<float> Narrow = float, std::same_as<double> Wide = double>
+std::variant<ModelFile<Narrow>, ModelFile<Wide>> load_as_saved(const InputFile& file) {
+  const Bundle bundle = detail::decode_model_archive(file);
+  const auto precision = bundle.arrays().find("precision");
+  if (precision != bundle.arrays().end() &&
+      precision->second == Array{{}, std::vector<std::string>{"double"}})
+    return detail::decode_model<Wide>(bundle, file.name());
+  return detail::decode_model<Narrow>(bundle, file.name());
 }
 
 template <Real S>
-AnyMetric<S> load(const std::filesystem::path& path) {
-  return load_with_metadata<S>(path).metric;
+AnyMetric<S> load(const InputFile& file) {
+  return load_with_metadata<S>(file).metric;
 }
 
 template <Real S>

@@ -5,8 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <mensura/core/compiled.hpp>
-#include <mensura/core/error.hpp>
+#include <mensura/io/input_file.hpp>
 
 namespace mensura::detail {
 
@@ -47,10 +46,14 @@ inline void append_utf8(std::string& text, char32_t c) {
 inline char32_t take_code_point(std::string_view& text) {
   const auto byte = [&](std::size_t i) -> char32_t { return static_cast<unsigned char>(text[i]); };
   const char32_t lead = byte(0);
+  if (lead < 0x80) {
+    text.remove_prefix(1);
+    return lead;
+  }
   const std::size_t tail =
       lead < 0xC0 ? 0 : 1U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
-  char32_t c = tail == 0 ? lead : lead & (0x3FU >> tail);
-  bool valid = lead < 0x80 || (tail > 0 && lead < 0xF8 && tail < text.size());
+  char32_t c = lead & (0x3FU >> tail);
+  bool valid = tail > 0 && lead < 0xF8 && tail < text.size();
   for (std::size_t i = 1; valid && i <= tail; ++i) {
     valid = (byte(i) & 0xC0U) == 0x80;
     c = c << 6U | (byte(i) & 0x3FU);
@@ -80,32 +83,42 @@ inline std::string wide_to_utf8(std::string_view bytes, std::size_t unit, bool b
 
 /// A text file's bytes as UTF-8. It knows UTF-8, -16 and -32 by their marks, UTF-16 also by its
 /// zero bytes, and takes bytes that are no UTF-8 as Windows-1252. Throws FileError for binary data.
+/// Text that is UTF-8 already is not copied.
 MENSURA_LAZY
-std::string decode_text(std::string bytes, const std::string& name) {
+Bytes decode_text(const InputFile& file) {
   using namespace std::string_view_literals;
-  const auto widen = [&](std::size_t unit, bool big_endian) {
-    if (bytes.size() % unit != 0) fail<FileError>(name, ": ends in the middle of a character");
-    bytes = wide_to_utf8(bytes, unit, big_endian);
-  };
-  const bool is_long = bytes.size() >= 4;
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
-    widen(4, bytes[0] == 0);
-  } else if (bytes.starts_with("\xFF\xFE") || (is_long && bytes[1] == 0 && bytes[3] == 0)) {
-    widen(2, false);
-  } else if (bytes.starts_with("\xFE\xFF") || (is_long && bytes[0] == 0 && bytes[2] == 0)) {
-    widen(2, true);
+  const std::string_view start = file.start();
+  if (start.starts_with("PK\3\4")) file.refuse("is a zip archive or a workbook, not text");
+  if (start.starts_with("\x1F\x8B")) file.refuse("is compressed with gzip; unpack it first");
+  const bool is_long = start.size() >= 4;
+  std::size_t unit = 1;
+  if (start.starts_with("\xFF\xFE\0\0"sv) || start.starts_with("\0\0\xFE\xFF"sv)) {
+    unit = 4;
+  } else if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ||
+             (is_long && ((start[1] == 0 && start[3] == 0) || (start[0] == 0 && start[2] == 0)))) {
+    unit = 2;
   }
-  if (bytes.starts_with("PK\3\4"))
-    fail<FileError>(name, ": is a zip archive or a workbook, not text");
-  if (bytes.starts_with("\x1F\x8B"))
-    fail<FileError>(name, ": is compressed with gzip; unpack it first");
-  if (bytes.find('\0') != std::string::npos) fail<FileError>(name, ": holds binary data, not text");
+  const auto check_is_text = [&](std::string_view text) {
+    if (text.find('\0') != std::string_view::npos) file.refuse("holds binary data, not text");
+  };
+  if (unit == 1) check_is_text(start);
+  Bytes bytes = file.read_all();
+  if (bytes.view.size() % unit != 0) file.refuse("ends in the middle of a character");
+  if (unit > 1) bytes = Bytes(wide_to_utf8(bytes.view, unit, start[0] == 0 || start[0] == '\xFE'));
+  check_is_text(bytes.view);
+  if (bytes.view.starts_with("\xEF\xBB\xBF")) bytes.view.remove_prefix(3);
 
+  bool is_clean = true;
+  for (std::string_view rest = bytes.view; is_clean && !rest.empty();) {
+    const char32_t c = take_code_point(rest);
+    is_clean = !is_stray_byte(c) && c != 0xFEFF;
+  }
+  if (is_clean) return bytes;
   constexpr std::u32string_view windows_80_to_9f =
       U"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
   std::string text;
-  text.reserve(bytes.size());
-  for (std::string_view rest = bytes; !rest.empty();) {
+  text.reserve(bytes.view.size() + bytes.view.size() / 8);
+  for (std::string_view rest = bytes.view; !rest.empty();) {
     char32_t c = take_code_point(rest);
     if (is_stray_byte(c)) {
       c -= stray_byte;
@@ -113,7 +126,7 @@ std::string decode_text(std::string bytes, const std::string& name) {
     }
     if (c != 0xFEFF) append_utf8(text, c);
   }
-  return text;
+  return Bytes(std::move(text));
 }
 
 }  // namespace mensura::detail

@@ -193,7 +193,7 @@ class CdmlFit {
           random_ = Random(control_.seed);  // The processes were stopped at different draws.
           return untrained_axes(count, rows_.cols(), control_.seed);
         });
-    report_.rank = std::min(axes.rows(), curves);
+    report_.rank = std::min<Index>(axes.rows(), curves);
     return axes;
   }
 

@@ -52,7 +52,7 @@ PairCovariances pair_covariances(const Labels& labels, LinearFit<S>& fit) {
     dissimilar(i, i) -= count * count * fit.axes().values[i];
   scale(values_of(dissimilar), -1 / (count * (count - 1) / 2 - similar_pairs));
   scale(values_of(similar), 1 / similar_pairs);
-  return {similar, dissimilar, count - static_cast<double>(labels.class_count())};
+  return {similar, dissimilar, count - static_cast<double>(count_filled_classes(labels))};
 }
 
 template <Real S>

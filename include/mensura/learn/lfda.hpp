@@ -108,7 +108,7 @@ Fitted<Mahalanobis<S>> fit_lfda(const Lfda& options, const Rows<S>& rows, const 
       return product(points.transpose(), of, fit.workers()) / count;
     };
     const double shrinkage =
-        fit.shrinkage(options.shrinkage, count - static_cast<double>(labels.class_count()));
+        fit.shrinkage(options.shrinkage, count - static_cast<double>(count_filled_classes(labels)));
     return fit.finish_along_axes(
         fit.discriminants({scatter(sums.between), fit.shrunk(scatter(sums.within), shrinkage)})
             .scaled_vectors(0.5));

@@ -43,7 +43,7 @@ class LinearFit {
       warn_unchanged(report_);
       Matrix<double> factor =
           untrained_axes(dimensions_.value_or(rows_.cols()), rows_.cols(), control_.seed);
-      report_.rank = std::min(factor.rows(), rows_.shard().total - 1);
+      report_.rank = std::min<Index>(factor.rows(), rows_.shard().total - 1);
       return Fitted<Mahalanobis<S>>{{rows_.scaler(), factor.cast<S>()}, std::move(report_)};
     });
   }

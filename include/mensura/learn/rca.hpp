@@ -34,8 +34,8 @@ Fitted<Mahalanobis<S>> fit_rca(const Rca& options, const Rows<S>& rows, const La
     const Matrix<double> deviations = class_deviations(fit.points(), labels);
     const auto grouped =
         static_cast<double>(labels.size() - fit.report().count(Warning::Kind::singleton_classes));
-    const double shrinkage =
-        fit.shrinkage(options.shrinkage, static_cast<double>(labels.size() - labels.class_count()));
+    const double shrinkage = fit.shrinkage(
+        options.shrinkage, static_cast<double>(labels.size() - count_filled_classes(labels)));
     const Matrix<double> within =
         product(deviations.transpose(), deviations, fit.workers()) / grouped;
     return fit.finish_along_axes(

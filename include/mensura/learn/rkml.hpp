@@ -69,6 +69,7 @@ template <Real S>
 TargetCoder checked_coder(const Rkml& options, const ShardedRows<S>& rows,
                           RegressionTargets targets, const Workers& workers, Report& report) {
   std::shared_ptr<const Matrix<double>> projection;
+  RowVector<double> centre;
   if (const auto* const labels = std::get_if<const Labels*>(&targets)) {
     check_classes(**labels, rows, report);
   } else if (const auto* const tags = std::get_if<const Tags*>(&targets)) {
@@ -86,9 +87,11 @@ TargetCoder checked_coder(const Rkml& options, const ShardedRows<S>& rows,
       });
     }
   } else {
-    check_targets(*std::get<const Targets*>(targets), rows);
+    const Targets& values = *std::get<const Targets*>(targets);
+    centre = check_targets(values, rows);
+    if (values.origin() == Targets::Origin::zero) centre.setZero();
   }
-  return {targets, projection};
+  return {targets, projection, {centre.data(), centre.data() + centre.size()}};
 }
 
 /// The bandwidth that does best in a pilot regression, on a sample of the rows and landmarks.
@@ -120,7 +123,7 @@ double pilot_bandwidth(const Rkml& options, const ShardedRows<S>& rows, const Sc
     RegressionSums sums(basis.size());
     sums.widen(coder.columns());
     accumulate(basis, Rows(sample), [&](Index row, TargetRow& out) { read_target(own[row], out); },
-               sums, {.threads = control.threads});
+               RowOrder::given, sums, {.threads = control.threads});
     sums.sum_over(shard);
     notify(control, {"choosing the bandwidth", ++trials, reach + 2});
     return {bandwidth, RidgeSolver(sums, coder.projection(), workers).best_fit({}, false).score};
@@ -195,7 +198,7 @@ template <Real S>
 Fitted<KernelMetric<S>> fit_rkml(const Rkml& options, const ShardedRows<S>& rows,
                                  RegressionTargets targets, const Control& control) {
   RkmlSetup<S> setup = set_up_rkml(options, rows, targets, control);
-  RegressionSums sums = setup.sum(rows, targets, control);
+  RegressionSums sums = setup.sum(rows, targets, RowOrder::scattered, control);
   sums.sum_over(rows.shard());
   if (sums.rows < static_cast<double>(rows.shard().total))
     setup.report.stop_reason = StopReason::stopped;

@@ -13,19 +13,20 @@ namespace detail {
 /// What `Rkml` fixes before it sums any rows.
 template <Real S>
 struct RkmlSetup {
-  std::shared_ptr<const NystromBasis<S>> basis;
+  Shared<NystromBasis<S>> basis;
   TargetCoder coder;
   std::optional<double> ridge;
   bool may_drop_landmarks;
   Report report;
 
   /// The sums of `rows`. `coder` may gain classes.
-  RegressionSums sum(const Rows<S>& rows, RegressionTargets targets, const Control& control) {
+  RegressionSums sum(const Rows<S>& rows, RegressionTargets targets, RowOrder order,
+                     const Control& control) {
     check_columns(rows.cols(), basis->scaler().size(), rows.name());
     const TargetCoder::Reader reader = coder.read(targets, rows.rows());
     RegressionSums sums(basis->size());
     sums.widen(coder.columns());
-    accumulate(*basis, rows, reader, sums, control);
+    accumulate(*basis, rows, reader, order, sums, control);
     return sums;
   }
 
@@ -35,7 +36,7 @@ struct RkmlSetup {
     if (!ridge) result.chosen["ridge"] = fit.ridge;
     if (may_drop_landmarks)
       result.chosen["landmarks"] = static_cast<double>(fit.coefficients.cols());
-    result.rank = std::min(result.rank, fit.coefficients.cols());
+    result.rank = std::min<Index>(result.rank, fit.coefficients.cols());
     result.first_loss = sums.target_squares / sums.rows;
     result.last_loss = fit.residual / sums.rows;
     return result;
@@ -79,13 +80,18 @@ class RkmlAccumulator {
   explicit RkmlAccumulator(detail::RkmlSetup<S> setup)
       : setup_(std::move(setup)), sums_(setup_.basis->size()) {}
 
+  /// Moving one copies it, so that it is never left without its sums.
+  RkmlAccumulator(const RkmlAccumulator&) = default;
+  RkmlAccumulator& operator=(const RkmlAccumulator&) = default;
+  ~RkmlAccumulator() = default;
+
   /// The supervision must be of the kind that the accumulator began with; labels may bring new
   /// classes. If `control` asks to stop, only the first rows are taken: see `size`.
   template <RowDataOf<S> X, OneOf<Labels, Tags, Targets> Supervision>
   void add(const X& rows, const Supervision& supervision, const Control& control = {}) {
     detail::RkmlSetup<S> setup = setup_;
     const auto given = detail::Rows<S>::for_model(rows, setup.basis->scaler().size());
-    take(setup.sum(given, &supervision, control), setup.coder);
+    take(setup.sum(given, &supervision, detail::RowOrder::given, control), setup.coder);
   }
 
   /// Takes the rows of another copy of the same accumulator. Throws DataError for any other.

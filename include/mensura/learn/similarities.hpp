@@ -11,7 +11,8 @@ template <DenseRows X>
 Targets targets_from_similarities(const X& similarities,
                                   Indefinite indefinite = Indefinite::reject) {
   return Targets(
-      Mahalanobis<double>::from_matrix(similarities, indefinite).scaled_factor().transpose());
+      Mahalanobis<double>::from_matrix(similarities, indefinite).scaled_factor().transpose(),
+      Targets::Origin::zero);
 }
 
 }  // namespace mensura

@@ -11,7 +11,8 @@ class StartingMetric {
   template <Bundled M>
   StartingMetric(const M& model) : bundle_(model.to_bundle()) {}  // NOLINT(*-explicit-*)
 
-  [[nodiscard]] const Bundle& bundle() const { return bundle_; }
+  [[nodiscard]] const Bundle& bundle() const& { return bundle_; }
+  MENSURA_COPY_IF_TEMPORARY(bundle)
 
  private:
   Bundle bundle_;

@@ -34,9 +34,15 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
 
   /// The metric if it is an `M`, else null. It lives as long as any copy of this.
   template <class M>
-  [[nodiscard]] const M* get_if() const {
-    const auto* const holder = dynamic_cast<const Holder<M>*>(held_.get());
+  [[nodiscard]] const M* get_if() const& {
+    const auto* const holder = dynamic_cast<const Holder<M>*>(&*held_);
     return holder == nullptr ? nullptr : &holder->metric;
+  }
+
+  /// From a temporary, a smart pointer that keeps the metric alive: hold it as `auto`.
+  template <class M>
+  [[nodiscard]] detail::Shared<M> get_if() const&& {
+    return held_.share(get_if<M>());
   }
 
   [[nodiscard]] Index input_dimension() const { return held_->input_dimension(); }
@@ -74,7 +80,7 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
     held_->map_block(rows, out, place);
   }
 
-  std::shared_ptr<const Interface> held_;
+  detail::Shared<Interface> held_;
 };
 
 }  // namespace mensura

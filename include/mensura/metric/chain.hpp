@@ -29,8 +29,10 @@ class Chain : public detail::Embedding<Chain<A, B>, typename A::Scalar> {
 
   [[nodiscard]] Index input_dimension() const { return first_.input_dimension(); }
   [[nodiscard]] Index output_dimension() const { return second_.output_dimension(); }
-  [[nodiscard]] const A& first() const { return first_; }
-  [[nodiscard]] const B& second() const { return second_; }
+  [[nodiscard]] const A& first() const& { return first_; }
+  MENSURA_COPY_IF_TEMPORARY(first)
+  [[nodiscard]] const B& second() const& { return second_; }
+  MENSURA_COPY_IF_TEMPORARY(second)
 
  private:
   friend detail::BlockMapper;

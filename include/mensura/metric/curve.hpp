@@ -35,7 +35,8 @@ class Curve {
 
   [[nodiscard]] Index degree() const { return coefficients_.rows(); }
   [[nodiscard]] Index input_dimension() const { return coefficients_.cols(); }
-  [[nodiscard]] const Matrix<S>& coefficients() const { return coefficients_; }
+  [[nodiscard]] const Matrix<S>& coefficients() const& { return coefficients_; }
+  MENSURA_COPY_IF_TEMPORARY(coefficients)
 
   /// theta(t).
   [[nodiscard]] RowVector<S> position(S t) const {

@@ -65,8 +65,10 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
   /// The number of curves.
   [[nodiscard]] Index output_dimension() const { return bank_.size(); }
   [[nodiscard]] Index degree() const { return bank_.degree(); }
-  [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
-  [[nodiscard]] const std::vector<Matrix<S>>& coefficients() const { return coefficients_; }
+  [[nodiscard]] const Scaler<S>& scaler() const& { return scaler_; }
+  MENSURA_COPY_IF_TEMPORARY(scaler)
+  [[nodiscard]] const std::vector<Matrix<S>>& coefficients() const& { return coefficients_; }
+  MENSURA_COPY_IF_TEMPORARY(coefficients)
 
   /// Curve `j`, in the coordinates that `scaler()` gives. Throws OptionError if there is none.
   [[nodiscard]] Curve<S> curve(Index j) const {
@@ -110,7 +112,7 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
     for (std::size_t j = 0; j < curves.size(); ++j) {
       const std::string name = detail::concat("coefficients of curve ", j);
       detail::check_columns(detail::checked_curve(curves[j], name).cols(), inputs, name);
-      degree = std::max(degree, curves[j].rows());
+      degree = std::max<Index>(degree, curves[j].rows());
     }
     for (Matrix<S>& curve : curves) {
       Matrix<S> filled(degree, inputs);

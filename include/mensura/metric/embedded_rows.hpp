@@ -7,26 +7,25 @@
 namespace mensura {
 
 /// The embeddings of some rows as a `RowSource`: computed as they are read, and never all in
-/// memory. It borrows the metric and the rows, which must outlive it.
+/// memory. It borrows a named metric and named rows, which must outlive it, and keeps temporary
+/// ones.
 template <EmbeddingMetric M>
 class EmbeddedRows {
  public:
   using Scalar = typename M::Scalar;
 
-  template <RowDataOf<Scalar> X>
-  EmbeddedRows(const M& metric, const X& rows, const Control& control = {})
-      : metric_(&metric),
-        rows_(detail::Rows<Scalar>::for_model(rows, metric.input_dimension())),
+  template <class Model, class X>
+    requires std::convertible_to<Model, const M&> && RowDataOf<std::remove_cvref_t<X>, Scalar>
+  EmbeddedRows(Model&& metric, X&& rows, const Control& control = {})
+      : metric_(keep_metric(std::forward<Model>(metric))),
+        rows_(keep_rows(detail::borrow_or_own(std::forward<X>(rows)))),
         workers_(detail::Workers(control).unstoppable()) {}
 
   [[nodiscard]] Index rows() const { return rows_.rows(); }
   [[nodiscard]] Index cols() const { return metric_->output_dimension(); }
 
   void read(Index first, View<Scalar> out) const {
-    if (out.rows() == 0) return;
-    detail::check_columns(out.cols(), cols(), "out");
-    for (const Index row : {first, first + out.rows() - 1})
-      detail::check_row_index(row, rows(), "read");
+    detail::check_read(*this, first, out, "read");
     detail::for_each_block(out.rows(), detail::rows_per_block, workers_, [&](detail::Block block) {
       detail::embed_block(*metric_, rows_, first + block.first,
                           out.middleRows(block.first, block.size));
@@ -35,13 +34,39 @@ class EmbeddedRows {
 
   void gather(std::span<const Index> indices, View<Scalar> out) const {
     detail::check_one_per_row(std::ssize(indices), out.rows(), "indices");
-    for (Index i = 0; i < out.rows(); ++i) read(indices[i], out.middleRows(i, 1));
+    detail::check_columns(out.cols(), cols(), "out");
+    for (const Index row : indices) detail::check_row_index(row, rows(), "gather");
+    detail::for_each_block(out.rows(), detail::rows_per_block, workers_, [&](detail::Block block) {
+      const detail::Place place{rows_.name(), 0, indices.subspan(block.first, block.size)};
+      detail::Scratch<Scalar> inputs(block.size, rows_.cols());
+      rows_.gather(place.listed, *inputs);
+      const View<Scalar> part = out.middleRows(block.first, block.size);
+      detail::BlockMapper::map(*metric_, *inputs, part, place);
+      detail::check_no_overflow<Scalar>(part, place);
+    });
   }
 
  private:
-  const M* metric_;
+  template <class Model>
+  static std::shared_ptr<const M> keep_metric(Model&& metric) {
+    if constexpr (std::derived_from<std::remove_cvref_t<Model>, M>) {
+      return detail::borrow_or_own(std::forward<Model>(metric));
+    } else {
+      return std::make_shared<const M>(std::forward<Model>(metric));
+    }
+  }
+
+  template <class X>
+  [[nodiscard]] detail::Rows<Scalar> keep_rows(const std::shared_ptr<const X>& rows) const {
+    return detail::Rows<Scalar>::for_model(*rows, metric_->input_dimension()).keeping(rows);
+  }
+
+  detail::Shared<M> metric_;
   detail::Rows<Scalar> rows_;
   detail::Workers workers_;
 };
+
+template <EmbeddingMetric M, class X>
+EmbeddedRows(const M&, const X&, const Control& = {}) -> EmbeddedRows<M>;
 
 }  // namespace mensura

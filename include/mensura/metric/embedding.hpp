@@ -14,13 +14,16 @@ namespace mensura::detail {
 struct Place {
   std::string_view name;
   Index first_row;
+  std::span<const Index> listed{};  ///< Instead, for rows that are not consecutive.
+
+  [[nodiscard]] Index row(Index i) const { return listed.empty() ? first_row + i : listed[i]; }
 };
 
 template <Real S>
 void check_no_overflow(const View<S>& embedded, Place place) {
   for (Index i = 0; i < embedded.rows(); ++i) {
     if (all_finite<S>(row_span(embedded, i))) continue;
-    fail<DataError>(place.name, ": row ", place.first_row + i,
+    fail<DataError>(place.name, ": row ", place.row(i),
                     " is so large that its embedding overflows");
   }
 }
@@ -95,13 +98,17 @@ Matrix<S> embed_rows(const M& model, const Rows<S>& rows, const Workers& workers
   return out;
 }
 
+/// Whether a sum of squares has neither overflowed nor come near underflow.
+template <Real S>
+bool holds_its_digits(S squared) {
+  return squared > std::numeric_limits<S>::min() / epsilon<S> && is_finite(squared);
+}
+
 /// |a - b| for rows whose squares may overflow or underflow.
 template <Real S>
 S row_distance(std::span<const S> a, std::span<const S> b) {
   const S squared = squared_distance(a, b);
-  if (squared > std::numeric_limits<S>::min() / epsilon<S> && is_finite(squared)) {
-    return std::sqrt(squared);
-  }
+  if (holds_its_digits(squared)) return std::sqrt(squared);
   S size = 0;
   for (std::size_t j = 0; j < a.size(); ++j) size = std::max(size, std::abs(a[j] - b[j]));
   if (size == 0 || !is_finite(size)) return size;

@@ -30,7 +30,8 @@ class Euclidean : public detail::Embedding<Euclidean<S>, S> {
 
   [[nodiscard]] Index input_dimension() const { return scaler_.size(); }
   [[nodiscard]] Index output_dimension() const { return scaler_.size(); }
-  [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
+  [[nodiscard]] const Scaler<S>& scaler() const& { return scaler_; }
+  MENSURA_COPY_IF_TEMPORARY(scaler)
 
  private:
   friend detail::BlockMapper;

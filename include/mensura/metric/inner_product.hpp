@@ -16,7 +16,8 @@ class InnerProduct {
   explicit InnerProduct(M inner) : inner_(std::move(inner)) {}
 
   [[nodiscard]] Index input_dimension() const { return inner_.input_dimension(); }
-  [[nodiscard]] const M& inner() const { return inner_; }
+  [[nodiscard]] const M& inner() const& { return inner_; }
+  MENSURA_COPY_IF_TEMPORARY(inner)
 
   template <detail::RowOf<Scalar> A, detail::RowOf<Scalar> B>
   [[nodiscard]] Scalar similarity(const A& a, const B& b) const {

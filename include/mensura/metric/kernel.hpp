@@ -111,7 +111,8 @@ class Kernel {
   [[nodiscard]] std::optional<double> bandwidth() const { return bandwidth_; }
   [[nodiscard]] int degree() const { return degree_; }
   [[nodiscard]] double offset() const { return offset_; }
-  [[nodiscard]] const Function& function() const { return function_; }
+  [[nodiscard]] const Function& function() const& { return function_; }
+  MENSURA_COPY_IF_TEMPORARY(function)
 
  private:
   static constexpr std::array<std::string_view, 7> names{

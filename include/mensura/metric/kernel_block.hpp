@@ -14,8 +14,8 @@ void check_histograms(const ConstView<S>& rows, const Kernel& kernel, Place plac
     if (rows.row(i).minCoeff() >= 0) continue;
     const auto row = row_span(rows, i);
     const auto negative = std::ranges::find_if(row, [](S x) { return x < 0; });
-    fail<DataError>(place.name, ": row ", place.first_row + i, ", column ", negative - row.begin(),
-                    " is ", *negative, "; the ", kernel.name(), " kernel takes no negative value");
+    fail<DataError>(place.name, ": row ", place.row(i), ", column ", negative - row.begin(), " is ",
+                    *negative, "; the ", kernel.name(), " kernel takes no negative value");
   }
 }
 
@@ -105,8 +105,8 @@ class KernelBlock {
       for (Index j = 0; j < count_; ++j) {
         out(i, j) = static_cast<S>(kernel_.function()(row_span(*row, 0), row_span(landmarks_, j)));
         if (is_finite(out(i, j))) continue;
-        fail<DataError>("the kernel's function gave ", out(i, j), " for row ", place.first_row + i,
-                        " of ", place.name);
+        fail<DataError>("the kernel's function gave ", out(i, j), " for row ", place.row(i), " of ",
+                        place.name);
       }
     }
   }

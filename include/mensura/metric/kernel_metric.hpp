@@ -47,10 +47,14 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
 
   [[nodiscard]] Index input_dimension() const { return scaler_.size(); }
   [[nodiscard]] Index output_dimension() const { return weights_.rows(); }
-  [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
-  [[nodiscard]] const Kernel& kernel() const { return block_.kernel(); }
-  [[nodiscard]] const Matrix<S>& landmarks() const { return landmarks_; }
-  [[nodiscard]] const Matrix<S>& weights() const { return weights_; }
+  [[nodiscard]] const Scaler<S>& scaler() const& { return scaler_; }
+  MENSURA_COPY_IF_TEMPORARY(scaler)
+  [[nodiscard]] const Kernel& kernel() const& { return block_.kernel(); }
+  MENSURA_COPY_IF_TEMPORARY(kernel)
+  [[nodiscard]] const Matrix<S>& landmarks() const& { return landmarks_; }
+  MENSURA_COPY_IF_TEMPORARY(landmarks)
+  [[nodiscard]] const Matrix<S>& weights() const& { return weights_; }
+  MENSURA_COPY_IF_TEMPORARY(weights)
 
   /// The inner product of the embeddings. To rank by it, see `InnerProduct`.
   template <detail::RowOf<S> A, detail::RowOf<S> B>

@@ -137,8 +137,10 @@ class Mahalanobis : public detail::Embedding<Mahalanobis<S>, S> {
 
   [[nodiscard]] Index input_dimension() const { return factor_.cols(); }
   [[nodiscard]] Index output_dimension() const { return factor_.rows(); }
-  [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
-  [[nodiscard]] const Matrix<S>& scaled_factor() const { return factor_; }
+  [[nodiscard]] const Scaler<S>& scaler() const& { return scaler_; }
+  MENSURA_COPY_IF_TEMPORARY(scaler)
+  [[nodiscard]] const Matrix<S>& scaled_factor() const& { return factor_; }
+  MENSURA_COPY_IF_TEMPORARY(scaled_factor)
 
   /// L for raw rows: the scaling is folded in.
   [[nodiscard]] Matrix<S> factor() const { return factor_ * scaler_.scale().asDiagonal(); }

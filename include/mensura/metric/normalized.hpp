@@ -1,14 +1,18 @@
 #pragma once
 
 #include <utility>
+#include <vector>
 
 #include <mensura/metric/any_metric.hpp>
+#include <mensura/metric/embedded_rows.hpp>
 #include <mensura/numeric/product.hpp>
 
 namespace mensura {
 
 /// Compares the embeddings of `M` by direction alone: each is scaled to length 1, with no centring,
 /// and a zero vector stays zero. The squared distance is 2 - 2 cosine.
+///
+/// So a zero vector is at distance 1 from all others, as near as a cosine of 0.5: see `zero_rows`.
 template <EmbeddingMetric M>
 class Normalized : public detail::Embedding<Normalized<M>, typename M::Scalar> {
  public:
@@ -25,12 +29,28 @@ class Normalized : public detail::Embedding<Normalized<M>, typename M::Scalar> {
 
   [[nodiscard]] Index input_dimension() const { return inner_.input_dimension(); }
   [[nodiscard]] Index output_dimension() const { return inner_.output_dimension(); }
-  [[nodiscard]] const M& inner() const { return inner_; }
+  [[nodiscard]] const M& inner() const& { return inner_; }
+  MENSURA_COPY_IF_TEMPORARY(inner)
 
   /// The cosine; 0 if either embedding is zero.
   template <detail::RowOf<Scalar> A, detail::RowOf<Scalar> B>
   [[nodiscard]] Scalar similarity(const A& a, const B& b) const {
     return this->inner_product(a, b);
+  }
+
+  /// Which of `rows` have no direction. Leave them out of a search, or they may outrank true
+  /// matches.
+  template <RowDataOf<Scalar> X>
+  [[nodiscard]] std::vector<Index> zero_rows(const X& rows, const Control& control = {}) const {
+    const EmbeddedRows embedded(inner_, rows, control);
+    std::vector<Index> found;
+    detail::Rows(embedded).in_blocks([&](const Matrix<Scalar>& block, Index first) {
+      for (Index i = 0; i < block.rows(); ++i) {
+        if (std::ranges::count(detail::row_span(block, i), 0) == block.cols())
+          found.push_back(first + i);
+      }
+    });
+    return found;
   }
 
  private:

@@ -30,8 +30,10 @@ class QuadraticSimilarity {
   }
 
   [[nodiscard]] Index input_dimension() const { return scaler_.size(); }
-  [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
-  [[nodiscard]] const Matrix<S>& scaled_matrix() const { return matrix_; }
+  [[nodiscard]] const Scaler<S>& scaler() const& { return scaler_; }
+  MENSURA_COPY_IF_TEMPORARY(scaler)
+  [[nodiscard]] const Matrix<S>& scaled_matrix() const& { return matrix_; }
+  MENSURA_COPY_IF_TEMPORARY(scaled_matrix)
 
   /// Costs inputs squared. Search and evaluation pay that once per row, and not per pair.
   template <detail::RowOf<S> A, detail::RowOf<S> B>

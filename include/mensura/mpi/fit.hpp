@@ -18,14 +18,18 @@ inline std::string joined_texts(const std::vector<std::string>& texts) {
 inline Labels agreed(const Labels& own, const MpiTeam& team) {
   Labels labels;
   for (const std::string& bytes : team.gather(joined_texts(own.classes()))) {
+    Labels theirs;
     for (std::size_t at = 0; at < bytes.size();) {
       const std::size_t colon = bytes.find(':', at);
       const std::size_t length = std::stoull(bytes.substr(at, colon - at));
-      labels.add_class(bytes.substr(colon + 1, length));
+      theirs.add_class(bytes.substr(colon + 1, length));
       at = colon + 1 + length;
     }
+    theirs = theirs.spelled_as(labels);  // Each rank may have read its own file.
+    for (const std::string& name : theirs.classes()) labels.add_class(name);
   }
-  for (Index row = 0; row < own.size(); ++row) labels.push_back(own[row]);
+  const Labels respelled = own.spelled_as(labels);
+  for (Index row = 0; row < own.size(); ++row) labels.push_back(respelled[row]);
   return labels;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <bit>
+#include <cstdint>
+#include <cstring>
 #include <functional>
 #include <string_view>
 #include <vector>
@@ -9,22 +11,61 @@
 
 namespace mensura::detail {
 
+/// A hash of the bits of `values`, and of what `earlier` is the hash of.
+template <class T>
+std::uint64_t hash_of(std::span<T> values, std::uint64_t earlier = 0) {
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  std::uint64_t hash = std::hash<std::string_view>{}(bytes) + 0x9E3779B97F4A7C15U * earlier;
+  hash = (hash ^ hash >> 30U) * 0xBF58476D1CE4E5B9U;  // SplitMix64's finaliser.
+  hash = (hash ^ hash >> 27U) * 0x94D049BB133111EBU;
+  return hash ^ hash >> 31U;
+}
+
 /// For each row, the first row that has the same bits: itself, unless it is a copy.
 template <Real S>
 std::vector<Index> first_copies(const Matrix<S>& rows) {
-  const auto bytes = [&](Index i) {
-    return std::string_view(reinterpret_cast<const char*>(row_span(rows, i).data()),
-                            rows.cols() * sizeof(S));
+  const auto are_same = [&](Index a, Index b) {
+    return std::memcmp(row_span(rows, a).data(), row_span(rows, b).data(),
+                       rows.cols() * sizeof(S)) == 0;
   };
   std::vector<Index> first(rows.rows());
   std::vector<Index> seen(std::bit_ceil(2 * first.size()), -1);  // Open addressing.
   for (Index i = 0; i < rows.rows(); ++i) {
-    std::size_t slot = std::hash<std::string_view>{}(bytes(i)) & (seen.size() - 1);
-    while (seen[slot] >= 0 && bytes(seen[slot]) != bytes(i)) slot = (slot + 1) & (seen.size() - 1);
+    std::size_t slot = hash_of(row_span(rows, i)) & (seen.size() - 1);
+    while (seen[slot] >= 0 && !are_same(seen[slot], i)) slot = (slot + 1) & (seen.size() - 1);
     if (seen[slot] < 0) seen[slot] = i;
     first[i] = seen[slot];
   }
   return first;
 }
+
+/// Estimates how many distinct hashes it was given, to about 1%, in fixed memory and whatever their
+/// order. Two sketches merge by the larger of each pair of slots.
+///
+/// A hash picks a slot and a number in [0, 1), and a slot keeps its largest. With n hashes in m
+/// slots, 1 - slot is exponential with the rate n / m, censored at 1. The likeliest rate is the
+/// count of filled slots over the sum of 1 - slot.
+struct DistinctSketch {
+  std::vector<double> slots = std::vector<double>(1 << 14, 0);
+
+  void add(std::uint64_t hash) {
+    double& slot = slots[hash % slots.size()];
+    slot = std::max(slot, static_cast<double>(hash >> 16U) * 0x1p-48);
+  }
+
+  void merge(const DistinctSketch& other) {
+    for (std::size_t i = 0; i < slots.size(); ++i) slots[i] = std::max(slots[i], other.slots[i]);
+  }
+
+  [[nodiscard]] double count() const {
+    double filled = 0;
+    double sum = 0;
+    for (const double slot : slots) {
+      filled += slot > 0 ? 1 : 0;
+      sum += 1 - slot;
+    }
+    return static_cast<double>(slots.size()) * filled / sum;
+  }
+};
 
 }  // namespace mensura::detail

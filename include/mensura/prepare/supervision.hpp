@@ -25,6 +25,14 @@ Index check_classes(const Labels& labels, const Source& rows, Report& report) {
     fail<DataError>("labels: all rows are of one class; learning needs at least two");
   warn(report, Warning::Kind::singleton_classes, std::ranges::count(sizes, 1),
        "classes of one row");
+  for (Index c = 0; c < labels.class_count(); ++c) {
+    const std::string& name = labels.classes()[c];
+    const bool is_minus_one = label_value(name) == -1.0 && classes > 2;  // Not as in -1 and +1.
+    if (!is_minus_one && !marks_missing_value(name)) continue;
+    warn(report, Warning::Kind::doubtful_labels, std::llround(sizes[c]),
+         concat("rows of the class \"", name,
+                "\", which should be left out as unlabelled if it stands for none"));
+  }
   return classes;
 }
 
@@ -49,14 +57,15 @@ void check_class_mates(const Labels& labels, const Source& rows, Report& report)
   }
 }
 
-/// Throws DataError unless there are targets for each row, and they differ.
+/// Throws DataError unless there are targets for each row, and they differ. Returns their means.
 template <class Source>
-void check_targets(const Targets& targets, const Source& rows) {
+RowVector<double> check_targets(const Targets& targets, const Source& rows) {
   check_one_per_row(targets.size(), rows.rows(), "targets");
   const ShardedRows<double> values(Rows(targets.values(), "targets"), rows.shard());
-  if (column_statistics(values, 1).spread.isZero(0)) {
+  const ColumnStatistics statistics = column_statistics(values, 1);
+  if (statistics.spread.isZero(0))
     fail<DataError>("targets: all are equal, so there is nothing to learn");
-  }
+  return statistics.mean;
 }
 
 /// The comparisons that can be learned from, with their weights scaled to a mean of 1. One that

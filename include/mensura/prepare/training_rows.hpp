@@ -10,7 +10,7 @@
 #include <mensura/core/scaling.hpp>
 #include <mensura/core/targets.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
-#include <mensura/prepare/column_statistics.hpp>
+#include <mensura/prepare/rounding_noise.hpp>
 
 namespace mensura::detail {
 
@@ -24,6 +24,7 @@ class TrainingRows {
   /// Throws DataError if there are no rows, if all are equal, or at a NaN or an infinity.
   TrainingRows(const ShardedRows<S>& rows, Scaling scaling, const Workers& workers, Report& report)
       : rows_(not_empty(rows)), statistics_(measure(rows, workers, report)), scaler_(rows.cols()) {
+    if (scaling == Scaling::standardize) silence_rounding_noise<S>(statistics_, report);
     const std::span<const double> spread = values_of(statistics_.spread);
     const Index varying = cols() - std::ranges::count(spread, 0);
     if (varying == 0) fail<DataError>("rows: all are equal, so there is no distance to learn");

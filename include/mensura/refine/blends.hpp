@@ -25,18 +25,22 @@ std::vector<RetrievalScores> score_blends(const Mahalanobis<S>& metric, bool by_
   const GalleryScanner scaled_scanner(plain, scaled);
   const Index count = rows.rows();
 
-  // Everything is in the units of the first scanner.
-  const auto squared_size = [](const auto& values, double unit) {
-    return (values.template cast<double>() * unit).squaredNorm();
+  // Lengths are taken in a unit that keeps their squares in range.
+  const double unit = mapped_scanner.scale();
+  const auto squared_size = [](const auto& values, double factor) {
+    return (values.template cast<double>() * factor).squaredNorm();
   };
-  const double c = squared_size(metric.scaled_factor(),
-                                double{mapped_scanner.scale()} / scaled_scanner.scale()) /
-                   static_cast<double>(rows.cols());
+  const auto squared_in = [](double factor, double length) {
+    return square(std::min(factor * length, 1e100));
+  };
+  const double scaled_unit = scaled_scanner.scale();
+  const double c =
+      squared_size(metric.scaled_factor(), unit / scaled_unit) / static_cast<double>(rows.cols());
   std::vector<double> lengths;  // By strength, then by row.
   for (const double r : strengths) {
     for (Index i = 0; i < count && by_cosine; ++i) {
-      lengths.push_back(std::sqrt((1 - r) * squared_size(mapped.row(i), mapped_scanner.scale()) +
-                                  r * c * squared_size(scaled.row(i), scaled_scanner.scale())));
+      lengths.push_back(std::sqrt((1 - r) * squared_size(mapped.row(i), unit) +
+                                  r * c * squared_size(scaled.row(i), scaled_unit)));
     }
   }
   const auto chord = [](double squared, double a, double b) {
@@ -49,23 +53,23 @@ std::vector<RetrievalScores> score_blends(const Mahalanobis<S>& metric, bool by_
     Scratch<S> unlearned(block.size, count);
     mapped_scanner.scan(mapped.middleRows(block.first, block.size), *learned);
     scaled_scanner.scan(scaled.middleRows(block.first, block.size), *unlearned);
-    std::vector<S> distances(count);
+    std::vector<double> distances(count);
     for (Index n = 0; n < std::ssize(strengths); ++n) {
       const double r = strengths[n];
       for (Index i = 0; i < block.size; ++i) {
         for (Index j = 0; j < count; ++j) {
-          const double squared = (1 - r) * (*learned)(i, j) + r * c * (*unlearned)(i, j);
-          distances[j] =
-              static_cast<S>(by_cosine ? chord(squared, lengths[n * count + block.first + i],
-                                               lengths[n * count + j])
-                                       : squared);
+          const double squared = (1 - r) * squared_in(unit, (*learned)(i, j)) +
+                                 r * c * squared_in(scaled_unit, (*unlearned)(i, j));
+          distances[j] = by_cosine ? chord(squared, lengths[n * count + block.first + i],
+                                           lengths[n * count + j])
+                                   : squared;
         }
         score(n, block.first + i, distances);
       }
     }
   };
-  return score_rankings<S>(std::ssize(strengths), count, mapped_scanner.block_size(), relevance,
-                           workers, rank);
+  return score_rankings<double>(std::ssize(strengths), count, mapped_scanner.block_size(),
+                                relevance, workers, rank);
 }
 
 }  // namespace mensura::detail

@@ -40,19 +40,17 @@ class NystromBasis {
   [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
   [[nodiscard]] const Kernel& kernel() const { return block_.kernel(); }
 
-  /// The features of the rows from `first` on.
-  void features(const Rows<S>& rows, Index first, View<S> out) const {
-    Scratch<S> scaled(out.rows(), rows.cols());
-    rows.read(first, *scaled);
-    scaler_.apply(*scaled);
+  /// The features of raw `rows`, which it overwrites.
+  void features(View<S> rows, View<S> out, Place place) const {
+    scaler_.apply(rows);
     Scratch<S> values(out.rows(), block_.size());
-    block_.values(*scaled, *values, {rows.name(), first});
+    block_.values(rows, *values, place);
     Index column = 0;
     for (const Packed<S>& panel : panels_) {
       multiply(values->leftCols(panel.rows()), panel, out.middleCols(column, panel.cols()));
       column += panel.cols();
     }
-    check_no_overflow<S>(out, {rows.name(), first});
+    check_no_overflow<S>(out, place);
   }
 
   /// The map x -> z(x).

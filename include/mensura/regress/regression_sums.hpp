@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <numeric>
+
 #include <mensura/regress/nystrom_basis.hpp>
 #include <mensura/regress/target_coder.hpp>
 
@@ -11,6 +14,7 @@ struct RegressionSums {
   Matrix<double> cross;  ///< Y'Z.
   double target_squares = 0;
   double rows = 0;
+  DistinctSketch samples;  ///< Of the rows with their targets.
 
   explicit RegressionSums(Index features) : gram(features, features), cross(0, features) {
     std::ranges::fill(values_of(gram), 0);
@@ -25,6 +29,13 @@ struct RegressionSums {
     cross = std::move(wider);
   }
 
+  /// The rows, where copies of one with the same target count once. A few are lost in the sketch's
+  /// own error.
+  [[nodiscard]] double distinct_rows() const {
+    const double estimate = samples.count();
+    return estimate < 0.975 * rows ? estimate : rows;
+  }
+
   /// The sums of the first `count` features alone.
   [[nodiscard]] RegressionSums leading(Index count) const {
     RegressionSums part(count);
@@ -33,6 +44,7 @@ struct RegressionSums {
     for (Index i = 0; i < cross.rows(); ++i) std::copy_n(&cross(i, 0), count, &part.cross(i, 0));
     part.target_squares = target_squares;
     part.rows = rows;
+    part.samples = samples;
     return part;
   }
 
@@ -44,6 +56,7 @@ struct RegressionSums {
     }
     target_squares += other.target_squares;
     rows += other.rows;
+    samples.merge(other.samples);
   }
 
   void sum_over(const Shard& shard) {
@@ -51,6 +64,7 @@ struct RegressionSums {
     shard.sum_all(cross);
     target_squares = shard.sum(target_squares);
     rows = shard.sum(rows);
+    shard.max_all(samples.slots);
   }
 };
 
@@ -75,14 +89,49 @@ void add_block(const ConstView<S>& features, std::span<const TargetRow> targets,
         add_scaled(row_span(sums.cross, column).subspan(cols.first, cols.size), value, z);
     }
   });
-  for (const TargetRow& target : targets) sums.target_squares += target.squared_length;
+  for (const TargetRow& target : targets) {
+    sums.target_squares += target.squared_length;
+    sums.samples.add(target.hash);
+  }
   sums.rows += static_cast<double>(features.cols());
 }
+
+enum class RowOrder : std::uint8_t {
+  given,
+  scattered,  ///< So that the rows summed before a stop are a fair sample, even if they are sorted.
+};
+
+/// Deals out the numbers of `count` rows, each once. Scattered rows come in short runs, which a
+/// file reads well. Run i + 1 lies the golden section of all runs after run i, which spreads the
+/// first so many evenly.
+class RowDealer {
+ public:
+  RowDealer(Index count, RowOrder order) : count_(count), runs_(ceil_divide(count, run_length)) {
+    if (order == RowOrder::scattered)
+      step_ = std::llround(0.6180339887 * static_cast<double>(runs_));
+    while (std::gcd(step_, runs_) > 1) ++step_;
+  }
+
+  Index next() {
+    const Index row = row_++;
+    if (row_ % run_length == 0 || row_ == count_)
+      row_ = (row / run_length + step_) % runs_ * run_length;
+    return row;
+  }
+
+ private:
+  static constexpr Index run_length = 8;
+
+  Index count_;
+  Index runs_;
+  Index step_ = 1;
+  Index row_ = 0;
+};
 
 /// Adds all `rows`, a block at a time. Once `control` asks to stop it adds no further block.
 template <Real S>
 void accumulate(const NystromBasis<S>& basis, const Rows<S>& rows,
-                const TargetCoder::Reader& read_target, RegressionSums& sums,
+                const TargetCoder::Reader& read_target, RowOrder order, RegressionSums& sums,
                 const Control& control) {
   const Workers workers = Workers(control).unstoppable();
   // Large blocks are faster, but one must not take so long that a stop has to wait for it.
@@ -91,17 +140,27 @@ void accumulate(const NystromBasis<S>& basis, const Rows<S>& rows,
   // The spare columns keep the rows from sharing cache sets.
   Matrix<S> features(basis.size(), std::min(block_rows, rows.rows()) + panel_width<S>);
   std::vector<TargetRow> targets;
+  std::vector<Index> dealt;
+  RowDealer dealer(rows.rows(), order);
   for (Index first = 0; first < rows.rows(); first += block_rows) {
     const Index count = std::min(block_rows, rows.rows() - first);
     targets.resize(count);
+    dealt.resize(count);
+    for (Index& row : dealt) row = dealer.next();
     // Each part passes over the whole basis, so parts are small only for the sake of many threads.
     const Index part_rows = (workers.threads() <= 8 ? 2 : 1) * rows_per_block;
     for_each_block(count, part_rows, workers, [&](Block part) {
+      const std::span<const Index> own = std::span(dealt).subspan(part.first, part.size);
+      Scratch<S> raw(part.size, rows.cols());
+      rows.gather(own, *raw);
+      for (Index i = 0; i < part.size; ++i) {
+        TargetRow& target = targets[part.first + i];
+        read_target(own[i], target);
+        target.hash = hash_of(row_span(*raw, i), target.hash);
+      }
       Scratch<S> by_row(part.size, basis.size());
-      basis.features(rows, first + part.first, *by_row);
+      basis.features(*raw, *by_row, {rows.name(), 0, own});
       features.middleCols(part.first, part.size) = by_row->transpose();
-      for (Index i = part.first; i < part.first + part.size; ++i)
-        read_target(first + i, targets[i]);
     });
     add_block<S>(features.leftCols(count), targets, sums, workers);
     notify(control, {"summing", first + count, rows.rows()});

@@ -38,7 +38,7 @@ class RidgeSolver {
  public:
   RidgeSolver(const RegressionSums& sums, const Matrix<std::type_identity_t<S>>* projection,
               const Workers& workers)
-      : sums_(&sums), workers_(workers) {
+      : sums_(&sums), distinct_rows_(sums.distinct_rows()), workers_(workers) {
     if (projection != nullptr) cross_ = product(projection->transpose(), sums.cross, workers);
     const Matrix<S>& cross = projection != nullptr ? cross_ : sums.cross;
     if (!is_finite(sums.target_squares) || !is_finite(squared_length(values_of(cross)))) {
@@ -98,14 +98,15 @@ class RidgeSolver {
     fit.residual = std::max(0.0, sums_->target_squares - whitened.leftCols(count).squaredNorm() -
                                      ridge * fit.coefficients.squaredNorm());
     const double freedom = static_cast<double>(count) - ridge * own_inverse.squaredNorm();
-    // Near interpolation the score is 0 / 0, and means nothing.
-    const double left = sums_->rows - freedom;
-    fit.score =
-        left > sums_->rows / 10 ? sums_->rows * fit.residual / square(left) : largest<double>;
+    // GCV is the mean squared residual over (1 - mean leverage)^2. Copies of a row are left out
+    // together, or each would predict the other. Near interpolation it is 0 / 0, and means nothing.
+    const double left = 1 - freedom / distinct_rows_;
+    fit.score = left > 0.1 ? fit.residual / sums_->rows / square(left) : largest<double>;
     return fit;
   }
 
   const RegressionSums* sums_;
+  double distinct_rows_;
   Workers workers_;
   Matrix<S> cross_;
 };

@@ -9,6 +9,7 @@
 #include <mensura/core/random.hpp>
 #include <mensura/core/tags.hpp>
 #include <mensura/core/targets.hpp>
+#include <mensura/numeric/copies.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/numeric/product.hpp>
 #include <mensura/prepare/supervision.hpp>
@@ -22,6 +23,7 @@ using RegressionTargets = std::variant<const Labels*, const Tags*, const Targets
 struct TargetRow {
   std::vector<std::pair<Index, double>> entries;
   double squared_length = 0;  ///< After the coder's projection.
+  std::uint64_t hash = 0;     ///< Equal for equal targets, whichever columns they have.
 };
 
 /// Throws DataError unless there is something to learn from `tags`. Counts what is idle.
@@ -48,9 +50,10 @@ class TargetCoder {
  public:
   using Reader = std::function<void(Index row, TargetRow& out)>;
 
-  /// `projection` is that of soft tags, or null.
-  TargetCoder(RegressionTargets first, std::shared_ptr<const Matrix<double>> projection)
-      : kind_(first.index()), projection_(std::move(projection)) {
+  /// `projection` is that of soft tags, or null. Real targets are measured from `centre`.
+  TargetCoder(RegressionTargets first, std::shared_ptr<const Matrix<double>> projection,
+              std::vector<double> centre)
+      : kind_(first.index()), projection_(std::move(projection)), centre_(std::move(centre)) {
     if (const auto* const tags = std::get_if<const Tags*>(&first)) {
       columns_ = (*tags)->tag_count();
       tag_names_ = (*tags)->names();
@@ -82,7 +85,8 @@ class TargetCoder {
         projection_ && other.projection_
             ? std::ranges::equal(values_of(*projection_), values_of(*other.projection_))
             : projection_ == other.projection_;
-    if (kind_ != other.kind_ || columns_ != other.columns_ || !same_projection) {
+    if (kind_ != other.kind_ || columns_ != other.columns_ || !same_projection ||
+        centre_ != other.centre_) {
       fail<DataError>(
           "the accumulators have different kinds of supervision; merge only copies of one");
     }
@@ -92,7 +96,8 @@ class TargetCoder {
  private:
   std::vector<Index> columns_of(const Labels& labels) {
     std::vector<Index> columns;
-    for (const std::string& name : labels.classes()) columns.push_back(classes_.add_class(name));
+    const Labels names = Labels(labels.classes()).spelled_as(classes_);
+    for (const std::string& name : names.classes()) columns.push_back(classes_.add_class(name));
     return columns;
   }
 
@@ -106,16 +111,21 @@ class TargetCoder {
     return [&labels, columns = columns_of(labels)](Index row, TargetRow& out) {
       out.entries.assign(1, {columns[labels.codes()[row]], 1.0});
       out.squared_length = 1;
+      out.hash = hash_of(std::span(labels[row]));
     };
   }
 
   MENSURA_LAZY
   [[nodiscard]] Reader reader_for(const Targets& targets) const {
     check_width(targets.values().cols(), "targets");
-    return [&values = targets.values()](Index row, TargetRow& out) {
+    return [&values = targets.values(), centre = centre_](Index row, TargetRow& out) {
       out.entries.clear();
-      for (Index j = 0; j < values.cols(); ++j) out.entries.emplace_back(j, values(row, j));
-      out.squared_length = squared_length(row_span(values, row));
+      out.squared_length = 0;
+      for (Index j = 0; j < values.cols(); ++j) {
+        out.entries.emplace_back(j, values(row, j) - centre[j]);
+        out.squared_length += square(values(row, j) - centre[j]);
+      }
+      out.hash = hash_of(row_span(values, row));
     };
   }
 
@@ -128,6 +138,7 @@ class TargetCoder {
     return [&tags, projection = projection_](Index row, TargetRow& out) {
       out.entries.clear();
       out.squared_length = 0;
+      out.hash = hash_of(tags[row]);
       for (const auto [tag, value] : tags[row]) {
         out.entries.emplace_back(tag, projection ? std::log1p(double{value}) : value);
         out.squared_length += square(double{value});
@@ -151,6 +162,7 @@ class TargetCoder {
   std::vector<std::string> tag_names_;
   Labels classes_;
   std::shared_ptr<const Matrix<double>> projection_;
+  std::vector<double> centre_;
 };
 
 }  // namespace mensura::detail

@@ -29,6 +29,7 @@ class Annotator {
   [[nodiscard]] Tags annotate(const X& queries, Index count = 5,
                               const Control& control = {}) const {
     detail::check_at_least(count, 1, "count");
+    detail::check_voters(index_.size(), tags_.size(), "tags", k_);  // It may have been moved from.
     const Matrix<Index> neighbours = index_.search(queries, k_, control).ids;
     std::vector<double> weights;
     for (Index j = 1; j <= neighbours.cols(); ++j) weights.push_back(1 / std::sqrt(j));

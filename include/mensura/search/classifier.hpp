@@ -24,6 +24,8 @@ class KnnClassifier {
 
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] Labels predict(const X& queries, const Control& control = {}) const {
+    detail::check_voters(index_.size(), labels_.size(), "labels",
+                         k_);  // It may have been moved from.
     const Matrix<Index> neighbours = index_.search(queries, k_, control).ids;
     const auto& codes = labels_.codes();
     std::vector<Index> votes(labels_.class_count(), 0);

@@ -35,8 +35,23 @@ class NeighbourIndex {
     add(rows, control);
   }
 
+  /// An index that was moved from is empty.
+  NeighbourIndex(NeighbourIndex&& other) noexcept(std::is_nothrow_move_constructible_v<M>)
+      : model_(std::move(other.model_)), store_(std::exchange(other.store_, empty_store())) {}
+  NeighbourIndex& operator=(NeighbourIndex&& other) noexcept(std::is_nothrow_move_assignable_v<M>)
+    requires std::is_move_assignable_v<M>
+  {
+    model_ = std::move(other.model_);
+    store_ = std::exchange(other.store_, empty_store());
+    return *this;
+  }
+  NeighbourIndex(const NeighbourIndex&) = default;
+  NeighbourIndex& operator=(const NeighbourIndex&) = default;
+  ~NeighbourIndex() = default;
+
   [[nodiscard]] Index size() const { return store_.size; }
-  [[nodiscard]] const M& metric() const { return model_; }
+  [[nodiscard]] const M& metric() const& { return model_; }
+  MENSURA_COPY_IF_TEMPORARY(metric)
   [[nodiscard]] bool contains(Index id) const { return store_.locate(id).has_value(); }
 
   /// Embeds and keeps `rows`, and returns the id of the first; the others follow. Throws DataError
@@ -63,9 +78,17 @@ class NeighbourIndex {
   /// The `k` nearest other rows of each stored row, in order of id. A row is left out by its id, so
   /// its duplicates are found.
   [[nodiscard]] Neighbours<Scalar> search_self(Index k, const Control& control = {}) const {
+    std::vector<Index> ids;
+    for (const detail::Page<S>& page : store_.pages)
+      ids.insert(ids.end(), page.ids.begin(), page.ids.end());
+    return search_self(ids, k, control);
+  }
+
+  /// The same for the stored rows with these ids. Throws DataError for an id that no row has.
+  [[nodiscard]] Neighbours<Scalar> search_self(std::span<const Index> ids, Index k,
+                                               const Control& control = {}) const {
     detail::check_at_least(k, 1, "k");
-    const detail::Page<S> all = store_.as_one_page();
-    return k_nearest(all.points, all.ids, std::min(k, std::max<Index>(size() - 1, 0)),
+    return k_nearest(store_.points_of(ids), ids, std::min(k, std::max<Index>(size() - 1, 0)),
                      detail::Workers(control));
   }
 
@@ -87,6 +110,8 @@ class NeighbourIndex {
 
  private:
   using S = Scalar;
+
+  static detail::PointStore<S> empty_store() { return {.is_euclidean = EmbeddingMetric<M>}; }
 
   [[nodiscard]] detail::Separation<S> separation() const {
     if constexpr (EmbeddingMetric<M>) {
@@ -114,7 +139,7 @@ class NeighbourIndex {
   }
 
   M model_;
-  detail::PointStore<S> store_{.is_euclidean = EmbeddingMetric<M>};
+  detail::PointStore<S> store_ = empty_store();
 };
 
 namespace detail {

@@ -41,15 +41,22 @@ struct PointStore {
     return std::pair(page - pages.begin(), place - page->ids.begin());
   }
 
-  [[nodiscard]] Page<S> as_one_page() const {
+  /// `locate` for an id that must be there. Throws DataError.
+  [[nodiscard]] std::pair<Index, Index> place_of(Index id) const {
+    const auto found = locate(id);
+    if (!found) fail<DataError>("the index has no row with id ", id);
+    return *found;
+  }
+
+  [[nodiscard]] Matrix<S> points_of(std::span<const Index> ids) const {
     const Index width = pages.empty() ? 0 : pages.front().points.cols();
-    check_matrix_fits<S>(size, width, "a copy of the index's rows");
-    Page<S> all{.points = Matrix<S>(size, width)};
-    for (const Page<S>& page : pages) {
-      std::copy_n(page.points.data(), page.points.size(), &all.points(std::ssize(all.ids), 0));
-      all.ids.insert(all.ids.end(), page.ids.begin(), page.ids.end());
+    check_matrix_fits<S>(std::ssize(ids), width, "a copy of the index's rows");
+    Matrix<S> points(std::ssize(ids), width);
+    for (Index i = 0; i < points.rows(); ++i) {
+      const auto [page, place] = place_of(ids[i]);
+      std::copy_n(&pages[page].points(place, 0), width, &points(i, 0));
     }
-    return all;
+    return points;
   }
 
   [[nodiscard]] SievedPoints<S> sieved(const Frame<S>& in, const Page<S>& page) const {
@@ -115,13 +122,12 @@ MENSURA_COMPILED(add_points);
 /// Throws DataError if no point has this id.
 template <Real S>
 void remove_point(PointStore<S>& store, Index id) {
-  const auto found = store.locate(id);
-  if (!found) fail<DataError>("the index has no row with id ", id);
-  const auto page = store.pages.begin() + found->first;
-  const std::span<S> values = values_of(page->points).subspan(found->second * page->points.cols());
+  const auto [page_number, place] = store.place_of(id);
+  const auto page = store.pages.begin() + page_number;
+  const std::span<S> values = values_of(page->points).subspan(place * page->points.cols());
   std::copy(values.begin() + page->points.cols(), values.end(), values.begin());
   page->points.conservativeResize(page->points.rows() - 1, Eigen::NoChange);
-  page->ids.erase(page->ids.begin() + found->second);
+  page->ids.erase(page->ids.begin() + place);
   --store.size;
   if (page->ids.empty()) {
     store.pages.erase(page);

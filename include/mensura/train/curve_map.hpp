@@ -147,7 +147,7 @@ class CurveMap {
   }
 
   Eigen::Map<Matrix<S>> trace_of(Index first, Index rows) {
-    return {&trace_[first * bank_.trace_columns(true)], rows, bank_.trace_columns(true)};
+    return as_matrix(&trace_[first * bank_.trace_columns(true)], rows, bank_.trace_columns(true));
   }
 
   /// Sets the slopes in the parameters of the curve in lane `j`, and returns its penalty.

@@ -23,7 +23,7 @@ class LinearMap {
   }
 
   [[nodiscard]] Eigen::Map<const Matrix<S>> factor() const {
-    return {parameters_.data(), outputs_, inputs_};
+    return as_matrix(parameters_.data(), outputs_, inputs_);
   }
 
   Index begin_step(Index /*rows*/, Random* /*dropout*/) {

@@ -55,6 +55,7 @@ Matrix<S> tour_of_classes(const Matrix<S>& points, const Labels& labels, Random&
   Matrix<S> at = Matrix<S>::Zero(1, points.cols());
   Index visited = 0;
   for (const Index c : random.sample(labels.class_count(), labels.class_count())) {
+    if (members[c].empty()) continue;
     Matrix<S> centres =
         kmeans(Rows(points).gather(members[c]), std::min(centres_per_class, std::ssize(members[c])),
                random, workers);

@@ -1,0 +1,245 @@
+#pragma once
+
+#include <mensura/io/metadata.hpp>
+#include <mensura/io/open_file.hpp>
+
+namespace mensura {
+
+/// The rows of a `DataFile`, as a `RowSource`. A table's are in memory; an array's stay on disk.
+/// Reading throws DataError, with the file's name, at a NaN or an infinity.
+template <Real S>
+class FileRows {
+ public:
+  using Scalar = S;
+
+  template <RowData X>
+  FileRows(const std::shared_ptr<const X>& rows, const std::string& name)
+      : name_(std::make_shared<const std::string>(name)),
+        rows_(detail::Rows<S>(*rows, *name_).keeping(rows)) {}
+  FileRows(const FileRows&) = default;
+  FileRows& operator=(const FileRows&) = default;
+  ~FileRows() = default;
+
+  [[nodiscard]] Index rows() const { return rows_.rows(); }
+  [[nodiscard]] Index cols() const { return rows_.cols(); }
+
+  void read(Index first, View<S> out) const {
+    detail::check_read(*this, first, out, *name_);
+    rows_.read(first, out);
+  }
+
+  void gather(std::span<const Index> indices, View<S> out) const {
+    detail::check_one_per_row(std::ssize(indices), out.rows(), "indices");
+    detail::check_columns(out.cols(), cols(), "out");
+    for (const Index row : indices) detail::check_row_index(row, rows(), *name_);
+    rows_.gather(indices, out);
+  }
+
+ private:
+  detail::Shared<std::string> name_;
+  detail::Rows<S> rows_;
+};
+
+/// A file of rows in any `FileFormat`, and perhaps of their labels and ids. The format is told by
+/// its content. Throws FileError, or OptionError for options that cannot be.
+///
+/// At first a table has labels only if a column is named for them, or if its last holds text.
+class DataFile {
+ public:
+  MENSURA_LAZY
+  explicit DataFile(const InputFile& file, const CsvOptions& options = {})
+      : file_(detail::open_file(file, options)), unlabelled_(options.unlabelled) {
+    if (!file_.table) {
+      file_.array->check_is_rows();
+      return;
+    }
+    const detail::TableColumns& table = *file_.table;
+    const std::optional<std::string>& label = table.text.layout.label;
+    const bool has_label =
+        label && table.has(*label) && (!table.is_label_a_guess || holds_text(*label));
+    set_label(has_label ? label : std::nullopt);
+  }
+  DataFile(const DataFile&) = default;
+  DataFile& operator=(const DataFile&) = default;
+  ~DataFile() = default;
+
+  [[nodiscard]] Index size() const { return file_.rows(); }
+
+  /// What has been found and chosen so far.
+  [[nodiscard]] const FileReport& report() const& { return file_.report; }
+  MENSURA_COPY_IF_TEMPORARY(report)
+
+  /// From now on the last column holds the labels, unless another is named for that.
+  void expect_labels() {
+    if (file_.table) set_label(file_.table->label_column());
+  }
+
+  /// From now on the rows are the inputs of a model with this metadata: by name where both sides
+  /// have names, else by place. Then a column more than `inputs` holds the labels.
+  MENSURA_LAZY
+  void match(const Metadata& metadata, Index inputs) {
+    if (!file_.table) return;
+    const detail::TableColumns& table = *file_.table;
+    if (table.is_label_a_guess) set_label({});
+    const auto note = metadata.notes.find(label_note);
+    const std::optional<std::string> label = note != metadata.notes.end() && table.has(note->second)
+                                                 ? std::optional(note->second)
+                                                 : std::nullopt;
+    const bool has_names = table.text.layout.header == true;
+    const bool are_places = std::ranges::all_of(metadata.columns, is_place);
+    const auto is_here = [&](const std::string& name) { return table.has(name); };
+    const bool is_remark =
+        table.text.is_header_a_comment && std::ranges::none_of(metadata.columns, is_here);
+    const bool has_more = std::ssize(columns_) > inputs;
+    if (file_.report.layout.format == FileFormat::libsvm) {
+      match_indices(metadata.columns, inputs);
+    } else if (has_names ? !are_places && !is_remark
+                         : !metadata.columns.empty() && are_places && has_more && label &&
+                               std::ranges::all_of(metadata.columns, is_here)) {
+      if (!has_labels()) set_label(label);
+      columns_ = metadata.columns;
+    } else if (std::ssize(columns_) == inputs + 1 && !has_labels()) {
+      expect_labels();
+      if (!metadata.columns.empty() && are_places) {
+        file_.warn(Warning::Kind::doubtful_layout, 1,
+                   "the last column was taken for the labels, though the model's table was laid "
+                   "out in another way; the label option or the ignore option settles it");
+      }
+    }
+  }
+
+  /// What a model of these rows should remember, so that `match` finds its columns.
+  [[nodiscard]] Metadata metadata() const {
+    if (!file_.table) return {};
+    const bool are_first =
+        columns_.empty() || file_.table->position_of(columns_.back()) < std::ssize(columns_);
+    if (file_.table->text.layout.header != true && are_first) return {};
+    Metadata metadata{.columns = columns_};
+    if (label()) metadata.notes[label_note] = *label();
+    return metadata;
+  }
+
+  /// Throws FileError with every column that is missing or holds something else than numbers.
+  template <Real S>
+  [[nodiscard]] FileRows<S> rows() const {
+    const std::string& name = file_.report.name;
+    if (!file_.table) return {std::make_shared<const detail::ArrayRows<S>>(file_.array), name};
+    return {std::make_shared<const Matrix<S>>(
+                detail::table_numbers<S>(*file_.table, positions(), size())),
+            name};
+  }
+
+  /// Whether float would blur some column of the first rows, or fail to hold it.
+  template <std::same_as<double> S = double>
+  [[nodiscard]] bool needs_double() const {
+    const Index cols = file_.table ? std::ssize(columns_) : file_.array->cols();
+    Matrix<S> first(std::min<Index>({size(), 4096, (Index{1} << 22) / (cols + 1) + 2}), cols);
+    if (file_.table) {
+      try {
+        first = detail::table_numbers<S>(*file_.table, positions(), first.rows());
+      } catch (const FileError&) {  // `rows` will list the bad cells of all rows.
+        return true;
+      }
+    } else {
+      file_.array->read<S>(0, first);
+    }
+    for (Index j = 0; j < cols && first.rows() > 0; ++j) {
+      const S greatest = first.col(j).maxCoeff();
+      const S least = first.col(j).minCoeff();
+      const S extent = std::max(greatest, -least);
+      if (extent > 1e30 ||
+          (greatest > least && (greatest - least < 1e-3 * extent || extent < 1e-25)))
+        return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool has_labels() const { return label().has_value(); }
+
+  /// A label for each row, empty where it has no class. It adds to the report any doubt that the
+  /// column holds classes.
+  MENSURA_LAZY
+  [[nodiscard]] Labels labels() {
+    if (!file_.table)
+      detail::fail<OptionError>(file_.report.name, " holds no labels; give a file of them");
+    const detail::TableColumns& table = *file_.table;
+    const std::string name = label() ? *label() : table.label_column();
+    if (std::ranges::count(columns_, name) > 0)
+      detail::fail<FileError>(table.text.name, ": has no label column");
+    file_.report.layout.label = name;
+    Labels labels = file_.finish_labels(
+        detail::read_label_column(table.text, table.position_of(name)), unlabelled_);
+    if (name == table.text.layout.label &&
+        std::ssize(columns_) + 1 >= table.names.class_count() - (has_ids() ? 1 : 0))
+      detail::question_label_column(table, labels, file_.report.warnings);
+    return labels;
+  }
+
+  [[nodiscard]] bool has_ids() const { return file_.report.layout.id.has_value(); }
+
+  /// The text that names each row, or none at all.
+  [[nodiscard]] Labels ids() const {
+    const std::optional<std::string>& id = file_.report.layout.id;
+    return id ? file_.table->texts(*id) : Labels();
+  }
+
+ private:
+  static constexpr const char* label_note = "label column";
+
+  static bool is_place(const std::string& name) { return name.starts_with("column "); }
+
+  [[nodiscard]] const std::optional<std::string>& label() const {
+    return file_.report.layout.label;
+  }
+
+  /// As opposed to numbers with a stray word among them.
+  [[nodiscard]] bool holds_text(const std::string& column) const {
+    const Index position = file_.table->position_of(column);
+    const detail::ColumnSurvey& survey = file_.table->surveys[position];
+    return survey.is_mostly_words() ||
+           (survey.words > 1 && detail::looks_like_classes(file_.table->text, position, size()));
+  }
+
+  void set_label(const std::optional<std::string>& name) {
+    file_.report.layout.label = name;
+    columns_ = file_.table->columns_without(name);
+  }
+
+  /// A LIBSVM file has a column of zeros for each index that it never gives.
+  void match_indices(const std::vector<std::string>& names, Index inputs) {
+    const bool by_name = !names.empty() && std::ranges::all_of(names, [](const std::string& name) {
+      return detail::parse_count(name).has_value();
+    });
+    Labels wanted(names);
+    if (!by_name) {
+      wanted = {};
+      for (Index j = 0; j < inputs; ++j) wanted.push_back(j + (file_.table->has("0") ? 0 : 1));
+    }
+    for (const std::string& name : columns_) {
+      if (wanted.find(name) || !file_.table->surveys[file_.table->position_of(name)].is_filled)
+        continue;
+      if (!by_name)
+        detail::fail<FileError>(file_.report.name, ": has the index ", name,
+                                ", but the model takes ", inputs, " columns");
+      file_.warn(Warning::Kind::doubtful_layout, 1,
+                 "the index " + name + ", and any other that the model never saw, was left out");
+      break;
+    }
+    columns_ = wanted.classes();
+  }
+
+  [[nodiscard]] std::vector<Index> positions() const {
+    const detail::TableColumns& table = *file_.table;
+    if (file_.report.layout.format != FileFormat::libsvm) return table.positions_of(columns_);
+    std::vector<Index> found;
+    for (const std::string& name : columns_)
+      found.push_back(table.has(name) ? table.position_of(name) : -1);
+    return found;
+  }
+
+  detail::OpenFile file_;
+  std::vector<std::string> unlabelled_;
+  std::vector<std::string> columns_;  // Of a table's rows.
+};
+
+}  // namespace mensura

@@ -1,0 +1,243 @@
+#pragma once
+
+#include <mensura/core/random.hpp>
+#include <mensura/core/tags.hpp>
+#include <mensura/core/targets.hpp>
+#include <mensura/io/data_file.hpp>
+
+// Files that have an entry for each row of a `DataFile`. The entries go with the rows in order, or
+// by id if both files have the column that `CsvOptions::id` names. All throw FileError.
+
+namespace mensura {
+
+/// What a reader returns: `auto [labels, report] = read_labels(...)`.
+template <class T>
+struct FromFile {
+  T value;
+  FileReport report;
+};
+
+namespace detail {
+
+/// For each id, its row. Throws FileError for one that no row has, or several.
+class RowFinder {
+ public:
+  RowFinder(Labels ids, std::string file)
+      : ids_(std::move(ids)), file_(std::move(file)), rows_(ids_.rows_by_class()) {}
+
+  [[nodiscard]] const Labels& ids() const { return ids_; }
+
+  [[nodiscard]] Index row_of(const std::string& id, const std::string& asker) const {
+    const std::optional<Index> code = ids_.find(id);
+    if (code && rows_[*code].size() == 1) return rows_[*code][0];
+    fail<FileError>(asker, ": ", code ? "several rows" : "no row", " of ", file_,
+                    code ? " have" : " has", " the id ", quoted_text(id));
+  }
+
+ private:
+  Labels ids_;
+  std::string file_;
+  std::vector<std::vector<Index>> rows_;
+};
+
+/// The row of `file` for each row of `data`.
+MENSURA_LAZY
+std::vector<Index> rows_for(const DataFile& data, const OpenFile& file, const char* what) {
+  const std::optional<std::string>& id = file.report.layout.id;
+  const bool by_id = id && id == data.report().layout.id && file.report.layout.header == true;
+  const Labels own = by_id ? file.table->texts(*id) : Labels();
+  const Labels wanted = by_id ? data.ids().spelled_as(own) : Labels();
+  if (own == wanted) {
+    if (file.rows() == data.size()) return first_indices(data.size());
+    fail<FileError>(file.report.name, ": ", what, ": has ", file.rows(), " entries for ",
+                    data.size(), " rows of ", data.report().name);
+  }
+  const RowFinder finder(own, file.report.name);
+  std::vector<Index> rows;
+  for (Index row = 0; row < wanted.size(); ++row)
+    rows.push_back(finder.row_of(wanted[row], data.report().name));
+  return rows;
+}
+
+/// Takes each whole line for one label, unless the lines are plainly a table: under a header, or
+/// with a name of its own for each, or all numbers. Only blanks can be within a label on every
+/// line.
+inline void prefer_whole_lines(TextTable& text) {
+  if (text.layout.separator || is_arff(text.body) || is_libsvm(text.body)) return;
+  const CsvDialect dialect{find_separator(text.body, text.layout.quoting)};
+  const CsvSample sample(text.body, dialect);
+  Labels firsts;
+  Index numbers = 0;
+  Index filled = 0;
+  bool is_even = true;
+  for (const SampledRecord& record : sample.from(0)) {
+    firsts.push_back(record[0]);
+    numbers += record.numbers;
+    filled += record.filled;
+    is_even = is_even && record.width() == sample.width;
+  }
+  const bool may_be_text = dialect.separator == ' ' ? numbers < filled : numbers == 0 && !is_even;
+  if (!may_be_text ||
+      (firsts.class_count() == firsts.size() && (is_even || dialect.separator != ' ')))
+    return;
+  const SampledRecord& first = sample.records[0];
+  if (first.width() > 1 && is_even &&
+      HeaderJudge(sample.from(0), dialect).verdict() == FirstLine::header)
+    return;
+  text.layout.separator = text.body.rest.find('\t') == std::string_view::npos ? '\t' : '\x1F';
+  if (is_even)
+    text.doubt(first.line,
+               "each whole line was taken as one label; for a table, give the file a header");
+}
+
+/// From the column called `name`, or else from the usual one.
+MENSURA_LAZY
+FromFile<Labels> labels_in(OpenFile file, const std::optional<std::string>& name,
+                           const std::vector<std::string>& unlabelled) {
+  if (!file.table) return {file.finish_labels({file.array->labels(true)}, unlabelled), file.report};
+  const TableColumns& table = *file.table;
+  const std::string column = name ? *name : table.label_column();
+  file.report.layout.label = column;
+  if (!name && table.is_label_a_guess && !table.columns_without(column).empty()) {
+    file.warn(Warning::Kind::doubtful_labels, 1,
+              "of several columns the last, " + quoted_text(column) +
+                  ", was taken; the label option settles it");
+  }
+  Labels labels =
+      file.finish_labels(read_label_column(table.text, table.position_of(column)), unlabelled);
+  return {std::move(labels), file.report};
+}
+
+template <Real S>
+Matrix<S> numbers_in(const OpenFile& file) {
+  if (!file.table) return Rows(ArrayRows<S>(file.array), file.report.name).read_all();
+  return table_numbers<S>(*file.table, file.table->positions_of(file.table->columns_without({})),
+                          file.rows());
+}
+
+/// Whether text has each row's tags by name on a line. A table of rows x tags is a .csv or .tsv
+/// file, or has equally many numbers on each line below the first. In a .txt file some must repeat
+/// within a line, or they are names.
+inline bool lists_tags(const InputFile& file, const TextTable& text) {
+  if (text.layout.separator || text.layout.format || has_extension(file, ".csv") ||
+      has_extension(file, ".tsv") || is_arff(text.body))
+    return false;
+  const CsvSample sample(text.body, {find_separator(text.body, Quoting::none), Quoting::none});
+  bool are_numbers = sample.size > 1;
+  bool repeat = false;
+  for (const SampledRecord& record : sample.from(std::min<Index>(sample.size, 1))) {
+    Labels cells;
+    for (const Cell& cell : record.cells) cells.push_back(cell.text);
+    are_numbers = are_numbers && record.width() == sample.width &&
+                  record.numbers + (text.layout.id ? 1 : 0) >= record.filled;
+    repeat = repeat || cells.class_count() < cells.size();
+  }
+  return !are_numbers || (has_extension(file, ".txt") && !repeat);
+}
+
+inline Tags tags_by_line(TextCursor at) {
+  std::vector<std::vector<std::string>> rows;
+  while (!at.rest.empty()) {
+    std::string_view line = at.take_line();
+    rows.emplace_back();
+    for (std::string_view word; !(word = take_word(line)).empty();) rows.back().emplace_back(word);
+  }
+  return Tags::from_names(rows);
+}
+
+template <std::same_as<float> S = float>
+Tags tags_in(const OpenFile& file) {
+  if (file.table) {
+    const bool has_names = file.report.layout.header == true;
+    return Tags(numbers_in<S>(file),
+                has_names ? file.table->columns_without({}) : std::vector<std::string>{});
+  }
+  const ArrayRows<S> rows(file.array);
+  Tags tags(rows.cols());
+  std::vector<Tags::Entry> entries;
+  Rows(rows, file.report.name).in_blocks([&](const Matrix<S>& block, Index /*first*/) {
+    for (Index i = 0; i < block.rows(); ++i) {
+      entries.clear();
+      for (std::int32_t j = 0; j < block.cols(); ++j) {
+        if (block(i, j) != 0) entries.push_back({j, block(i, j)});
+      }
+      tags.push_back(entries);
+    }
+  });
+  return tags;
+}
+
+}  // namespace detail
+
+/// Labels from an array of one column, from a table's label column, or one to a line. A row that
+/// has no class gets an empty label.
+MENSURA_LAZY
+FromFile<Labels> read_labels(const InputFile& file, const CsvOptions& options = {}) {
+  return detail::labels_in(detail::open_file(file, options, {{}, true, detail::prefer_whole_lines}),
+                           options.label, options.unlabelled);
+}
+
+/// The same for the rows of `data`. `CsvOptions::label` may name a column of either file.
+MENSURA_LAZY
+FromFile<Labels> read_labels(const InputFile& file, const DataFile& data, CsvOptions options = {}) {
+  const detail::Expectation expected{data.size(), true, detail::prefer_whole_lines};
+  detail::OpenFile opened = detail::open_file(file, options, expected);
+  if (opened.table && options.label && options.label == data.report().layout.label &&
+      !opened.table->has(*options.label)) {
+    options.label.reset();
+    opened = detail::open_file(file, options, expected);
+  }
+  const auto [labels, report] = detail::labels_in(opened, options.label, options.unlabelled);
+  return {labels.select(detail::rows_for(data, opened, "labels")), report};
+}
+
+/// The camera of each row of `data`, as `read_labels` but from the column called `camera`, `cam` or
+/// `camid` if there is one.
+MENSURA_LAZY
+FromFile<Labels> read_cameras(const InputFile& file, const DataFile& data,
+                              CsvOptions options = {}) {
+  const detail::OpenFile opened =
+      detail::open_file(file, options, {data.size(), true, detail::prefer_whole_lines});
+  for (const std::string& name :
+       opened.table ? opened.table->names.classes() : std::vector<std::string>{}) {
+    const bool is_camera = detail::is_word(name, "camera") || detail::is_word(name, "cam") ||
+                           detail::is_word(name, "camid");
+    if (is_camera && !options.label) options.label = name;
+  }
+  const auto [cameras, report] = detail::labels_in(opened, options.label, {});
+  return {cameras.select(detail::rows_for(data, opened, "cameras")), report};
+}
+
+/// All the numbers in a file of any format.
+template <Real S>
+FromFile<Matrix<S>> read_matrix(const InputFile& file, const CsvOptions& options = {}) {
+  const detail::OpenFile opened = detail::open_file(file, options);
+  return {detail::numbers_in<S>(opened), opened.report};
+}
+
+/// From rows x targets.
+template <std::same_as<double> S = double>
+FromFile<Targets> read_targets(const InputFile& file, const DataFile& data,
+                               const CsvOptions& options = {}) {
+  const detail::OpenFile opened = detail::open_file(file, options, {data.size(), true});
+  return {Targets(detail::numbers_in<S>(opened)).select(detail::rows_for(data, opened, "targets")),
+          opened.report};
+}
+
+/// From rows x tags, where a table's header names the tags; or from text with each row's tags on a
+/// line, between blanks.
+MENSURA_LAZY
+FromFile<Tags> read_tags(const InputFile& file, const DataFile& data,
+                         const CsvOptions& options = {}) {
+  if (!detail::recognise_binary(file, options)) {
+    if (const detail::TextTable text(file, options); detail::lists_tags(file, text)) {
+      Tags tags = detail::tags_by_line(text.body);
+      detail::check_one_per_row(tags.size(), data.size(), file.name());
+      return {std::move(tags), {file.name()}};
+    }
+  }
+  const detail::OpenFile opened = detail::open_file(file, options, {data.size()});
+  return {detail::tags_in(opened).select(detail::rows_for(data, opened, "tags")), opened.report};
+}
+
+}  // namespace mensura

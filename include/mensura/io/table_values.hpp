@@ -1,0 +1,128 @@
+#pragma once
+
+#include <mensura/io/table_columns.hpp>
+
+// The numbers and the labels in a table's columns.
+
+namespace mensura::detail {
+
+/// The first bad cell of each column, for one message.
+class BadCells {
+ public:
+  explicit BadCells(const TableColumns& table) : table_(table), is_bad_(table.surveys.size(), 0) {}
+
+  void add(const Cell& cell, Index line, bool is_too_large) {
+    if (std::exchange(is_bad_[cell.position], 1) != 0) return;
+    const std::string column = quoted_text(table_.name_at(cell.position));
+    if (++count_ > 10) {
+      message_ += (count_ == 11 ? "; nor are some cells of " : ", ") + column;
+      return;
+    }
+    const char* cause = " is not a finite number";
+    if (is_too_large) {
+      cause = " is not within the range of float";
+    } else if (looks_numeric(cell.text) && table_.text.layout.format == FileFormat::csv) {
+      cause =
+          " may hold a thousands mark, or has another decimal mark than the rest, which the "
+          "decimal option settles";
+    } else if (table_.surveys[cell.position].is_mostly_words()) {
+      has_text_column_ = true;
+    }
+    message_ += concat(count_ > 1 ? "; line " : ", line ", line, ", column ", column, ": ",
+                       cell.text.empty() ? "an empty cell" : quoted_text(cell.text), cause);
+  }
+
+  void check() const {
+    if (count_ == 0) return;
+    fail<FileError>(
+        table_.text.name, message_,
+        has_text_column_
+            ? "; name a column of text in the label option, the id option or the ignore option"
+            : "");
+  }
+
+ private:
+  const TableColumns& table_;
+  std::vector<char> is_bad_;
+  Index count_ = 0;
+  bool has_text_column_ = false;
+  std::string message_;
+};
+
+/// The first `rows` of the columns at `positions`, where -1 stands for a column of zeros.
+template <Real S>
+Matrix<S> table_numbers(const TableColumns& table, const std::vector<Index>& positions,
+                        Index rows) {
+  const Index cols = std::ssize(positions);
+  check_matrix_fits<S>(rows, cols, table.text.name);
+  // The result's columns that each of the file's goes to, as a linked list.
+  std::vector<Index> first_use(table.surveys.size(), -1);
+  std::vector<Index> next_use(cols, -1);
+  for (Index j = 0; j < cols; ++j) {
+    if (positions[j] >= 0) next_use[j] = std::exchange(first_use[positions[j]], j);
+  }
+  Matrix<S> values(rows, cols);
+  std::fill_n(values.data(), values.size(), S(0));
+  BadCells bad(table);
+  TextCursor at = table.text.body;
+  Record record;
+  for (Index i = 0; i < rows && table.text.read_row(at, record); ++i) {
+    for (const Cell& cell : record.cells) {
+      if (cell.position >= std::ssize(first_use) || first_use[cell.position] < 0) continue;
+      const std::optional<double> value = table.surveys[cell.position].number(cell.text);
+      if (!value || std::abs(*value) > largest<S>) {
+        bad.add(cell, record.line, value.has_value());
+        continue;
+      }
+      for (Index j = first_use[cell.position]; j >= 0; j = next_use[j])
+        values(i, j) = static_cast<S>(*value);
+    }
+  }
+  bad.check();
+  return values;
+}
+MENSURA_COMPILED(table_numbers);
+
+/// Throws FileError at a missing label that no option provides for.
+MENSURA_LAZY
+Labels table_labels(const TableColumns& table, const std::string& name) {
+  const LabelColumn column = read_label_column(table.text, table.position_of(name));
+  if (column.line == 0) return without_classes(column.labels, table.text.layout.unlabelled);
+  fail<FileError>(
+      table.text.name, ", line ", column.line, ", column ", quoted_text(name), ": ",
+      column.mark.empty() ? "an empty cell" : quoted_text(column.mark),
+      " is not a label; name it in the unlabelled option to allow rows without a class");
+}
+
+/// Warns of a label column that was only guessed, if it looks like a measurement or the first
+/// column was left out though it could be the one. Throws FileError if both speak against it.
+MENSURA_LAZY
+void question_label_column(const TableColumns& table, const Labels& labels,
+                           std::vector<Warning>& warnings) {
+  if (!table.is_label_a_guess || table.positions.size() < 2) return;
+  const std::string& label = table.label_column();
+  const Index first =
+      table.positions[0] > 0 && table.text.names[0].empty() && table.text.layout.header == true
+          ? 0
+          : table.positions[0];
+  const ColumnSurvey& last = table.surveys[table.position_of(label)];
+  const bool is_measurement = looks_like_measurement(labels);
+  const bool is_left_out =
+      first != table.positions[0] && table.surveys[first].has_text && !last.has_text;
+  if (!is_measurement && !is_left_out) return;
+  const bool has_rival =
+      table.name_at(first) != label && looks_like_classes(table.text, first, table.rows);
+  if (!is_measurement && !has_rival) return;
+  const std::string message =
+      concat(table.text.name, ": the last column, ", quoted_text(label), ", has ",
+             labels.class_count(), " values in ", table.rows, " rows",
+             is_measurement ? ", and looks more like a measurement than a class" : "",
+             has_rival ? "; the classes may be in " + quoted_text(table.name_at(first)) : "",
+             "; the label option settles it");
+  // Under a header, whole numbers may well be the ids of many small classes.
+  if (is_measurement && has_rival && (table.text.layout.header != true || last.has_mark()))
+    fail<FileError>(message);
+  warnings.push_back({Warning::Kind::doubtful_labels, labels.class_count(), message});
+}
+
+}  // namespace mensura::detail

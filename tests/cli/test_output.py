@@ -1,0 +1,83 @@
+"""Writing: nothing is lost, and long results take little memory."""
+
+import json
+import signal
+import subprocess
+import time
+
+import numpy as np
+from program import IRIS, ProgramTest, command_for
+
+
+class Output(ProgramTest):
+    def setUp(self):
+        super().setUp()
+        self.write("t.csv", IRIS.read_text())
+        self.result("fit t.csv --method lfda -o m.npz")
+
+    def peak_bytes(self, line):
+        timed = ["/usr/bin/time", "-f", "%M", *command_for(line)]
+        done = subprocess.run(
+            timed, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+        )
+        return 1024 * int(done.stderr)
+
+    def test_an_input_is_never_overwritten(self):
+        before = {path: path.read_bytes() for path in self.folder.iterdir()}
+        self.refused("fit t.csv -o ./t.csv", "is the input")
+        self.refused("embed m.npz t.csv -o t.csv", "is the input")
+        self.refused("refine m.npz --rule identity -o m.npz", "is the input")
+        self.refused("fit IRIS --labels t.csv -o t.csv", "is the input")
+        self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
+        self.result("fit t.csv --warm-start m.npz --steps 1 -o m.npz")
+
+    def test_the_output_is_checked_before_the_inputs_are_read(self):
+        self.refused("fit absent.csv -o nowhere/m.npz", "nowhere/m.npz")
+        self.refused("search m.npz absent.csv -o n.npy", "not .npy")
+        self.refused("embed m.npz absent.csv -o e.NPZ", "not .npz")
+
+    def test_a_listing_is_the_same_in_each_form(self):
+        printed = self.result("search m.npz t.csv -k 2")["neighbours"]
+        self.result("search m.npz t.csv -k 2 -o n.json")
+        self.assertEqual(json.loads((self.folder / "n.json").read_text()), printed)
+        self.result("search m.npz t.csv -k 2 -o n.csv")
+        table = (self.folder / "n.csv").read_text()
+        for name in ["-", "/dev/stdout"]:
+            done = self.start(f"search m.npz t.csv -k 2 -o {name}")
+            self.assertEqual(done.stdout, table)
+            self.assertIn("queries: 150", done.stderr)
+            self.write("log", "old\n")
+            with (self.folder / "log").open("a") as log:
+                line = command_for(f"search m.npz t.csv -k 2 -o {name}")
+                subprocess.run(line, cwd=self.folder, stdout=log, stderr=subprocess.DEVNULL)
+            self.assertEqual((self.folder / "log").read_text(), "old\n" + table)
+
+    def test_nothing_is_printed_before_a_bad_query_is_refused(self):
+        queries = np.ones((5000, 4))
+        queries[4999, 2] = np.nan
+        self.save(q=queries)
+        self.refused("search m.npz t.csv q.npy", "q.npy: row 4999, column 2")
+
+    def test_a_signal_leaves_no_temporary_file(self):
+        self.save(x=np.random.default_rng(0).normal(size=(30000, 4)))
+        self.write("n.csv", "old")
+        for number in [signal.SIGINT, signal.SIGTERM]:
+            with subprocess.Popen(
+                command_for("search m.npz x.npy -k 3000 -o n.csv"),
+                cwd=self.folder,
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            ) as process:
+                while process.poll() is None and not list(self.folder.glob(".*")):
+                    time.sleep(0.01)
+                process.send_signal(number)
+            self.assertEqual(process.returncode, -number)
+            self.assertEqual(list(self.folder.glob(".*")), [])
+            self.assertEqual((self.folder / "n.csv").read_text(), "old")
+
+    def test_memory_stays_near_the_files_and_the_rows(self):
+        self.save(x=np.random.default_rng(0).normal(size=(30000, 4)))
+        self.assertLess(self.peak_bytes("search m.npz x.npy -k 100 --json"), 100 << 20)
+        self.write("digits.csv", ("1,2," * 9 + "3,4\n" + "2,1," * 9 + "4,3\n") * 100_000)
+        size = (self.folder / "digits.csv").stat().st_size
+        peak = self.peak_bytes("fit digits.csv --method euclidean -o d.npz")
+        self.assertLess(peak, size + 2 * size + (16 << 20))  # A digit and a comma become a float.
