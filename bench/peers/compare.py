@@ -175,7 +175,13 @@ def plot(outcomes: dict[str, Outcome], path: Path) -> None:
     pyplot.rcParams["svg.fonttype"] = "none"
     figure, axes = pyplot.subplots(figsize=(7, 3.6), layout="constrained")
     for name, done in outcomes.items():
-        if done.error is not None:
+        if done.error is None:
+            axes.axvline(done.seconds, color="#d55e00", linestyle="dashed")
+            note = f"{name}: not done in {done.seconds:.0f} s"
+            axes.annotate(
+                note, (done.seconds, 0.2), (-14, 0), textcoords="offset points", rotation=90
+            )
+        else:
             at = done.seconds, done.error
             axes.scatter(*at, color="#0072b2" if name in OURS.values() else "#d55e00")
             axes.annotate(name.strip("`{}"), at, (0, 6), textcoords="offset points", ha="center")

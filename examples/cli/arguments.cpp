@@ -1,6 +1,7 @@
 #include "arguments.hpp"
 
 #include <filesystem>
+#include <set>
 #include <span>
 
 #include <CLI/CLI.hpp>
@@ -253,16 +254,21 @@ void add_retrieval_commands(CLI::App& app, Arguments& args) {
                     "Write the neighbours to this .csv, .tsv or .json file");
 }
 
+bool may_be_file(const std::string& word) {
+  const std::filesystem::path path = word.substr(0, word.rfind(':'));
+  std::error_code unknown;
+  const std::set<std::string> extensions{".csv", ".tsv", ".txt", ".npy", ".npz"};
+  return exists(path, unknown) || path.has_parent_path() ||
+         extensions.contains(path.extension().string());
+}
+
 /// The words of the command line, last first. Names may also follow an option between blanks, as in
 /// "--ignore a b", up to the next option or file.
 std::vector<std::string> words_of(std::span<char*> line) {
   std::vector<std::string> words;
   bool is_in_list = false;
   for (const std::string word : line) {
-    std::error_code unknown;
-    const bool is_file = std::filesystem::exists(word.substr(0, word.rfind(':')), unknown) ||
-                         std::filesystem::exists(word, unknown);
-    if (is_in_list && !word.starts_with('-') && !is_file) {
+    if (is_in_list && !word.starts_with('-') && !may_be_file(word)) {
       words.back() += ',' + word;
       continue;
     }

@@ -110,12 +110,11 @@ Labels Inputs::labels(DataFile& data, const std::string& path) {
 
 Labels Inputs::ids(const DataFile& data, const std::string& labels_path) {
   if (data.has_ids() || !args_.id || labels_path.empty()) return data.ids();
-  const mensura::CsvOptions options = options_for(labels_path, false);
-  if (DataFile(open(labels_path), options).report().layout.id != args_.id) return {};
-  mensura::CsvOptions as_labels = options;
-  as_labels.label = args_.id;
-  as_labels.unlabelled = {""};
-  auto [ids, report] = read_labels(open(labels_path), data, as_labels);
+  mensura::CsvOptions options = options_for(labels_path, false);
+  if (!read_labels(open(labels_path), data, options).report.layout.id) return {};
+  options.label = args_.id;
+  options.unlabelled = {""};
+  auto [ids, report] = read_labels(open(labels_path), data, options);
   report.layout.label.reset();
   return take<Labels>({ids, report});
 }
@@ -169,7 +168,7 @@ void Inputs::describe(Result& summary) const {
 
   Result warnings = Result::array();
   const auto add_new = [](Result& list, const Result& entry) {
-    if (std::find(list.begin(), list.end(), entry) == list.end()) list.push_back(entry);
+    if (std::ranges::count(list, entry) == 0) list.push_back(entry);
   };
   std::set<std::string> columns;
   std::set<std::string> unlabelled;

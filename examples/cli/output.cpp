@@ -187,23 +187,26 @@ void deliver(const Outcome& outcome, const Arguments& args) {
   if (listing && !args.output.empty()) {
     mensura::write_file(output_path(args), [&](std::ostream& out) {
       const std::string extension = output_extension(args);
-      if (extension != ".json")
-        return write_delimited(out, *listing, extension == ".tsv" ? '\t' : ',');
-      write_json(out, *listing, "");
-      out << '\n';
+      if (extension == ".json") {
+        write_json(out, *listing, "");
+        out << '\n';
+      } else {
+        write_delimited(out, *listing, extension == ".tsv" ? '\t' : ',');
+      }
     });
   }
   std::ostream& out = output_path(args) == standard_output ? std::cerr : std::cout;
-  if (!listing || !args.output.empty()) {
-    args.json ? void(out << as_json(summary, 2) << '\n') : print_summary(out, summary);
-  } else if (args.json) {
+  const bool prints_listing = listing && args.output.empty();
+  if (!args.json) {
+    print_summary(out, summary);
+    if (prints_listing) print_table(out, *listing);
+  } else if (prints_listing) {
     const std::string object = as_json(summary, 2);
     out << object.substr(0, object.rfind('\n')) << ",\n  \"" << listing->name << "\": ";
     write_json(out, *listing, "  ");
     out << "\n}\n";
   } else {
-    print_summary(out, summary);
-    print_table(out, *listing);
+    out << as_json(summary, 2) << '\n';
   }
   if (!out.flush()) throw mensura::FileError("the standard output cannot be written");
 }

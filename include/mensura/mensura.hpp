@@ -26,6 +26,7 @@
 #include <mensura/io/csv_options.hpp>
 #include <mensura/io/data_file.hpp>
 #include <mensura/io/file.hpp>
+#include <mensura/io/file_rows.hpp>
 #include <mensura/io/input_file.hpp>
 #include <mensura/io/metadata.hpp>
 #include <mensura/io/model_file.hpp>

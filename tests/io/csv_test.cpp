@@ -46,6 +46,7 @@ TEST_CASE("A table reads the same however it was saved") {
       "Survey of 2020, part 1\n\na,b,label\n1.5,1000,é\n-2,0.25,y\n3,4,é\n",
       "Survey,,\n,,\na,b,label\n1.5,1000,é\n-2,0.25,y\n3,4,é\n,,\n",
       "Survey, spring, north\na,b,label\n1.5,1000,é\n-2,0.25,y\n3,4,é\n",
+      "Survey of 2020\na b label\n1.5 1000 é\n-2 0.25 y\n3 4 é\n",
       ",a,b,label\n0,1.5,1000,é\n1,-2,0.25,y\n2,3,4,é\n",
       "Unnamed: 0,a,b,label\n0,1.5,1000,é\n1,-2,0.25,y\n2,3,4,é\n",
       "\"a\" \"b\" \"label\"\n\"1\" 1.5 1000 é\n\"2\" -2 0.25 y\n\"3\" 3 4 é\n",
@@ -182,6 +183,7 @@ TEST_CASE("A mark that may group thousands is proved, or warned of, or refused")
   CHECK(parse_csv(doubtful, {.decimal = '.'}).warnings.empty());
   CHECK(parse_csv("a;b;label\n1.234;1.000.000;x\n").rows(0, 0) == 1234);
   CHECK(parse_csv("a,label\n\"12,34,567\",x\n").rows(0, 0) == 1234567);
+  CHECK(parse_csv("a;kind\n1,234;1.0\n").rows(0, 0) == 1.234);
   CHECK(parse_csv("a,label\n1.234,x\n5.678,y\n").warnings.empty());
   CHECK_ERROR(FileError, parse_csv("a;b;label\n1.234;0,5;x\n"), "\"a\"", "decimal option");
   CHECK_ERROR(FileError, parse_csv("a;label\n1.23.4;x\n", {.decimal = ','}), "1.23.4");

@@ -53,7 +53,9 @@ TEST_CASE("Word vectors are named by their words, whatever those hold") {
     CHECK(rows_in(file) == Matrix<double>{{1, 2}, {3, 4}, {5, 6}, {7, 8}, {9, 0}});
   }
   CHECK(DataFile(text_file("2 2\na 1 2\n. . . 3 4\n")).ids()[1] == ". . .");
-  CHECK(DataFile(text_file("a 1 2\nb 3 4\na 5 6\n")).report().layout.format == FileFormat::csv);
+  for (const char* const table : {"a 1 2\nb 3 4\na 5 6\n", "1.5 1:45\n2.5 12:30\n"})
+    CHECK(DataFile(text_file(table)).report().layout.format == FileFormat::csv);
+  CHECK_ERROR(FileError, DataFile(text_file("id 0 1 2\na 5 3 4\nb 2 7 1\n")), "header option");
 }
 
 TEST_CASE("A file that breaks its format says where") {
@@ -117,6 +119,8 @@ TEST_CASE("A file's columns are matched to a model's") {
   const Matrix<double> expected{{1, 2}};
   CHECK(matched("a,b,kind\n5,6,x\n", "note,b,a\nfine,2,1\n") == expected);
   CHECK(matched("a,b,kind\n5,6,x\n", "1,2,0\n") == expected);
+  CHECK(matched("column 1,column 2,kind\n5,6,x\n", "column 2,column 1\n2,1\n") == expected);
+  CHECK(matched("a,b,kind\n5,6,x\n", "# two numbers\n1 2\n") == expected);
   CHECK(matched("0,5,6\n", "1,1,2\n", {.label = "column 1"}) == expected);
   CHECK(matched("0,5,6\n", "1,2\n", {.label = "column 1"}) == expected);
   CHECK(matched("1 0:5 2:6\n", "1 1:2\n") == Matrix<double>{{0, 2, 0}});
@@ -131,6 +135,7 @@ TEST_CASE("Labels come from lines, from a table's column, or by id") {
   };
   CHECK(labels("room 1\nhall 1\nroom 2\n") == Labels{"room 1", "hall 1", "room 2"});
   CHECK(labels("place\n1 star\n2 stars\n2 stars\n") == Labels{"1 star", "2 stars", "2 stars"});
+  CHECK(labels("#sea\n#sky\n#sea\n") == Labels{"#sea", "#sky", "#sea"});
   CHECK(labels("Doe, J\nRoe\nRoe\n") == Labels{"Doe, J", "Roe", "Roe"});
   CHECK(labels("p.jpg 7\nq.jpg 7\nr.jpg 8\n") == Labels{7, 7, 8});
   CHECK(labels(",0\n0,5\n1,NA\n2,-1\n", {.unlabelled = {"-1"}}) == Labels{"5", "", ""});

@@ -89,7 +89,7 @@ std::vector<Style> all_styles() {
                     .preamble = "\uFEFF",
                     .booleans = {"FALSE", "TRUE"}};
         styles.push_back(style);
-        style.preamble += "Results" + separator + "\r\n" + separator + "\r\n";
+        style.preamble += detail::concat("Results", separator, "\r\n", separator, "\r\n");
         style.trailing_separator = true;
         styles.push_back(style);
       }

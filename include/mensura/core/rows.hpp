@@ -55,6 +55,11 @@ class Rows {
     };
   }
 
+  /// Moving copies, so that what was moved from keeps its rows alive too.
+  Rows(const Rows&) = default;
+  Rows& operator=(const Rows&) = default;
+  ~Rows() = default;
+
   /// A single row.
   Rows(std::span<const S> row, std::string_view name) : Rows(as_row(row), name) {}
 
@@ -69,10 +74,11 @@ class Rows {
     return rows;
   }
 
-  /// Makes these rows, which are those of `*x`, keep it alive.
-  [[nodiscard]] Rows keeping(std::shared_ptr<const void> x) && {
-    if (!owned_) owned_ = std::move(x);
-    return std::move(*this);
+  /// The same rows, which are those of `*x`, and now keep it alive.
+  [[nodiscard]] Rows keeping(std::shared_ptr<const void> x) const {
+    Rows kept = *this;
+    if (!kept.owned_) kept.owned_ = std::move(x);
+    return kept;
   }
 
   /// One row of `inputs` values: a vector of either orientation, or a contiguous range.

@@ -52,10 +52,10 @@ inline Index vecs_row_length(const InputFile& file) {
 }
 
 /// Which of the three a file is by its content: the first row's length must come again right after
-/// that row. Integers of up to 23 bits would be floats that no data has: denormal, or NaN.
+/// that row. Integers of up to 26 bits would be floats that no data has: below 1e-36, or NaN.
 inline std::optional<FileFormat> recognise_vecs(const InputFile& file) {
   const Index length = vecs_row_length(file);
-  if (length < 1 || length > most_columns) return std::nullopt;
+  if (length < 1 || length > 1 << 19) return std::nullopt;  // UTF-16 text begins with a larger one.
   const auto has_rows_of = [&](std::uint64_t size) {
     if (file.size() == size) return true;
     return file.size() >= size + 4 && file.read(size, 4) == file.read(0, 4);

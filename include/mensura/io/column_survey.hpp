@@ -104,16 +104,16 @@ TableSurvey survey_table(const TextTable& table) {
 }
 
 /// Gives each column its decimal mark: the option's, else the one that its own cells prove, else
-/// the one that those of the `features` agree on. A cell such as 1.234 is read as thousands only
-/// where the option, or a cell with both marks, shows that the table groups them, or where commas
-/// separate its cells and points are proved. Returns the
-/// position of a feature whose mark nothing proves and that may well hold thousands, or -1.
+/// the one that those of the `features` agree on, but for the one that may be the `label` column. A
+/// cell such as 1.234 is read as thousands only where the option, or a cell with both marks, shows
+/// that the table groups them, or where commas separate its cells and points are proved. Returns
+/// the position of a feature whose mark nothing proves and that may well hold thousands, or -1.
 MENSURA_LAZY
 Index choose_decimal_marks(CsvOptions& layout, std::span<ColumnSurvey> columns,
-                           std::span<const Index> features) {
+                           std::span<const Index> features, Index label) {
   ColumnSurvey all;
   for (const Index j : features) {
-    if (columns[j].has_text) continue;
+    if (columns[j].has_text || j == label) continue;
     for (const auto mark : {&ColumnSurvey::point, &ColumnSurvey::comma}) {
       (all.*mark).is_proved |= (columns[j].*mark).is_proved;
       (all.*mark).other_groups |= (columns[j].*mark).other_groups;

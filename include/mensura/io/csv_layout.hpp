@@ -76,16 +76,17 @@ class CsvLayoutFinder {
     Index top = 0;
     const auto is_passed = [&](const SampledRecord& record) {
       const SampledRecord& next = records[top + 1];
-      const bool is_remark =
-          is_comment(record) && record.numbers == 0 && (is_comment(next) || next.numbers == 0);
+      const bool is_remark = is_comment(record) && record.numbers == 0 &&
+                             records[sample_.size - 1].numbers > 0 &&
+                             (is_comment(next) || next.numbers == 0);
       return record.width() != sample_.width || (!is_given && (is_title(record) || is_remark));
     };
     while (top + 1 < sample_.size && !(is_given && top == 1) && is_passed(records[top])) ++top;
     // A title may happen to have as many cells as the table, above a line that is surely a header.
     const bool has_header_below =
-        !is_given && top + 2 < sample_.size &&
-        records[top].numbers + records[top + 1].numbers == 0 &&
-        records[top + 1].width() == sample_.width && records[top + 2].numbers > 0 &&
+        !is_given && top + 2 < sample_.size && 2 * records[top].numbers < records[top].filled &&
+        records[top + 1].numbers == 0 && records[top + 1].width() == sample_.width &&
+        records[top + 2].numbers > 0 &&
         std::ranges::any_of(records[top + 1].cells, is_label_name, &Cell::text);
     return has_header_below ? top + 1 : top;
   }
@@ -233,12 +234,10 @@ class CsvLayoutFinder {
 MENSURA_LAZY
 void lay_out_csv(TextTable& table, std::optional<Index> rows = {}) {
   CsvOptions& layout = table.layout;
-
   if (layout.separator && (is_line_end(*layout.separator) || layout.separator == '"'))
     fail<OptionError>("the separator option cannot be a quote or a line end");
   if (layout.decimal && layout.decimal != '.' && layout.decimal != ',')
     fail<OptionError>("the decimal option must be a point or a comma");
-
   layout.format = FileFormat::csv;
   CsvLayoutFinder(table, rows).find();
 }

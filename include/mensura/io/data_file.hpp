@@ -1,44 +1,10 @@
 #pragma once
 
+#include <mensura/io/file_rows.hpp>
 #include <mensura/io/metadata.hpp>
 #include <mensura/io/open_file.hpp>
 
 namespace mensura {
-
-/// The rows of a `DataFile`, as a `RowSource`. A table's are in memory; an array's stay on disk.
-/// Reading throws DataError, with the file's name, at a NaN or an infinity.
-template <Real S>
-class FileRows {
- public:
-  using Scalar = S;
-
-  template <RowData X>
-  FileRows(const std::shared_ptr<const X>& rows, const std::string& name)
-      : name_(std::make_shared<const std::string>(name)),
-        rows_(detail::Rows<S>(*rows, *name_).keeping(rows)) {}
-  FileRows(const FileRows&) = default;
-  FileRows& operator=(const FileRows&) = default;
-  ~FileRows() = default;
-
-  [[nodiscard]] Index rows() const { return rows_.rows(); }
-  [[nodiscard]] Index cols() const { return rows_.cols(); }
-
-  void read(Index first, View<S> out) const {
-    detail::check_read(*this, first, out, *name_);
-    rows_.read(first, out);
-  }
-
-  void gather(std::span<const Index> indices, View<S> out) const {
-    detail::check_one_per_row(std::ssize(indices), out.rows(), "indices");
-    detail::check_columns(out.cols(), cols(), "out");
-    for (const Index row : indices) detail::check_row_index(row, rows(), *name_);
-    rows_.gather(indices, out);
-  }
-
- private:
-  detail::Shared<std::string> name_;
-  detail::Rows<S> rows_;
-};
 
 /// A file of rows in any `FileFormat`, and perhaps of their labels and ids. The format is told by
 /// its content. Throws FileError, or OptionError for options that cannot be.
@@ -80,27 +46,21 @@ class DataFile {
   void match(const Metadata& metadata, Index inputs) {
     if (!file_.table) return;
     const detail::TableColumns& table = *file_.table;
+    is_matched_ = true;
     if (table.is_label_a_guess) set_label({});
-    const auto note = metadata.notes.find(label_note);
-    const std::optional<std::string> label = note != metadata.notes.end() && table.has(note->second)
-                                                 ? std::optional(note->second)
-                                                 : std::nullopt;
-    const bool has_names = table.text.layout.header == true;
-    const bool are_places = std::ranges::all_of(metadata.columns, is_place);
-    const auto is_here = [&](const std::string& name) { return table.has(name); };
-    const bool is_remark =
-        table.text.is_header_a_comment && std::ranges::none_of(metadata.columns, is_here);
-    const bool has_more = std::ssize(columns_) > inputs;
+    std::optional<std::string> trained_on;
+    if (const auto note = metadata.notes.find(label_note);
+        note != metadata.notes.end() && table.has(note->second))
+      trained_on = note->second;
     if (file_.report.layout.format == FileFormat::libsvm) {
       match_indices(metadata.columns, inputs);
-    } else if (has_names ? !are_places && !is_remark
-                         : !metadata.columns.empty() && are_places && has_more && label &&
-                               std::ranges::all_of(metadata.columns, is_here)) {
-      if (!has_labels()) set_label(label);
+    } else if (goes_by_name(metadata.columns, trained_on.has_value())) {
+      if (!has_labels() || (trained_on && std::ranges::count(metadata.columns, label()) > 0))
+        set_label(trained_on);
       columns_ = metadata.columns;
     } else if (std::ssize(columns_) == inputs + 1 && !has_labels()) {
       expect_labels();
-      if (!metadata.columns.empty() && are_places) {
+      if (!metadata.columns.empty() && std::ranges::all_of(metadata.columns, is_place)) {
         file_.warn(Warning::Kind::doubtful_layout, 1,
                    "the last column was taken for the labels, though the model's table was laid "
                    "out in another way; the label option or the ignore option settles it");
@@ -169,9 +129,7 @@ class DataFile {
     file_.report.layout.label = name;
     Labels labels = file_.finish_labels(
         detail::read_label_column(table.text, table.position_of(name)), unlabelled_);
-    if (name == table.text.layout.label &&
-        std::ssize(columns_) + 1 >= table.names.class_count() - (has_ids() ? 1 : 0))
-      detail::question_label_column(table, labels, file_.report.warnings);
+    if (!is_matched_) detail::question_label_column(table, labels, file_.report.warnings);
     return labels;
   }
 
@@ -190,6 +148,22 @@ class DataFile {
 
   [[nodiscard]] const std::optional<std::string>& label() const {
     return file_.report.layout.label;
+  }
+
+  /// Names such as "column 2" are places, which a table without a header keeps only if it is laid
+  /// out like the model's, label column included. A comment that has none of the names is no
+  /// header.
+  [[nodiscard]] bool goes_by_name(const std::vector<std::string>& names,
+                                  bool has_same_label) const {
+    const detail::TableColumns& table = *file_.table;
+    const Index found =
+        std::ranges::count_if(names, [&](const std::string& name) { return table.has(name); });
+    const bool has_all = found == std::ssize(names);
+    if (names.empty()) return false;
+    if (table.text.layout.header != true)
+      return has_all && has_same_label && columns_.size() > names.size();
+    return has_all || !(std::ranges::all_of(names, is_place) ||
+                        (table.text.is_header_a_comment && found == 0));
   }
 
   /// As opposed to numbers with a stray word among them.
@@ -240,6 +214,7 @@ class DataFile {
   detail::OpenFile file_;
   std::vector<std::string> unlabelled_;
   std::vector<std::string> columns_;  // Of a table's rows.
+  bool is_matched_ = false;           // Then the model has settled which column is no input.
 };
 
 }  // namespace mensura

@@ -29,7 +29,8 @@ inline std::string_view cut_libsvm_line(std::string_view line, Index base, Recor
   return {};
 }
 
-/// Whether the first line with a feature has nothing else after its label.
+/// Whether index:value follows the label, on the first line that has more than a label or a time of
+/// day.
 inline bool is_libsvm(TextCursor at) {
   for (Index lines = 0; lines < 64 && !at.rest.empty(); ++lines) {
     std::string_view line = at.take_line();
@@ -38,10 +39,11 @@ inline bool is_libsvm(TextCursor at) {
     if (word.empty() || first.starts_with('#')) continue;
     if (word.starts_with("qid:")) word = take_word(line);
     const std::size_t colon = word.find(':');
-    const bool is_time =
-        word.size() == 5 && colon == 2 && take_word(line).find(':') == std::string_view::npos;
+    const bool may_be_time = colon <= 2 && word.size() == colon + 3 &&
+                             take_word(line).find(':') == std::string_view::npos;
+    if (may_be_time) continue;
     return colon != std::string_view::npos && parse_count(word.substr(0, colon)) &&
-           parse_number(word.substr(colon + 1)) && !is_time;
+           parse_number(word.substr(colon + 1));
   }
   return false;
 }

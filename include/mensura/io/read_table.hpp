@@ -19,7 +19,12 @@ inline FileFormat recognise_text(const InputFile& file, const TextTable& text) {
   if (has_extension(file, ".arff") || is_arff(text.body)) return FileFormat::arff;
   if (given.separator.value_or(' ') != ' ' || given.header == true) return FileFormat::csv;
   if (is_libsvm(text.body)) return FileFormat::libsvm;
-  return are_word_vectors(text.body) ? FileFormat::word_vectors : FileFormat::csv;
+  if (!are_word_vectors(text.body)) return FileFormat::csv;
+  const CsvDialect blanks{' ', Quoting::none};
+  const CsvSample sample(text.body, blanks);
+  const bool may_have_header = !given.header && sample.records[0].width() == sample.width &&
+                               HeaderJudge(sample.from(0), blanks).verdict() >= FirstLine::unclear;
+  return may_have_header ? FileFormat::csv : FileFormat::word_vectors;
 }
 
 /// A table in any text format. If the count of `rows` is known, it settles a doubtful header.

@@ -151,7 +151,9 @@ std::shared_ptr<const TableColumns> find_columns(TextTable text) {
   CsvOptions& layout = table->text.layout;
   const std::vector<Index> features = table->positions_of(
       table->columns_without(table->is_label_a_guess ? std::nullopt : layout.label));
-  if (const Index j = choose_decimal_marks(layout, table->surveys, features); j >= 0) {
+  const Index guessed_label = table->is_label_a_guess && features.size() > 1 ? features.back() : -1;
+  if (const Index j = choose_decimal_marks(layout, table->surveys, features, guessed_label);
+      j >= 0) {
     const char mark = table->surveys[j].decimal;
     table->text.doubt(table->text.body.line, "in column ", quoted_text(table->name_at(j)),
                       ", a number such as 1", mark,

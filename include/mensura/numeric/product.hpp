@@ -109,6 +109,10 @@ void multiply(const Strided<std::type_identity_t<S>>& a, const Packed<S>& b,
 template <Real S>
 void multiply(const Strided<S>& a, const Strided<S>& b, const Destination<S>& out,
               Write write = Write::assign, const Workers& workers = 1) {
+  if (b.rows == 0) {  // Then `a` and `b` may point nowhere, and cannot be cut into blocks.
+    linear_kernels<S>().multiply({a, nullptr, out.data, out.stride, b.cols, write});
+    return;
+  }
   constexpr Index depth = simd::cached_depth;
   // An entry has the same bits in any block, so the cut may suit the threads. Each block of rows
   // packs its own copy of `b`, so there are no more of them than it takes to keep all busy.
@@ -123,7 +127,7 @@ void multiply(const Strided<S>& a, const Strided<S>& b, const Destination<S>& ou
     const Index j = block.index % across * cached_width<S>;
     const Index width = std::min<Index>(cached_width<S>, b.cols - j);
     ScratchBuffer<S> panels(std::min<Index>(depth, b.rows) * padded<S>(width));
-    for (Index k = 0; k == 0 || k < b.rows; k += depth) {
+    for (Index k = 0; k < b.rows; k += depth) {
       workers.check_stop();
       const Index count = std::min<Index>(depth, b.rows - k);
       linear_kernels<S>().pack(b.block(k, j, count, width), panels.data());

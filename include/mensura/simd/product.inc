@@ -142,8 +142,10 @@ template <Lane S>
 MENSURA_NO_INLINE void sum_tiles(const Product<S>& product,
                                  const std::array<TileKernel<S>, 6>& kernels) {
   const auto& [a, panels, out, out_stride, cols, write] = product;
+  for (Size i = 0; i < a.rows && a.cols == 0 && cols > 0 && write == Write::assign; ++i)
+    std::memset(out + i * out_stride, 0, cols * sizeof(S));  // Sums of no terms.
   for (Size first = 0; first < cols; first += cached_width<S>) {
-    for (Size k = 0; k == 0 || k < a.cols; k += cached_depth) {
+    for (Size k = 0; k < a.cols; k += cached_depth) {
       for (Size i = 0; i < a.rows; i += tile_height) {
         const Tile<S> strip{
             a.block(i, k, std::min(tile_height, a.rows - i), std::min(cached_depth, a.cols - k)),
