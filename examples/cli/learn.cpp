@@ -44,9 +44,10 @@ template <Real S>
 LabelledPart<S> labelled_part(DataFile& file, const Arguments& args, Inputs& inputs) {
   mensura::FileRows<S> rows = file.rows<S>();
   const Labels labels = inputs.labels(file, args.labels);
-  const std::vector<Index> kept = inputs.rows_with_class(labels);
+  std::vector<Index> kept = inputs.rows_with_class(labels);
   if (kept.empty()) throw mensura::DataError(file.report().name + ": no row has a label");
-  return {{std::move(rows), kept}, labels.select(kept)};
+  Labels of_kept = labels.select(kept);
+  return {{std::move(rows), std::move(kept)}, std::move(of_kept)};
 }
 
 template <Real S>

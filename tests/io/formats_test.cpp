@@ -136,6 +136,7 @@ TEST_CASE("Labels come from lines, from a table's column, or by id") {
   CHECK(labels("room 1\nhall 1\nroom 2\n") == Labels{"room 1", "hall 1", "room 2"});
   CHECK(labels("place\n1 star\n2 stars\n2 stars\n") == Labels{"1 star", "2 stars", "2 stars"});
   CHECK(labels("#sea\n#sky\n#sea\n") == Labels{"#sea", "#sky", "#sea"});
+  CHECK(labels("\"x\"\n\"1\" \"a\"\n\"2\" \"b\"\n\"3\" \"a\"\n") == Labels{"a", "b", "a"});
   CHECK(labels("Doe, J\nRoe\nRoe\n") == Labels{"Doe, J", "Roe", "Roe"});
   CHECK(labels("p.jpg 7\nq.jpg 7\nr.jpg 8\n") == Labels{7, 7, 8});
   CHECK(labels(",0\n0,5\n1,NA\n2,-1\n", {.unlabelled = {"-1"}}) == Labels{"5", "", ""});
@@ -156,6 +157,7 @@ TEST_CASE("Tags come from names on lines, or from a table") {
   CHECK(read_tags(text_file("sea,sky\n1,1\n0,0\n0,1\n"), data).value == by_name);
   CHECK(read_tags(text_file("1 1\n0 0\n0 1\n", "t.txt"), data).value ==
         Tags(Matrix<float>{{1, 1}, {0, 0}, {0, 1}}));
+  CHECK_ERROR(FileError, read_tags(text_file("1 1\n0 NA\n0 1\n"), data), "line 2");
   CHECK(read_tags(text_file("7 9\n9 4\n4 7\n", "t.txt"), data).value.names() ==
         std::vector<std::string>{"7", "9", "4"});
 }

@@ -4,8 +4,9 @@
 
 // What keeps builds short.
 
-/// Stands for `inline` before a function whose body is costly to compile. An inline function makes
-/// every includer instantiate the templates that it calls; a template, only those that call it.
+/// Stands for `inline` before a function whose body is costly to compile, or before a class of
+/// such. An inline function makes every includer instantiate the templates that it calls; a
+/// template, only those that call it.
 #define MENSURA_LAZY template <class = void>
 
 // The slowest templates are also marked MENSURA_COMPILED. The CMake target mensura::compiled

@@ -70,6 +70,7 @@ class ArffLine {
   Index number_ = 0;
 };
 
+MENSURA_LAZY
 struct ArffHeader {
   std::string file;
   std::vector<std::string> names{};
@@ -141,7 +142,8 @@ struct ArffHeader {
 };
 
 /// Whether the first line that is no comment begins with @relation.
-inline bool is_arff(TextCursor at) {
+MENSURA_LAZY
+bool is_arff(TextCursor at) {
   while (!at.rest.empty()) {
     std::string_view line = at.take_line();
     const std::string_view word = take_word(line);
@@ -152,7 +154,7 @@ inline bool is_arff(TextCursor at) {
 
 MENSURA_LAZY
 void lay_out_arff(TextTable& table) {
-  const auto header = std::make_shared<ArffHeader>(ArffHeader{table.name});
+  const auto header = std::make_shared<ArffHeader<>>(ArffHeader<>{table.name});
   ArffLine line;
   for (Record kept;;) {
     if (!line.read(table.body, table.name)) fail<FileError>(table.name, ": has no @data line");

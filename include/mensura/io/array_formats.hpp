@@ -47,13 +47,15 @@ ArrayFile open_npz_array(const InputFile& file, const std::optional<std::string>
   file.refuse(concat("has the arrays ", names, "; name one in the array option"));
 }
 
-inline Index vecs_row_length(const InputFile& file) {
+MENSURA_LAZY
+Index vecs_row_length(const InputFile& file) {
   return static_cast<Index>(read_unsigned(std::string_view(file.start()).substr(0, 4)));
 }
 
 /// Which of the three a file is by its content: the first row's length must come again right after
 /// that row. Integers of up to 26 bits would be floats that no data has: below 1e-36, or NaN.
-inline std::optional<FileFormat> recognise_vecs(const InputFile& file) {
+MENSURA_LAZY
+std::optional<FileFormat> recognise_vecs(const InputFile& file) {
   const Index length = vecs_row_length(file);
   if (length < 1 || length > 1 << 19) return std::nullopt;  // UTF-16 text begins with a larger one.
   const auto has_rows_of = [&](std::uint64_t size) {
@@ -72,7 +74,8 @@ inline std::optional<FileFormat> recognise_vecs(const InputFile& file) {
   return FileFormat::ivecs;
 }
 
-inline ArrayFile open_vecs(const InputFile& file, FileFormat format) {
+MENSURA_LAZY
+ArrayFile open_vecs(const InputFile& file, FileFormat format) {
   const Index length = vecs_row_length(file);
   if (length < 1 || length > most_columns)
     file.refuse(

@@ -71,7 +71,8 @@ struct CsvSample {
 };
 
 /// Whether a cell looks like several: it is no number, but begins with a fraction or two numbers.
-inline bool runs_on(std::string_view cell) {
+MENSURA_LAZY
+bool runs_on(std::string_view cell) {
   std::string_view rest = cell;
   const std::string_view first = take_word(rest);
   return !looks_numeric(cell) && parse_number(first) &&
@@ -79,6 +80,7 @@ inline bool runs_on(std::string_view cell) {
 }
 
 /// How well a separator cuts the sample.
+MENSURA_LAZY
 struct SeparatorFit {
   char separator;
   Index numbers = 0;  ///< In the lines of the usual width, if that is 2 or more,
@@ -127,7 +129,8 @@ char find_separator(const TextCursor& at, std::optional<Quoting> quoting) {
 
 /// The cells with a quote that the dialect does not explain. One that is never closed outweighs
 /// all.
-inline Index count_odd_quotes(TextCursor at, const CsvDialect& dialect) {
+MENSURA_LAZY
+Index count_odd_quotes(TextCursor at, const CsvDialect& dialect) {
   Index count = 0;
   Record record;
   for (CsvDialect::Flaws flaws; dialect.read(at, record, flaws); count += flaws.odd_quotes) {
@@ -139,7 +142,8 @@ inline Index count_odd_quotes(TextCursor at, const CsvDialect& dialect) {
 }
 
 /// Whether two lines are each a row of one table.
-inline bool are_alike(const SampledRecord& a, const SampledRecord& b, Index width) {
+MENSURA_LAZY
+bool are_alike(const SampledRecord& a, const SampledRecord& b, Index width) {
   bool share_a_number = a.numbers + b.numbers == 0;
   for (Index j = 0; j < width && !share_a_number; ++j)
     share_a_number = looks_numeric(a[j]) && looks_numeric(b[j]);

@@ -9,6 +9,7 @@ namespace mensura::detail {
 
 enum class FirstLine : std::uint8_t { row, probably_row, unclear, probably_header, header };
 
+MENSURA_LAZY
 class HeaderJudge {
  public:
   /// Judges the first of `lines`, which it borrows.

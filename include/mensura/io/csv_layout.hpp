@@ -6,6 +6,7 @@
 
 namespace mensura::detail {
 
+MENSURA_LAZY
 class CsvLayoutFinder {
  public:
   /// If the count of `rows` is known, it settles a header that has no sure sign.

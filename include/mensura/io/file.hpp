@@ -31,7 +31,8 @@ struct OutputPlace {
 };
 
 /// Throws FileError for what can be known to fail before anything is written.
-inline OutputPlace find_output_place(const std::filesystem::path& path) {
+MENSURA_LAZY
+OutputPlace find_output_place(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
   std::error_code error;
   OutputPlace place{path};
@@ -113,6 +114,47 @@ class UnfinishedFile {
   std::atomic<const char*>* slot_ = nullptr;
 };
 
+MENSURA_LAZY
+void write_safely(const std::filesystem::path& path,
+                  const std::function<void(std::ostream&)>& write) {
+  const auto require = [&](bool succeeded) {
+    if (!succeeded) refuse_output(path, last_system_error());
+  };
+  const auto fill = [&](std::streambuf& buffer) {
+    std::ostream out(&buffer);
+    out.imbue(std::locale::classic());
+    write(out);
+    require(!out.flush().fail());
+  };
+  const auto fill_file = [&](const std::filesystem::path& destination) {
+    std::filebuf buffer;
+    require(buffer.open(destination, std::ios::out | std::ios::binary) != nullptr);
+    fill(buffer);
+    require(buffer.close() != nullptr);
+  };
+
+  const OutputPlace place = find_output_place(path);
+  if (place.inherited) {
+    InheritedOutput buffer(static_cast<int>(*place.inherited));
+    fill(buffer);
+  } else if (place.folder.empty()) {
+    fill_file(path);
+  } else {
+    const UnfinishedFile temporary(place.folder);
+    const SystemFile file = SystemFile::create(temporary.path(), place.exists);
+    require(static_cast<bool>(file));
+    fill_file(temporary.path());
+    if (place.exists) file.copy_access_from(place.target);
+    require(file.sync());
+    std::error_code error;
+    std::filesystem::rename(temporary.path(), place.target, error);
+    if (error) refuse_output(path, error.message());
+    // The new file is in place whatever comes of this.
+    static_cast<void>(SystemFile::open_to_read(place.folder).sync());
+  }
+}
+MENSURA_COMPILED_LAZY(write_safely);
+
 }  // namespace detail
 
 /// Throws the FileError that `write_file` would, as far as that can be known beforehand, so that
@@ -146,42 +188,7 @@ inline void remove_unfinished_files() {
 /// FileError, also for a read-only file, or what `write` does.
 inline void write_file(const std::filesystem::path& path,
                        const std::function<void(std::ostream&)>& write) {
-  using detail::SystemFile;
-  const auto require = [&](bool succeeded) {
-    if (!succeeded) detail::refuse_output(path, detail::last_system_error());
-  };
-  const auto fill = [&](std::streambuf& buffer) {
-    std::ostream out(&buffer);
-    out.imbue(std::locale::classic());
-    write(out);
-    require(!out.flush().fail());
-  };
-  const auto fill_file = [&](const std::filesystem::path& destination) {
-    std::filebuf buffer;
-    require(buffer.open(destination, std::ios::out | std::ios::binary) != nullptr);
-    fill(buffer);
-    require(buffer.close() != nullptr);
-  };
-
-  const detail::OutputPlace place = detail::find_output_place(path);
-  if (place.inherited) {
-    detail::InheritedOutput buffer(static_cast<int>(*place.inherited));
-    fill(buffer);
-  } else if (place.folder.empty()) {
-    fill_file(path);
-  } else {
-    const detail::UnfinishedFile temporary(place.folder);
-    const SystemFile file = SystemFile::create(temporary.path(), place.exists);
-    require(static_cast<bool>(file));
-    fill_file(temporary.path());
-    if (place.exists) file.copy_access_from(place.target);
-    require(file.sync());
-    std::error_code error;
-    std::filesystem::rename(temporary.path(), place.target, error);
-    if (error) detail::refuse_output(path, error.message());
-    // The new file is in place whatever comes of this.
-    static_cast<void>(SystemFile::open_to_read(place.folder).sync());
-  }
+  detail::write_safely(path, write);
 }
 
 }  // namespace mensura

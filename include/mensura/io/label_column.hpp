@@ -7,8 +7,9 @@
 namespace mensura::detail {
 
 /// Calls `visit(cell, line)` for one column's cell in each row, for as long as that returns true.
-inline void for_each_cell(const TextTable& table, Index position,
-                          const std::function<bool(const Cell&, Index)>& visit) {
+MENSURA_LAZY
+void for_each_cell(const TextTable& table, Index position,
+                   const std::function<bool(const Cell&, Index)>& visit) {
   TextCursor at = table.body;
   for (Record record; table.read_row(at, record);) {
     Cell found{table.is_sparse ? "0" : ""};
@@ -19,7 +20,8 @@ inline void for_each_cell(const TextTable& table, Index position,
 }
 
 /// Whether a column has few values, each three times or more on average.
-inline bool looks_like_classes(const TextTable& table, Index position, Index rows) {
+MENSURA_LAZY
+bool looks_like_classes(const TextTable& table, Index position, Index rows) {
   const Index most = std::min<Index>(rows / 3, 4096);
   Labels seen;
   for_each_cell(table, position, [&](const Cell& cell, Index) {
@@ -30,7 +32,8 @@ inline bool looks_like_classes(const TextTable& table, Index position, Index row
 }
 
 /// Whether the labels are numbers, and too many for classes of two rows each.
-inline bool looks_like_measurement(const Labels& labels) {
+MENSURA_LAZY
+bool looks_like_measurement(const Labels& labels) {
   Index fractions = 0;
   for (const std::string& label : labels.classes()) {
     if (!label.empty() && !looks_numeric(label)) return false;
@@ -42,7 +45,8 @@ inline bool looks_like_measurement(const Labels& labels) {
 
 /// Whether a mark of a missing value is more likely one of these classes: NA among codes of two
 /// capitals, or ? among other signs of punctuation.
-inline bool fits_among(std::string_view mark, const Labels& labels) {
+MENSURA_LAZY
+bool fits_among(std::string_view mark, const Labels& labels) {
   const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
   Index codes = 0;
   Index signs = 0;

@@ -11,7 +11,8 @@ inline constexpr Index largest_libsvm_index = 1 << 20;
 
 /// Puts the label at position 0, and index i at i + 1 - `base`. Returns the first word that breaks
 /// the format, or nothing. A comment, and a ranking's qid, are passed over.
-inline std::string_view cut_libsvm_line(std::string_view line, Index base, Record& record) {
+MENSURA_LAZY
+std::string_view cut_libsvm_line(std::string_view line, Index base, Record& record) {
   std::string_view word = take_word(line);
   if (word.empty() || word[0] == '#') return {};
   const bool has_label = word.find(':') == std::string_view::npos;
@@ -31,7 +32,8 @@ inline std::string_view cut_libsvm_line(std::string_view line, Index base, Recor
 
 /// Whether index:value follows the label, on the first line that has more than a label or a time of
 /// day.
-inline bool is_libsvm(TextCursor at) {
+MENSURA_LAZY
+bool is_libsvm(TextCursor at) {
   for (Index lines = 0; lines < 64 && !at.rest.empty(); ++lines) {
     std::string_view line = at.take_line();
     const std::string_view first = take_word(line);

@@ -14,7 +14,8 @@ inline constexpr std::string_view npz_comment_prefix = "crc32 ";
 
 inline constexpr std::size_t npz_comment_size = npz_comment_prefix.size() + 10;
 
-inline std::string npz_comment(std::uint32_t crc) {
+MENSURA_LAZY
+std::string npz_comment(std::uint32_t crc) {
   std::string comment = concat(npz_comment_prefix, crc);
   comment.resize(npz_comment_size, ' ');
   return comment;
@@ -25,7 +26,8 @@ struct ZipField {
   int size;
 };
 
-inline void append_fields(std::string& bytes, std::initializer_list<ZipField> fields) {
+MENSURA_LAZY
+void append_fields(std::string& bytes, std::initializer_list<ZipField> fields) {
   for (const auto [value, size] : fields) append_little_endian(bytes, value, size);
 }
 
@@ -69,12 +71,14 @@ std::string encode_npz(const Bundle& bundle) {
 }
 MENSURA_COMPILED_LAZY(encode_npz);
 
-inline bool is_model_archive(const ZipDirectory& directory) {
+MENSURA_LAZY
+bool is_model_archive(const ZipDirectory& directory) {
   return std::ranges::count(directory.members, "format_version.npy", &ZipMember::name) > 0;
 }
 
 /// Throws FileError unless the member is an array that is stored as it is, and undamaged.
-inline void check_npz_member(const InputFile& file, const ZipMember& member) {
+MENSURA_LAZY
+void check_npz_member(const InputFile& file, const ZipMember& member) {
   if (member.is_compressed)
     file.refuse("is compressed; write it with numpy.savez, not savez_compressed");
   if (!member.name.ends_with(".npy")) file.refuse("is cut short or damaged");

@@ -17,8 +17,8 @@ namespace detail {
 
 /// By the option, else by a binary format's first bytes or extension, else by a .fvecs-like
 /// content. Empty for text.
-inline std::optional<FileFormat> recognise_binary(const InputFile& file,
-                                                  const CsvOptions& options) {
+MENSURA_LAZY
+std::optional<FileFormat> recognise_binary(const InputFile& file, const CsvOptions& options) {
   if (options.format) return options.format >= FileFormat::npy ? options.format : std::nullopt;
   if (file.start().starts_with(npy_magic)) return FileFormat::npy;
   if (file.start().starts_with("PK\3\4")) return FileFormat::npz;

@@ -13,7 +13,8 @@ inline bool has_extension(const InputFile& file, std::string_view extension) {
 }
 
 /// Text is delimited unless it shows the marks of another format, and no option says how to cut it.
-inline FileFormat recognise_text(const InputFile& file, const TextTable& text) {
+MENSURA_LAZY
+FileFormat recognise_text(const InputFile& file, const TextTable& text) {
   const CsvOptions& given = text.layout;
   if (given.format) return *given.format;
   if (has_extension(file, ".arff") || is_arff(text.body)) return FileFormat::arff;

@@ -66,27 +66,28 @@ inline void prefer_whole_lines(TextTable& text) {
   if (text.layout.separator || is_arff(text.body) || is_libsvm(text.body)) return;
   const CsvDialect dialect{find_separator(text.body, text.layout.quoting)};
   const CsvSample sample(text.body, dialect);
+  if (sample.size == 0) return;
+  const bool has_blanks = dialect.separator == ' ';
+  Index top = 0;  // Below any title or comment.
+  while (has_blanks && sample.records[top].width() != sample.width) ++top;
   Labels firsts;
   Index numbers = 0;
   Index filled = 0;
   bool is_even = true;
-  for (const SampledRecord& record : sample.from(0)) {
+  for (const SampledRecord& record : sample.from(top)) {
     firsts.push_back(record[0]);
     numbers += record.numbers;
     filled += record.filled;
     is_even = is_even && record.width() == sample.width;
   }
-  const bool may_be_text = dialect.separator == ' ' ? numbers < filled : numbers == 0 && !is_even;
-  if (!may_be_text ||
-      (firsts.class_count() == firsts.size() && (is_even || dialect.separator != ' ')))
-    return;
-  const SampledRecord& first = sample.records[0];
-  if (first.width() > 1 && is_even &&
-      HeaderJudge(sample.from(0), dialect).verdict() == FirstLine::header)
-    return;
+  const bool may_be_text = has_blanks ? numbers < filled : numbers == 0 && !is_even;
+  const bool has_names = firsts.class_count() == firsts.size() && (is_even || !has_blanks);
+  const bool has_header =
+      is_even && HeaderJudge(sample.from(top), dialect).verdict() == FirstLine::header;
+  if (!may_be_text || has_names || has_header) return;
   text.layout.separator = text.body.rest.find('\t') == std::string_view::npos ? '\t' : '\x1F';
-  if (is_even)
-    text.doubt(first.line,
+  if (is_even && top == 0)
+    text.doubt(sample.records[0].line,
                "each whole line was taken as one label; for a table, give the file a header");
 }
 
@@ -115,27 +116,30 @@ Matrix<S> numbers_in(const OpenFile& file) {
                           file.rows());
 }
 
-/// Whether text has each row's tags by name on a line. A table of rows x tags is a .csv or .tsv
-/// file, or has equally many numbers on each line below the first. In a .txt file some must repeat
-/// within a line, or they are names.
-inline bool lists_tags(const InputFile& file, const TextTable& text) {
+/// Whether text has each row's tags by name on a line, rather than a table of rows x tags. A .txt
+/// file does, unless it is all numbers and they repeat within a line. A .csv or .tsv file does not.
+/// Any other does if it is mostly words.
+MENSURA_LAZY
+bool lists_tags(const InputFile& file, const TextTable& text) {
   if (text.layout.separator || text.layout.format || has_extension(file, ".csv") ||
       has_extension(file, ".tsv") || is_arff(text.body))
     return false;
   const CsvSample sample(text.body, {find_separator(text.body, Quoting::none), Quoting::none});
-  bool are_numbers = sample.size > 1;
+  Index numbers = 0;
+  Index words = 0;
   bool repeat = false;
-  for (const SampledRecord& record : sample.from(std::min<Index>(sample.size, 1))) {
+  for (const SampledRecord& record : sample.from(sample.size > 1 ? 1 : 0)) {
     Labels cells;
     for (const Cell& cell : record.cells) cells.push_back(cell.text);
-    are_numbers = are_numbers && record.width() == sample.width &&
-                  record.numbers + (text.layout.id ? 1 : 0) >= record.filled;
-    repeat = repeat || cells.class_count() < cells.size();
+    numbers += record.numbers;
+    words += record.filled - record.numbers;
+    repeat = repeat || (cells.class_count() < cells.size() && record.width() == sample.width);
   }
-  return !are_numbers || (has_extension(file, ".txt") && !repeat);
+  return has_extension(file, ".txt") ? words > 0 || !repeat : words > numbers;
 }
 
-inline Tags tags_by_line(TextCursor at) {
+MENSURA_LAZY
+Tags tags_by_line(TextCursor at) {
   std::vector<std::vector<std::string>> rows;
   while (!at.rest.empty()) {
     std::string_view line = at.take_line();

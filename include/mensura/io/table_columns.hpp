@@ -68,7 +68,8 @@ struct TableColumns {
 
 /// Whether an unnamed first column holds the classes: words that repeat, where no other column is
 /// named for that and the last is a measurement.
-inline bool is_unnamed_label(const TableColumns& table) {
+MENSURA_LAZY
+bool is_unnamed_label(const TableColumns& table) {
   const TextTable& text = table.text;
   const Index last = std::ssize(text.names) - 1;
   return !text.layout.label && table.surveys[0].has_text && !table.surveys[last].has_text &&
@@ -119,7 +120,8 @@ void name_columns(TableColumns& table) {
   if (layout.label && !table.has(*layout.label)) warn_of(*layout.label, "label");
 }
 
-inline void choose_label_column(TableColumns& table) {
+MENSURA_LAZY
+void choose_label_column(TableColumns& table) {
   std::optional<std::string>& label = table.text.layout.label;
   const std::vector<std::string> columns = table.columns_without({});
   for (const char* const usual : {"label", "class"}) {

@@ -9,7 +9,8 @@
 
 namespace mensura::detail {
 
-inline Index count_words(std::string_view line) {
+MENSURA_LAZY
+Index count_words(std::string_view line) {
   Index count = 0;
   while (!take_word(line).empty()) ++count;
   return count;
@@ -20,7 +21,8 @@ struct VectorCounts {
   Index numbers;
 };
 
-inline std::optional<VectorCounts> parse_vector_counts(std::string_view line) {
+MENSURA_LAZY
+std::optional<VectorCounts> parse_vector_counts(std::string_view line) {
   const std::optional<Index> words = parse_count(take_word(line));
   const std::optional<Index> numbers = parse_count(take_word(line));
   if (!words || !numbers || count_words(line) > 0 || *numbers > most_columns) return std::nullopt;
@@ -29,7 +31,8 @@ inline std::optional<VectorCounts> parse_vector_counts(std::string_view line) {
 
 /// Whether the counts are there and fit the next line. Or else whether the first lines each have a
 /// word of their own, mostly no number and not in quotes, and then two numbers or more.
-inline bool are_word_vectors(TextCursor at) {
+MENSURA_LAZY
+bool are_word_vectors(TextCursor at) {
   TextCursor second = at;
   if (const auto counts = parse_vector_counts(second.take_line()))
     return counts->numbers > 1 && count_words(second.take_line()) == counts->numbers + 1;
@@ -51,7 +54,8 @@ inline bool are_word_vectors(TextCursor at) {
 
 /// A few of GloVe's words hold blanks. Those end in no number, which tells them from a row too
 /// long.
-inline void cut_word_and_vector(std::string_view line, Index numbers, Record& record) {
+MENSURA_LAZY
+void cut_word_and_vector(std::string_view line, Index numbers, Record& record) {
   const char* const start = line.data();
   std::string_view word = take_word(line);
   std::string_view rest = line;

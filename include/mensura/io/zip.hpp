@@ -11,7 +11,8 @@
 namespace mensura::detail {
 
 /// `earlier` is the checksum of the bytes before these.
-inline std::uint32_t crc32(std::string_view bytes, std::uint32_t earlier = 0) {
+MENSURA_LAZY
+std::uint32_t crc32(std::string_view bytes, std::uint32_t earlier = 0) {
   static constexpr auto table = [] {
     std::array<std::uint32_t, 256> entries{};
     for (std::uint32_t i = 0; i < entries.size(); ++i) {
@@ -27,7 +28,8 @@ inline std::uint32_t crc32(std::string_view bytes, std::uint32_t earlier = 0) {
   return ~crc;
 }
 
-inline std::uint32_t crc32(const InputFile& file, std::uint64_t offset, std::uint64_t size) {
+MENSURA_LAZY
+std::uint32_t crc32(const InputFile& file, std::uint64_t offset, std::uint64_t size) {
   constexpr std::uint64_t chunk = 1 << 20;
   std::uint32_t crc = 0;
   for (std::uint64_t done = 0; done < size; done += chunk)
