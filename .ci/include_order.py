@@ -20,6 +20,7 @@ ORDER = [
     "train",
     "learn",
     "refine",
+    "table",
     "io",
     "mpi",
 ]

@@ -15,7 +15,7 @@ target_link_libraries(mensura-test-main PUBLIC mensura::compiled Catch2::Catch2)
 target_compile_options(mensura-test-main PRIVATE -O0 INTERFACE $<$<CONFIG:Release>:-O1>)
 
 add_executable(mensura-tests)
-mensura_test_group(models core simd numeric metric search io)
+mensura_test_group(models core simd numeric metric search table io)
 mensura_test_group(learners evaluate prepare train learn refine)
 set_target_properties(mensura-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(mensura-tests PRIVATE mensura-test-main)

@@ -17,14 +17,30 @@ struct TunedCdml {
   }
 };
 
+/// A quarter of `labels`, drawn at random, get another class.
+Labels with_mistakes(const Labels& labels) {
+  detail::Random random(0);
+  const Index classes = labels.class_count();
+  Labels noisy;
+  for (const Index code : labels.codes()) {
+    const Index shift = random.uniform() < 0.25 ? 1 + random.below(classes - 1) : 0;
+    noisy.push_back(labels.classes()[(code + shift) % classes]);
+  }
+  return noisy;
+}
+
+enum class Training : std::uint8_t { clean, noisy };
+
 /// Each figure is the mean over `seeds` seeds, counted from 0.
-void print_tables(const Path& data, const std::vector<Contender>& contenders, std::uint64_t seeds) {
+void print_tables(const Path& data, const std::vector<Contender>& contenders, std::uint64_t seeds,
+                  Training training = Training::clean) {
   const auto errors_on = [&](const char* name) {
     const Sample table = read_table(data, name);
     std::vector<double> errors(contenders.size(), 0);
     double tested = 0;
     for (const Split& fold : protocol_folds(table)) {
-      const Sample train = subset(table, fold.train);
+      Sample train = subset(table, fold.train);
+      if (training == Training::noisy) train.y = with_mistakes(train.y);
       const Sample test = subset(table, fold.test);
       for (std::uint64_t seed = 0; seed < seeds; ++seed) {
         tested += static_cast<double>(test.x.rows());
@@ -50,6 +66,7 @@ void print_tables(const Path& data, const std::vector<Contender>& contenders, st
     for (std::size_t c = 0; c < errors.size(); ++c) means[c] += errors[c] / small_tables.size();
   }
   print_row("**mean of these 12**", means);
+  if (training == Training::noisy) return;
   for (const char* const name : large_tables) errors_on(name);
 }
 
@@ -60,6 +77,24 @@ void classification_suite(const Path& data) {
                {Contender{"Euclidean", ScaledEuclidean{}},
                 Contender{"`Cdml`, degree 1", Cdml{.degree = 1}}, Contender{"`Cdml{}`", Cdml{}}},
                3);
+}
+
+void auto_suite(const Path& data) {
+  print_tables(data, {Contender{"`AdaptiveRkml{}`", AdaptiveRkml{}}, Contender{"`Auto{}`", Auto{}}},
+               3);
+}
+
+void noisy_suite(const Path& data) {
+  print_tables(data,
+               {{"Euclidean", ScaledEuclidean{}},
+                {"`Cdml{}`", Cdml{}},
+                {"early", Cdml{.early_stopping = true}},
+                {"`Nca{}`", Nca{}},
+                {"early", Nca{.early_stopping = true}},
+                {"`Lmnn{}`", Lmnn{}},
+                {"early", Lmnn{.early_stopping = true}},
+                {"`Auto{}`", Auto{}}},
+               1, Training::noisy);
 }
 
 void degrees_suite(const Path& data) {

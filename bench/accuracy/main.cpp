@@ -6,6 +6,8 @@ int main(int argc, char** argv) try {
   namespace bench = mensura::bench;
   const std::map<std::string, void (*)(const bench::Path&)> suites{
       {"classification", bench::classification_suite},
+      {"auto", bench::auto_suite},
+      {"noisy", bench::noisy_suite},
       {"degrees", bench::degrees_suite},
       {"tuned", bench::tuned_suite},
       {"linear", bench::linear_suite},

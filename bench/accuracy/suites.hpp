@@ -10,6 +10,8 @@
 namespace mensura::bench {
 
 void classification_suite(const Path& data);
+void auto_suite(const Path& data);
+void noisy_suite(const Path& data);
 void degrees_suite(const Path& data);
 void tuned_suite(const Path& data);
 void linear_suite(const Path& data);

@@ -5,6 +5,7 @@ namespace mensura::detail {
 
 MENSURA_INSTANTIATE(table_numbers);
 template decltype(write_safely<>) write_safely<>;
+template decltype(table_frame<>) table_frame<>;
 template decltype(open_csv<>) open_csv<>;
 template decltype(open_table<>) open_table<>;
 template decltype(open_file<>) open_file<>;

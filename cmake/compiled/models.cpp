@@ -16,6 +16,7 @@ MENSURA_INSTANTIATE(add_points);
 MENSURA_INSTANTIATE(remove_point);
 MENSURA_INSTANTIATE(scan);
 MENSURA_INSTANTIATE(decode_model);
+template decltype(encode_bundle<>) encode_bundle<>;
 template decltype(encode_npz<>) encode_npz<>;
 template decltype(decode_model_archive<>) decode_model_archive<>;
 

@@ -1,34 +1,40 @@
-#include <mensura/core/selected_rows.hpp>
-#include <mensura/evaluate/annotation.hpp>
-#include <mensura/evaluate/classification.hpp>
-#include <mensura/evaluate/splits.hpp>
+#include <mensura/io/bar_chart.hpp>
 #include <mensura/io/csv.hpp>
 #include <mensura/io/npy.hpp>
 #include <mensura/io/plot.hpp>
 #include <mensura/metric/embedded_rows.hpp>
-#include <mensura/search/annotator.hpp>
-#include <mensura/search/classifier.hpp>
 
 #include "commands.hpp"
+#include "learning.hpp"
 #include "progress_bar.hpp"
 
 namespace cli {
 namespace {
 
-/// Queries are embedded so many at a time.
-constexpr Index queries_per_batch = 3072;
+/// By its id if there are ids, else by its number.
+Index row_called(const std::string& name, const DataFile& file) {
+  const Labels names = file.has_ids() ? file.ids() : Labels(all_rows(file.size()));
+  const std::optional<Index> code = names.find(name);
+  const std::vector<Index> rows = code ? names.rows_by_class()[*code] : std::vector<Index>{};
+  if (rows.size() == 1) return rows[0];
+  throw mensura::DataError(
+      file.report().name + (rows.empty() ? ": has no row \"" : ": has several rows \"") + name +
+      (file.has_ids() ? "\""
+                      : "\"; its " + std::to_string(file.size()) + " rows are numbered from 0"));
+}
 
-/// A listing whose first column is a query's row. It gains a last one for that row's id, if there
-/// are ids.
-Listing with_ids(Listing listing, const Labels& ids) {
-  if (ids.size() == 0) return listing;
-  listing.columns.emplace_back("id");
-  listing.make_lines = [make_lines = listing.make_lines, ids](const Listing::Write& write) {
-    make_lines([&](Listing::Line line) {
-      line.emplace_back(ids[line[0].get<Index>()]);
-      write(line);
-    });
-  };
+/// With the cells of `records`, if there are any.
+Listing list_shares(const mensura::Explanation& explanation,
+                    const std::vector<mensura::Record>& records) {
+  Listing listing{"columns", {"column", "share"}, [=](const Listing::Write& write) {
+                    for (const auto& [column, share] : explanation.shares) {
+                      Listing::Line line{column, share};
+                      for (const mensura::Record& record : records)
+                        line.emplace_back(record.contains(column) ? record.at(column).text() : "");
+                      write(line);
+                    }
+                  }};
+  if (!records.empty()) listing.columns.insert(listing.columns.end(), {"first", "second"});
   return listing;
 }
 
@@ -47,76 +53,37 @@ Outcome embed(const Arguments& args, Inputs& inputs) {
   });
 }
 
-Outcome classify(const Arguments& args, Inputs& inputs) {
+Outcome explain(const Arguments& args, Inputs& inputs) {
   return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
-    const mensura::Control control = control_from(args);
-    DataFile& known = inputs.data_for(model, args.data);
-    DataFile& queries = inputs.data_for(model, args.queries);
-    const Labels labels = inputs.labels(known, args.labels);
-    const bool has_truth = queries.has_labels() || !args.query_labels.empty();
-    const Labels truth =
-        has_truth ? inputs.labels(queries, args.query_labels).spelled_as(labels) : Labels();
-    const std::vector<Index> voters = inputs.rows_with_class(labels);
-    const mensura::KnnClassifier classifier(
-        model.metric, mensura::SelectedRows(rows_to_compare(model, known, inputs, control), voters),
-        labels.select(voters), args.k.value_or(5), control);
+    const DataFile& file = inputs.data_for(model, args.data);
+    const mensura::FileRows<S> rows = file.rows<S>();
+    const mensura::Metadata& metadata = model.metadata;
+    const std::vector<std::string> names =
+        metadata.columns.empty() ? file.metadata().columns : metadata.columns;
+    const mensura::ColumnGroups columns =
+        metadata.encoder ? mensura::ColumnGroups(*metadata.encoder) : names;
 
-    const mensura::FileRows<S> rows = rows_to_compare(model, queries, inputs, control);
-    Labels predicted;
-    in_batches(all_rows(rows.rows()), queries_per_batch, [&](std::span<const Index> batch) {
-      const Labels part = classifier.predict(mensura::select_rows(rows, batch), control);
-      for (Index i = 0; i < part.size(); ++i) predicted.push_back(part[i]);
-    });
-
-    Result result{{"rows", predicted.size()}};
-    if (const std::vector<Index> judged = inputs.rows_with_class(truth); !judged.empty()) {
-      result["error_percent"] =
-          100 * mensura::error_rate(predicted.select(judged), truth.select(judged));
-      if (std::ranges::none_of(judged,
-                               [&](Index row) { return labels.find(truth[row]).has_value(); }))
-        inputs.warn("no label of the queries is a class of " + known.report().name);
+    mensura::Explanation explanation;
+    std::vector<mensura::Record> records;
+    std::string title = "Share of the squared distance";
+    if (args.rows.empty()) {
+      explanation = mensura::explain(model.metric, rows, columns, control_from(args));
+    } else {
+      const std::array ends{row_called(args.rows[0], file), row_called(args.rows[1], file)};
+      const Matrix<S> both = mensura::select_rows(rows, ends);
+      explanation =
+          mensura::explain(model.metric, both.row(0), both.row(1), columns, control_from(args));
+      const mensura::DataFrame cells =
+          metadata.encoder ? file.frame().select(ends) : mensura::DataFrame(both, names);
+      records = {cells.record(0), cells.record(1)};
+      title += " between rows " + args.rows[0] + " and " + args.rows[1];
     }
-    const auto make_lines = [predicted](const Listing::Write& write) {
-      for (Index i = 0; i < predicted.size(); ++i) write({i, predicted[i]});
-    };
-    return Outcome{result, with_ids({"predictions", {"row", "label"}, make_lines},
-                                    inputs.ids(queries, args.query_labels))};
-  });
-}
-
-Outcome annotate(const Arguments& args, Inputs& inputs) {
-  return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
-    const mensura::Control control = control_from(args);
-    const DataFile& known = inputs.data_for(model, args.data);
-    const DataFile& queries = inputs.data_for(model, args.queries);
-    const mensura::Tags tags = inputs.tags(known, args.tags);
-    const mensura::Annotator annotator(model.metric, rows_to_compare(model, known, inputs, control),
-                                       tags, args.k.value_or(20), control);
-
-    const mensura::FileRows<S> rows = rows_to_compare(model, queries, inputs, control);
-    mensura::Tags found(tags.tag_count(), tags.names());
-    in_batches(all_rows(rows.rows()), queries_per_batch, [&](std::span<const Index> batch) {
-      const mensura::Tags part =
-          annotator.annotate(mensura::select_rows(rows, batch), args.top, control);
-      for (Index i = 0; i < part.size(); ++i) found.push_back(part[i]);
-    });
-
-    Result result{{"rows", found.size()}};
-    if (!args.query_tags.empty()) {
-      const auto scores =
-          mensura::evaluate_annotation(found, inputs.tags(queries, args.query_tags), args.top);
-      result.update({{"precision", scores.precision},
-                     {"recall", scores.recall},
-                     {"f1", scores.f1},
-                     {"untagged_rows", scores.untagged_rows}});
-    }
-    const auto make_lines = [found](const Listing::Write& write) {
-      for (Index i = 0; i < found.size(); ++i) {
-        for (const auto [tag, share] : found[i]) write({i, found.name(tag), share});
-      }
-    };
-    return Outcome{result,
-                   with_ids({"annotations", {"row", "tag", "vote"}, make_lines}, queries.ids())};
+    const Result summary{
+        {args.rows.empty() ? "typical_distance" : "distance", explanation.distance}};
+    if (output_extension(args) != ".svg")
+      return Outcome{summary, list_shares(explanation, records)};
+    mensura::write_bar_chart(output_path(args), explanation, title);
+    return Outcome{summary};
   });
 }
 
@@ -147,6 +114,8 @@ Outcome info(const Arguments& args, Inputs& inputs) {
   if (bundle.contains("kernel.name")) result["kernel"] = bundle.text("kernel.name");
   result["columns"] = model.metadata.columns;
   result["notes"] = model.metadata.notes;
+  if (model.metadata.vote) result["vote"] = to_string(model.metadata.vote->rule);
+  if (model.metadata.encoder) result["encoder"] = describe(*model.metadata.encoder, args, inputs);
   for (const auto& [name, array] : bundle.arrays()) {
     if (!array.shape.empty()) result["arrays"].push_back({{"array", name}, {"shape", array.shape}});
   }

@@ -78,6 +78,40 @@ CLI::Option* add_labels(CLI::App& command, Arguments& args) {
   return command.add_option("--labels", args.labels, "A file with the labels of DATA");
 }
 
+/// What steers a `TableEncoder`.
+void add_encoding(CLI::App& command, Arguments& args) {
+  const std::string tables = "Tables";
+  add_list(command, "--categorical", args.categorical,
+           "Columns of categories, even if they hold numbers")
+      ->group(tables);
+  add_list(command, "--type", args.types,
+           "A column's type: number, category, boolean, date, time, id or text")
+      ->option_text("COLUMN=TYPE")
+      ->group(tables);
+  command.add_option("--missing", args.missing, "Another spelling of a gap; may be repeated")
+      ->allow_extra_args(false)
+      ->option_text("TEXT")
+      ->group(tables);
+  command
+      .add_option("--day-first", args.day_first,
+                  "yes if 03/04/2026 is in April; by default it is found")
+      ->group(tables);
+}
+
+/// Returns the two options, which exclude each other.
+std::array<CLI::Option*, 2> add_targets(CLI::App& command, Arguments& args) {
+  CLI::Option* const file = command.add_option("--targets", args.targets, "A file of real targets");
+  return {file, command.add_option("--target", args.target, "The column of real targets")
+                    ->excludes(file, command.get_option("--label"))};
+}
+
+void add_vote(CLI::App& command, Arguments& args) {
+  command
+      .add_option("--vote", args.vote, "By default the one that the model remembers, else majority")
+      ->check(CLI::IsMember({"majority", "soft"}));
+  command.add_option("-k", args.k, "Neighbours that vote; by default 5, or 64 for the soft vote");
+}
+
 void add_junk(CLI::App& command, Arguments& args) {
   command
       .add_option("--junk", args.junk,
@@ -102,13 +136,14 @@ void for_each_setting(Settings& settings, const Add& add) {
   add("--lambda", settings.lambda, "cdml: the penalty on the coefficients' squared norm");
   add("--dropout", settings.dropout, "cdml: the share of curves left out of a step");
   add("--kernel", settings.kernel,
-      "rkml, nystrom: rbf, laplacian, chi_squared, hellinger, polynomial or linear");
-  add("--bandwidth", settings.bandwidth, "rkml, nystrom: the kernel's bandwidth");
-  add("--landmarks", settings.landmarks, "rkml, nystrom: how many landmarks");
+      "rkml, nystrom: rbf, exponential, laplacian, chi_squared, hellinger, polynomial or linear; "
+      "adaptive-rkml: exponential or laplacian");
+  add("--bandwidth", settings.bandwidth, "Kernel methods: the kernel's bandwidth");
+  add("--landmarks", settings.landmarks, "Kernel methods: how many landmarks");
   add("--landmark-choice", settings.landmark_choice, "rkml, nystrom: random or kmeans");
   add("--rank", settings.rank, "rkml, nystrom: eigenvectors of the kernel matrix to keep");
-  add("--ridge", settings.ridge, "rkml: added to the kernel matrix's diagonal");
-  add("--tag-form", settings.tag_form, "rkml: raw or soft");
+  add("--ridge", settings.ridge, "rkml, adaptive-rkml: added to the kernel matrix's diagonal");
+  add("--tag-form", settings.tag_form, "rkml, adaptive-rkml: raw or soft");
   add("--neighbours", settings.neighbours, "lmnn, lfda: class-mates that count as near");
   add("--impostors", settings.impostors, "lmnn: push only so many of the nearest");
   add("--shrinkage", settings.shrinkage, "lfda, rca, kissme, whitening: from 0 to 1");
@@ -117,12 +152,19 @@ void for_each_setting(Settings& settings, const Add& add) {
   add("--noise", settings.noise, "The length of the noise added to rows in training");
   add("--steps", settings.steps, "Training steps");
   add("--batch-size", settings.batch_size, "Rows per step");
+  add("--effort", settings.effort, "auto: from 0.1 to 100; by default 1");
+  add("--early-stopping", settings.early_stopping,
+      "cdml, nca, lmnn, mlkr: keep the step that does best on held-out rows");
   add("--scaling", settings.scaling, "standardize, uniform or none");
 }
 
 void add_settings(CLI::App& command, Settings& settings) {
   for_each_setting(settings, [&](const char* flag, auto& value, const char* about) {
-    command.add_option(flag, value, about)->group("Learners");
+    if constexpr (std::same_as<decltype(value), std::optional<bool>&>) {
+      command.add_flag_callback(flag, [&value] { value = true; }, about)->group("Learners");
+    } else {
+      command.add_option(flag, value, about)->group("Learners");
+    }
   });
 }
 
@@ -130,26 +172,33 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   CLI::App& compare =
       add_command(app, args, "compare", "Held-out k-NN error and fit time of several methods");
   add_data(compare, args, "Labelled rows");
-  add_labels(compare, args);
+  add_encoding(compare, args);
+  CLI::Option* const classes = add_labels(compare, args);
+  for (CLI::Option* const targets : add_targets(compare, args)) targets->excludes(classes);
   compare
-      .add_option("--methods", args.methods, "To set beside euclidean; by default straight,cdml")
+      .add_option("--methods", args.methods,
+                  "To set beside euclidean; by default straight,cdml, or for targets mlkr,auto")
       ->delimiter(',')
       ->allow_extra_args(false);
   compare.add_option("--folds", args.folds, "How many of the five folds to test on");
-  compare.add_option("-k", args.k, "Neighbours that vote; by default 5");
+  add_vote(compare, args);
   add_settings(compare, args.settings);
 
   CLI::App& fit = add_command(app, args, "fit", "Learn a metric and save it");
   add_data(fit, args, "The rows");
+  add_encoding(fit, args);
   add_list(fit, "--method", args.methods,
-           "cdml (the default), straight, rkml, nystrom, nca, lmnn, mlkr, itml, lfda, rca, "
+           "cdml (the default), auto, straight, rkml, adaptive-rkml, nystrom, nca, lmnn, mlkr, "
+           "itml, lfda, rca, "
            "kissme, whitening, pca or euclidean");
   fit.add_option("-o,--output", args.output, "The model file to write")->required();
+  const auto [targets, target] = add_targets(fit, args);
   const std::vector<CLI::Option*> supervision{
       add_labels(fit, args),
       fit.add_option("--tags", args.tags,
                      "A file of rows x tags, or a .txt file with a line of tags per row"),
-      fit.add_option("--targets", args.targets, "A file of real targets"),
+      targets,
+      target,
       fit.add_option("--pairs", args.pairs, "A file of first, second, similar and perhaps weight"),
       fit.add_option("--triplets", args.triplets,
                      "A file of anchor, positive, negative and perhaps weight"),
@@ -157,9 +206,9 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   for (std::size_t i = 0; i < supervision.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) supervision[i]->excludes(supervision[j]);
   }
-  CLI::Option* const tune =
-      fit.add_flag("--tune", args.tune,
-                   "Choose by cross-validation among cdml's settings, or among several methods");
+  CLI::Option* const tune = fit.add_flag(
+      "--tune", args.tune,
+      "Choose by cross-validation among cdml's settings or several methods, and no learning");
   for (std::size_t i = 1; i < supervision.size(); ++i) tune->excludes(supervision[i]);
   add_settings(fit, args.settings);
 }
@@ -180,9 +229,32 @@ void add_model_commands(CLI::App& app, Arguments& args) {
   add_junk(classify, args);
   classify.add_option("--query-labels", args.query_labels,
                       "A file with the true labels of QUERIES");
-  classify.add_option("-k", args.k, "Neighbours that vote; by default 5");
+  add_vote(classify, args);
+  classify.add_flag("--probabilities", args.probabilities, "Give each class's probability");
   classify.add_option("-o,--output", args.output,
                       "Write the labels to this .csv, .tsv or .json file");
+
+  CLI::App& predict =
+      add_command(app, args, "predict", "Give rows the real targets of their nearest rows");
+  add_model(predict, args);
+  add_data(predict, args, "Rows with targets");
+  predict.add_option("QUERIES", args.queries, "The rows to predict")->required();
+  add_targets(predict, args);
+  predict.add_option("--query-targets", args.query_targets,
+                     "A file with the true targets of QUERIES");
+  add_vote(predict, args);
+  predict.add_option("-o,--output", args.output,
+                     "Write the predictions to this .csv, .tsv or .json file");
+
+  CLI::App& explain =
+      add_command(app, args, "explain", "Which columns matter, overall or between two rows");
+  add_model(explain, args);
+  add_data(explain, args, "The rows");
+  explain.add_option("ROW", args.rows, "Two rows, numbered from 0, or with --id by their ids")
+      ->expected(2);
+  explain.add_option(
+      "-o,--output", args.output,
+      "Write a bar chart to this .svg file, or the table to a .csv, .tsv or .json file");
 
   CLI::App& annotate = add_command(app, args, "annotate", "Tag rows by their nearest tagged rows");
   add_model(annotate, args);
@@ -272,8 +344,8 @@ std::vector<std::string> words_of(std::span<char*> line) {
       words.back() += ',' + word;
       continue;
     }
-    is_in_list = !words.empty() && (words.back() == "--ignore" || words.back() == "--method" ||
-                                    words.back() == "--methods");
+    is_in_list = !words.empty() && (words.back() == "--ignore" || words.back() == "--categorical" ||
+                                    words.back() == "--method" || words.back() == "--methods");
     words.push_back(word);
   }
   return {words.rbegin(), words.rend()};

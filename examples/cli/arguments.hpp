@@ -38,6 +38,8 @@ struct Settings {
   Count steps;
   Count batch_size;
   Text scaling;
+  Number effort;
+  std::optional<bool> early_stopping;
 
   /// The flags of those that are set, for a message. Empty if none is.
   [[nodiscard]] std::string flags() const;
@@ -58,12 +60,14 @@ struct Arguments {
   std::string tags;
   std::string query_tags;
   std::string targets;
+  std::string query_targets;
   std::string cameras;
   std::string query_cameras;
   std::string head;
   std::string matrix;
 
   Text label;
+  Text target;
   Text separator;
   std::optional<bool> header;
   std::vector<std::string> ignore;
@@ -76,9 +80,17 @@ struct Arguments {
   Text format;
   Text precision;
 
+  std::vector<std::string> categorical;
+  std::vector<std::string> types;
+  std::vector<std::string> missing;
+  std::optional<bool> day_first;
+
   std::vector<std::string> methods;
   bool tune = false;
   Settings settings;
+  Text vote;
+  bool probabilities = false;
+  std::vector<std::string> rows;
   Count k;
   Count folds;
   std::ptrdiff_t top = 5;

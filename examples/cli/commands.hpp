@@ -11,6 +11,8 @@ Outcome compare(const Arguments& args, Inputs& inputs);
 Outcome fit(const Arguments& args, Inputs& inputs);
 Outcome embed(const Arguments& args, Inputs& inputs);
 Outcome classify(const Arguments& args, Inputs& inputs);
+Outcome predict(const Arguments& args, Inputs& inputs);
+Outcome explain(const Arguments& args, Inputs& inputs);
 Outcome plot(const Arguments& args, Inputs& inputs);
 Outcome annotate(const Arguments& args, Inputs& inputs);
 Outcome info(const Arguments& args, Inputs& inputs);

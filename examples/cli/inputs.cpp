@@ -78,7 +78,7 @@ mensura::CsvOptions Inputs::options_for(const std::string& path, bool is_data) c
       .array = split_path(path).array};
   if (args_.decimal) options.decimal = args_.decimal->front();
   if (is_data) {
-    options.label = args_.label;
+    options.label = args_.target ? args_.target : args_.label;
     if (args_.separator) options.separator = separator_called(*args_.separator);
     options.header = args_.header;
     options.skip_lines = args_.skip_lines;
@@ -127,8 +127,9 @@ mensura::Tags Inputs::tags(const DataFile& data, const std::string& path) {
   return take(read_tags(open(path), data, options_for(path, false)));
 }
 
-mensura::Targets Inputs::targets(const DataFile& data) {
-  return take(read_targets(open(args_.targets), data, options_for(args_.targets, false)));
+mensura::KnownTargets Inputs::targets(DataFile& data, const std::string& path) {
+  if (path.empty()) return data.targets();
+  return {all_rows(data.size()), take(read_targets(open(path), data, options_for(path, false)))};
 }
 
 mensura::Pairs Inputs::pairs(const DataFile& data) {
@@ -141,6 +142,21 @@ mensura::Triplets Inputs::triplets(const DataFile& data) {
 
 Matrix<double> Inputs::matrix(const std::string& path) {
   return take(mensura::read_matrix<double>(open(path), options_for(path, false)));
+}
+
+std::optional<mensura::EncoderOptions> Inputs::encoder_options() const {
+  using mensura::ColumnType;
+  mensura::EncoderOptions options{.missing = args_.missing, .day_first = args_.day_first};
+  for (const std::string& name : args_.categorical) options.types[name] = ColumnType::category;
+  for (const std::string& entry : args_.types) {
+    const std::size_t sign = entry.rfind('=');
+    if (sign == std::string::npos)
+      throw mensura::OptionError("--type is \"" + entry + "\"; it must be COLUMN=TYPE");
+    options.types[entry.substr(0, sign)] =
+        choice_called(entry.substr(sign + 1), ColumnType::text, "--type").value_or(ColumnType{});
+  }
+  if (options.types.empty() && options.missing.empty() && !options.day_first) return std::nullopt;
+  return options;
 }
 
 std::vector<Index> Inputs::rows_with_class(const Labels& labels) const {
@@ -195,11 +211,20 @@ void Inputs::describe(Result& summary) const {
   };
   check("--ignore", "column", args_.ignore, columns);
   check("--label", "column", {args_.label.value_or("")}, columns);
+  check("--target", "column", {args_.target.value_or("")}, columns);
   check("--id", "column", {args_.id.value_or("")}, columns);
   check("--unlabelled", "label in use", args_.unlabelled, unlabelled);
   check("--junk", "label in use", args_.junk, junk_found_);
   for (const std::string& warning : warnings_) add_new(warnings, as_message(warning));
   if (!warnings.empty() || summary.contains("warnings")) summary["warnings"] = warnings;
+}
+
+mensura::Vote vote_from(const Arguments& args, const std::optional<mensura::Vote>& remembered) {
+  mensura::Vote vote = remembered.value_or(mensura::Vote{});
+  const auto rule = choice_called(args.vote, mensura::Vote::Rule::soft, "--vote");
+  if (rule && rule != vote.rule) vote = {*rule};
+  if (args.k) vote.k = args.k;
+  return vote;
 }
 
 }  // namespace cli

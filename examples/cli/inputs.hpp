@@ -52,10 +52,14 @@ class Inputs {
   Labels ids(const DataFile& data, const std::string& labels_path);
   Labels cameras(const DataFile& data, const std::string& path);
   mensura::Tags tags(const DataFile& data, const std::string& path);
-  mensura::Targets targets(const DataFile& data);
+  /// From `path` if that is given, else from the target column.
+  mensura::KnownTargets targets(DataFile& data, const std::string& path);
   mensura::Pairs pairs(const DataFile& data);
   mensura::Triplets triplets(const DataFile& data);
   Matrix<double> matrix(const std::string& path);
+
+  /// Empty if no flag steers an encoder.
+  [[nodiscard]] std::optional<mensura::EncoderOptions> encoder_options() const;
 
   /// The rows that have a class and are no junk.
   [[nodiscard]] std::vector<Index> rows_with_class(const Labels& labels) const;
@@ -85,6 +89,9 @@ class Inputs {
   std::set<std::string> junk_found_;
   std::vector<std::string> warnings_;
 };
+
+/// The vote that the flags ask for, as a change to the one that a model `remembered`.
+mensura::Vote vote_from(const Arguments& args, const std::optional<mensura::Vote>& remembered);
 
 /// Calls `run(S{})` in the precision that the user asked for, or else in the one that is needed.
 template <class Run>

@@ -10,10 +10,10 @@ namespace {
 
 void run(const cli::Arguments& args) {
   const std::map<std::string, cli::Outcome (*)(const cli::Arguments&, cli::Inputs&)> commands{
-      {"compare", cli::compare},   {"fit", cli::fit},       {"embed", cli::embed},
-      {"classify", cli::classify}, {"info", cli::info},     {"plot", cli::plot},
-      {"annotate", cli::annotate}, {"refine", cli::refine}, {"evaluate", cli::evaluate},
-      {"search", cli::search},
+      {"compare", cli::compare},   {"fit", cli::fit},         {"embed", cli::embed},
+      {"classify", cli::classify}, {"info", cli::info},       {"plot", cli::plot},
+      {"annotate", cli::annotate}, {"refine", cli::refine},   {"evaluate", cli::evaluate},
+      {"search", cli::search},     {"predict", cli::predict}, {"explain", cli::explain},
   };
   cli::check_output(args);
   cli::Inputs inputs(args);

@@ -3,6 +3,7 @@
 #include <map>
 #include <variant>
 
+#include <mensura/learn/auto.hpp>
 #include <mensura/learn/cdml.hpp>
 #include <mensura/learn/itml.hpp>
 #include <mensura/learn/kissme.hpp>
@@ -15,6 +16,7 @@
 #include <mensura/learn/rkml.hpp>
 #include <mensura/learn/scaled_euclidean.hpp>
 #include <mensura/learn/whitening.hpp>
+#include <mensura/table/fit_table.hpp>
 
 #include "inputs.hpp"
 
@@ -22,10 +24,10 @@
 
 namespace cli {
 
-using Learner =
-    std::variant<mensura::ScaledEuclidean, mensura::Cdml, mensura::Rkml, mensura::Nystrom,
-                 mensura::Nca, mensura::Lmnn, mensura::Mlkr, mensura::Itml, mensura::Lfda,
-                 mensura::Rca, mensura::Kissme, mensura::Whitening>;
+using Learner = std::variant<mensura::ScaledEuclidean, mensura::Cdml, mensura::Rkml,
+                             mensura::Nystrom, mensura::Nca, mensura::Lmnn, mensura::Mlkr,
+                             mensura::Itml, mensura::Lfda, mensura::Rca, mensura::Kissme,
+                             mensura::Whitening, mensura::AdaptiveRkml, mensura::Auto>;
 
 template <class T>
 const T& look_up(const std::map<std::string, T>& choices, const std::string& name,
@@ -51,7 +53,7 @@ void take(Option& option, Text& setting, const char* flag,
 }
 
 inline void take_model(std::optional<mensura::StartingMetric>& option, Text& path, Inputs& inputs) {
-  if (path) option = mensura::load<double>(inputs.open(*path));
+  if (path) option = mensura::load_with_metadata<double>(inputs.open(*path)).metric;
   path.reset();
 }
 
@@ -70,7 +72,7 @@ inline void take_own(mensura::Cdml& learner, Settings& settings) {
                                           {"threaded", Cdml::Start::threaded}});
 }
 
-template <mensura::OneOf<mensura::Rkml, mensura::Nystrom> L>
+template <mensura::OneOf<mensura::Rkml, mensura::AdaptiveRkml, mensura::Nystrom> L>
 void take_own(L& learner, Settings& settings) {
   using mensura::Kernel;
   using mensura::LandmarkChoice;
@@ -83,11 +85,13 @@ void take_own(L& learner, Settings& settings) {
   settings.kernel.reset();
   settings.bandwidth.reset();
   take(learner.landmarks, settings.landmarks);
-  take(learner.rank, settings.rank);
-  take(learner.landmark_choice, settings.landmark_choice, "--landmark-choice",
-       std::map<std::string, LandmarkChoice>{{"random", LandmarkChoice::random},
-                                             {"kmeans", LandmarkChoice::kmeans}});
-  if constexpr (std::same_as<L, mensura::Rkml>) {
+  if constexpr (requires { learner.rank; }) {
+    take(learner.rank, settings.rank);
+    take(learner.landmark_choice, settings.landmark_choice, "--landmark-choice",
+         std::map<std::string, LandmarkChoice>{{"random", LandmarkChoice::random},
+                                               {"kmeans", LandmarkChoice::kmeans}});
+  }
+  if constexpr (requires { learner.ridge; }) {
     using Form = mensura::Rkml::TagForm;
     take(learner.ridge, settings.ridge);
     take(learner.tag_form, settings.tag_form, "--tag-form",
@@ -113,6 +117,9 @@ void take_settings(L& learner, Settings& settings, Inputs& inputs) {
   if constexpr (requires { learner.noise; }) take(learner.noise, settings.noise);
   if constexpr (requires { learner.steps; }) take(learner.steps, settings.steps);
   if constexpr (requires { learner.batch_size; }) take(learner.batch_size, settings.batch_size);
+  if constexpr (requires { learner.effort; }) take(learner.effort, settings.effort);
+  if constexpr (requires { learner.early_stopping; })
+    take(learner.early_stopping, settings.early_stopping);
   if constexpr (requires { take_own(learner, settings); }) take_own(learner, settings);
 }
 
@@ -123,6 +130,8 @@ inline Learner make_learner(const std::string& name, Settings& settings, Inputs&
       {"straight", mensura::Cdml{.degree = 1}},
       {"cdml", mensura::Cdml{}},
       {"rkml", mensura::Rkml{}},
+      {"adaptive-rkml", mensura::AdaptiveRkml{}},
+      {"auto", mensura::Auto{}},
       {"nystrom", mensura::Nystrom{}},
       {"nca", mensura::Nca{}},
       {"lmnn", mensura::Lmnn{}},
@@ -144,6 +153,17 @@ struct Method {
   std::string name;
   Learner learner;
 
+  [[nodiscard]] bool is_made_for_tables() const {
+    return name == "auto" || name == "adaptive-rkml";
+  }
+
+  [[nodiscard]] Method for_encoded_rows() const {
+    return {
+        name,
+        std::visit([](const auto& chosen) -> Learner { return mensura::for_encoded_rows(chosen); },
+                   learner)};
+  }
+
   [[nodiscard]] bool is_unsupervised() const {
     return std::visit(
         []<class L>(const L&) {
@@ -160,6 +180,10 @@ struct Method {
         [&](const auto& chosen) -> mensura::Fitted<mensura::AnyMetric<S>> {
           if constexpr (requires { chosen.fit(rows, supervision, control); }) {
             auto [metric, report] = chosen.fit(rows, supervision, control);
+            return {std::move(metric), std::move(report)};
+          } else if constexpr (std::same_as<Supervision, mensura::Targets> &&
+                               requires { chosen.fit(rows, control); }) {  // A baseline.
+            auto [metric, report] = chosen.fit(rows, control);
             return {std::move(metric), std::move(report)};
           } else {
             throw mensura::OptionError(name + " cannot learn from this kind of supervision");

@@ -46,7 +46,9 @@ std::string for_people(const Result& value) {  // NOLINT(misc-no-recursion): res
 /// Columns are as wide as the lines so far need, which are printed some thousands at a time.
 void print_table(std::ostream& out, const Listing& listing) {
   std::vector<std::vector<std::string>> lines(1);
-  for (const std::string& column : listing.columns) lines[0].push_back(as_words(column));
+  for (const std::string& column : listing.columns)
+    lines[0].push_back(column.find(' ') == std::string::npos ? as_words(column)
+                                                             : printable(column));
   std::vector<std::size_t> widths(listing.columns.size());
   const auto flush = [&] {
     for (const auto& line : lines) {
@@ -82,6 +84,8 @@ void print_summary(std::ostream& out, const Result& summary) {
     if (value.empty()) continue;
     if (item.key() == "warnings") {
       for (const Result& warning : value) out << "warning: " << for_people(warning) << '\n';
+    } else if (item.key() == "report") {
+      for (const Result& note : value) out << for_people(note) << '\n';
     } else if (item.key() == "layout") {
       for (const Result& file : value) out << "read: " << for_people(file) << '\n';
     } else if (value.is_array() && value.front().is_object()) {
@@ -98,8 +102,8 @@ void write_json(std::ostream& out, const Listing& listing, const std::string& ma
   listing.make_lines([&](const Listing::Line& line) {
     out << std::exchange(before, ",\n") << margin << "  {";
     for (std::size_t j = 0; j < line.size(); ++j)
-      out << (j > 0 ? ",\n" : "\n") << margin << "    \"" << listing.columns[j]
-          << "\": " << as_json(line[j]);
+      out << (j > 0 ? ",\n" : "\n") << margin << "    " << as_json(listing.columns[j]) << ": "
+          << as_json(line[j]);
     out << '\n' << margin << "  }";
   });
   out << (before[0] == '[' ? "[]" : '\n' + margin + ']');
@@ -124,8 +128,10 @@ std::string as_message(std::string text) {
       text.replace(at, phrase.size(), by);
   };
   for (const std::string name : {"label", "separator", "header", "ignore", "id", "unlabelled",
-                                 "decimal", "quoting", "format"})
+                                 "decimal", "quoting", "format", "missing"})
     replace("the " + name + " option", "--" + name);
+  replace("the types option", "--categorical or --type");
+  replace("the day_first option", "--day-first");
   replace("the skip_lines option", "--skip-lines");
   replace("the array option", "the path, as FILE:ARRAY");
   replace("left out as unlabelled", "left out with --unlabelled");
@@ -156,11 +162,11 @@ std::string output_path(const Arguments& args) {
 void check_output(const Arguments& args) {
   if (args.output.empty()) return;
   // A model file may have any name, and so may text, unless that promises another format.
-  const std::map<std::string, std::string> written{{"embed", ".npy, .csv or .tsv"},
-                                                   {"plot", ".svg"},
-                                                   {"classify", ".csv, .tsv or .json"},
-                                                   {"annotate", ".csv, .tsv or .json"},
-                                                   {"search", ".csv, .tsv or .json"}};
+  const std::map<std::string, std::string> written{
+      {"embed", ".npy, .csv or .tsv"},          {"plot", ".svg"},
+      {"explain", ".svg, .csv, .tsv or .json"}, {"predict", ".csv, .tsv or .json"},
+      {"classify", ".csv, .tsv or .json"},      {"annotate", ".csv, .tsv or .json"},
+      {"search", ".csv, .tsv or .json"}};
   const std::string formats =
       " .arff .bvecs .csv .feather .fvecs .gz .h5 .ivecs .jpeg .jpg .json .jsonl .mat .npy .npz "
       ".parquet .pdf .pkl .png .pt .svg .tsv .xls .xlsx .zip ";
@@ -175,8 +181,8 @@ void check_output(const Arguments& args) {
   std::vector<std::filesystem::path> inputs;
   for (const std::string& name :
        {args.model, args.data, args.queries, args.labels, args.query_labels, args.pairs,
-        args.triplets, args.tags, args.query_tags, args.targets, args.cameras, args.query_cameras,
-        args.head, args.matrix, args.settings.prior.value_or("")}) {
+        args.triplets, args.tags, args.query_tags, args.targets, args.query_targets, args.cameras,
+        args.query_cameras, args.head, args.matrix, args.settings.prior.value_or("")}) {
     inputs.emplace_back(split_path(name).file);
   }
   mensura::check_output(output_path(args), inputs);

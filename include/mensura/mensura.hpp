@@ -3,6 +3,7 @@
 // Everything that needs only Eigen.
 
 #include <mensura/core/bundle.hpp>
+#include <mensura/core/class_probabilities.hpp>
 #include <mensura/core/comparisons.hpp>
 #include <mensura/core/concepts.hpp>
 #include <mensura/core/control.hpp>
@@ -14,13 +15,16 @@
 #include <mensura/core/tags.hpp>
 #include <mensura/core/targets.hpp>
 #include <mensura/core/types.hpp>
+#include <mensura/core/vote.hpp>
 #include <mensura/evaluate/annotation.hpp>
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/evaluate/cross_validation.hpp>
 #include <mensura/evaluate/learner_choice.hpp>
+#include <mensura/evaluate/regression.hpp>
 #include <mensura/evaluate/retrieval.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/evaluate/verification.hpp>
+#include <mensura/io/bar_chart.hpp>
 #include <mensura/io/comparison_files.hpp>
 #include <mensura/io/csv.hpp>
 #include <mensura/io/csv_options.hpp>
@@ -36,6 +40,8 @@
 #include <mensura/io/read_table.hpp>
 #include <mensura/io/supervision_files.hpp>
 #include <mensura/io/table.hpp>
+#include <mensura/learn/adaptive_rkml.hpp>
+#include <mensura/learn/auto.hpp>
 #include <mensura/learn/cdml.hpp>
 #include <mensura/learn/cdml_diagnostics.hpp>
 #include <mensura/learn/itml.hpp>
@@ -60,11 +66,13 @@
 #include <mensura/metric/embedded_rows.hpp>
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/metric/inner_product.hpp>
+#include <mensura/metric/joined.hpp>
 #include <mensura/metric/kernel.hpp>
 #include <mensura/metric/kernel_metric.hpp>
 #include <mensura/metric/mahalanobis.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/quadratic_similarity.hpp>
+#include <mensura/metric/robust_euclidean.hpp>
 #include <mensura/prepare/samplers.hpp>
 #include <mensura/refine/choice.hpp>
 #include <mensura/refine/refinement.hpp>
@@ -73,7 +81,14 @@
 #include <mensura/search/classifier.hpp>
 #include <mensura/search/nearest_list.hpp>
 #include <mensura/search/neighbour_index.hpp>
+#include <mensura/search/regressor.hpp>
 #include <mensura/simd/instruction_set.hpp>
+#include <mensura/table/column_type.hpp>
+#include <mensura/table/data_frame.hpp>
+#include <mensura/table/encoder.hpp>
+#include <mensura/table/explain.hpp>
+#include <mensura/table/fit_table.hpp>
+#include <mensura/table/value.hpp>
 #include <mensura/train/hinge.hpp>
 #include <mensura/train/landmarks.hpp>
 #include <mensura/train/samplers.hpp>

@@ -64,7 +64,7 @@ class Classification(ProgramTest):
 
     def test_bad_input_gives_one_line_and_keeps_the_old_output(self):
         self.write("m.npz", "old")
-        self.write("bad.csv", "a,b,label\n1,2,x\n3,NA,y\n")
+        self.write("bad.csv", "a,b,label\n1,2,x\n3,1e999,y\n2,1,y\n")
         self.save(x=read_iris()[0], objects=np.array([{}, 1], dtype=object))
         self.refused("fit bad.csv -o m.npz", "bad.csv, line 3", '"b"')
         self.refused("fit absent.csv -o m.npz", "absent.csv")

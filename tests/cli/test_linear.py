@@ -20,7 +20,7 @@ class LinearLearners(ProgramTest):
             trials = self.result(f"fit IRIS --method {method} --tune -o m.npz")["candidates"]
             chosen = [trial["error_percent"] for trial in trials if trial["chosen"]]
             self.assertEqual(chosen, [min(trial["error_percent"] for trial in trials)])
-        self.refused("fit IRIS --method lfda --tune -o m.npz", "--tune")
+        self.refused("fit IRIS --method lfda,rca -o m.npz", "--tune")
 
     def test_evaluate_verifies_pairs(self):
         x, y = read_iris()

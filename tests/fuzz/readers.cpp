@@ -37,8 +37,13 @@ void read(const std::string& bytes) {
   const InputFile file =
       InputFile::from_bytes(bytes.starts_with("PK") ? with_checksums_mended(bytes) : bytes, "file");
   attempt([&] {
-    const AnyMetric<float> metric = load<float>(file);
-    return metric.embed(Matrix<float>(Matrix<float>::Ones(2, metric.input_dimension())));
+    const auto ones = [](Index columns) -> Matrix<float> {
+      return Matrix<float>::Ones(2, columns);
+    };
+    const ModelFile<float> model = load_with_metadata<float>(file);
+    if (const std::optional<TableEncoder>& encoder = model.metadata.encoder)
+      attempt([&] { return encoder->encode(ones(std::ssize(encoder->columns()))); });
+    return model.metric.embed(ones(model.metric.input_dimension()));
   });
   attempt([&] { return detail::decode_npy(bytes, "array"); });
   // LIBSVM's largest index is within its limit, but a million columns make a run slow.
@@ -48,6 +53,8 @@ void read(const std::string& bytes) {
   attempt([&] { return read_labels(file); });
   DataFile data(file);
   attempt([&] { return detail::Rows(data.rows<float>()).read_all(); });
+  attempt(
+      [&] { return TableEncoder::fit(data.frame()).encoder.encode(data.frame(), {.threads = 1}); });
   attempt([&] { return data.labels(); });
   attempt([&] { return read_tags(file, data); });
   attempt([&] { return read_pairs(file, data); });

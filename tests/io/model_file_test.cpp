@@ -70,8 +70,8 @@ TEST_CASE("A sound archive that is no sound model is refused") {
   Bundle bundle = small_model().to_bundle();
   const auto load_it = [&] { return load_bytes(detail::encode_npz(bundle)); };
   CHECK_ERROR(FileError, load_it(), "no model file");
-  bundle.set_integer("format_version", 2);
-  CHECK_ERROR(FileError, load_it(), "format version 2", "newer");
+  bundle.set_integer("format_version", 3);
+  CHECK_ERROR(FileError, load_it(), "format version 3", "newer");
   bundle.set_integer("format_version", 1);
   bundle.set("factor", {{Index{1} << 30, Index{1} << 30}, std::vector<float>{1}});
   CHECK_ERROR(FileError, load_it(), "factor", "claims");

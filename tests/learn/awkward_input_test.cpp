@@ -62,8 +62,10 @@ TEMPLATE_TEST_CASE("Every learner gives a finite model and the rank for degenera
     INFO(learner.name);
     const auto fitted = learner.fit(data.x, data.y);
     check_usable(fitted, data.x);
-    if (const Bundle bundle = fitted.metric.to_bundle();
-        bundle.contains("kernel.name") || bundle.contains("first.kind")) {
+    if (learner.name == "Auto") {  // It counts the columns that vary.
+      CHECK(fitted.report.rank == std::min<Index>(data.x.cols() - constant, data.x.rows() - 1));
+    } else if (const Bundle bundle = fitted.metric.to_bundle();
+               bundle.contains("kernel.name") || bundle.contains("first.kind")) {
       // A kernel that is not linear tells more directions apart than one.
       CHECK(fitted.report.rank >= std::min<Index>(fitted.metric.output_dimension(), 2));
       CHECK(fitted.report.rank <= detail::distinct_rows(data.x).rows());

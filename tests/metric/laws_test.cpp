@@ -25,9 +25,13 @@ const std::vector<NamedModel<S>>& all_models() {
     };
     const auto linear = Mahalanobis<S>::from_factor(random_matrix<S>(3, law_inputs));
     std::vector<NamedModel<S>> made{
-        {"Euclidean", Euclidean<S>(law_inputs)}, {"Mahalanobis", linear},
-        {"Normalized", Normalized(linear)},      {"Refined", Refinement{}.apply(linear).metric},
-        {"Curvilinear, degree 2", curves(2)},    {"Curvilinear, degree 6", curves(6)},
+        {"Euclidean", Euclidean<S>(law_inputs)},
+        {"Mahalanobis", linear},
+        {"Normalized", Normalized(linear)},
+        {"Refined", Refinement{}.apply(linear).metric},
+        {"Curvilinear, degree 2", curves(2)},
+        {"Curvilinear, degree 6", curves(6)},
+        {"Joined", Joined<S>({{linear, 2}, {curves(2), 0.5}})},
     };
     const auto [x, y] = blobs<S>(90, law_inputs, 3, 2, 2);
     for (const TestedLearner<S>& learner : all_learners<S>())

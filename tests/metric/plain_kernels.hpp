@@ -10,6 +10,7 @@ inline Matrix<double> plain_kernel(const Kernel& kernel, const Matrix<double>& a
   using Kind = Kernel::Kind;
   const auto term = [&](double x, double y) {
     switch (kernel.kind()) {
+      case Kind::exponential:
       case Kind::rbf: return (x - y) * (x - y);
       case Kind::laplacian: return std::abs(x - y);
       case Kind::chi_squared: return x + y > 0 ? (x - y) * (x - y) / (x + y) : 0;
@@ -22,6 +23,7 @@ inline Matrix<double> plain_kernel(const Kernel& kernel, const Matrix<double>& a
     for (Index j = 0; j < b.rows(); ++j) {
       double sum = 0;
       for (Index k = 0; k < a.cols(); ++k) sum += term(a(i, k), b(j, k));
+      if (kernel.kind() == Kind::exponential) sum = std::sqrt(sum);
       const std::optional<double> h = kernel.bandwidth();
       values(i, j) = h ? std::exp(-sum / *h) : std::pow(sum + kernel.offset(), kernel.degree());
     }

@@ -76,6 +76,9 @@ TEMPLATE_TEST_CASE("The passes over a row equal their definitions at every lengt
         y.cwiseAbs(),
         [&](S* row) { detail::simd::similarity_kernels<S>().decay(row, S(0.5), size); },
         head(y).unaryExpr([](S value) { return std::exp(-std::abs(value) / 2); }));
+    check(
+        y.cwiseAbs(), [&](S* row) { detail::simd::similarity_kernels<S>().take_roots(row, size); },
+        head(y).cwiseAbs().cwiseSqrt());
   }
 }
 

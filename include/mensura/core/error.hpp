@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <initializer_list>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace mensura {
 
@@ -71,6 +73,15 @@ inline std::string join(std::initializer_list<Printable> parts) {
 template <class... Parts>
 std::string concat(const Parts&... parts) {
   return join({parts...});
+}
+
+/// A user's text for a message: in quotes, short, and on one line.
+inline std::string quoted_text(std::string_view text) {
+  std::size_t size = std::min<std::size_t>(text.size(), 60);
+  while (size < text.size() && (static_cast<unsigned char>(text[size]) & 0xC0U) == 0x80) ++size;
+  std::string shown(text.substr(0, size));
+  for (char& c : shown) c = static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+  return concat('"', shown, size < text.size() ? "...\"" : "\"");
 }
 
 template <std::derived_from<Error> E>

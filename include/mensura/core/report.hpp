@@ -11,6 +11,7 @@
 
 #include <mensura/core/error.hpp>
 #include <mensura/core/types.hpp>
+#include <mensura/core/vote.hpp>
 
 namespace mensura {
 
@@ -23,6 +24,7 @@ enum class StopReason : std::uint8_t {
   nothing_violated,  ///< The supervision holds: there is nothing more to learn from it.
   stopped,           ///< `Control::stop` asked for it.
   diverged,          ///< A step overflowed; the model is the last one that did not.
+  stopped_early,     ///< Held-out rows got no better; the model is the one that suited them best.
 };
 
 /// Something about the input that the user may not know.
@@ -41,11 +43,23 @@ struct Warning {
     unlabelled_rows,
     doubtful_layout,  ///< A file could also be read in another way.
     unknown_name,     ///< An option names a column or a label that a file does not have.
+    unused_columns,   ///< Ids and free text, which a `TableEncoder` leaves out.
+    doubtful_type,    ///< A column could also be of another type.
+    label_leak,       ///< One column alone gives the labels or targets away.
+    unseen_values,    ///< Categories or gaps that the training rows did not have.
   };
 
   Kind kind{};
   Index count = 0;  ///< Of the columns, classes or rows concerned.
   std::string message{};
+};
+
+/// How a model did on rows that it was not trained on. Lower is better.
+struct HeldOutScore {
+  std::string measure{};
+  Index count = 0;  ///< Of the held-out rows, pairs or triplets.
+  double learned = 0;
+  double untrained = 0;  ///< The same without learning.
 };
 
 /// What a fit did.
@@ -65,6 +79,12 @@ struct Report {
   /// Where a kernel matrix was cut to a rank: the gap between the last eigenvalue kept and the
   /// next, over the matrix's size. The RKML paper's error bound grows as 1 / (sqrt(rows) gap).
   std::optional<double> eigengap{};
+  /// What was tried and chosen, in words.
+  std::vector<std::string> notes{};
+  /// Where rows were held out. They also chose the model, so `learned` is a little optimistic.
+  std::optional<HeldOutScore> held_out{};
+  /// The vote that suits the metric, if the learner found one.
+  std::optional<Vote> vote{};
 
   /// The count in the warning of this kind, or 0 if there is none.
   [[nodiscard]] Index count(Warning::Kind kind) const {
@@ -91,6 +111,7 @@ inline std::string_view to_string(StopReason reason) {
     case StopReason::nothing_violated: return "nothing violated";
     case StopReason::stopped: return "stopped";
     case StopReason::diverged: return "diverged";
+    case StopReason::stopped_early: return "stopped early";
   }
   return "unknown";
 }
@@ -107,6 +128,11 @@ inline std::ostream& operator<<(std::ostream& out, const Report& report) {
   out << '\n';
   for (const auto& [option, value] : report.chosen) {
     out << "chose " << option << " = " << value << '\n';
+  }
+  for (const std::string& note : report.notes) out << note << '\n';
+  if (const std::optional<HeldOutScore>& score = report.held_out) {
+    out << score->measure << " on " << score->count << " held out: " << score->learned << ", and "
+        << score->untrained << " without learning\n";
   }
   for (const Warning& warning : report.warnings) out << "warning: " << warning.message << '\n';
   return out;

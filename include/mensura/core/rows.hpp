@@ -60,6 +60,9 @@ class Rows {
   Rows& operator=(const Rows&) = default;
   ~Rows() = default;
 
+  /// Rows that already have a name keep it.
+  Rows(const Rows& rows, std::string_view /*name*/) : Rows(rows) {}
+
   /// A single row.
   Rows(std::span<const S> row, std::string_view name) : Rows(as_row(row), name) {}
 

@@ -3,73 +3,140 @@
 #include <chrono>
 #include <cmath>
 #include <numeric>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include <mensura/core/report.hpp>
 #include <mensura/evaluate/classification.hpp>
+#include <mensura/evaluate/regression.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/search/classifier.hpp>
+#include <mensura/search/regressor.hpp>
 
 namespace mensura {
 
-/// Something whose `fit(rows, labels, control)` gives a metric for rows of `S`.
-template <class L, class S>
-concept LabelLearner = requires(const L& learner, const Matrix<S>& rows, const Labels& labels,
-                                const Control& control) {
-  requires Metric<decltype(learner.fit(rows, labels, control).metric)>;
+/// Something whose `fit(rows, supervision, control)` gives a metric for rows of `S`.
+template <class L, class Supervision, class S>
+concept LearnerFrom = requires(const L& learner, const Matrix<S>& rows,
+                               const Supervision& supervision, const Control& control) {
+  requires Metric<decltype(learner.fit(rows, supervision, control).metric)>;
 };
 
+template <class L, class S>
+concept LabelLearner = LearnerFrom<L, Labels, S>;
+
 struct CrossValidation {
-  double error = 0;        ///< The share of all tested rows that were misclassified.
+  /// The share of all tested rows that were misclassified; for targets, their root-mean-square
+  /// error.
+  double error = 0;
   double spread = 0;       ///< The standard deviation of `fold_errors`; 0 for one fold.
   double fit_seconds = 0;  ///< The mean time of a fit.
   std::vector<double> fold_errors{};
   std::vector<Warning> warnings{};  ///< Those of the first fit.
 };
 
-/// Fits `learner` on each split's training rows, and classifies its test rows by their `k` nearest
-/// training rows. Once `control` asks to stop, the folds that were tested give the result; if there
-/// are none, it throws Stopped.
-template <RowData X, LabelLearner<typename X::Scalar> L>
-CrossValidation cross_validate(const L& learner, const X& rows, const Labels& labels,
-                               std::span<const Split> splits, Index k = 5,
-                               const Control& control = {}) {
-  detail::check_one_per_row(labels.size(), rows.rows(), "labels");
-  detail::check_at_least(k, 1, "k");
-  if (splits.empty()) detail::fail<DataError>("splits: the list is empty");
+namespace detail {
+
+/// The rows of one split, as a learner takes them.
+template <Real S>
+struct FoldRows {
+  Matrix<S> train;
+  Matrix<S> test;
+};
+
+/// From a split to its `FoldRows`. It borrows `rows`.
+template <RowData X>
+auto plain_folds(const X& rows) {
+  return [&rows](const Split& split) {
+    return FoldRows<typename X::Scalar>{select_rows(rows, split.train),
+                                        select_rows(rows, split.test)};
+  };
+}
+
+template <Metric M, Real S>
+double error_on(M metric, const FoldRows<S>& rows, const Labels& known, const Labels& truth,
+                const Vote& vote, const Control& control) {
+  const KnnClassifier classifier(std::move(metric), rows.train, known, vote, control);
+  return error_rate(classifier.predict(rows.test, control), truth);
+}
+
+template <Metric M, Real S>
+double error_on(M metric, const FoldRows<S>& rows, const Targets& known, const Targets& truth,
+                const Vote& vote, const Control& control) {
+  const KnnRegressor regressor(std::move(metric), rows.train, known, vote, control);
+  return root_mean_square_error(regressor.predict(rows.test, control), truth);
+}
+
+/// `cross_validate`, where `rows_for(split)` makes each split's `FoldRows` out of so many `rows`.
+template <class L, std::invocable<Split> RowsFor, class Supervision>
+CrossValidation validate_folds(const L& learner, Index rows, const RowsFor& rows_for,
+                               const Supervision& supervision, std::span<const Split> splits,
+                               const std::optional<Vote>& vote, const Control& control) {
+  constexpr bool are_labels = std::same_as<Supervision, Labels>;
+  check_one_per_row(supervision.size(), rows, are_labels ? "labels" : "targets");
+  if (vote) check_vote(*vote);
+  if (splits.empty()) fail<DataError>("splits: the list is empty");
+
   CrossValidation result;
   double tested = 0;
   for (const Split& split : splits) {
-    const auto train = select_rows(rows, split.train);
-    const auto test = select_rows(rows, split.test);
-    const Labels known = labels.select(split.train);
+    const auto fold = rows_for(split);
+    const Supervision known = supervision.select(split.train);
     const auto start = std::chrono::steady_clock::now();
-    auto fitted = learner.fit(train, known, control);
+    auto fitted = learner.fit(fold.train, known, control);
     const std::chrono::duration<double> fit_time = std::chrono::steady_clock::now() - start;
+    Vote own;
     if constexpr (requires { result.warnings = fitted.report.warnings; }) {
       if (result.fold_errors.empty()) result.warnings = fitted.report.warnings;
     }
+    if constexpr (requires { own = *fitted.report.vote; }) own = fitted.report.vote.value_or(own);
     try {
-      const KnnClassifier classifier(std::move(fitted.metric), train, known, k, control);
-      result.fold_errors.push_back(
-          error_rate(classifier.predict(test, control), labels.select(split.test)));
+      result.fold_errors.push_back(error_on(std::move(fitted.metric), fold, known,
+                                            supervision.select(split.test), vote.value_or(own),
+                                            control));
     } catch (const Stopped&) {
       if (result.fold_errors.empty()) throw;
       break;
     }
     result.fit_seconds += fit_time.count();
-    result.error += result.fold_errors.back() * static_cast<double>(test.rows());
-    tested += static_cast<double>(test.rows());
+    result.error += std::pow(result.fold_errors.back(), are_labels ? 1 : 2) *
+                    static_cast<double>(fold.test.rows());
+    tested += static_cast<double>(fold.test.rows());
     if (control.stop.stop_requested()) break;
   }
+
   const auto folds = static_cast<double>(result.fold_errors.size());
   const double mean =
       std::accumulate(result.fold_errors.begin(), result.fold_errors.end(), 0.0) / folds;
-  for (const double error : result.fold_errors) result.spread += detail::square(error - mean);
+  for (const double error : result.fold_errors) result.spread += square(error - mean);
   result.spread = std::sqrt(result.spread / std::max(folds - 1, 1.0));
-  result.error /= tested;
+  result.error = std::pow(result.error / tested, are_labels ? 1 : 0.5);
   result.fit_seconds /= folds;
   return result;
+}
+
+}  // namespace detail
+
+/// Fits `learner` on each split's training rows, and predicts its test rows by the `vote` of the
+/// nearest training rows. `std::nullopt` takes the vote in each fit's report, or else a majority of
+/// 5. Once `control` asks to stop, the folds that were tested give the result; if there are none,
+/// it throws Stopped.
+template <RowData X, OneOf<Labels, Targets> Supervision,
+          LearnerFrom<Supervision, typename X::Scalar> L>
+CrossValidation cross_validate(const L& learner, const X& rows, const Supervision& supervision,
+                               std::span<const Split> splits, const std::optional<Vote>& vote,
+                               const Control& control = {}) {
+  return detail::validate_folds(learner, rows.rows(), detail::plain_folds(rows), supervision,
+                                splits, vote, control);
+}
+
+/// The same by the majority of `k`.
+template <RowData X, LabelLearner<typename X::Scalar> L>
+CrossValidation cross_validate(const L& learner, const X& rows, const Labels& labels,
+                               std::span<const Split> splits, Index k = 5,
+                               const Control& control = {}) {
+  return cross_validate(learner, rows, labels, splits, Vote::majority(k), control);
 }
 
 /// The same on five stratified folds, which keep the copies of a row together.

@@ -57,14 +57,13 @@ struct LearnerChoice {
   std::size_t best = 0;                 ///< The earliest of those with the least error.
 };
 
-/// Chooses among `candidates` by their cross-validated k-NN error on these rows, which should be
-/// training rows only. They are learners of one type, or `AnyLearner`s. If `control` asks to stop,
-/// the candidates that were tried in full decide. Several may be fitted at once.
-template <std::ranges::random_access_range Candidates, RowData X>
-  requires LabelLearner<std::ranges::range_value_t<Candidates>, typename X::Scalar>
-auto choose_learner(const Candidates& candidates, const X& rows, const Labels& labels,
-                    const Tuning& tuning = {}, const Control& control = {}) {
-  if (std::ranges::empty(candidates)) detail::fail<OptionError>("candidates: the list is empty");
+namespace detail {
+
+/// `choose_learner`, where `rows_for(split)` makes each split's `FoldRows`.
+template <class Candidates, RowData X, std::invocable<Split> RowsFor>
+auto choose_on_folds(const Candidates& candidates, const X& rows, const RowsFor& rows_for,
+                     const Labels& labels, const Tuning& tuning, const Control& control) {
+  if (std::ranges::empty(candidates)) fail<OptionError>("candidates: the list is empty");
   std::vector<Split> splits = tuning.splits.value_or(std::vector<Split>{});
   std::size_t tested = 0;
   for (std::uint64_t shuffle = 0; !tuning.splits && shuffle < 3 && tested < 3000; ++shuffle) {
@@ -77,7 +76,7 @@ auto choose_learner(const Candidates& candidates, const X& rows, const Labels& l
   }
 
   // A fit on a small table is too short to share among threads, so there each takes a candidate.
-  const int threads = detail::Workers(control).threads();
+  const int threads = Workers(control).threads();
   const Index at_once = rows.rows() * rows.cols() <= 100000 ? threads : 1;
   const Control quiet{
       .seed = control.seed, .threads = threads / static_cast<int>(at_once), .stop = control.stop};
@@ -86,22 +85,36 @@ auto choose_learner(const Candidates& candidates, const X& rows, const Labels& l
   for (Index first = 0; first < total; first += at_once) {
     std::vector<CrossValidation> made(std::min(at_once, total - first));
     try {
-      detail::for_each_block(std::ssize(made), 1, threads, [&](detail::Block one) {
-        made[one.index] = cross_validate(std::ranges::begin(candidates)[first + one.index], rows,
-                                         labels, splits, tuning.k, quiet);
+      for_each_block(std::ssize(made), 1, threads, [&](Block one) {
+        made[one.index] =
+            validate_folds(std::ranges::begin(candidates)[first + one.index], rows.rows(), rows_for,
+                           labels, splits, Vote::majority(tuning.k), quiet);
       });
     } catch (const Stopped&) {
       break;
     }
     if (control.stop.stop_requested()) break;
     trials.insert(trials.end(), made.begin(), made.end());
-    detail::notify(control, {"trying candidates", std::ssize(trials), total});
+    notify(control, {"trying candidates", std::ssize(trials), total});
   }
   const std::size_t best =
       std::ranges::min_element(trials, {}, &CrossValidation::error) - trials.begin();
   auto [metric, report] = std::ranges::begin(candidates)[best].fit(rows, labels, control);
   return LearnerChoice<decltype(metric)>{std::move(metric), std::move(report), std::move(trials),
                                          best};
+}
+
+}  // namespace detail
+
+/// Chooses among `candidates` by their cross-validated k-NN error on these rows, which should be
+/// training rows only. They are learners of one type, or `AnyLearner`s. If `control` asks to stop,
+/// the candidates that were tried in full decide. Several may be fitted at once.
+template <std::ranges::random_access_range Candidates, RowData X>
+  requires LabelLearner<std::ranges::range_value_t<Candidates>, typename X::Scalar>
+auto choose_learner(const Candidates& candidates, const X& rows, const Labels& labels,
+                    const Tuning& tuning = {}, const Control& control = {}) {
+  return detail::choose_on_folds(candidates, rows, detail::plain_folds(rows), labels, tuning,
+                                 control);
 }
 
 }  // namespace mensura

@@ -85,6 +85,21 @@ inline Split following(const Split& split, const std::vector<Index>& leaders) {
   return moved;
 }
 
+/// `keep_copies_together`, where all labels may also be the same.
+template <Real S>
+std::vector<Split> with_copies_together(const std::vector<Split>& splits, const Rows<S>& rows,
+                                        const Labels& labels) {
+  const std::vector<Index> leaders = leading_copies(rows, labels);
+  std::vector<Split> moved;
+  for (const Split& split : splits) {
+    moved.push_back(following(split, leaders));
+    if (moved.back().test.empty() ||
+        labels.select(moved.back().train).class_count() < std::min<Index>(2, labels.class_count()))
+      return splits;
+  }
+  return moved;
+}
+
 }  // namespace detail
 
 /// Row i is tested in fold i mod `folds`.
@@ -131,14 +146,13 @@ template <RowData X>
 std::vector<Split> keep_copies_together(const std::vector<Split>& splits, const X& rows,
                                         const Labels& labels) {
   detail::check_one_per_row(labels.size(), rows.rows(), "labels");
-  const std::vector<Index> leaders = detail::leading_copies(detail::Rows(rows), labels);
-  std::vector<Split> moved;
-  for (const Split& split : splits) {
-    moved.push_back(detail::following(split, leaders));
-    if (moved.back().test.empty() || labels.select(moved.back().train).class_count() < 2)
-      return splits;
-  }
-  return moved;
+  return detail::with_copies_together(splits, detail::Rows<typename X::Scalar>(rows), labels);
+}
+
+/// The same for rows without classes, whose copies need only have the same bits.
+template <RowData X>
+std::vector<Split> keep_copies_together(const std::vector<Split>& splits, const X& rows) {
+  return keep_copies_together(splits, rows, Labels(std::vector<int>(rows.rows())));
 }
 
 }  // namespace mensura

@@ -38,7 +38,7 @@ class ArffLine {
   }
 
   /// A word or a quoted string, which `record` keeps.
-  Cell value(Record& record) {
+  Cell value(TextRecord& record) {
     if (is_done()) refuse("it ends too soon");
     const char quote = rest_[0];
     if (quote != '\'' && quote != '"') {
@@ -78,7 +78,7 @@ struct ArffHeader {
   std::vector<Index> not_numeric{};
 
   void read_attribute(ArffLine& line) {
-    Record kept;
+    TextRecord kept;
     names.emplace_back(line.value(kept).text);
     Labels& values = categories.emplace_back();
     const std::string type = line.take('{') ? "{" : lower_case(line.value(kept).text);
@@ -92,7 +92,7 @@ struct ArffHeader {
     }
   }
 
-  bool read_row(TextCursor& at, Record& record) const {
+  bool read_row(TextCursor& at, TextRecord& record) const {
     ArffLine line;
     if (!line.read(at, file)) return false;
     record.restart(line.number());
@@ -110,7 +110,7 @@ struct ArffHeader {
   }
 
  private:
-  void read_value(ArffLine& line, Index position, Record& record) const {
+  void read_value(ArffLine& line, Index position, TextRecord& record) const {
     Cell cell = line.value(record);
     const Labels& values = categories[position];
     const bool is_missing = cell.text == "?" && !cell.is_quoted;
@@ -121,7 +121,7 @@ struct ArffHeader {
   }
 
   /// An attribute that is left out is 0, or if it is nominal its first value.
-  void read_sparse(ArffLine& line, Record& record) const {
+  void read_sparse(ArffLine& line, TextRecord& record) const {
     auto unseen = not_numeric.begin();
     for (Index last = -1; last < std::ssize(names);) {
       const bool is_over = line.take('}');
@@ -156,7 +156,7 @@ MENSURA_LAZY
 void lay_out_arff(TextTable& table) {
   const auto header = std::make_shared<ArffHeader<>>(ArffHeader<>{table.name});
   ArffLine line;
-  for (Record kept;;) {
+  for (TextRecord kept;;) {
     if (!line.read(table.body, table.name)) fail<FileError>(table.name, ": has no @data line");
     const std::string_view keyword = line.value(kept).text;
     if (is_word(keyword, "@data")) break;
@@ -173,9 +173,12 @@ void lay_out_arff(TextTable& table) {
                                std::ranges::count(table.layout.ignore, table.names.back()) == 0;
   if (ends_with_class && !table.layout.label && table.layout.id != table.names.back())
     table.layout.label = table.names.back();
+  for (const Index j : header->not_numeric) {
+    if (header->categories[j].class_count() > 0) table.nominal.push_back(j);
+  }
   table.is_sparse = true;
   table.layout.header = true;
-  table.read_row = [header](TextCursor& at, Record& record) {
+  table.read_row = [header](TextCursor& at, TextRecord& record) {
     return header->read_row(at, record);
   };
 }

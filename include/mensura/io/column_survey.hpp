@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mensura/core/labels.hpp>
-#include <mensura/io/csv_numbers.hpp>
+#include <mensura/core/local_numbers.hpp>
 #include <mensura/io/text_table.hpp>
 
 // What one pass over a table's rows shows of each column, and how its numbers are to be read.
@@ -20,6 +20,7 @@ struct ColumnSurvey {
   bool has_text = false;  ///< Other than a missing value, true or false.
   Index words = 0;        ///< The cells with such text, or with true or false.
   Index numbers = 0;
+  Index gaps = 0;
   bool has_whole_number = false;
   MarkEvidence point;
   MarkEvidence comma;
@@ -36,6 +37,7 @@ struct ColumnSurvey {
   }
 
   void add(std::string_view text) {
+    gaps += text.empty() ? 1 : 0;
     if (text.empty()) return;
     is_filled = true;
     ++numbers;
@@ -56,7 +58,10 @@ struct ColumnSurvey {
       own.other_groups = own.other_groups || (with_point ? has_comma : has_point);
     } else {
       --numbers;
-      if (marks_missing_value(text)) return;
+      if (marks_missing_value(text)) {
+        ++gaps;
+        return;
+      }
       ++words;
       has_text = has_text || !parse_boolean(text);
     }
@@ -85,7 +90,7 @@ TableSurvey survey_table(const TextTable& table) {
     fail<FileError>(table.name, ": has more than ", most_columns, " columns");
   TableSurvey survey{std::vector<ColumnSurvey>(width)};
   TextCursor at = table.body;
-  for (Record record; table.read_row(at, record); ++survey.rows) {
+  for (TextRecord record; table.read_row(at, record); ++survey.rows) {
     for (const Cell& cell : record.cells) {
       if (cell.position < width) {
         survey.columns[cell.position].add(cell.text);

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include <mensura/core/rows.hpp>
+#include <mensura/io/formula_guard.hpp>
 #include <mensura/io/table.hpp>
 
 namespace mensura {

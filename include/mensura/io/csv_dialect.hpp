@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mensura/io/csv_numbers.hpp>
+#include <mensura/core/local_numbers.hpp>
 #include <mensura/io/csv_records.hpp>
 
 // Finds a text's separator, and what its quotes mean.
@@ -8,7 +8,7 @@
 namespace mensura::detail {
 
 /// A record that the layout is judged on.
-struct SampledRecord : Record {
+struct SampledRecord : TextRecord {
   TextCursor start;
   Index numbers = 0;  ///< True and false among them.
   Index digits = 0;   ///< In those numbers, where true or false has one.
@@ -132,7 +132,7 @@ char find_separator(const TextCursor& at, std::optional<Quoting> quoting) {
 MENSURA_LAZY
 Index count_odd_quotes(TextCursor at, const CsvDialect& dialect) {
   Index count = 0;
-  Record record;
+  TextRecord record;
   for (CsvDialect::Flaws flaws; dialect.read(at, record, flaws); count += flaws.odd_quotes) {
     if (flaws.open_cell >= 0) return std::numeric_limits<Index>::max();
     for (const Cell& cell : record.cells)
@@ -156,7 +156,7 @@ MENSURA_LAZY
 Index find_stray_quote(TextCursor at, char separator) {
   const CsvDialect by_line{separator, Quoting::one_line};
   const CsvSample sample(at, by_line);
-  Record record;
+  TextRecord record;
   SampledRecord opening;
   SampledRecord next;
   CsvDialect::Flaws flaws;

@@ -102,7 +102,7 @@ class HeaderJudge {
   /// In the whole file.
   [[nodiscard]] bool occurs_below(Index j, std::string_view text) const {
     TextCursor at = below_.front().start;
-    Record record;
+    TextRecord record;
     for (CsvDialect::Flaws flaws; dialect_.read(at, record, flaws);) {
       if (j < std::ssize(record.cells) && record.cells[j].text == text) return true;
     }

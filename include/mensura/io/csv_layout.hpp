@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mensura/io/csv_header.hpp>
+#include <mensura/io/formula_guard.hpp>
 
 // Finds the table in delimited text: where it starts, and which name goes with which column.
 
@@ -38,7 +39,7 @@ class CsvLayoutFinder {
       table_.names.resize(sample_.width);
       start_at(table_.layout.skip_lines ? 0 : first, false);
     }
-    table_.read_row = [dialect = dialect_, name = table_.name](TextCursor& at, Record& record) {
+    table_.read_row = [dialect = dialect_, name = table_.name](TextCursor& at, TextRecord& record) {
       return read_row(dialect, name, at, record);
     };
   }
@@ -46,7 +47,7 @@ class CsvLayoutFinder {
  private:
   /// Lines of nothing but separators at the end are no rows.
   static bool read_row(const CsvDialect& dialect, const std::string& name, TextCursor& at,
-                       Record& record) {
+                       TextRecord& record) {
     const TextCursor start = at;
     CsvDialect::Flaws flaws;
     if (!dialect.read(at, record, flaws)) return false;
@@ -146,7 +147,7 @@ class CsvLayoutFinder {
 
   [[nodiscard]] Index count_records(TextCursor at) const {
     Index count = 0;
-    for (Record record; read_row(dialect_, table_.name, at, record);) ++count;
+    for (TextRecord record; read_row(dialect_, table_.name, at, record);) ++count;
     return count;
   }
 
@@ -221,7 +222,7 @@ class CsvLayoutFinder {
     table_.layout.header = has_header;
     table_.layout.skip_lines = record.line - 1;
     table_.body = record.start;
-    Record header;
+    TextRecord header;
     if (has_header) read_row(dialect_, table_.name, table_.body, header);
   }
 

@@ -19,7 +19,7 @@ struct CsvDialect {
   };
 
   /// False if there is no record left.
-  bool read(TextCursor& at, Record& record, Flaws& flaws) const {
+  bool read(TextCursor& at, TextRecord& record, Flaws& flaws) const {
     for (skip_blanks(at); at.is_at_line_end(); skip_blanks(at)) {
       if (at.rest.empty()) return false;
       at.pass_line_end();
@@ -77,7 +77,7 @@ struct CsvDialect {
     return std::nullopt;
   }
 
-  void read_cell(TextCursor& at, Record& record, Flaws& flaws) const {
+  void read_cell(TextCursor& at, TextRecord& record, Flaws& flaws) const {
     if (quoting != Quoting::none && at.rest.starts_with('"')) {
       TextCursor after = at;
       if (std::optional<std::string> text = take_quoted(after)) {

@@ -3,8 +3,15 @@
 #include <mensura/io/file_rows.hpp>
 #include <mensura/io/metadata.hpp>
 #include <mensura/io/open_file.hpp>
+#include <mensura/io/table_frame.hpp>
 
 namespace mensura {
+
+/// The real targets of those rows of a file that have one.
+struct KnownTargets {
+  std::vector<Index> rows;
+  Targets targets;
+};
 
 /// A file of rows in any `FileFormat`, and perhaps of their labels and ids. The format is told by
 /// its content. Throws FileError, or OptionError for options that cannot be.
@@ -41,31 +48,28 @@ class DataFile {
   }
 
   /// From now on the rows are the inputs of a model with this metadata: by name where both sides
-  /// have names, else by place. Then a column more than `inputs` holds the labels.
+  /// have names, else by place. Then a column more than the model's holds the labels. If there is
+  /// an encoder, the rows are encoded, and the report counts the values that it has not seen.
   MENSURA_LAZY
   void match(const Metadata& metadata, Index inputs) {
-    if (!file_.table) return;
-    const detail::TableColumns& table = *file_.table;
-    is_matched_ = true;
-    if (table.is_label_a_guess) set_label({});
-    std::optional<std::string> trained_on;
-    if (const auto note = metadata.notes.find(label_note);
-        note != metadata.notes.end() && table.has(note->second))
-      trained_on = note->second;
-    if (file_.report.layout.format == FileFormat::libsvm) {
-      match_indices(metadata.columns, inputs);
-    } else if (goes_by_name(metadata.columns, trained_on.has_value())) {
-      if (!has_labels() || (trained_on && std::ranges::count(metadata.columns, label()) > 0))
-        set_label(trained_on);
-      columns_ = metadata.columns;
-    } else if (std::ssize(columns_) == inputs + 1 && !has_labels()) {
-      expect_labels();
-      if (!metadata.columns.empty() && std::ranges::all_of(metadata.columns, is_place)) {
-        file_.warn(Warning::Kind::doubtful_layout, 1,
-                   "the last column was taken for the labels, though the model's table was laid "
-                   "out in another way; the label option or the ignore option settles it");
-      }
+    if (!metadata.encoder) return match_columns(metadata, inputs);
+    Metadata of_table{.notes = metadata.notes};
+    const std::vector<EncodedColumn> all = metadata.encoder->columns();
+    const bool by_name = file_.table && file_.table->text.layout.header == true &&
+                         std::ranges::any_of(all, [&](const EncodedColumn& each) {
+                           return !is_place(each.name) && file_.table->has(each.name);
+                         });
+    for (const EncodedColumn& column : all) {
+      if (column.width > 0 || !by_name) of_table.columns.push_back(column.name);
     }
+    match_columns(of_table, std::ssize(of_table.columns));
+    if (width() != std::ssize(of_table.columns))
+      detail::fail<FileError>(file_.report.name, ": has ", width(),
+                              " columns, but the model takes ", of_table.columns.size());
+    encoding_ =
+        std::make_shared<const Encoding>(Encoding{*metadata.encoder, frame_as(of_table.columns)});
+    for (const Warning& warning : encoding_->encoder.unseen_values(encoding_->frame))
+      file_.report.warnings.push_back(warning);
   }
 
   /// What a model of these rows should remember, so that `match` finds its columns.
@@ -79,10 +83,47 @@ class DataFile {
     return metadata;
   }
 
-  /// Throws FileError with every column that is missing or holds something else than numbers.
+  /// The same for a model that comes with its `encoder`.
+  [[nodiscard]] Metadata metadata(const TableEncoder& encoder) const {
+    Metadata with_encoder{.encoder = encoder};
+    if (label()) with_encoder.notes[label_note] = *label();
+    return with_encoder;
+  }
+
+  [[nodiscard]] bool is_table() const { return file_.table != nullptr; }
+
+  /// Whether the rows need a `TableEncoder`. For an array, that takes a pass over it.
+  template <std::same_as<double> S = double>
+  [[nodiscard]] bool has_text_or_gaps() const {
+    if (file_.table) {
+      return std::ranges::any_of(positions(), [&](Index j) {
+        return j >= 0 && (file_.table->surveys[j].has_text || file_.table->surveys[j].gaps > 0);
+      });
+    }
+    Matrix<S> block;
+    for (Index first = 0; first < size(); first += block.rows()) {
+      block.resize(std::min(size() - first, (Index{1} << 18) / width() + 1), width());
+      file_.array->read<S>(first, block);
+      if (std::ranges::any_of(detail::values_of(block), detail::is_nan<S>)) return true;
+    }
+    return false;
+  }
+
+  /// The rows in memory, with their text and their gaps. In an array, NaN is a gap.
+  MENSURA_LAZY
+  [[nodiscard]] DataFrame frame() const {
+    return encoding_ ? encoding_->frame : frame_as(columns_);
+  }
+
+  /// Throws FileError with every column that is missing or holds something else than numbers; or,
+  /// after `match` with an encoder, what that throws.
   template <Real S>
   [[nodiscard]] FileRows<S> rows() const {
     const std::string& name = file_.report.name;
+    if (encoding_)
+      return {std::make_shared<const Matrix<S>>(
+                  encoding_->encoder.encode<S>(encoding_->frame, {.threads = 1})),
+              name};
     if (!file_.table) return {std::make_shared<const detail::ArrayRows<S>>(file_.array), name};
     return {std::make_shared<const Matrix<S>>(
                 detail::table_numbers<S>(*file_.table, positions(), size())),
@@ -92,7 +133,7 @@ class DataFile {
   /// Whether float would blur some column of the first rows, or fail to hold it.
   template <std::same_as<double> S = double>
   [[nodiscard]] bool needs_double() const {
-    const Index cols = file_.table ? std::ssize(columns_) : file_.array->cols();
+    const Index cols = width();
     Matrix<S> first(std::min<Index>({size(), 4096, (Index{1} << 22) / (cols + 1) + 2}), cols);
     if (file_.table) {
       try {
@@ -120,17 +161,38 @@ class DataFile {
   /// column holds classes.
   MENSURA_LAZY
   [[nodiscard]] Labels labels() {
-    if (!file_.table)
-      detail::fail<OptionError>(file_.report.name, " holds no labels; give a file of them");
+    const std::string name = label_column("label");
     const detail::TableColumns& table = *file_.table;
-    const std::string name = label() ? *label() : table.label_column();
-    if (std::ranges::count(columns_, name) > 0)
-      detail::fail<FileError>(table.text.name, ": has no label column");
-    file_.report.layout.label = name;
     Labels labels = file_.finish_labels(
         detail::read_label_column(table.text, table.position_of(name)), unlabelled_);
     if (!is_matched_) detail::question_label_column(table, labels, file_.report.warnings);
     return labels;
+  }
+
+  /// The label column as real targets. The report counts the rows that have none. Throws as
+  /// `labels` does, or DataError at a cell that is no number.
+  MENSURA_LAZY
+  [[nodiscard]] KnownTargets targets() {
+    const std::string name = label_column("target");
+    const DataFrame cells =
+        detail::table_frame(*file_.table, {file_.table->position_of(name)}, {name});
+    std::vector<Index> known;
+    std::vector<double> values;
+    for (Index row = 0; row < size(); ++row) {
+      const Value value = cells.column(name)[row];
+      if (value.is_gap()) continue;
+      const std::optional<double> number = detail::amount_of(value);
+      if (!number)
+        detail::fail<DataError>(cells.place(row), ", column ", detail::quoted_text(name), ": ",
+                                detail::quoted_text(value.text()),
+                                " is not a finite number, as a target must be");
+      known.push_back(row);
+      values.push_back(*number);
+    }
+    if (const Index missing = size() - std::ssize(known); missing > 0)
+      file_.warn(Warning::Kind::unlabelled_rows, missing,
+                 detail::concat("rows whose target is missing: ", missing));
+    return {std::move(known), Targets(values)};
   }
 
   [[nodiscard]] bool has_ids() const { return file_.report.layout.id.has_value(); }
@@ -142,12 +204,70 @@ class DataFile {
   }
 
  private:
+  struct Encoding {
+    TableEncoder encoder;
+    DataFrame frame;
+  };
+
   static constexpr const char* label_note = "label column";
 
   static bool is_place(const std::string& name) { return name.starts_with("column "); }
 
   [[nodiscard]] const std::optional<std::string>& label() const {
     return file_.report.layout.label;
+  }
+
+  [[nodiscard]] Index width() const {
+    return file_.table ? std::ssize(columns_) : file_.array->cols();
+  }
+
+  /// The column that holds each row's `what`, which the report then shows.
+  std::string label_column(const char* what) {
+    if (!file_.table)
+      detail::fail<OptionError>(file_.report.name, " holds no ", what, "s; give a file of them");
+    std::string name = label() ? *label() : file_.table->label_column();
+    if (std::ranges::count(columns_, name) > 0)
+      detail::fail<FileError>(file_.report.name, ": has no ", what, " column");
+    file_.report.layout.label = name;
+    return name;
+  }
+
+  MENSURA_LAZY
+  [[nodiscard]] DataFrame frame_as(const std::vector<std::string>& names) const {
+    if (file_.table) return detail::table_frame(*file_.table, positions(), names);
+    detail::check_matrix_fits<double>(2 * size(), width(), file_.report.name);
+    Matrix<double> values(size(), width());
+    file_.array->read<double>(0, values);
+    DataFrame frame(values, names);
+    frame.set_source(file_.report.name);
+    return frame;
+  }
+
+  MENSURA_LAZY
+  void match_columns(const Metadata& metadata, Index inputs) {
+    if (!file_.table) return;
+    const detail::TableColumns& table = *file_.table;
+    is_matched_ = true;
+    if (table.is_label_a_guess) set_label({});
+    std::optional<std::string> trained_on;
+    if (const auto note = metadata.notes.find(label_note);
+        note != metadata.notes.end() && table.has(note->second))
+      trained_on = note->second;
+
+    if (file_.report.layout.format == FileFormat::libsvm) {
+      match_indices(metadata.columns, inputs);
+    } else if (goes_by_name(metadata.columns, trained_on.has_value())) {
+      if (!has_labels() || (trained_on && std::ranges::count(metadata.columns, label()) > 0))
+        set_label(trained_on);
+      columns_ = metadata.columns;
+    } else if (std::ssize(columns_) == inputs + 1 && !has_labels()) {
+      expect_labels();
+      if (!metadata.columns.empty() && std::ranges::all_of(metadata.columns, is_place)) {
+        file_.warn(Warning::Kind::doubtful_layout, 1,
+                   "the last column was taken for the labels, though the model's table was laid "
+                   "out in another way; the label option or the ignore option settles it");
+      }
+    }
   }
 
   /// Names such as "column 2" are places, which a table without a header keeps only if it is laid
@@ -214,7 +334,8 @@ class DataFile {
   detail::OpenFile file_;
   std::vector<std::string> unlabelled_;
   std::vector<std::string> columns_;  // Of a table's rows.
-  bool is_matched_ = false;           // Then the model has settled which column is no input.
+  std::shared_ptr<const Encoding> encoding_;
+  bool is_matched_ = false;  // Then the model has settled which column is no input.
 };
 
 }  // namespace mensura

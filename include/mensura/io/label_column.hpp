@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mensura/io/column_survey.hpp>
+#include <mensura/io/formula_guard.hpp>
 
 // A column of text as labels: which cells stand for none, and whether it holds classes at all.
 
@@ -11,7 +12,7 @@ MENSURA_LAZY
 void for_each_cell(const TextTable& table, Index position,
                    const std::function<bool(const Cell&, Index)>& visit) {
   TextCursor at = table.body;
-  for (Record record; table.read_row(at, record);) {
+  for (TextRecord record; table.read_row(at, record);) {
     Cell found{table.is_sparse ? "0" : ""};
     for (const Cell& cell : record.cells) found = cell.position == position ? cell : found;
     if (table.layout.format == FileFormat::csv) found.text = unguarded(found.text);

@@ -12,7 +12,7 @@ inline constexpr Index largest_libsvm_index = 1 << 20;
 /// Puts the label at position 0, and index i at i + 1 - `base`. Returns the first word that breaks
 /// the format, or nothing. A comment, and a ranking's qid, are passed over.
 MENSURA_LAZY
-std::string_view cut_libsvm_line(std::string_view line, Index base, Record& record) {
+std::string_view cut_libsvm_line(std::string_view line, Index base, TextRecord& record) {
   std::string_view word = take_word(line);
   if (word.empty() || word[0] == '#') return {};
   const bool has_label = word.find(':') == std::string_view::npos;
@@ -53,7 +53,7 @@ bool is_libsvm(TextCursor at) {
 MENSURA_LAZY
 void lay_out_libsvm(TextTable& table) {
   const auto reader = [name = table.name](Index base) {
-    return [name, base](TextCursor& at, Record& record) {
+    return [name, base](TextCursor& at, TextRecord& record) {
       for (record.cells.clear(); record.cells.empty() && !at.rest.empty();) {
         record.restart(at.line);
         const std::string_view bad = cut_libsvm_line(at.take_line(), base, record);
@@ -69,7 +69,7 @@ void lay_out_libsvm(TextTable& table) {
   Index last = 0;
   TextCursor at = table.body;
   const auto read_from_one = reader(1);
-  for (Record record; read_from_one(at, record);) {
+  for (TextRecord record; read_from_one(at, record);) {
     if (record.cells.size() > 1 && record.cells[1].position == 0) base = 0;
     last = std::max(last, record.cells.back().position);
   }

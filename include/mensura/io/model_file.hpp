@@ -12,14 +12,17 @@
 #include <mensura/metric/chain.hpp>
 #include <mensura/metric/curvilinear.hpp>
 #include <mensura/metric/euclidean.hpp>
+#include <mensura/metric/joined.hpp>
 #include <mensura/metric/kernel_metric.hpp>
 #include <mensura/metric/mahalanobis.hpp>
 #include <mensura/metric/normalized.hpp>
+#include <mensura/metric/robust_euclidean.hpp>
 
 namespace mensura {
 
-/// The version of the model files that this library writes. It reads this and every earlier one.
-inline constexpr int model_format_version = 1;
+/// The newest version of the model files. This library reads it and every earlier one, and writes
+/// the earliest that can hold the model.
+inline constexpr int model_format_version = 2;
 
 /// All that a model file holds.
 template <Real S>
@@ -40,6 +43,15 @@ AnyMetric<S> metric_from_bundle(const Bundle& bundle, int depth = 0) {  // NOLIN
   if (kind == Mahalanobis<S>::kind) return Mahalanobis<S>::from_bundle(bundle);
   if (kind == Curvilinear<S>::kind) return Curvilinear<S>::from_bundle(bundle);
   if (kind == KernelMetric<S>::kind) return KernelMetric<S>::from_bundle(bundle);
+  if (kind == RobustEuclidean<S>::kind) return RobustEuclidean<S>::from_bundle(bundle);
+  if (kind == Joined<S>::kind) {
+    const RowVector<double> weights = bundle.vector<double>("weights");
+    std::vector<typename Joined<S>::Part> parts;
+    for (Index p = 0; p < weights.size(); ++p)
+      parts.push_back(
+          {metric_from_bundle<S>(bundle.part(concat("part", p)), depth + 1), weights[p]});
+    return Joined<S>(std::move(parts));
+  }
   using Any = AnyMetric<S>;
   if (kind == Normalized<Any>::kind)
     return Normalized(metric_from_bundle<S>(bundle.part("inner"), depth + 1));
@@ -50,21 +62,70 @@ AnyMetric<S> metric_from_bundle(const Bundle& bundle, int depth = 0) {  // NOLIN
   fail<DataError>("the model's kind \"", kind, "\" is not one that this version of Mensura knows");
 }
 
-inline void check_column_names(const Metadata& metadata, Index inputs) {
+inline void check_metadata(const Metadata& metadata, Index inputs) {
+  if (metadata.vote) check_vote(*metadata.vote);
+  if (metadata.encoder)
+    check_columns(metadata.encoder->output_dimension(), inputs, "the encoder's output");
   if (metadata.columns.empty()) return;
+  if (metadata.encoder)
+    fail<DataError>("metadata.columns: must be empty, since the encoder names the columns");
   check_columns(std::ssize(metadata.columns), inputs, "metadata.columns");
+}
+
+/// Whether the bundle of a metric has a part that version 1 does not know.
+inline bool has_part_of_version_2(const Bundle& bundle) {
+  return std::ranges::any_of(bundle.arrays(), [&](const auto& entry) {
+    if (!entry.first.ends_with("kind") && !entry.first.ends_with("kernel.name")) return false;
+    const std::string& name = bundle.text(entry.first);
+    return name == "joined" || name == "robust_euclidean" || name == "exponential";
+  });
+}
+
+MENSURA_LAZY
+std::string encode_bundle(Bundle bundle, const Metadata& metadata) {
+  bundle.set_integer("format_version",
+                     metadata.encoder || metadata.vote || has_part_of_version_2(bundle) ? 2 : 1);
+  if (!metadata.columns.empty())
+    bundle.set("columns", {{std::ssize(metadata.columns)}, metadata.columns});
+  for (const auto& [key, text] : metadata.notes) bundle.set_text("notes." + key, text);
+  if (metadata.encoder) bundle.set_part("encoder", metadata.encoder->to_bundle());
+  if (const std::optional<Vote>& vote = metadata.vote) {
+    bundle.set_text("vote.rule", std::string(to_string(vote->rule)));
+    if (vote->k) bundle.set_integer("vote.k", *vote->k);
+    if (vote->temperature) bundle.set_number("vote.temperature", *vote->temperature);
+    if (vote->smoothing) bundle.set_number("vote.smoothing", *vote->smoothing);
+  }
+  return encode_npz(bundle);
+}
+MENSURA_COMPILED_LAZY(encode_bundle);
+
+MENSURA_LAZY
+Metadata metadata_in(const Bundle& bundle) {
+  Metadata metadata;
+  if (bundle.contains("columns")) metadata.columns = bundle.texts("columns");
+  const Bundle notes = bundle.part("notes");
+  for (const auto& note : notes.arrays()) metadata.notes[note.first] = notes.text(note.first);
+  if (const Bundle part = bundle.part("encoder"); !part.arrays().empty())
+    metadata.encoder = TableEncoder::from_bundle(part);
+  if (bundle.contains("vote.rule")) {
+    const std::string& rule = bundle.text("vote.rule");
+    Vote& vote = metadata.vote.emplace(rule == "soft" ? Vote::soft() : Vote::majority());
+    if (rule != to_string(vote.rule))
+      fail<DataError>("the vote ", quoted_text(rule),
+                      " is not one that this version of Mensura knows");
+    if (bundle.contains("vote.k")) vote.k = bundle.integer("vote.k");
+    if (bundle.contains("vote.temperature")) vote.temperature = bundle.number("vote.temperature");
+    if (bundle.contains("vote.smoothing")) vote.smoothing = bundle.number("vote.smoothing");
+  }
+  return metadata;
 }
 
 template <Metric M>
 std::string encode_model(const M& metric, const Metadata& metadata) {
-  check_column_names(metadata, metric.input_dimension());
+  check_metadata(metadata, metric.input_dimension());
   Bundle bundle = bundle_of(metric);
-  bundle.set_integer("format_version", model_format_version);
   bundle.set_text("precision", std::same_as<typename M::Scalar, float> ? "float" : "double");
-  if (!metadata.columns.empty())
-    bundle.set("columns", {{std::ssize(metadata.columns)}, metadata.columns});
-  for (const auto& [key, text] : metadata.notes) bundle.set_text("notes." + key, text);
-  return encode_npz(bundle);
+  return encode_bundle(std::move(bundle), metadata);
 }
 
 template <Real S>
@@ -75,15 +136,9 @@ ModelFile<S> decode_model(const Bundle& bundle, const std::string& name) {
       fail<DataError>("has format version ", version, ", and this version of Mensura reads 1 to ",
                       model_format_version, "; a newer one may read it");
     }
-    ModelFile<S> file{metric_from_bundle<S>(bundle),
-                      {},
-                      static_cast<int>(version),
+    ModelFile<S> file{metric_from_bundle<S>(bundle), metadata_in(bundle), static_cast<int>(version),
                       bundle.text("precision") == "double"};
-    if (bundle.contains("columns")) file.metadata.columns = bundle.texts("columns");
-    check_column_names(file.metadata, file.metric.input_dimension());
-    const Bundle notes = bundle.part("notes");
-    for (const auto& note : notes.arrays())
-      file.metadata.notes[note.first] = notes.text(note.first);
+    check_metadata(file.metadata, file.metric.input_dimension());
     return file;
   } catch (const Error& error) {
     fail<FileError>(name, ": ", error.what());
@@ -133,14 +188,20 @@ std::variant<ModelFile<Narrow>, ModelFile<Wide>> load_as_saved(const InputFile& 
   return detail::decode_model<Narrow>(bundle, file.name());
 }
 
+/// The metric alone. Throws FileError if the file has an encoder, without which it is of no use.
 template <Real S>
 AnyMetric<S> load(const InputFile& file) {
-  return load_with_metadata<S>(file).metric;
+  const ModelFile<S> model = load_with_metadata<S>(file);
+  if (model.metadata.encoder)
+    detail::fail<FileError>(
+        file.name(),
+        ": its metric takes encoded rows; load_with_metadata gives it with its encoder");
+  return model.metric;
 }
 
 template <Real S>
 AnyMetric<S> load(std::istream& in) {
-  return load_with_metadata<S>(in).metric;
+  return load<S>(InputFile::from_stream(in, "the stream"));
 }
 
 }  // namespace mensura

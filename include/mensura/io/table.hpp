@@ -2,6 +2,7 @@
 
 #include <mensura/core/labels.hpp>
 #include <mensura/io/file.hpp>
+#include <mensura/io/table_frame.hpp>
 #include <mensura/io/table_values.hpp>
 
 namespace mensura {
@@ -53,6 +54,12 @@ class Table {
   template <Real S>
   [[nodiscard]] Matrix<S> numbers(std::span<const std::string> columns) const {
     return detail::table_numbers<S>(*held_, held_->positions_of(columns), rows());
+  }
+
+  /// The columns named, with their text and their gaps: what a `TableEncoder` takes.
+  MENSURA_LAZY
+  [[nodiscard]] DataFrame frame(const std::vector<std::string>& columns) const {
+    return detail::table_frame(*held_, held_->positions_of(columns), columns);
   }
 
   /// One column as classes. A missing value is an error, unless `CsvOptions::unlabelled` names it;

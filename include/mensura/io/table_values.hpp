@@ -65,7 +65,7 @@ Matrix<S> table_numbers(const TableColumns& table, const std::vector<Index>& pos
   std::fill_n(values.data(), values.size(), S(0));
   BadCells bad(table);
   TextCursor at = table.text.body;
-  Record record;
+  TextRecord record;
   for (Index i = 0; i < rows && table.text.read_row(at, record); ++i) {
     for (const Cell& cell : record.cells) {
       if (cell.position >= std::ssize(first_use) || first_use[cell.position] < 0) continue;

@@ -48,15 +48,6 @@ inline std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-/// A user's text for a message: in quotes, short, and on one line.
-inline std::string quoted_text(std::string_view text) {
-  std::size_t size = std::min<std::size_t>(text.size(), 60);
-  while (size < text.size() && (static_cast<unsigned char>(text[size]) & 0xC0U) == 0x80) ++size;
-  std::string shown(text.substr(0, size));
-  for (char& c : shown) c = static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-  return concat('"', shown, size < text.size() ? "...\"" : "\"");
-}
-
 inline bool is_label_name(std::string_view name) {
   return is_word(name, "label") || is_word(name, "class");
 }
@@ -67,7 +58,7 @@ struct Cell {
   bool is_quoted = false;  ///< Then NA is text, not a missing value.
 };
 
-struct Record {
+struct TextRecord {
   std::vector<Cell> cells;
   Index line = 0;
   std::forward_list<std::string> unescaped;  ///< The cells that are no part of the file as it is.
@@ -91,10 +82,11 @@ struct TextTable {
   Bytes text;
   TextCursor body;  ///< At the first row.
   /// Reads the next row, or returns false. Throws FileError for one that breaks the format.
-  std::function<bool(TextCursor&, Record&)> read_row{};
+  std::function<bool(TextCursor&, TextRecord&)> read_row{};
   /// Of the file's columns. Empty for one that has no name.
   std::vector<std::string> names{};
-  bool is_sparse = false;  ///< Then a cell that a row lacks is 0.
+  std::vector<Index> nominal{};  ///< The columns that the file declares to be categories.
+  bool is_sparse = false;        ///< Then a cell that a row lacks is 0.
   bool is_header_a_comment = false;
   CsvOptions layout{};
   std::vector<Warning> warnings{};

@@ -55,7 +55,7 @@ bool are_word_vectors(TextCursor at) {
 /// A few of GloVe's words hold blanks. Those end in no number, which tells them from a row too
 /// long.
 MENSURA_LAZY
-void cut_word_and_vector(std::string_view line, Index numbers, Record& record) {
+void cut_word_and_vector(std::string_view line, Index numbers, TextRecord& record) {
   const char* const start = line.data();
   std::string_view word = take_word(line);
   std::string_view rest = line;
@@ -78,7 +78,7 @@ void lay_out_word_vectors(TextTable& table) {
   if (counts) table.body = at;
   if (numbers < 1 || numbers > std::ssize(table.body.rest))
     table.refuse(1, "the rows do not have the numbers that this calls for");
-  table.read_row = [numbers](TextCursor& cursor, Record& record) {
+  table.read_row = [numbers](TextCursor& cursor, TextRecord& record) {
     while (!cursor.rest.empty()) {
       record.restart(cursor.line);
       const std::string_view line = trimmed(cursor.take_line());

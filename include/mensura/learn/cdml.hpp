@@ -55,6 +55,8 @@ struct Cdml {
   /// A factor on every step size.
   double learning_rate = 1;
   Scaling scaling = Scaling::standardize;
+  /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy labels.
+  bool early_stopping = false;
 
   /// A step costs batch_size x curves x (inputs x degree + batch_size); memory beyond the rows is
   /// a few numbers for each. Throws OptionError or DataError before training starts.
@@ -107,8 +109,10 @@ void check_options(const Cdml& options, const Supervision& /*supervision*/) {
 template <Real S>
 class CdmlFit {
  public:
-  CdmlFit(const Cdml& options, const ShardedRows<S>& rows, const Control& control)
+  CdmlFit(const Cdml& options, const ShardedRows<S>& rows, Validation<S>* validation,
+          const Control& control)
       : options_(options),
+        validation_(validation),
         control_(control),
         workers_(control),
         random_(control.seed),
@@ -134,7 +138,8 @@ class CdmlFit {
                             .lambda = options_.lambda,
                             .unit = rows_.unit()});
 
-    train(map, objective, rows_, plan_, random_, control_, report_);
+    if (validation_ != nullptr) rows_.transform(validation_->points);
+    train(map, objective, rows_, plan_, random_, control_, report_, validation_);
     return {Curvilinear<S>(rows_.scaler(), map.coefficients()), std::move(report_)};
   }
 
@@ -273,6 +278,7 @@ class CdmlFit {
   }
 
   const Cdml& options_;
+  Validation<S>* validation_;
   const Labels* labels_ = nullptr;  // If they are the supervision.
   const Control& control_;
   Workers workers_;
@@ -286,7 +292,11 @@ template <Real S, class Supervision>
 Fitted<Curvilinear<S>> fit_cdml(const Cdml& options, const ShardedRows<S>& rows,
                                 const Supervision& supervision, const Control& control) {
   check_options(options, supervision);
-  return CdmlFit<S>(options, rows, control).run(supervision);
+  const auto fit = [&](const ShardedRows<S>& part, const Supervision& of_part,
+                       Validation<S>* validation) {
+    return CdmlFit<S>(options, part, validation, control).run(of_part);
+  };
+  return fit_with_validation(options.early_stopping, rows, supervision, control, fit);
 }
 MENSURA_COMPILED(fit_cdml, Labels);
 MENSURA_COMPILED(fit_cdml, Pairs);

@@ -17,12 +17,14 @@ class LinearDescent {
  public:
   /// For a learner with the options `steps`, `batch_size`, `learning_rate` and `noise`.
   template <class Options>
-  LinearDescent(LinearFit<S>& fit, const Options& options)
+  LinearDescent(LinearFit<S>& fit, const Options& options, Validation<S>* validation)
       : fit_(fit),
+        validation_(validation),
         plan_(plan_training(
             options, fit.rows().shard().total, fit.rows().cols(),
             {.passes = 50, .most_steps = 1000, .largest_batch = 1728, .most_pairs = 9e8},
             fit.report())) {
+    if (validation != nullptr) fit.rows().transform(validation->points);
     const Index inputs = fit.rows().cols();
     const Index wanted = std::max<Index>(fit.dimensions().value_or(inputs), 64);
     const Eigenpairs& axes = fit.axes(wanted);
@@ -35,6 +37,11 @@ class LinearDescent {
     Report unused;
     in_span_.emplace(ShardedRows<S>(Rows(span_), fit.rows().shard()), Scaling::none,
                      fit.workers().unstoppable(), unused);
+    if (validation != nullptr) {
+      validation->points =
+          product(validation->points, Matrix<S>(axes.vectors.template cast<S>()).transpose());
+      in_span_->transform(validation->points);
+    }
     axes_ = {axes.values, Matrix<double>::Identity(rank, rank)};
     plan_.noise *= std::sqrt(static_cast<double>(rank) / static_cast<double>(inputs));
   }
@@ -83,11 +90,12 @@ class LinearDescent {
  private:
   void run(Objective<S>& objective, const TrainingPlan& plan, Report& report) {
     LinearMap<S> map(factor_);
-    train(map, objective, rows(), plan, fit_.random(), fit_.control(), report);
+    train(map, objective, rows(), plan, fit_.random(), fit_.control(), report, validation_);
     factor_ = map.factor().template cast<double>();
   }
 
   LinearFit<S>& fit_;
+  Validation<S>* validation_;
   TrainingPlan plan_;
   Matrix<S> span_;
   std::optional<TrainingRows<S>> in_span_;

@@ -33,6 +33,8 @@ struct Lmnn {
   /// Push only so many of a row's nearest impostors in each batch, so that a row deep inside
   /// another class weighs less. Empty pushes all, as the paper does.
   std::optional<Index> impostors{};
+  /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy labels.
+  bool early_stopping = false;
 
   /// Finding the targets costs rows x class size x inputs; a step, as for `Nca`.
   /// Throws OptionError or DataError.
@@ -72,8 +74,9 @@ TargetNeighbours target_neighbours(const TrainingRows<S>& rows, const Labels& la
 }
 
 template <Real S>
-Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const Labels& labels,
-                                const Control& control) {
+Fitted<Mahalanobis<S>> train_lmnn(const Lmnn& options, const ShardedRows<S>& rows,
+                                  const Labels& labels, Validation<S>* validation,
+                                  const Control& control) {
   check_between(options.k, 1, 1000, "Lmnn::k");
   check_between(options.push, 0, 1, "Lmnn::push");
   check_at_least(options.rounds, 1, "Lmnn::rounds");
@@ -81,7 +84,7 @@ Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const 
   LinearFit<S> fit(options, rows, control);
   check_class_mates(labels, fit.rows(), fit.report());
   return fit.run([&] {
-    LinearDescent<S> descent(fit, options);
+    LinearDescent<S> descent(fit, options, validation);
     const auto take_round = [&] {
       const Matrix<S> factor = descent.factor().template cast<S>();
       auto [targets, distance] =
@@ -97,11 +100,24 @@ Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const 
     };
     take_round();
     Report& report = fit.report();
-    for (Index round = 1; round < options.rounds && report.stop_reason != StopReason::stopped;
-         ++round)
+    const auto is_over = [&] {
+      return report.stop_reason == StopReason::stopped ||
+             report.stop_reason == StopReason::stopped_early;
+    };
+    for (Index round = 1; round < options.rounds && !is_over(); ++round)
       fit.rows().shard().unless_stopped(report, take_round, [] {});
     return descent.finish();
   });
+}
+
+template <Real S>
+Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const Labels& labels,
+                                const Control& control) {
+  const auto fit = [&](const ShardedRows<S>& part, const Labels& of_part,
+                       Validation<S>* validation) {
+    return train_lmnn(options, part, of_part, validation, control);
+  };
+  return fit_with_validation<S>(options.early_stopping, rows, labels, control, fit);
 }
 MENSURA_COMPILED(fit_lmnn);
 

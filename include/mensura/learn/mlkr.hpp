@@ -20,6 +20,9 @@ struct Mlkr {
   /// The length of a random vector added to each row in each step, as a share of the rows' own.
   double noise = 0;
   Scaling scaling = Scaling::standardize;
+  /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy
+  /// targets.
+  bool early_stopping = false;
 
   /// A step costs batch_size^2 x (dimensions + targets). Throws OptionError or DataError.
   template <RowData X>
@@ -30,19 +33,30 @@ struct Mlkr {
 namespace detail {
 
 template <Real S>
-Fitted<Mahalanobis<S>> fit_mlkr(const Mlkr& options, const Rows<S>& rows, const Targets& targets,
-                                const Control& control) {
+Fitted<Mahalanobis<S>> train_mlkr(const Mlkr& options, const ShardedRows<S>& rows,
+                                  const Targets& targets, Validation<S>* validation,
+                                  const Control& control) {
   LinearFit<S> fit(options, rows, control);
   check_targets(targets, fit.rows());
   Report unused;
   const TrainingRows<double> scaled(Rows(targets.values(), "targets"), Scaling::uniform, 1, unused);
   return fit.run([&] {
-    LinearDescent<S> descent(fit, options);
+    LinearDescent<S> descent(fit, options, validation);
     RegressionObjective<S> objective(
         scaled.gather(first_indices(targets.size())).template cast<S>(), descent.plan().batch_size);
     descent.start(objective, softmax_start_scale);
     return descent.finish();
   });
+}
+
+template <Real S>
+Fitted<Mahalanobis<S>> fit_mlkr(const Mlkr& options, const Rows<S>& rows, const Targets& targets,
+                                const Control& control) {
+  const auto fit = [&](const ShardedRows<S>& part, const Targets& of_part,
+                       Validation<S>* validation) {
+    return train_mlkr(options, part, of_part, validation, control);
+  };
+  return fit_with_validation<S>(options.early_stopping, rows, targets, control, fit);
 }
 MENSURA_COMPILED(fit_mlkr);
 

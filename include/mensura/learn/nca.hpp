@@ -28,6 +28,8 @@ struct Nca {
   /// The length of a random vector added to each row in each step, as a share of the rows' own.
   double noise = 0;
   Scaling scaling = Scaling::standardize;
+  /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy labels.
+  bool early_stopping = false;
 
   /// A step costs batch_size x dimensions x (inputs + batch_size). Throws OptionError or DataError.
   template <RowData X>
@@ -38,18 +40,29 @@ struct Nca {
 namespace detail {
 
 template <Real S>
-Fitted<Mahalanobis<S>> fit_nca(const Nca& options, const ShardedRows<S>& rows, const Labels& labels,
-                               const Control& control) {
+Fitted<Mahalanobis<S>> train_nca(const Nca& options, const ShardedRows<S>& rows,
+                                 const Labels& labels, Validation<S>* validation,
+                                 const Control& control) {
   LinearFit<S> fit(options, rows, control);
   check_class_mates(labels, rows, fit.report());
   return fit.run([&] {
-    LinearDescent<S> descent(fit, options);
+    LinearDescent<S> descent(fit, options, validation);
     NeighbourhoodObjective<S> objective(
         labels, descent.plan().batch_size,
         options.loss == Nca::Loss::log ? MassLoss::log : MassLoss::miss);
     descent.start(objective, softmax_start_scale);
     return descent.finish();
   });
+}
+
+template <Real S>
+Fitted<Mahalanobis<S>> fit_nca(const Nca& options, const ShardedRows<S>& rows, const Labels& labels,
+                               const Control& control) {
+  const auto fit = [&](const ShardedRows<S>& part, const Labels& of_part,
+                       Validation<S>* validation) {
+    return train_nca(options, part, of_part, validation, control);
+  };
+  return fit_with_validation<S>(options.early_stopping, rows, labels, control, fit);
 }
 MENSURA_COMPILED(fit_nca);
 

@@ -21,12 +21,18 @@ class Kernel {
     hellinger,
     polynomial,
     linear,
-    custom
+    custom,
+    exponential
   };
   using Function = std::function<double(std::span<const double>, std::span<const double>)>;
 
   /// exp(-|x - y|^2 / h).
   static Kernel rbf(std::optional<double> bandwidth = {}) { return {Kind::rbf, bandwidth}; }
+
+  /// exp(-|x - y| / h), on the Euclidean distance. It fits rough functions better than `rbf`.
+  static Kernel exponential(std::optional<double> bandwidth = {}) {
+    return {Kind::exponential, bandwidth};
+  }
 
   /// exp(-sum |x - y| / h).
   static Kernel laplacian(std::optional<double> bandwidth = {}) {
@@ -67,10 +73,10 @@ class Kernel {
   /// The kernel whose factory has this name, with its defaults.
   static Kernel from_name(std::string_view name) {
     const auto* const match = std::ranges::find(names, name);
-    if (match >= names.end() - 1) {
-      detail::fail<OptionError>(
-          "the kernel \"", name,
-          "\" is not one of rbf, laplacian, chi_squared, hellinger, polynomial and linear");
+    if (match == names.end() || name == "custom") {
+      detail::fail<OptionError>("the kernel \"", name,
+                                "\" is not one of rbf, exponential, laplacian, chi_squared, "
+                                "hellinger, polynomial and linear");
     }
     const auto kind = static_cast<Kind>(match - names.begin());
     return kind == Kind::polynomial ? polynomial() : Kernel(kind, {});
@@ -104,7 +110,9 @@ class Kernel {
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] std::string_view name() const { return names[static_cast<std::size_t>(kind_)]; }
-  [[nodiscard]] bool has_bandwidth() const { return kind_ <= Kind::hellinger; }
+  [[nodiscard]] bool has_bandwidth() const {
+    return kind_ <= Kind::hellinger || kind_ == Kind::exponential;
+  }
   [[nodiscard]] bool is_for_histograms() const {
     return kind_ == Kind::chi_squared || kind_ == Kind::hellinger;
   }
@@ -115,8 +123,9 @@ class Kernel {
   MENSURA_COPY_IF_TEMPORARY(function)
 
  private:
-  static constexpr std::array<std::string_view, 7> names{
-      "rbf", "laplacian", "chi_squared", "hellinger", "polynomial", "linear", "custom"};
+  static constexpr std::array<std::string_view, 8> names{"rbf",       "laplacian",  "chi_squared",
+                                                         "hellinger", "polynomial", "linear",
+                                                         "custom",    "exponential"};
 
   Kernel(Kind kind, std::optional<double> bandwidth) : kind_(kind), bandwidth_(bandwidth) {
     detail::check_positive(bandwidth, "the kernel's bandwidth");

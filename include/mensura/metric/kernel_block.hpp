@@ -54,6 +54,11 @@ class KernelBlock {
   void distances(View<S> rows, View<S> out) const {
     if (kernel_.kind() == Kind::laplacian) {
       multiply(rows, packed_, out, Write::assign, Term::absolute_difference);
+    } else if (kernel_.kind() == Kind::exponential) {
+      // Not by products: the root would magnify their rounding near a landmark.
+      multiply(rows, packed_, out, Write::assign, Term::squared_difference);
+      for (Index i = 0; i < rows.rows(); ++i)
+        simd::similarity_kernels<S>().take_roots(&out(i, 0), count_);
     } else if (kernel_.kind() == Kind::chi_squared) {
       multiply(rows, packed_, out, Write::assign, Term::chi_squared);
     } else {

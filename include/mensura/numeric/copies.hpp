@@ -11,14 +11,18 @@
 
 namespace mensura::detail {
 
+/// SplitMix64's finaliser. Saved encoders rely on it, so it never changes.
+constexpr std::uint64_t mixed_bits(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9U;
+  bits = (bits ^ bits >> 27U) * 0x94D049BB133111EBU;
+  return bits ^ bits >> 31U;
+}
+
 /// A hash of the bits of `values`, and of what `earlier` is the hash of.
 template <class T>
 std::uint64_t hash_of(std::span<T> values, std::uint64_t earlier = 0) {
   const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-  std::uint64_t hash = std::hash<std::string_view>{}(bytes) + 0x9E3779B97F4A7C15U * earlier;
-  hash = (hash ^ hash >> 30U) * 0xBF58476D1CE4E5B9U;  // SplitMix64's finaliser.
-  hash = (hash ^ hash >> 27U) * 0x94D049BB133111EBU;
-  return hash ^ hash >> 31U;
+  return mixed_bits(std::hash<std::string_view>{}(bytes) + 0x9E3779B97F4A7C15U * earlier);
 }
 
 /// For each row, the first row that has the same bits: itself, unless it is a copy.

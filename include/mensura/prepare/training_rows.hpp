@@ -84,9 +84,14 @@ class TrainingRows {
 
   [[nodiscard]] Matrix<S> gather_from_team(std::span<const Index> indices) const {
     Matrix<S> out = rows_.gather_from_team(indices);
-    View<S> view(out);
-    transform(view);
+    transform(out);
     return out;
+  }
+
+  /// From raw rows to those that the learner sees.
+  void transform(View<S> out) const {
+    scaler_.apply(out);
+    if (unit_ != 1) out *= static_cast<S>(1 / unit_);
   }
 
  private:
@@ -107,11 +112,6 @@ class TrainingRows {
     };
     return rows.shard().unless_stopped(
         report, [&] { return column_statistics(rows, workers); }, of_sample);
-  }
-
-  void transform(View<S>& out) const {
-    scaler_.apply(out);
-    if (unit_ != 1) out *= static_cast<S>(1 / unit_);
   }
 
   ShardedRows<S> rows_;

@@ -217,6 +217,7 @@ struct SimilarityKernels {
   void (*multiply_terms)(const Product<S>& product, Term term);
   /// x -> exp(-rate x), for x >= 0. What is negligible becomes 0: denormals slow later products.
   void (*decay)(S* values, S rate, Size count);
+  void (*take_roots)(S* values, Size count);
 };
 
 /// The hot loops of one instruction set.

@@ -96,6 +96,12 @@ void decay(S* values, S rate, Size count) {
 }
 
 template <Lane S>
+void take_roots(S* values, Size count) {
+  for (Size j = 0; j < count; j += lanes<S>)
+    store_first(values + j, sqrt(load_first(values + j, count - j)), count - j);
+}
+
+template <Lane S>
 void adam_step(const AdamStep<S>& step) {
   const auto [parameters, gradient, means, squares, rates, count, mean_share, square_share,
               factor] = step;

@@ -24,7 +24,7 @@ consteval LinearKernels<S> fill(std::type_identity<LinearKernels<S>> /*kind*/) {
 
 template <Lane S>
 consteval SimilarityKernels<S> fill(std::type_identity<SimilarityKernels<S>> /*kind*/) {
-  return {multiply_terms<S>, decay<S>};
+  return {multiply_terms<S>, decay<S>, take_roots<S>};
 }
 
 template <Lane S>

@@ -6,6 +6,7 @@
 
 #include <mensura/numeric/adam.hpp>
 #include <mensura/prepare/training_rows.hpp>
+#include <mensura/train/early_stopping.hpp>
 #include <mensura/train/objective.hpp>
 #include <mensura/train/plan.hpp>
 
@@ -115,10 +116,23 @@ class BatchEvaluator {
   Vector<S> gradient_;
 };
 
-/// The one training loop. It leaves the trained parameters in `map`, and adds to `report`.
+/// The embeddings of `points`, with no dropout.
+template <TrainableMap Map, class S = typename Map::Scalar>
+Matrix<S> map_points(Map& map, Matrix<S>& points, const Workers& workers) {
+  Matrix<S> embeddings(points.rows(), map.begin_step(points.rows(), nullptr));
+  for_each_block(points.rows(), part_size(points.rows()), workers, [&](Block part) {
+    map.forward(part.first, points.middleRows(part.first, part.size),
+                embeddings.middleRows(part.first, part.size));
+  });
+  return embeddings;
+}
+
+/// The one training loop. It leaves the trained parameters in `map`, and adds to `report`. With a
+/// `validation` they are the ones that did best on it.
 template <TrainableMap Map, class S = typename Map::Scalar>
 void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const TrainingPlan& plan,
-           Random& shared_random, const Control& control, Report& report) {
+           Random& shared_random, const Control& control, Report& report,
+           Validation<S>* validation = nullptr) {
   const Shard shard = rows.shard();
   Random random(shared_random.bits() + shard.first);  // Each process has its own batches and noise.
   BatchEvaluator<Map> evaluator(map, objective, rows, Workers(control));
@@ -135,7 +149,19 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
 
   Vector<S>& parameters = map.parameters();
   const Vector<S> start = parameters;
+  EarlyStopping<S> early(plan.steps);
+  const auto should_go_on = [&](Index step) {
+    if (validation == nullptr || !(early.is_due(step) || step == plan.steps)) return true;
+    const Matrix<S> embeddings = map_points(map, validation->points, Workers(control));
+    return all_finite(values_of(embeddings)) &&
+           early.record(step, validation->errors(embeddings), parameters);
+  };
   const auto take_steps = [&] {
+    if (validation != nullptr && !report.held_out) {
+      const VoteErrors plain = validation->errors(validation->points);
+      report.held_out = {validation->measure, std::ssize(plain.each), plain.mean(), plain.mean()};
+    }
+    should_go_on(0);
     Vector<S> last_good = start;
     Adam<S> adam(map.step_sizes() * static_cast<S>(plan.learning_rate), plan.steps);
     for (Index step = 1; step <= plan.steps; ++step) {
@@ -149,15 +175,26 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
       adam.step(parameters, evaluator.gradient());
       ++report.steps;
       notify(control, {"training", step, plan.steps, loss});
+      if (!should_go_on(step)) break;
     }
     return StopReason::completed;
   };
   report.stop_reason = shard.unless_stopped(report, take_steps, [] { return StopReason::stopped; });
 
+  if (early.best().size() > 0 && report.held_out) {
+    parameters = early.best();
+    report.held_out->learned = early.best_errors().mean();
+    if (report.stop_reason == StopReason::completed && early.best_step() < plan.steps)
+      report.stop_reason = StopReason::stopped_early;
+    report.notes.push_back(concat("kept the model of step ", early.best_step(),
+                                  ", which did best on what was held out"));
+  }
+
   evaluator.set_workers(Workers(control));  // A stopped fit gets its last loss, if that is quick.
   std::optional<Loss> last = probe();
   if (last && !is_finite(last->value)) report.stop_reason = StopReason::diverged;
-  const bool distrusted = plan.keep_better_start || report.stop_reason == StopReason::diverged;
+  const bool distrusted = (plan.keep_better_start && validation == nullptr) ||
+                          report.stop_reason == StopReason::diverged;
   if (distrusted && (!last || !is_finite(last->value) || last->value > first->value)) {
     parameters = start;
     last = first;
@@ -165,9 +202,11 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
   if (report.stop_reason == StopReason::completed && last && last->violations == 0) {
     report.stop_reason = StopReason::nothing_violated;
   }
-  if (!report.first_loss) report.first_loss = first->value;
+  const bool is_first_round = !report.first_loss;
+  if (is_first_round) report.first_loss = first->value;
   report.last_loss = last ? std::optional(last->value) : std::nullopt;
-  if (std::ranges::equal(values_of(parameters), values_of(start))) warn_unchanged(report);
+  if (is_first_round && std::ranges::equal(values_of(parameters), values_of(start)))
+    warn_unchanged(report);
 }
 
 }  // namespace mensura::detail

@@ -1,0 +1,12 @@
+#include <mensura/learn/auto.hpp>
+
+namespace mensura::detail {
+
+MENSURA_INSTANTIATE(set_up_adaptive_rkml);
+MENSURA_INSTANTIATE(fit_auto, Labels);
+MENSURA_INSTANTIATE(fit_auto, Tags);
+MENSURA_INSTANTIATE(fit_auto, Targets);
+MENSURA_INSTANTIATE(fit_auto, Pairs);
+MENSURA_INSTANTIATE(fit_auto, Triplets);
+
+}  // namespace mensura::detail

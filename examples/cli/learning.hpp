@@ -1,0 +1,52 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "methods.hpp"
+
+// What compare and fit both need.
+
+namespace cli {
+
+/// The rows that have a class, and their labels.
+struct KnownLabels {
+  std::vector<Index> rows;
+  Labels labels;
+};
+
+inline KnownLabels known_labels(DataFile& file, const Arguments& args, Inputs& inputs) {
+  const Labels labels = inputs.labels(file, args.labels);
+  std::vector<Index> kept = inputs.rows_with_class(labels);
+  if (kept.empty()) throw mensura::DataError(file.report().name + ": no row has a label");
+  Labels of_kept = labels.select(kept);
+  return {std::move(kept), std::move(of_kept)};
+}
+
+/// Whether `method` learns from `file` through a `TableEncoder`. In an array, NaN is a gap only for
+/// the methods that are made for tables.
+inline bool encodes(const Method& method, const DataFile& file, const Arguments& args,
+                    const Inputs& inputs) {
+  if (inputs.encoder_options()) return true;
+  const bool is_made_for_tables = method.is_made_for_tables();
+  if (!file.is_table()) return is_made_for_tables && file.has_text_or_gaps();
+  // Word vectors and sparse counts share a unit, and have neither ids nor gaps.
+  const auto format = file.report().layout.format;
+  const bool has_own_units =
+      format == mensura::FileFormat::csv || format == mensura::FileFormat::arff;
+  return (is_made_for_tables && has_own_units && !args.settings.scaling) || file.has_text_or_gaps();
+}
+
+/// Each column that the encoder met, for the summary; and a warning of what it overrules.
+inline Result describe(const mensura::TableEncoder& encoder, const Arguments& args,
+                       Inputs& inputs) {
+  if (args.settings.scaling == "standardize")
+    inputs.warn("--scaling standardize was not used: encoded columns share a unit");
+  Result columns = Result::array();
+  for (const mensura::EncodedColumn& column : encoder.columns())
+    columns.push_back(
+        {{"column", column.name}, {"type", to_string(column.type)}, {"width", column.width}});
+  return columns;
+}
+
+}  // namespace cli

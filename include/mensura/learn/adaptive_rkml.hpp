@@ -1,0 +1,270 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include <mensura/learn/rkml.hpp>
+#include <mensura/metric/chain.hpp>
+#include <mensura/metric/embedded_rows.hpp>
+#include <mensura/metric/euclidean.hpp>
+#include <mensura/metric/joined.hpp>
+#include <mensura/metric/mahalanobis.hpp>
+#include <mensura/regress/sensitivity.hpp>
+
+namespace mensura {
+
+/// The map of a row, and then its predicted targets beside the mapped row itself.
+template <Real S>
+using AdaptiveKernelMetric = Chain<AnyMetric<S>, Joined<S>>;
+
+template <Real S>
+class AdaptiveRkmlAccumulator;
+
+/// `Rkml` whose kernel learns its own metric, after the recursive feature machine (Radhakrishnan
+/// and others, Science 2024). A first regression shows in which directions the targets change; the
+/// rows are stretched along those; and a second regression is solved on the result.
+struct AdaptiveRkml {
+  /// `exponential` stretches along any direction. `laplacian` only weighs the columns, which suits
+  /// targets that thresholds decide. An empty bandwidth is twice the mapped rows' mean distance.
+  Kernel kernel = Kernel::exponential();
+  /// Automatic: 2,000. The first regression takes at most 1,000.
+  std::optional<Index> landmarks{};
+  /// Automatic: by generalised cross-validation, for each regression.
+  std::optional<double> ridge{};
+  std::optional<Rkml::TagForm> tag_form{};
+  /// Of the mapped row in the squared distance, against 1 for the predictions. Both have spread 1.
+  double row_weight = 1;
+  Scaling scaling = Scaling::standardize;
+
+  /// Two passes of `Rkml`, in memory that does not grow with the rows. Throws OptionError or
+  /// DataError.
+  template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+  [[nodiscard]] Fitted<AdaptiveKernelMetric<typename X::Scalar>> fit(
+      const X& rows, const Supervision& supervision, const Control& control = {}) const;
+
+  /// An empty accumulator, whose map and landmarks are learned from these rows. They should be
+  /// typical of those to come, and are not yet added.
+  template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+  [[nodiscard]] AdaptiveRkmlAccumulator<typename X::Scalar> accumulator(
+      const X& rows, const Supervision& supervision, const Control& control = {}) const;
+};
+
+namespace detail {
+
+/// Up to 2,000 of `rows`, at random.
+template <Real S>
+Matrix<S> typical_rows(const Rows<S>& rows, std::uint64_t seed) {
+  return rows.gather(Random(seed).sample(rows.rows(), std::min<Index>(rows.rows(), 2000)));
+}
+
+/// The weight in a `Joined` that gives `points` a root-mean-square spread of 1, or 0 if they are
+/// all equal.
+template <Real S>
+double unit_weight(const Matrix<S>& points) {
+  const ColumnStatistics statistics = column_statistics<S>(Rows(points), 1);
+  const double spread = length(values_of(statistics.spread));
+  return spread > 1e-150 ? 1 / square(spread) : 0;
+}
+
+/// The first regression of `AdaptiveRkml`, and what follows from it for either kernel.
+template <Real S>
+class KernelAdaptation {
+ public:
+  KernelAdaptation(const AdaptiveRkml& options, const Rows<S>& rows, RegressionTargets targets,
+                   const Control& control)
+      : options_(options),
+        rows_(rows),
+        control_(control),
+        scaler_(std::max<Index>(rows.cols(), 1)) {
+    const Workers workers(control);
+    Report repeated;  // By the regression.
+    scaler_ = TrainingRows<S>(rows, options.scaling, workers, repeated).scaler();
+    sample_ = typical_rows(rows, control.seed);
+    Rkml first = regression(Kernel::exponential(), Euclidean(scaler_), 1000);
+    first.landmarks = std::min<Index>(first.landmarks.value_or(0), 1000);
+    first.scaling = options.scaling;
+    auto [fitted, report] = fit_rkml<S>(first, rows, targets, control);
+    report_ = std::move(report);
+    std::erase_if(report_.warnings,
+                  [](const Warning& each) { return each.kind == Warning::Kind::option_reduced; });
+
+    Matrix<S> points = sample_;
+    fitted.scaler().apply(points);
+    const bool diagonal_only =
+        options.kernel.kind() == Kernel::Kind::laplacian || rows.cols() > most_mixed_columns;
+    Shard{}.unless_stopped(
+        report_,
+        [&] {
+          products_ = gradient_outer_products(fitted, points, diagonal_only, control.seed, workers);
+        },
+        [] {});
+  }
+
+  [[nodiscard]] const Matrix<S>& sample() const { return sample_; }
+  [[nodiscard]] const Report& report() const { return report_; }
+
+  /// From raw rows to those that `kernel` sees, which have a spread of 1. For the sums G of the
+  /// gradients' outer products, it is the root of (G + diag G) / 2 for the exponential kernel, and
+  /// diag G for the Laplacian, which adds up sizes and not their squares.
+  [[nodiscard]] AnyMetric<S> map_for(const Kernel& kernel) const {
+    const Index inputs = rows_.cols();
+    Matrix<double> diagonal(1, inputs);
+    for (Index j = 0; j < inputs; ++j)
+      diagonal(j) = products_.size() == 0 ? 0 : products_(products_.rows() > 1 ? j : 0, j);
+    const double greatest = largest_magnitude(values_of(diagonal));
+    const bool is_laplacian = kernel.kind() == Kernel::Kind::laplacian;
+
+    if (!is_laplacian && products_.rows() > 1 && greatest > 0) {
+      Matrix<double> blend = products_;
+      for (Index j = 0; j < inputs; ++j) blend(j, j) *= 2;
+      scale(values_of(blend), 1 / greatest);
+      Matrix<double> factor =
+          positive_factor(symmetric_eigen(std::move(blend), Workers(control_).unstoppable()));
+      scale(values_of(factor), to_unit_spread(Mahalanobis<S>(scaler_, factor.cast<S>())));
+      return Mahalanobis<S>(scaler_, factor.cast<S>());
+    }
+    RowVector<S> factors = scaler_.scale();
+    for (Index j = 0; j < inputs && greatest > 0; ++j)
+      factors[j] *= static_cast<S>(std::pow(diagonal(j) / greatest, is_laplacian ? 1 : 0.5));
+    factors *= static_cast<S>(to_unit_spread(Euclidean<S>({scaler_.centre(), factors})));
+    return Euclidean<S>({scaler_.centre(), factors});
+  }
+
+  /// The learner for the rows after `map`.
+  [[nodiscard]] Rkml regression(const Kernel& kernel, const AnyMetric<S>& map,
+                                Index automatic_landmarks = 2000) const {
+    Random random(control_.seed);
+    const Matrix<S> mapped = map.embed(sample_, {.threads = control_.threads});
+    const double distance =
+        typical_distance<S>(kernel, Rows(mapped), Scaler<S>(mapped.cols()), random);
+    return {.kernel = kernel.with_bandwidth(kernel.bandwidth().value_or(2 * distance)),
+            .landmarks = options_.landmarks.value_or(std::min(automatic_landmarks, rows_.rows())),
+            .ridge = options_.ridge,
+            .tag_form = options_.tag_form,
+            .landmark_choice = LandmarkChoice::random,
+            .scaling = Scaling::none};
+  }
+
+  /// The second regression: from the rows after `map` to their predicted targets.
+  [[nodiscard]] Fitted<KernelMetric<S>> predictor(const Kernel& kernel, const AnyMetric<S>& map,
+                                                  RegressionTargets targets) const {
+    const EmbeddedRows mapped(map, rows_, {.threads = 1});
+    return fit_rkml<S>(regression(kernel, map), Rows<S>(mapped), targets, control_);
+  }
+
+ private:
+  /// Beyond this, a matrix of columns x columns costs more than it brings.
+  static constexpr Index most_mixed_columns = 1024;
+
+  [[nodiscard]] double to_unit_spread(const AnyMetric<S>& map) const {
+    const double weight = unit_weight(map.embed(sample_, {.threads = control_.threads}));
+    return weight > 0 ? std::sqrt(weight) : 1;
+  }
+
+  AdaptiveRkml options_;
+  Rows<S> rows_;
+  Control control_;
+  Scaler<S> scaler_;
+  Matrix<S> sample_;
+  Matrix<double> products_;  // Empty if the fit was stopped.
+  Report report_;
+};
+
+/// What `AdaptiveRkml` knows before its second regression.
+template <Real S>
+struct AdaptiveSetup {
+  AdaptiveRkml options;
+  AnyMetric<S> map;
+  Matrix<S> sample;  ///< Mapped.
+  Rkml regression;
+  Report first;
+
+  /// The model, given that regression.
+  [[nodiscard]] Fitted<AdaptiveKernelMetric<S>> finish(Fitted<KernelMetric<S>> second,
+                                                       const Control& control) const {
+    auto& [predictor, report] = second;
+    // The first regression saw the raw rows, so its warnings are the user's.
+    std::erase_if(report.warnings, [&](const Warning& each) {
+      return each.kind != Warning::Kind::option_reduced || !options.landmarks;
+    });
+    report.warnings.insert(report.warnings.begin(), first.warnings.begin(), first.warnings.end());
+    if (first.stop_reason == StopReason::stopped) report.stop_reason = StopReason::stopped;
+    if (!options.landmarks)
+      report.chosen["landmarks"] = static_cast<double>(predictor.landmarks().rows());
+    if (!options.kernel.bandwidth())
+      report.chosen["bandwidth"] = predictor.kernel().bandwidth().value_or(0);
+
+    const double weight = unit_weight(predictor.embed(sample, {.threads = control.threads}));
+    std::vector<typename Joined<S>::Part> parts{{std::move(predictor), weight}};
+    if (options.row_weight > 0) parts.push_back({Euclidean<S>(sample.cols()), options.row_weight});
+    return {{map, Joined<S>(std::move(parts))}, std::move(report)};
+  }
+};
+
+template <Real S>
+AdaptiveSetup<S> set_up_adaptive_rkml(const AdaptiveRkml& options, const Rows<S>& rows,
+                                      RegressionTargets targets, const Control& control) {
+  if (options.kernel.kind() != Kernel::Kind::exponential &&
+      options.kernel.kind() != Kernel::Kind::laplacian)
+    fail<OptionError>("AdaptiveRkml::kernel is ", options.kernel.name(),
+                      "; it must be exponential or laplacian");
+  check_at_least(options.row_weight, 0, "AdaptiveRkml::row_weight");
+  const KernelAdaptation<S> adaptation(options, rows, targets, control);
+  const AnyMetric<S> map = adaptation.map_for(options.kernel);
+  return {options, map, map.embed(adaptation.sample(), {.threads = control.threads}),
+          adaptation.regression(options.kernel, map), adaptation.report()};
+}
+MENSURA_COMPILED(set_up_adaptive_rkml);
+
+}  // namespace detail
+
+/// An `AdaptiveRkml` fit that stays open for more rows, as an `RkmlAccumulator` does. The map stays
+/// as it was learned at first.
+template <Real S>
+class AdaptiveRkmlAccumulator {
+ public:
+  AdaptiveRkmlAccumulator(detail::AdaptiveSetup<S> setup, const RkmlAccumulator<S>& sums)
+      : setup_(std::make_shared<const detail::AdaptiveSetup<S>>(std::move(setup))), sums_(sums) {}
+
+  template <RowDataOf<S> X, OneOf<Labels, Tags, Targets> Supervision>
+  void add(const X& rows, const Supervision& supervision, const Control& control = {}) {
+    sums_.add(EmbeddedRows(setup_->map, rows, {.threads = 1}), supervision, control);
+  }
+
+  /// Takes the rows of another copy of the same accumulator. Throws DataError for any other.
+  void merge(const AdaptiveRkmlAccumulator& other) { sums_.merge(other.sums_); }
+
+  [[nodiscard]] Index size() const { return sums_.size(); }
+
+  [[nodiscard]] Fitted<AdaptiveKernelMetric<S>> solve(const Control& control = {}) const {
+    return setup_->finish(sums_.solve(control), control);
+  }
+
+ private:
+  detail::Shared<detail::AdaptiveSetup<S>> setup_;
+  RkmlAccumulator<S> sums_;
+};
+
+template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+Fitted<AdaptiveKernelMetric<typename X::Scalar>> AdaptiveRkml::fit(const X& rows,
+                                                                   const Supervision& supervision,
+                                                                   const Control& control) const {
+  const detail::Rows<typename X::Scalar> given(rows);
+  const auto setup = detail::set_up_adaptive_rkml(*this, given, &supervision, control);
+  return setup.finish(
+      setup.regression.fit(EmbeddedRows(setup.map, given, {.threads = 1}), supervision, control),
+      control);
+}
+
+template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+AdaptiveRkmlAccumulator<typename X::Scalar> AdaptiveRkml::accumulator(
+    const X& rows, const Supervision& supervision, const Control& control) const {
+  const detail::Rows<typename X::Scalar> given(rows);
+  const auto setup = detail::set_up_adaptive_rkml(*this, given, &supervision, control);
+  return {setup, setup.regression.accumulator(EmbeddedRows(setup.map, given, {.threads = 1}),
+                                              supervision, control)};
+}
+
+}  // namespace mensura

@@ -1,0 +1,280 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <mensura/learn/auto_parts.hpp>
+#include <mensura/learn/blend_weights.hpp>
+#include <mensura/metric/robust_euclidean.hpp>
+
+namespace mensura {
+
+/// The learner for someone who does not want to choose. It fits adaptive kernels and curves, joins
+/// them with weights that held-out rows decide, and falls back towards no learning as far as
+/// learning does not help there. The report says what it chose, and has the vote that suits it.
+struct Auto {
+  /// From 0.1 to 100: a factor on the rows that are held out, and on the square of the landmarks.
+  double effort = 1;
+  /// Automatic: that of `RobustEuclidean`, which bounds outliers.
+  std::optional<Scaling> scaling{};
+
+  /// It chooses on a few thousand rows, and then fits all. If it is stopped, it returns the best
+  /// model that it has finished. Throws OptionError or DataError.
+  template <RowData X, OneOf<Labels, Tags, Targets, Pairs, Triplets> Supervision>
+  [[nodiscard]] Fitted<AnyMetric<typename X::Scalar>> fit(const X& rows,
+                                                          const Supervision& supervision,
+                                                          const Control& control = {}) const;
+};
+
+namespace detail {
+
+/// The first step of a model from `Auto`. Throws as `TrainingRows` does.
+template <Real S>
+AnyMetric<S> scaling_step(const TrainingRows<S>& scaled, const Rows<S>& rows, bool is_robust,
+                          std::uint64_t seed) {
+  if (!is_robust) return Euclidean(scaled.scaler());
+  const Index count = std::min(rows.rows(), std::max<Index>((Index{1} << 24) / rows.cols(), 1000));
+  const Matrix<S> sample =
+      rows.gather(Random(seed).sample(rows.rows(), std::min<Index>(count, 20000)));
+  std::vector<RobustScale> scales(rows.cols());
+  std::vector<double> values(sample.rows());
+  bool is_constant = true;
+  for (Index j = 0; j < rows.cols(); ++j) {
+    if (scaled.scaler().scale()[j] == 0) continue;
+    for (Index i = 0; i < sample.rows(); ++i) values[i] = sample(i, j);
+    scales[j] = RobustScale::fit(values);
+    is_constant = is_constant && scales[j].is_constant();
+  }
+  return is_constant ? AnyMetric<S>(Euclidean(scaled.scaler()))
+                     : RobustEuclidean<S>(std::move(scales));
+}
+
+/// One run of `Auto::fit`.
+template <Real S, class Supervision>
+class AutoFit {
+ public:
+  AutoFit(const Auto& options, const Rows<S>& rows, const Supervision& supervision,
+          const Control& control)
+      : effort_(options.effort),
+        supervision_(supervision),
+        control_(control),
+        front_(checked_front(options, rows)),
+        scaled_(scaled_rows(rows)) {}
+
+  Fitted<AnyMetric<S>> run() {
+    std::vector<double> planned;
+    for (const PartPlan& plan : plans_) planned.push_back(plan.weight);
+    blend_.weights = as_shares(planned);
+    Shard{}.unless_stopped(
+        report_, [&] { choose_and_fit(); },
+        [&] {
+          report_.notes.emplace_back(
+              parts_.empty() ? "stopped before anything was learned"
+                             : "stopped early: the parts were fitted without the held-out rows");
+        });
+    return {finish(), std::move(report_)};
+  }
+
+ private:
+  static constexpr bool has_votes = OneOf<Supervision, Labels, Tags, Targets>;
+  using Parts =
+      std::vector<typename Joined<S>::Part>;  // Each at the weight that gives it spread 1.
+
+  AnyMetric<S> checked_front(const Auto& options, const Rows<S>& rows) {
+    check_between(options.effort, 0.1, 100, "Auto::effort");
+    const TrainingRows<S> scaled(rows, options.scaling.value_or(Scaling::standardize),
+                                 Workers(control_), report_);
+    report_.rank =
+        std::min(rows.cols() - report_.count(Warning::Kind::constant_columns), rows.rows() - 1);
+    if constexpr (std::same_as<Supervision, Labels>) {
+      check_class_mates(supervision_, scaled, report_);
+    } else if constexpr (std::same_as<Supervision, Tags>) {
+      check_one_per_row(supervision_.size(), rows.rows(), "tags");
+      check_tags(supervision_, scaled.shard(), report_);
+    } else if constexpr (std::same_as<Supervision, Targets>) {
+      check_targets(supervision_, scaled);
+    } else {
+      usable_comparisons(supervision_, scaled, report_);
+    }
+    return scaling_step(scaled, rows, !options.scaling, control_.seed);
+  }
+
+  /// In memory if they take at most 128 MiB, else scaled as they are read.
+  [[nodiscard]] Rows<S> scaled_rows(const Rows<S>& rows) const {
+    if (rows.rows() * rows.cols() * sizeof(S) <= Index{1} << 27) {
+      const auto held = std::make_shared<const Matrix<S>>(
+          embed_rows(front_, rows, Workers(control_).unstoppable()));
+      return Rows<S>(*held).keeping(held);
+    }
+    const auto streamed =
+        std::make_shared<const EmbeddedRows<AnyMetric<S>>>(front_, rows, Control{.threads = 1});
+    return Rows<S>(*streamed).keeping(streamed);
+  }
+
+  void choose_and_fit() {
+    const HoldOut<Supervision> held_out(
+        scaled_, supervision_,
+        {std::llround(600 * effort_), std::llround(6000 * std::max(effort_, 0.25))}, control_.seed);
+    stages_ = std::ssize(held_out.folds()) + 2;
+    for (const auto& fold : held_out.folds()) {
+      const Matrix<S> rows = scaled_.gather(fold.train);
+      const bool has_learned = try_fold(Rows<S>(rows), fold.supervision);
+      // Folds that can be judged must be the first ones.
+      if (!has_learned) break;
+      const Matrix<S> judged = scaled_.gather(fold.judged);
+      embeddings_.emplace_back();
+      for (const auto& [metric, weight] : parts_)
+        embeddings_.back().push_back(metric.embed(judged, quiet()) *
+                                     static_cast<S>(std::sqrt(weight)));
+    }
+    begin_stage("weighing the parts");
+    if (embeddings_.empty()) {
+      report_.notes.emplace_back(
+          "there is too little to hold any out, so learning was not judged, and has half the "
+          "weight");
+      blend_.weights[0] = 1;
+      blend_.weights = as_shares(blend_.weights);
+    } else {
+      weigh_parts(held_out);
+    }
+    embeddings_.clear();
+    stage_ = stages_ - 1;
+    if (blend_.weights[0] < 1) parts_ = fit_parts(scaled_, supervision_, 2000, "fitting all rows");
+  }
+
+  /// False if what is held out leaves nothing to learn from.
+  bool try_fold(const Rows<S>& rows, const Supervision& supervision) {
+    try {
+      parts_ = fit_parts(rows, supervision, 1000, "trying the parts");
+      return true;
+    } catch (const DataError&) {
+      return false;
+    }
+  }
+
+  /// Throws Stopped rather than return parts that are half trained.
+  Parts fit_parts(const Rows<S>& rows, const Supervision& supervision, Index landmarks,
+                  const char* stage) {
+    begin_stage(stage);
+    Control watched = quiet();
+    Index calls = 0;  // Their count is not known beforehand, so progress only approaches the end.
+    watched.progress = [&](const Progress&) {
+      ++calls;
+      notify(control_, {stage, 100 * (stage_ - 1) + 100 * calls / (calls + 300), 100 * stages_});
+    };
+    const std::vector<AnyMetric<S>> metrics =
+        PartFitter<S>(rows, blend_.weights, std::llround(landmarks * std::sqrt(effort_)), watched)
+            .fit(supervision);
+    if (control_.stop.stop_requested()) throw Stopped();
+    const Matrix<S> sample = typical_rows(rows, control_.seed);
+    Parts parts;
+    for (const AnyMetric<S>& metric : metrics)
+      parts.push_back({metric, unit_weight(metric.embed(sample, quiet()))});
+    return parts;
+  }
+
+  void weigh_parts(const HoldOut<Supervision>& held_out) {
+    const BlendJudge judge = [&](const std::vector<double>& weights) {
+      std::vector<Matrix<S>> joined;
+      for (const std::vector<Matrix<S>>& of_fold : embeddings_)
+        joined.push_back(side_by_side(of_fold, weights));
+      return held_out.template errors<S>(joined, quiet());
+    };
+    std::vector<double> weights(plans_.size(), 0);
+    weights[0] = 1;
+    const VoteErrors untrained = judge(weights);
+    Blend tuned = tune_weights(judged_blend(blend_.weights, judge), judge);
+    // A part of next to no weight is not worth its time.
+    for (double& weight : tuned.weights) weight = weight < 0.01 ? 0 : weight;
+    // Comparisons are easily overfitted, so they must prove more.
+    blend_ = fall_back(judged_blend(tuned.weights, judge), untrained, has_votes ? 1 : 2, judge);
+
+    report_.held_out = {held_out.measure, std::ssize(untrained.each), blend_.errors.mean(),
+                        untrained.mean()};
+    std::string tried;
+    for (const PartPlan& plan : plans_) tried += concat(tried.empty() ? "" : ", ", plan.name);
+    report_.notes.push_back("tried: " + tried);
+    if (blend_.weights[0] > 0)
+      report_.notes.push_back(
+          concat("learning did not clearly help on what was held out, so the model falls back ",
+                 blend_.weights[0] < 1 ? "towards" : "to", " none"));
+    if constexpr (OneOf<Supervision, Labels, Targets>) report_.vote = blend_.errors.vote;
+  }
+
+  /// The embeddings of a `Joined`, given those of its parts.
+  static Matrix<S> side_by_side(const std::vector<Matrix<S>>& parts,
+                                const std::vector<double>& weights) {
+    Index width = 0;
+    for (std::size_t p = 0; p < parts.size(); ++p) width += weights[p] > 0 ? parts[p].cols() : 0;
+    Matrix<S> joined(parts[0].rows(), width);
+    Index first = 0;
+    for (std::size_t p = 0; p < parts.size(); ++p) {
+      if (weights[p] == 0) continue;
+      joined.middleCols(first, parts[p].cols()) = parts[p] * static_cast<S>(std::sqrt(weights[p]));
+      first += parts[p].cols();
+    }
+    return joined;
+  }
+
+  AnyMetric<S> finish() {
+    Parts kept;
+    std::string chosen;
+    for (std::size_t p = 0; p < parts_.size(); ++p) {
+      if (blend_.weights[p] == 0) continue;
+      kept.push_back({parts_[p].metric, parts_[p].weight * blend_.weights[p]});
+      chosen += concat(chosen.empty() ? "" : ", ", plans_[p].name, ' ',
+                       std::llround(100 * blend_.weights[p]), '%');
+    }
+    if (kept.empty() || blend_.weights[0] == 1) warn_unchanged(report_);
+    if (kept.empty()) return front_;
+    report_.notes.push_back("chose, as shares of the squared distance: " + chosen);
+    if (report_.vote) report_.notes.emplace_back("its neighbours do best with the soft vote");
+    if (report_.stop_reason != StopReason::stopped)
+      notify(control_, {"fitting all rows", 100 * stages_, 100 * stages_});
+    return Chain(front_, AnyMetric<S>(Joined<S>(std::move(kept))));
+  }
+
+  void begin_stage(const char* name) { notify(control_, {name, 100 * stage_++, 100 * stages_}); }
+
+  [[nodiscard]] Control quiet() const {
+    return {.seed = control_.seed, .threads = control_.threads, .stop = control_.stop};
+  }
+
+  double effort_;
+  const Supervision& supervision_;
+  const Control& control_;
+  Report report_;
+  AnyMetric<S> front_;
+  Rows<S> scaled_;
+  std::vector<PartPlan> plans_ = plan_parts<Supervision>();
+  Blend blend_;
+  Parts parts_;                                     // The latest that were finished.
+  std::vector<std::vector<Matrix<S>>> embeddings_;  // By fold and part.
+  Index stage_ = 0;
+  Index stages_ = 1;
+};
+
+template <Real S, class Supervision>
+Fitted<AnyMetric<S>> fit_auto(const Auto& options, const Rows<S>& rows,
+                              const Supervision& supervision, const Control& control) {
+  return AutoFit<S, Supervision>(options, rows, supervision, control).run();
+}
+MENSURA_COMPILED(fit_auto, Labels);
+MENSURA_COMPILED(fit_auto, Tags);
+MENSURA_COMPILED(fit_auto, Targets);
+MENSURA_COMPILED(fit_auto, Pairs);
+MENSURA_COMPILED(fit_auto, Triplets);
+
+}  // namespace detail
+
+template <RowData X, OneOf<Labels, Tags, Targets, Pairs, Triplets> Supervision>
+Fitted<AnyMetric<typename X::Scalar>> Auto::fit(const X& rows, const Supervision& supervision,
+                                                const Control& control) const {
+  return detail::fit_auto(*this, detail::Rows<typename X::Scalar>(rows), supervision, control);
+}
+
+}  // namespace mensura

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <mensura/evaluate/hold_out.hpp>
+
+// How held-out errors move the weights of a blend. A hard choice on a few dozen rows loses to a
+// good fixed blend, so each weight moves only as far as the evidence goes.
+
+namespace mensura::detail {
+
+struct Blend {
+  std::vector<double> weights;  ///< They sum to 1. The first is that of no learning.
+  VoteErrors errors{};
+};
+
+using BlendJudge = std::function<VoteErrors(const std::vector<double>& weights)>;
+
+inline std::vector<double> as_shares(std::vector<double> weights) {
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) weight /= total;
+  return weights;
+}
+
+inline Blend judged_blend(const std::vector<double>& weights, const BlendJudge& judge) {
+  const std::vector<double> shares = as_shares(weights);
+  return {shares, judge(shares)};
+}
+
+/// Tries each learned part at 4 times its weight and at a quarter. A gain of z standard errors
+/// earns the step to the power of z - 1/2, or all of it. Parts that took a whole step are tried
+/// again.
+inline Blend tune_weights(Blend blend, const BlendJudge& judge) {
+  std::vector<char> is_open(blend.weights.size(), 1);
+  for (int round = 0; round < 3; ++round) {
+    for (std::size_t part = 1; part < blend.weights.size(); ++part) {
+      if (std::exchange(is_open[part], 0) == 0) continue;
+      const auto scaled = [&](double factor) {
+        std::vector<double> weights = blend.weights;
+        weights[part] *= factor;
+        return judged_blend(weights, judge);
+      };
+      for (const double factor : {0.25, 4.0}) {
+        Blend moved = scaled(factor);
+        const double earned = standard_gain(blend.errors, moved.errors) - 0.5;
+        if (earned <= 0) continue;
+        is_open[part] = earned >= 1 ? 1 : 0;
+        blend = earned >= 1 ? std::move(moved) : scaled(std::pow(factor, earned));
+        break;
+      }
+    }
+  }
+  return blend;
+}
+
+/// Gives no learning a share of the blend: none if the blend beats it by `enough` standard errors,
+/// all if that is missed by 2, and in proportion between.
+inline Blend fall_back(const Blend& blend, const VoteErrors& untrained, double enough,
+                       const BlendJudge& judge) {
+  const double share = std::min((enough - standard_gain(untrained, blend.errors)) / 2, 1.0);
+  if (share <= 0) return blend;
+  std::vector<double> weights = blend.weights;
+  for (double& weight : weights) weight *= 1 - share;
+  weights[0] = share;
+  return judged_blend(weights, judge);
+}
+
+}  // namespace mensura::detail

@@ -1,0 +1,201 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <mensura/core/local_numbers.hpp>
+#include <mensura/numeric/copies.hpp>
+#include <mensura/numeric/robust_scale.hpp>
+#include <mensura/table/column_type.hpp>
+#include <mensura/table/dates.hpp>
+#include <mensura/table/value.hpp>
+
+// From one cell to its outputs.
+
+namespace mensura::detail {
+
+/// Of a number, of true or false, or of an amount such as $1,200.50 or 12.5%.
+MENSURA_LAZY
+std::optional<double> amount_of(const Value& value) {
+  if (value.number() || value.is_gap()) return value.number();
+  std::string text = value.text();
+  const std::size_t start = text.starts_with('-') ? 1 : 0;
+  if (text.ends_with('%')) return parse_number(std::string_view(text).substr(0, text.size() - 1));
+  for (const std::string_view sign : {"$", "\xC2\xA3"}) {  // Those whose decimal mark is a point.
+    if (text.compare(start, sign.size(), sign) == 0)
+      return parse_local_number(text.erase(start, sign.size()), '.', true);
+  }
+  return parse_boolean(text);
+}
+
+/// For a spelling of true or false: twice the number of its pair of words, plus 1 if it is true.
+MENSURA_LAZY
+std::optional<Index> truth_word(const Value& value) {
+  constexpr std::array<std::string_view, 10> words{"0", "1",  "false", "true", "f",
+                                                   "t", "no", "yes",   "n",    "y"};
+  const auto* const word = std::find(words.begin(), words.end(), lower_case(value.text()));
+  return word == words.end() ? std::nullopt : std::optional(word - words.begin());
+}
+
+/// The cells that the option `missing` turns into gaps.
+class GapMarks {
+ public:
+  explicit GapMarks(const std::vector<std::string>& texts) : marks_(texts.begin(), texts.end()) {}
+
+  [[nodiscard]] Value apply(Value value) const {
+    for (const Value& mark : marks_) {
+      if (mark.number() ? mark.number() == value.number() : mark == value) return {};
+    }
+    return value;
+  }
+
+ private:
+  std::vector<Value> marks_;
+};
+
+/// A number, a date or a time: its robust scale; then a cosine and a sine for each of its cycles;
+/// then, if training had gaps, sqrt 2 for a gap. A gap otherwise counts as the median.
+struct NumberCoder {
+  /// A day, a week and a year, in days.
+  static constexpr std::array periods{1.0, 7.0, 365.2425};
+
+  RobustScale scale{};
+  std::array<bool, periods.size()> has_cycle{};
+  bool has_gaps = false;
+  bool day_first = false;
+
+  [[nodiscard]] Index width() const {
+    return (scale.is_constant() ? 0 : 1) +
+           2 * std::count(has_cycle.begin(), has_cycle.end(), true) + (has_gaps ? 1 : 0);
+  }
+
+  /// Empty for a gap, and for a cell that is not of this `type`.
+  MENSURA_LAZY
+  [[nodiscard]] std::optional<double> read(const Value& value, ColumnType type) const {
+    if (type == ColumnType::number) return amount_of(value);
+    const std::optional<Instant> instant = InstantParser::parse(value.text(), day_first);
+    return instant && instant->has_date == (type == ColumnType::date) ? std::optional(instant->days)
+                                                                      : std::nullopt;
+  }
+
+  void write(std::optional<double> value, double* out) const {
+    if (!scale.is_constant()) *out++ = scale(value.value_or(scale.centre()));
+    for (std::size_t c = 0; c < periods.size(); ++c) {
+      if (!has_cycle[c]) continue;
+      // The two have half the variance of a number, since they may well not matter.
+      const double radius = value ? std::sqrt(0.5) : 0;
+      const double angle = 2 * std::numbers::pi * std::fmod(value.value_or(0) / periods[c], 1);
+      *out++ = radius * std::cos(angle);
+      *out++ = radius * std::sin(angle);
+    }
+    if (has_gaps) *out = value ? 0 : std::numbers::sqrt2;
+  }
+};
+
+/// Categories, any two of them about sqrt 2 apart. A level is a category, or the pool of rare ones.
+///
+/// Each level has an indicator of its own, or two share one. If there are more levels than outputs,
+/// the commonest get half the outputs, and the others a code of signs in the rest.
+class CategoryCoder {
+ public:
+  CategoryCoder() = default;
+
+  /// `categories` has the commonest first, and "" for a gap. Those of a boolean are "0" and "1".
+  MENSURA_LAZY
+  CategoryCoder(const std::vector<std::string>& categories, bool has_pool, Index max_width)
+      : has_pool_(has_pool) {
+    for (const std::string& category : categories) {
+      const Index level = categories_.add_class(category);
+      if (const std::optional<double> value = label_value(category))
+        level_of_number_.emplace(*value, level);
+    }
+    width_ = levels() <= 2 ? std::max<Index>(levels() - 1, 0) : std::min(levels(), max_width);
+  }
+
+  MENSURA_LAZY
+  static std::string key_of(const Value& value, ColumnType type) {
+    const std::optional<Index> word =
+        type == ColumnType::boolean ? truth_word(value) : std::nullopt;
+    return word ? std::to_string(*word % 2) : value.text();
+  }
+
+  [[nodiscard]] const std::vector<std::string>& categories() const { return categories_.classes(); }
+  [[nodiscard]] bool has_pool() const { return has_pool_; }
+  [[nodiscard]] Index width() const { return width_; }
+
+  /// Empty for a category that is not known. A number is also found in another spelling.
+  MENSURA_LAZY
+  [[nodiscard]] std::optional<Index> level_of(const Value& value, ColumnType type) const {
+    if (const std::optional<Index> level = categories_.find(key_of(value, type))) return level;
+    const std::optional<double> number = value.number();
+    const auto match = number ? level_of_number_.find(*number) : level_of_number_.end();
+    return match == level_of_number_.end() ? std::nullopt : std::optional(match->second);
+  }
+
+  /// An unknown category joins the pool. Without one, it is equally far from all that are known.
+  void write(std::optional<Index> known, double* out) const {
+    std::fill_n(out, width_, 0.0);
+    if (width_ == 0 || (!known && !has_pool_)) return;
+    const Index level = known.value_or(levels() - 1);
+    const Index indicators = levels() == width_ ? width_ : width_ / 2;
+    if (levels() == 2) {
+      *out = (level == 0 ? -1 : 1) / std::numbers::sqrt2;
+    } else if (level < indicators) {
+      out[level] = 1;
+    } else {
+      const double size = 1 / std::sqrt(static_cast<double>(width_ - indicators));
+      for (Index j = indicators; j < width_; ++j)
+        out[j] = mixed_bits(level * width_ + j) % 2 == 0 ? size : -size;
+    }
+  }
+
+ private:
+  [[nodiscard]] Index levels() const { return categories_.class_count() + (has_pool_ ? 1 : 0); }
+
+  Labels categories_;
+  std::map<double, Index> level_of_number_;
+  bool has_pool_ = false;
+  Index width_ = 0;
+};
+
+/// What was learned of one column. Only the coder that suits its type has any outputs.
+struct ColumnCoder {
+  std::string name{};
+  ColumnType type = ColumnType::number;
+  NumberCoder numbers{};
+  CategoryCoder categories{};
+
+  [[nodiscard]] bool has_categories() const {
+    return type == ColumnType::category || type == ColumnType::boolean;
+  }
+  [[nodiscard]] Index width() const {
+    return has_categories() ? categories.width() : numbers.width();
+  }
+
+  /// The cell's number; empty for a gap. Throws DataError, at `place()`, for anything else.
+  template <std::invocable Where>
+  [[nodiscard]] std::optional<double> number_in(const Value& value, const Where& place) const {
+    const std::optional<double> number = numbers.read(value, type);
+    if (number || value.is_gap()) return number;
+    fail<DataError>(
+        place(), ", column ", quoted_text(name), ": ", quoted_text(value.text()), " is not a ",
+        type == ColumnType::number ? "finite number" : to_string(type),
+        "; if it stands for a gap, name it in the missing option, and if the column holds "
+        "something else, say so in the types option");
+  }
+
+  /// Fills `width()` outputs.
+  template <std::invocable Where>
+  void encode(const Value& value, double* out, const Where& place) const {
+    if (has_categories()) return categories.write(categories.level_of(value, type), out);
+    numbers.write(number_in(value, place), out);
+  }
+};
+
+}  // namespace mensura::detail

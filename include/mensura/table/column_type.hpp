@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <mensura/core/types.hpp>
+
+namespace mensura {
+
+enum class ColumnType : std::uint8_t {
+  number,
+  category,
+  boolean,  ///< True and false, yes and no, or their initials, in any case.
+  date,     ///< With or without a time of day.
+  time,     ///< A time of day alone.
+  id,       ///< It is left out.
+  text,     ///< Free text. It is left out.
+};
+
+inline std::string_view to_string(ColumnType type) {
+  constexpr std::array names{"number", "category", "boolean", "date", "time", "id", "text"};
+  return names[static_cast<std::size_t>(type)];
+}
+
+/// How a `TableEncoder` is learned.
+struct EncoderOptions {
+  /// By column name. The other columns' types are found from their cells.
+  std::map<std::string, ColumnType> types{};
+  /// What else stands for a gap, such as "unknown" or "-9999".
+  std::vector<std::string> missing{};
+  /// The most outputs that a column of categories may take.
+  Index max_width = 64;
+  /// Categories with fewer rows are pooled. Automatic: 3, or 1 for under 100 rows.
+  std::optional<Index> min_count{};
+  /// Whether 03/04/2026 is in April. Automatic: as the column's other dates show.
+  std::optional<bool> day_first{};
+};
+
+/// A table's column, and the outputs that an encoder makes of it.
+struct EncodedColumn {
+  std::string name{};
+  ColumnType type = ColumnType::number;
+  Index first = 0;
+  Index width = 0;  ///< 0 if it is left out, or was constant.
+
+  friend bool operator==(const EncodedColumn&, const EncodedColumn&) = default;
+};
+
+}  // namespace mensura

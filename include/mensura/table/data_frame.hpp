@@ -1,0 +1,178 @@
+#pragma once
+
+#include <cstdint>
+#include <ranges>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <mensura/core/concepts.hpp>
+#include <mensura/table/value.hpp>
+
+namespace mensura {
+
+/// A table in memory: named columns of numbers, text and gaps, in any mixture. A number takes 8
+/// bytes; a column with text takes 4 more a cell, and each distinct text once.
+class DataFrame {
+ public:
+  /// The cells of one column.
+  class Column {
+   public:
+    /// Whoever made the table says that these are categories, even if they are numbers.
+    bool is_nominal = false;
+
+    void push_back(const Value& value) {
+      if (!value.text_.empty()) {
+        codes_.resize(numbers_.size(), -1);
+        codes_.push_back(texts_.add_class(value.text_));
+      }
+      numbers_.push_back(value.number_.value_or(no_number));
+    }
+
+    [[nodiscard]] Index size() const { return std::ssize(numbers_); }
+
+    [[nodiscard]] Value operator[](Index row) const {
+      Value value;
+      if (numbers_[row] != no_number) value.number_ = numbers_[row];
+      if (row < std::ssize(codes_) && codes_[row] >= 0) value.text_ = texts_.classes()[codes_[row]];
+      return value;
+    }
+
+   private:
+    /// Not NaN, which -ffast-math does not honour. As a cell, too, it stands for a gap.
+    static constexpr double no_number = -detail::largest<double>;
+
+    std::vector<double> numbers_;
+    std::vector<Labels::Code> codes_;  // Among the texts, or -1. It ends at the last text.
+    Labels texts_;
+  };
+
+  DataFrame() = default;
+
+  /// From a matrix in which NaN is a gap. Without `names`, its columns are "column 1" and so on,
+  /// and an encoder takes them in order. Throws DataError if the count of names is wrong.
+  template <DenseRows X>
+  explicit DataFrame(const X& matrix, const std::vector<std::string>& names = {})
+      : has_names_(!names.empty()) {
+    if (has_names_ && std::ssize(names) != matrix.cols())
+      detail::fail<DataError>("names: has ", names.size(), " for ", matrix.cols(), " columns");
+    const auto& values = matrix.derived().eval();
+    for (Index j = 0; j < values.cols(); ++j) {
+      Column column;
+      for (Index i = 0; i < values.rows(); ++i) column.push_back(values(i, j));
+      add(has_names_ ? names[j] : detail::concat("column ", j + 1), std::move(column));
+    }
+  }
+
+  /// A row for each record. A name that some lack is a gap in those.
+  MENSURA_LAZY
+  static DataFrame from_records(std::span<const Record> records) {
+    Labels names;
+    for (const Record& record : records) {
+      for (const auto& entry : record) names.add_class(entry.first);
+    }
+    DataFrame frame;
+    for (const std::string& name : names.classes()) {
+      Column column;
+      for (const Record& record : records)
+        column.push_back(record.contains(name) ? record.at(name) : Value());
+      frame.add(name, std::move(column));
+    }
+    return frame;
+  }
+
+  /// Adds a column. Throws DataError if its name is taken, or its length is not the others'.
+  DataFrame& add(const std::string& name, Column column) {
+    if (names_.find(name))
+      detail::fail<DataError>(source_, ": two columns are called \"", name, '"');
+    if (!columns_.empty()) detail::check_one_per_row(column.size(), rows(), name);
+    names_.add_class(name);
+    columns_.push_back(std::move(column));
+    return *this;
+  }
+
+  /// The same from numbers, strings, optionals of those, or `Value`s.
+  template <std::ranges::input_range Range = std::initializer_list<Value>>
+    requires std::convertible_to<std::ranges::range_value_t<Range>, Value>
+  DataFrame& add(const std::string& name, const Range& values) {
+    Column column;
+    for (const auto& value : values)  // The cast is for the proxies of a vector<bool>.
+      column.push_back(static_cast<std::ranges::range_value_t<Range>>(value));
+    return add(name, std::move(column));
+  }
+
+  /// Errors then name this file, and a row by its entry in `lines`, if there are any.
+  void set_source(std::string name, std::vector<Index> lines = {}) {
+    source_ = std::move(name);
+    lines_ = std::move(lines);
+  }
+
+  [[nodiscard]] Index rows() const { return columns_.empty() ? 0 : columns_[0].size(); }
+  [[nodiscard]] Index cols() const { return std::ssize(columns_); }
+  [[nodiscard]] bool has_names() const { return has_names_; }
+  [[nodiscard]] const std::vector<std::string>& names() const& { return names_.classes(); }
+  MENSURA_COPY_IF_TEMPORARY(names)
+  [[nodiscard]] std::optional<Index> find(const std::string& name) const {
+    return names_.find(name);
+  }
+  [[nodiscard]] const std::string& source() const& { return source_; }
+  MENSURA_COPY_IF_TEMPORARY(source)
+
+  /// Throws DataError if there is no such column.
+  [[nodiscard]] const Column& column(const std::string& name) const& {
+    const std::optional<Index> place = find(name);
+    if (!place) detail::fail<DataError>(source_, ": has no column \"", name, '"');
+    return columns_[*place];
+  }
+  MENSURA_COPY_IF_TEMPORARY(column)
+
+  /// Throws DataError for a row out of range.
+  MENSURA_LAZY
+  [[nodiscard]] Record record(Index row) const {
+    detail::check_row_index(row, rows(), source_);
+    Record values;
+    for (Index j = 0; j < cols(); ++j) values[names()[j]] = columns_[j][row];
+    return values;
+  }
+
+  /// A copy of `rows`, in that order. Throws DataError for a row out of range.
+  MENSURA_LAZY
+  [[nodiscard]] DataFrame select(std::span<const Index> rows) const {
+    DataFrame part;
+    part.has_names_ = has_names_;
+    part.source_ = source_;
+    for (const Index row : rows) {
+      detail::check_row_index(row, this->rows(), "DataFrame::select");
+      if (row < std::ssize(lines_)) part.lines_.push_back(lines_[row]);
+      part.first_rows_.push_back(first_row(row));
+    }
+    for (Index j = 0; j < cols(); ++j) {
+      Column column;
+      column.is_nominal = columns_[j].is_nominal;
+      for (const Index row : rows) column.push_back(columns_[j][row]);
+      part.add(names()[j], std::move(column));
+    }
+    return part;
+  }
+
+  /// Where `row` came from, for a message.
+  [[nodiscard]] std::string place(Index row) const {
+    return row < std::ssize(lines_) ? detail::concat(source_, ", line ", lines_[row])
+                                    : detail::concat(source_, ", row ", first_row(row));
+  }
+
+ private:
+  [[nodiscard]] Index first_row(Index row) const {
+    return first_rows_.empty() ? row : first_rows_[row];
+  }
+
+  bool has_names_ = true;
+  Labels names_;
+  std::vector<Column> columns_;
+  std::string source_ = "table";
+  std::vector<Index> lines_;
+  std::vector<Index> first_rows_;  // Each row's number before any `select`.
+};
+
+}  // namespace mensura

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include <mensura/core/report.hpp>
+#include <mensura/table/column_coder.hpp>
+
+// What a column holds, told by its cells and its name.
+
+namespace mensura::detail {
+
+/// Whether the last word of `name` is one of the lower-case `words`, as in store_id and StoreID.
+MENSURA_LAZY
+bool ends_with_word(std::string_view name, std::initializer_list<std::string_view> words) {
+  const auto is_small = [](char c) { return c >= 'a' && c <= 'z'; };
+  const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
+  return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
+    if (name.size() < word.size()) return false;
+    const std::size_t start = name.size() - word.size();
+    if (!is_word(name.substr(start), word)) return false;
+    if (start == 0) return true;
+    const char before = name[start - 1];
+    return !is_capital(before) && (!is_small(before) || is_capital(name[start]));
+  });
+}
+
+/// Counts of the cells that are no gaps.
+MENSURA_LAZY
+struct CellCensus {
+  Index filled = 0;
+  std::vector<double> numbers{};  ///< The distinct ones, ascending.
+  Labels words{};                 ///< The cells that are no numbers.
+  Index dates = 0;                ///< Among those, as are the times.
+  Index times = 0;
+  Index blanks = 0;       ///< Within the words.
+  bool are_whole = true;  ///< The numbers.
+
+  explicit CellCensus(const std::vector<Value>& cells) {
+    for (const Value& cell : cells) {
+      if (cell.is_gap()) continue;
+      ++filled;
+      if (const std::optional<double> number = amount_of(cell)) {
+        numbers.push_back(*number);
+        are_whole = are_whole && *number == std::floor(*number);
+        continue;
+      }
+      const std::string text = cell.text();
+      words.push_back(text);
+      blanks += std::count(text.begin(), text.end(), ' ');
+      std::optional<Instant> instant = InstantParser::parse(text, false);
+      if (!instant) instant = InstantParser::parse(text, true);
+      if (instant) ++(instant->has_date ? dates : times);
+    }
+    std::sort(numbers.begin(), numbers.end());
+    numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  }
+
+  [[nodiscard]] Index distinct() const { return std::ssize(numbers) + words.class_count(); }
+  /// Whether there are cells enough to tell, and at least this `share` of them are distinct.
+  [[nodiscard]] bool is_distinct(double share) const {
+    return filled >= 20 && distinct() >= share * filled;
+  }
+};
+
+/// Whether the cells are true and false in one pair of words, and perhaps also 1 and 0.
+MENSURA_LAZY
+bool are_booleans(const std::vector<Value>& cells) {
+  Index pair = 0;
+  for (const Value& cell : cells) {
+    if (cell.is_gap()) continue;
+    const std::optional<Index> word = truth_word(cell);
+    if (!word || (*word > 1 && pair > 0 && *word / 2 != pair)) return false;
+    pair = std::max(pair, *word / 2);
+  }
+  return pair > 0;
+}
+
+/// Of a column that has only numbers.
+MENSURA_LAZY
+ColumnType type_of_numbers(const std::string& name, const CellCensus<>& census) {
+  if (!census.are_whole || census.filled == 0) return ColumnType::number;
+  if (ends_with_word(name, {"id", "zip", "zipcode", "postcode"}))
+    return census.is_distinct(0.9) ? ColumnType::id : ColumnType::category;
+  // Row numbers, of which a training fold lacks some.
+  const bool is_counter =
+      census.is_distinct(1) && census.numbers.back() - census.numbers.front() < 1.6 * census.filled;
+  return is_counter ? ColumnType::id : ColumnType::number;
+}
+
+/// A column of numbers or dates with some stray words keeps its type, so that they are refused.
+MENSURA_LAZY
+ColumnType find_type(const std::string& name, const std::vector<Value>& cells, Report& report) {
+  if (are_booleans(cells)) return ColumnType::boolean;
+  const CellCensus<> census(cells);
+  const Index words = census.words.size();
+  if (words == 0) return type_of_numbers(name, census);
+  if (5 * census.dates >= 4 * census.filled) return ColumnType::date;
+  if (5 * census.times >= 4 * census.filled) return ColumnType::time;
+
+  // Words are stray if they are rare, or if a few of them stand among many different numbers.
+  const bool is_mostly_numbers = 2 * words < census.filled;
+  const bool has_many_numbers =
+      census.numbers.size() > 20 || (!census.are_whole && is_mostly_numbers);
+  if (20 * words < census.filled || (words == 1 && is_mostly_numbers) ||
+      (census.words.class_count() <= 10 && has_many_numbers))
+    return ColumnType::number;
+
+  if (census.is_distinct(0.5) && census.blanks >= 3 * words) return ColumnType::text;
+  if (census.is_distinct(0.9)) return ColumnType::id;
+  if (is_mostly_numbers) {
+    report.warnings.push_back(
+        {Warning::Kind::doubtful_type, 1,
+         concat("column ", quoted_text(name), " has words such as ", quoted_text(census.words[0]),
+                " among its numbers, and was taken as categories; the missing option or the types "
+                "option settles it")});
+  }
+  return ColumnType::category;
+}
+
+/// The reading of dates such as 03/04/2026 that suits more of `cells`. If both do as well, those
+/// with points have the day first, and others the month, with a warning.
+MENSURA_LAZY
+bool find_day_first(const std::string& name, const std::vector<Value>& cells, Report& report) {
+  Index lead = 0;  // Of the day first.
+  std::string doubtful;
+  for (const Value& cell : cells) {
+    const std::optional<Instant> by_day = InstantParser::parse(cell.text(), true);
+    const std::optional<Instant> by_month = InstantParser::parse(cell.text(), false);
+    lead += (by_day ? 1 : 0) - (by_month ? 1 : 0);
+    if (by_day && by_month && by_day->days != by_month->days) doubtful = cell.text();
+  }
+  if (lead != 0 || doubtful.empty()) return lead > 0;
+  if (doubtful.find('.') < 3) return true;
+  report.warnings.push_back(
+      {Warning::Kind::doubtful_type, 1,
+       concat("in column ", quoted_text(name), ", ", quoted_text(doubtful),
+              " was read with the month first; the day_first option settles it")});
+  return false;
+}
+
+}  // namespace mensura::detail

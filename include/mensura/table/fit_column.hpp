@@ -1,0 +1,142 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <mensura/core/ballots.hpp>
+#include <mensura/core/random.hpp>
+#include <mensura/table/data_frame.hpp>
+#include <mensura/table/find_type.hpp>
+
+// Learns the coder of one column from the training rows.
+
+namespace mensura::detail {
+
+MENSURA_LAZY
+CategoryCoder fit_categories(const std::vector<Value>& cells, ColumnType type,
+                             const EncoderOptions& options) {
+  Labels keys;
+  for (const Value& cell : cells) keys.push_back(CategoryCoder::key_of(cell, type));
+  std::vector<std::pair<Index, std::string>> by_count;  // Minus the count, and the category.
+  for (const std::string& key : keys.classes()) by_count.emplace_back(0, key);
+  for (const Index code : keys.codes()) --by_count[code].first;
+  std::sort(by_count.begin(), by_count.end());
+
+  const Index least = options.min_count.value_or(cells.size() < 100 ? 1 : 3);
+  std::vector<std::string> kept;
+  for (const auto& [minus_count, key] : by_count) {
+    if (-minus_count >= least) kept.push_back(key);
+  }
+  return {kept, kept.size() < by_count.size(), options.max_width};
+}
+
+/// A date or a time gets each cycle that its values can tell apart from the others.
+MENSURA_LAZY
+void fit_numbers(NumberCoder& coder, std::vector<double> values, Index rows, ColumnType type) {
+  coder.has_gaps = !values.empty() && std::ssize(values) < rows;
+  if (type != ColumnType::number && !values.empty()) {
+    std::set<double> seconds;
+    std::set<double> days;
+    for (const double value : values) {
+      seconds.insert(std::round(86400 * (value - std::floor(value))));
+      days.insert(std::floor(value));
+    }
+    const double span = *days.rbegin() - *days.begin();
+    // Monthly or yearly dates fall on any weekday, which then means nothing.
+    bool has_near_days = false;
+    for (const double day : days) has_near_days = has_near_days || days.contains(day + 1);
+    coder.has_cycle = {seconds.size() > 1, has_near_days && span > 7,
+                       span > 365 && days.size() > span / 300 + 1};
+  }
+  coder.scale = RobustScale::fit(std::move(values));
+}
+
+/// Whether rows that have the same category, or the next number, all but always have the same
+/// `ballots`: a hundredth of the squared difference that random rows have, or for real targets a
+/// thousandth. `keys` has each row's level or number.
+MENSURA_LAZY
+bool gives_away(const std::vector<double>& keys, bool are_levels, const Ballots& ballots) {
+  // In random order among equal keys, since the rows may be sorted by class.
+  const std::vector<Index> shuffled =
+      Random(0).sample(std::ssize(keys), std::min<Index>(std::ssize(keys), 4000));
+  std::vector<std::pair<double, Index>> by_key;
+  for (const Index row : shuffled) by_key.emplace_back(keys[row], std::ssize(by_key));
+  std::sort(by_key.begin(), by_key.end());
+  std::vector<Index> order;
+  for (const auto& entry : by_key) order.push_back(shuffled[entry.second]);
+
+  std::vector<double> sums(ballots.columns(), 0);
+  const auto difference = [&](const std::vector<Index>& rows, std::size_t i) {
+    return ballots.squared_error(rows[i], {&rows[i - 1], 1}, std::array{1.0}, sums);
+  };
+  double adjacent = 0;
+  double by_chance = 0;
+  std::size_t compared = 0;
+  for (std::size_t i = 1; i < order.size(); ++i) {
+    if (are_levels && keys[order[i]] != keys[order[i - 1]]) continue;
+    adjacent += difference(order, i);
+    by_chance += difference(shuffled, i);
+    ++compared;
+  }
+  // Sorted numbers must change class now and then, at a squared difference of 2.
+  const double unavoidable =
+      ballots.are_classes() && !are_levels ? 2 * (ballots.columns() - 1.0) : 0;
+  const double share = ballots.are_classes() ? 0.01 : 0.001;
+  return compared >= 30 && 2 * compared > order.size() && by_chance > 4 * unavoidable &&
+         adjacent - unavoidable < share * by_chance;
+}
+
+/// `ballots` may be null. Throws DataError at a cell that is not of the column's type.
+MENSURA_LAZY
+ColumnCoder fit_column(const DataFrame& table, const std::string& name, const Ballots* ballots,
+                       const EncoderOptions& options, Report& report) {
+  const DataFrame::Column& column = table.column(name);
+  const GapMarks marks(options.missing);
+  std::vector<Value> cells;
+  for (Index i = 0; i < column.size(); ++i) cells.push_back(marks.apply(column[i]));
+
+  ColumnCoder coder{name, ColumnType::category};
+  const bool is_given = options.types.contains(name);
+  if (is_given || !column.is_nominal)
+    coder.type = is_given ? options.types.at(name) : find_type(name, cells, report);
+  if (coder.type == ColumnType::id || coder.type == ColumnType::text) {
+    if (is_given) return coder;
+    report.warnings.push_back({Warning::Kind::unused_columns, 1,
+                               concat("column ", quoted_text(name), " looks like ",
+                                      coder.type == ColumnType::id ? "an id" : "free text",
+                                      ", and was left out; the types option settles it")});
+    return coder;
+  }
+
+  std::vector<double> keys;
+  if (coder.has_categories()) {
+    coder.categories = fit_categories(cells, coder.type, options);
+    for (const Value& cell : cells)
+      keys.push_back(static_cast<double>(
+          coder.categories.level_of(cell, coder.type).value_or(-1 - std::ssize(keys))));
+  } else {
+    if (coder.type == ColumnType::date)
+      coder.numbers.day_first =
+          options.day_first ? *options.day_first : find_day_first(name, cells, report);
+    std::vector<double> values;
+    for (Index i = 0; i < column.size(); ++i) {
+      const std::optional<double> number =
+          coder.number_in(cells[i], [&] { return table.place(i); });
+      if (number) values.push_back(*number);
+      keys.push_back(number.value_or(largest<double>));
+    }
+    fit_numbers(coder.numbers, std::move(values), column.size(), coder.type);
+  }
+  if (ballots != nullptr && gives_away(keys, coder.has_categories(), *ballots)) {
+    report.warnings.push_back(
+        {Warning::Kind::label_leak, 1,
+         concat("column ", quoted_text(name),
+                " alone gives the answer away; leave it out if new rows will not have it")});
+  }
+  return coder;
+}
+
+}  // namespace mensura::detail

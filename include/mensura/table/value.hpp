@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <concepts>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <mensura/core/labels.hpp>
+
+namespace mensura {
+
+/// One cell of a table: a number, some text, or a gap. It converts from each of those, so that a
+/// `Record` can be written as `{{"age", 31}, {"job", "skilled"}, {"savings", {}}}`.
+class Value {
+ public:
+  // NOLINTBEGIN(*-explicit-*)
+  Value() = default;
+  Value(std::nullopt_t /*gap*/) {}
+
+  /// NaN is a gap. A `bool` is the text "true" or "false", and a `char` is a letter.
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  Value(T number) {
+    if constexpr (std::same_as<T, bool>) {
+      text_ = number ? "true" : "false";
+    } else if constexpr (std::same_as<T, char>) {
+      *this = Value(std::string(1, number));
+    } else if constexpr (std::integral<T>) {
+      *this = Value(std::to_string(number));
+    } else if (const auto wide = static_cast<double>(number); detail::is_finite(wide)) {
+      number_ = wide;
+    } else if (!detail::is_nan(wide)) {
+      text_ = "infinity";
+    }
+  }
+
+  /// Text that spells a number is that number. "", NA, ? and their like are gaps.
+  template <std::convertible_to<std::string_view> T>
+  Value(const T& text) : Value(text, detail::parse_number(text)) {}
+
+  template <class T>
+  Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
+  // NOLINTEND(*-explicit-*)
+
+  /// Text whose `number`, if it has one, was read by the rules of some locale.
+  Value(std::string_view text, std::optional<double> number) : number_(number) {
+    text = detail::trimmed(text);
+    // Codes such as 007, and whole numbers too long for a double, must stay apart as categories.
+    const bool is_code = text.size() > 1 && (text[0] == '0' || text.size() > 15) &&
+                         text.find_first_not_of("0123456789") == std::string_view::npos;
+    if (number ? is_code : !detail::marks_missing_value(text)) text_ = text;
+  }
+
+  [[nodiscard]] bool is_gap() const { return !number_ && text_.empty(); }
+  [[nodiscard]] std::optional<double> number() const { return number_; }
+
+  /// The text, or the shortest spelling of the number. Empty for a gap.
+  [[nodiscard]] std::string text() const {
+    if (!text_.empty() || !number_) return text_;
+    std::array<char, 32> digits{};
+    const auto format = std::abs(*number_) < 1e15 && *number_ == std::floor(*number_)
+                            ? std::chars_format::fixed
+                            : std::chars_format::general;
+    return {
+        digits.data(),
+        std::to_chars(digits.data(), digits.data() + digits.size(), *number_ + 0.0, format).ptr};
+  }
+
+  friend bool operator==(const Value&, const Value&) = default;
+
+ private:
+  friend class DataFrame;
+
+  std::optional<double> number_;
+  std::string text_;
+};
+
+/// One row of a table, by column name.
+using Record = std::map<std::string, Value>;
+
+}  // namespace mensura

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include <mensura/evaluate/hold_out.hpp>
+#include <mensura/prepare/shard.hpp>
+
+namespace mensura::detail {
+
+/// What the training loop needs to judge a map on held-out supervision.
+template <Real S>
+struct Validation {
+  Matrix<S> points;  ///< Raw at first; the learner puts them in the coordinates that it trains in.
+  std::function<VoteErrors(const Matrix<S>&)> errors;  ///< From their embeddings.
+  const char* measure;
+};
+
+/// `fit(rows, supervision, validation)`: on all the supervision with a null validation, or for
+/// `early_stopping` on all but a part that is held out.
+template <Real S, class Supervision, class Fit>
+auto fit_with_validation(bool early_stopping, const ShardedRows<S>& rows,
+                         const Supervision& supervision, const Control& control, const Fit& fit) {
+  Validation<S>* const none = nullptr;
+  if (!early_stopping) return fit(rows, supervision, none);
+  if (rows.shard().team != nullptr)
+    fail<OptionError>("early_stopping does not work across processes");
+  if constexpr (OneOf<Supervision, Labels, Targets>)
+    check_one_per_row(supervision.size(), rows.rows(),
+                      std::same_as<Supervision, Labels> ? "labels" : "targets");
+
+  const HoldOut<Supervision> held_out(rows, supervision, {}, control.seed);
+  if (held_out.folds().empty()) {
+    auto fitted = fit(rows, supervision, none);
+    fitted.report.warnings.push_back(
+        {Warning::Kind::option_reduced, 1,
+         "early_stopping was turned off: there is too little to hold any out"});
+    return fitted;
+  }
+  const auto& fold = held_out.folds().front();
+  const auto errors = [&](const Matrix<S>& embeddings) {
+    return held_out.template errors<S>({&embeddings, 1}, control);
+  };
+  Validation<S> validation{rows.gather(fold.judged), errors, held_out.measure};
+  const SelectedRows training(static_cast<const Rows<S>&>(rows), fold.train);
+  return fit(ShardedRows<S>(Rows<S>(training)), fold.supervision, &validation);
+}
+
+/// Keeps the parameters that do best on a `Validation`, and tells when to give up on better ones.
+template <Real S>
+class EarlyStopping {
+ public:
+  explicit EarlyStopping(Index planned_steps)
+      : longest_gap_(std::max<Index>(planned_steps / 16, 1)) {}
+
+  /// The gaps grow, since a small table may be at its best after a few steps.
+  [[nodiscard]] bool is_due(Index step) const { return step >= next_; }
+
+  /// Whether training should go on, after these `errors` of `parameters`.
+  bool record(Index step, const VoteErrors& errors, const Vector<S>& parameters) {
+    next_ = step + std::clamp<Index>(step / 2, 1, longest_gap_);
+    if (step == 0 || errors.mean() < best_errors_.mean()) {
+      best_errors_ = errors;
+      best_ = parameters;
+      best_step_ = step;
+    }
+    // Steps shrink towards the end, which often brings a late gain. So only a clear loss ends it.
+    return step - best_step_ < 3 * longest_gap_ || standard_gain(errors, best_errors_) < 2;
+  }
+
+  [[nodiscard]] const Vector<S>& best() const { return best_; }
+  [[nodiscard]] Index best_step() const { return best_step_; }
+  [[nodiscard]] const VoteErrors& best_errors() const { return best_errors_; }
+
+ private:
+  Index longest_gap_;
+  Index next_ = 0;
+  Index best_step_ = 0;
+  Vector<S> best_;
+  VoteErrors best_errors_;
+};
+
+}  // namespace mensura::detail
