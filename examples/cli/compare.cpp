@@ -122,14 +122,16 @@ Result compare_on(const DataFile& file, const std::vector<Index>& known,
 Outcome compare(const Arguments& args, Inputs& inputs) {
   DataFile& file = inputs.data(args.data);
   if (args.labels.empty() && args.targets.empty()) file.expect_labels();
-  return in_precision(args, file.needs_double(), [&]<Real S>(S) {
-    if (args.target || !args.targets.empty()) {
-      const auto [rows, targets] = inputs.targets(file, args.targets);
-      return Outcome{compare_on<S>(file, rows, targets, args, inputs)};
-    }
-    const auto [rows, labels] = known_labels(file, args, inputs);
-    return Outcome{compare_on<S>(file, rows, labels, args, inputs)};
-  });
+  // Encoded rows suit float.
+  return in_precision(args, !(file.is_table() && file.has_text_or_gaps()) && file.needs_double(),
+                      [&]<Real S>(S) {
+                        if (args.target || !args.targets.empty()) {
+                          const auto [rows, targets] = inputs.targets(file, args.targets);
+                          return Outcome{compare_on<S>(file, rows, targets, args, inputs)};
+                        }
+                        const auto [rows, labels] = known_labels(file, args, inputs);
+                        return Outcome{compare_on<S>(file, rows, labels, args, inputs)};
+                      });
 }
 
 }  // namespace cli

@@ -64,17 +64,15 @@ std::vector<Method> methods_to_fit(const Arguments& args, Inputs& inputs) {
 template <Real S>
 class FitCommand {
  public:
-  FitCommand(DataFile& file, std::vector<Method> methods, const Arguments& args, Inputs& inputs)
+  FitCommand(DataFile& file, std::vector<Method> methods, bool is_encoded, const Arguments& args,
+             Inputs& inputs)
       : file_(file),
         methods_(std::move(methods)),
         args_(args),
         inputs_(inputs),
         bar_(args, "fit"),
-        metadata_(file.metadata()) {
-    const auto needs_encoder = [&](const Method& method) {
-      return encodes(method, file, args, inputs);
-    };
-    fits_encoder_ = std::ranges::any_of(methods_, needs_encoder);
+        metadata_(file.metadata()),
+        fits_encoder_(is_encoded) {
     if (const Text& start =
             args.settings.warm_start ? args.settings.warm_start : args.settings.prior)
       take_encoder_of(*start);
@@ -171,7 +169,7 @@ class FitCommand {
   Inputs& inputs_;
   ProgressBar bar_;
   mensura::Metadata metadata_;
-  bool fits_encoder_ = false;
+  bool fits_encoder_;
 };
 
 }  // namespace
@@ -183,8 +181,10 @@ Outcome fit(const Arguments& args, Inputs& inputs) {
       !(args.labels + args.pairs + args.triplets + args.tags + args.targets).empty();
   const bool needs_labels = !has_supervision_file && (args.tune || !methods[0].is_unsupervised());
   if (needs_labels || args.target || (args.label && args.labels.empty())) file.expect_labels();
-  return in_precision(args, file.needs_double(), [&]<Real S>(S) {
-    return Outcome{FitCommand<S>(file, methods, args, inputs).run()};
+  const bool is_encoded = std::ranges::any_of(
+      methods, [&](const Method& method) { return encodes(method, file, args, inputs); });
+  return in_precision(args, !is_encoded && file.needs_double(), [&]<Real S>(S) {
+    return Outcome{FitCommand<S>(file, methods, is_encoded, args, inputs).run()};
   });
 }
 

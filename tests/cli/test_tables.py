@@ -55,7 +55,7 @@ class Tables(ProgramTest):
         self.assertRegex(" ".join(fitted["report"]), "encoded 6 columns.*tried: .*chose")
         self.assertLess(fitted["held_out"]["learned"], fitted["held_out"]["untrained"] / 2)
         info = self.result("info m.npz")
-        self.assertEqual((info["format_version"], info["vote"]), (2, "soft"))
+        self.assertEqual([info[k] for k in ("format_version", "vote", "precision")], [2, "soft", "float"])
 
         found = self.result("classify m.npz train.csv new.csv --probabilities")
         truth = np.array([row["left"] == "yes" for row in customers(200, 2)])

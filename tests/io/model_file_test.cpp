@@ -56,6 +56,29 @@ TEMPLATE_TEST_CASE("Files of format version 1 load, and give the same distances"
   }
 }
 
+TEMPLATE_TEST_CASE("Files of format version 2 load, and give the same distances", "", float,
+                   double) {
+  const std::filesystem::path folder = MENSURA_FIXTURES "/format-2";
+  const auto near = [](double value) {
+    return Approx(value).epsilon(tolerance<TestType>(1e-3, 1e-8));
+  };
+  const auto [metric, metadata, version, in_double] =
+      load_with_metadata<TestType>(folder / "auto.npz");
+  DataFile table(folder / "table.csv");
+  table.match(metadata, metric.input_dimension());
+  const Matrix<TestType> x = select_rows(table.rows<TestType>(), detail::first_indices(7));
+  Index i = 0;
+  for (const double distance : {1.58442721946, 0.218952266804, 1.72457898966, 1.62755383354,
+                                0.178467835563, 1.71294131205}) {
+    CHECK(metric.distance(x.row(i), x.row(i + 1)) == near(distance));
+    ++i;
+  }
+  CHECK(metadata.vote.value_or(Vote{}).temperature.value_or(0) == near(0.0333063931812));
+  using Row = std::array<TestType, 2>;
+  CHECK(load<TestType>(folder / "robust.npz").distance(Row{1, 50}, Row{12, 9000}) ==
+        near(2.17907503227));
+}
+
 TEST_CASE("Every cut and every flipped bit of a model file is noticed") {
   const std::string bytes = detail::encode_model(small_model(), {});
   for (std::size_t at = 0; at < bytes.size(); ++at) {

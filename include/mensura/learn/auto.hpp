@@ -118,7 +118,7 @@ class AutoFit {
   void choose_and_fit() {
     const HoldOut<Supervision> held_out(
         scaled_, supervision_,
-        {std::llround(600 * effort_), std::llround(6000 * std::max(effort_, 0.25))}, control_.seed);
+        {std::llround(500 * effort_), std::llround(6000 * std::max(effort_, 0.25))}, control_.seed);
     stages_ = std::ssize(held_out.folds()) + 2;
     for (const auto& fold : held_out.folds()) {
       const Matrix<S> rows = scaled_.gather(fold.train);
