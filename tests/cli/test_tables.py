@@ -110,6 +110,13 @@ class Tables(ProgramTest):
         self.result("embed m.npz t.csv -o e.npy")
         self.refused(f"{fit} --type city=town", "--type", "category")
 
+    def test_numbers_within_text_are_no_sign_of_a_separator(self):
+        grades = ["Grades 9 to 11", "1 to 3 years of college", "none, 4", "College", "college"]
+        lines = [f"{grades[i % 5]};{'town ' * (i % 3)}x;{'ab'[i % 2]}" for i in range(60)]
+        self.write("t.csv", "\n".join(["school;home;label", *lines]))
+        fitted = self.result("fit t.csv --method euclidean -o m.npz")
+        self.assertEqual(self.types(fitted), {"school": "category", "home": "category"})
+
     def test_nan_in_an_array_is_a_gap_only_for_the_table_methods(self):
         x = np.random.default_rng(0).standard_normal((200, 3))
         y = (x[:, 0] > 0).astype(int)

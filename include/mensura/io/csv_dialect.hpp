@@ -87,13 +87,21 @@ struct SeparatorFit {
   Index digits = 0;   ///< and the digits in those.
   Index ragged = 0;   ///< The other lines that have a number.
   bool cuts_all = true;
+  bool is_erratic = false;  ///< Over a quarter of the lines have another width.
   bool leaves_run_on_cells = false;
+
+  /// Numbers within text, as in "9 to 11", are no sign of a separator that cuts lines erratically.
+  [[nodiscard]] bool rules_out(const SeparatorFit& other) const {
+    return cuts_all && other.is_erratic;
+  }
 
   SeparatorFit(const TextCursor& at, char tried, Quoting quoting) : separator(tried) {
     const CsvSample sample(at, {separator, quoting});
+    Index uneven = 0;
     for (const SampledRecord& record : sample.from(0)) {
       if (record.width() != sample.width || sample.width < 2) {
         cuts_all = false;
+        is_erratic = 4 * ++uneven > sample.size;
         ragged += record.numbers > 0 ? 1 : 0;
         continue;
       }
@@ -119,11 +127,15 @@ char find_separator(const TextCursor& at, std::optional<Quoting> quoting) {
   SeparatorFit best = fit_of('\t');
   for (const char separator : {';', ',', '|'}) {
     const SeparatorFit fit = fit_of(separator);
-    if (std::pair(fit.digits, fit.cuts_all) > std::pair(best.digits, best.cuts_all)) best = fit;
+    const bool finds_more =
+        std::pair(fit.digits, fit.cuts_all) > std::pair(best.digits, best.cuts_all);
+    if (fit.rules_out(best) || (finds_more && !best.rules_out(fit))) best = fit;
   }
   const SeparatorFit blanks = fit_of(' ');
   const bool fails = best.digits == 0 || best.leaves_run_on_cells || best.ragged > blanks.ragged;
-  if (fails && blanks.numbers > best.numbers && blanks.digits > best.digits) return ' ';
+  if (fails && !best.rules_out(blanks) && blanks.numbers > best.numbers &&
+      blanks.digits > best.digits)
+    return ' ';
   return best.digits > 0 || best.cuts_all ? best.separator : ',';
 }
 
