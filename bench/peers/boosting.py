@@ -1,4 +1,4 @@
-"""`--method auto` on raw tables, beside LightGBM and CatBoost; and its cost at ten times the size."""
+"""`--method auto` on raw tables, beside LightGBM and CatBoost; and at ten times the size."""
 
 import argparse
 import json

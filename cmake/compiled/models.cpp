@@ -1,4 +1,5 @@
 
+#include <mensura/evaluate/retrieval.hpp>
 #include <mensura/io/model_file.hpp>
 #include <mensura/search/scan.hpp>
 
@@ -15,6 +16,8 @@ MENSURA_INSTANTIATE(trace_field);
 MENSURA_INSTANTIATE(add_points);
 MENSURA_INSTANTIATE(remove_point);
 MENSURA_INSTANTIATE(scan);
+MENSURA_INSTANTIATE(search_reranked);
+MENSURA_INSTANTIATE(score_points);
 MENSURA_INSTANTIATE(decode_model);
 template decltype(encode_bundle<>) encode_bundle<>;
 template decltype(encode_npz<>) encode_npz<>;

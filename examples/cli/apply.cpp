@@ -43,7 +43,10 @@ Listing list_shares(const mensura::Explanation& explanation,
 Outcome embed(const Arguments& args, Inputs& inputs) {
   return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
     const DataFile& file = inputs.data_for(model, args.data);
-    const mensura::EmbeddedRows embedded(model.metric, file.rows<S>(), control_from(args));
+    const mensura::AnyMetric<S> side = args.side == "query"
+                                           ? mensura::AnyMetric<S>(mensura::QuerySide(model.metric))
+                                           : model.metric;
+    const mensura::EmbeddedRows embedded(side, file.rows<S>(), control_from(args));
     if (output_extension(args) == ".npy") {
       mensura::write_npy(output_path(args), embedded);
     } else {

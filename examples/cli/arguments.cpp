@@ -54,6 +54,8 @@ void add_data(CLI::App& command, Arguments& args, const std::string& about,
   command
       .add_option("--id", args.id, "The column that names the rows, in results and in other files")
       ->group(tables);
+  command.add_option("--ids", args.ids, "A file with an id for each row, as for an array")
+      ->group(tables);
   command.add_option("--header", args.header, "yes or no; by default it is found")->group(tables);
   command
       .add_option("--skip-lines", args.skip_lines, "The lines above the header, or the first row")
@@ -120,6 +122,28 @@ void add_junk(CLI::App& command, Arguments& args) {
       ->option_text("VALUE");
 }
 
+/// For a command whose queries come from `queries`.
+void add_matches(CLI::App& command, Arguments& args, CLI::Option* queries) {
+  command
+      .add_option("--matches", args.matches,
+                  "A file of query, document and perhaps grade, or TREC qrels; by default query i "
+                  "matches document i")
+      ->needs(queries)
+      ->excludes("--labels");
+  command
+      .add_option("--groups", args.groups,
+                  "A file with a group for each query; whole groups are held out")
+      ->needs(queries);
+  command.add_option("--query-ids", args.query_ids, "A file with an id for each query")
+      ->needs(queries);
+}
+
+void add_reranking(CLI::App& command, Arguments& args) {
+  command.add_option("--expand", args.expand,
+                     "Query expansion: each row becomes a weighted sum of so many nearest");
+  command.add_flag("--rerank", args.rerank, "k-reciprocal re-ranking");
+}
+
 void add_model(CLI::App& command, Arguments& args) {
   command.add_option("MODEL", args.model, "A model file")->required();
 }
@@ -127,7 +151,8 @@ void add_model(CLI::App& command, Arguments& args) {
 /// Calls `add(flag, setting, description)` for each.
 template <class Add>
 void for_each_setting(Settings& settings, const Add& add) {
-  add("--dimensions", settings.dimensions, "The output dimension of cdml or a linear learner");
+  add("--dimensions", settings.dimensions,
+      "The output dimension of cdml, adapter or a linear learner");
   add("--curves", settings.curves, "cdml: how many curves");
   add("--degree", settings.degree, "cdml: their degree; rkml, nystrom: the polynomial kernel's");
   add("--loss", settings.loss, "cdml: neighbourhood or hinge");
@@ -141,7 +166,8 @@ void for_each_setting(Settings& settings, const Add& add) {
   add("--bandwidth", settings.bandwidth, "Kernel methods: the kernel's bandwidth");
   add("--landmarks", settings.landmarks, "Kernel methods: how many landmarks");
   add("--landmark-choice", settings.landmark_choice, "rkml, nystrom: random or kmeans");
-  add("--rank", settings.rank, "rkml, nystrom: eigenvectors of the kernel matrix to keep");
+  add("--rank", settings.rank,
+      "rkml, nystrom: eigenvectors of the kernel matrix to keep; adapter: that of its change");
   add("--ridge", settings.ridge, "rkml, adaptive-rkml: added to the kernel matrix's diagonal");
   add("--tag-form", settings.tag_form, "rkml, adaptive-rkml: raw or soft");
   add("--neighbours", settings.neighbours, "lmnn, lfda: class-mates that count as near");
@@ -155,6 +181,11 @@ void for_each_setting(Settings& settings, const Add& add) {
   add("--effort", settings.effort, "auto: from 0.1 to 100; by default 1");
   add("--early-stopping", settings.early_stopping,
       "cdml, nca, lmnn, mlkr: keep the step that does best on held-out rows");
+  add("--goal", settings.goal,
+      "auto, adapter, compare: known-classes (the default) or new-classes");
+  add("--query-only", settings.query_only, "adapter: leave the documents as they are");
+  add("--hard-negatives", settings.hard_negatives, "adapter: near rows to set against each query");
+  add("--temperature", settings.temperature, "adapter: what the cosines are divided by");
   add("--scaling", settings.scaling, "standardize, uniform or none");
 }
 
@@ -169,15 +200,21 @@ void add_settings(CLI::App& command, Settings& settings) {
 }
 
 void add_learning_commands(CLI::App& app, Arguments& args) {
-  CLI::App& compare =
-      add_command(app, args, "compare", "Held-out k-NN error and fit time of several methods");
-  add_data(compare, args, "Labelled rows");
+  CLI::App& compare = add_command(
+      app, args, "compare", "Held-out k-NN error or retrieval, and fit time, of several methods");
+  add_data(compare, args, "Labelled rows, or documents");
   add_encoding(compare, args);
   CLI::Option* const classes = add_labels(compare, args);
   for (CLI::Option* const targets : add_targets(compare, args)) targets->excludes(classes);
+  add_matches(compare, args,
+              compare
+                  .add_option("--queries", args.queries,
+                              "Judge how well these find their documents in DATA")
+                  ->excludes("--labels", "--target", "--targets"));
   compare
       .add_option("--methods", args.methods,
-                  "To set beside euclidean; by default straight,cdml, or for targets mlkr,auto")
+                  "To set beside no learning; by default straight,cdml; for targets mlkr,auto; for "
+                  "retrieval adapter,cdml")
       ->delimiter(',')
       ->allow_extra_args(false);
   compare.add_option("--folds", args.folds, "How many of the five folds to test on");
@@ -185,12 +222,11 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   add_settings(compare, args.settings);
 
   CLI::App& fit = add_command(app, args, "fit", "Learn a metric and save it");
-  add_data(fit, args, "The rows");
+  add_data(fit, args, "The rows, or the documents");
   add_encoding(fit, args);
   add_list(fit, "--method", args.methods,
-           "cdml (the default), auto, straight, rkml, adaptive-rkml, nystrom, nca, lmnn, mlkr, "
-           "itml, lfda, rca, "
-           "kissme, whitening, pca or euclidean");
+           "cdml (the default), auto, adapter, straight, rkml, adaptive-rkml, nystrom, nca, lmnn, "
+           "mlkr, itml, lfda, rca, kissme, whitening, pca or euclidean");
   fit.add_option("-o,--output", args.output, "The model file to write")->required();
   const auto [targets, target] = add_targets(fit, args);
   const std::vector<CLI::Option*> supervision{
@@ -202,7 +238,9 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
       fit.add_option("--pairs", args.pairs, "A file of first, second, similar and perhaps weight"),
       fit.add_option("--triplets", args.triplets,
                      "A file of anchor, positive, negative and perhaps weight"),
+      fit.add_option("--queries", args.queries, "Rows that should find their documents in DATA"),
   };
+  add_matches(fit, args, supervision.back());
   for (std::size_t i = 0; i < supervision.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) supervision[i]->excludes(supervision[j]);
   }
@@ -218,6 +256,8 @@ void add_model_commands(CLI::App& app, Arguments& args) {
       add_command(app, args, "embed", "Map rows so that the metric becomes Euclidean");
   add_model(embed, args);
   add_data(embed, args, "The rows");
+  embed.add_option("--as", args.side, "What the rows are; by default documents")
+      ->check(CLI::IsMember({"query", "document"}));
   embed.add_option("-o,--output", args.output, "The .npy, .csv or .tsv file to write")->required();
 
   CLI::App& classify =
@@ -293,6 +333,13 @@ void add_retrieval_commands(CLI::App& app, Arguments& args) {
   add_data(refine, args, "Rows of held-out classes", "--validate");
   add_labels(refine, args);
   add_junk(refine, args);
+  refine.add_flag("--flip", args.flip,
+                  "Negative eigenvalues become their absolute values, instead of 0");
+  refine
+      .add_option(
+          "--rows", args.spread_rows,
+          "For a model without a matrix: rows like its training rows, to measure its spread on")
+      ->excludes("--validate");
   refine.add_option("-o,--output", args.output, "The model file to write")->required();
 
   CLI::App& evaluate =
@@ -304,14 +351,18 @@ void add_retrieval_commands(CLI::App& app, Arguments& args) {
   add_junk(evaluate, args);
   evaluate.add_option("--query-labels", args.query_labels, "A file with the labels of QUERIES")
       ->needs("QUERIES");
+  add_matches(evaluate, args, evaluate.get_option("QUERIES"));
+  add_reranking(evaluate, args);
+  evaluate.add_flag("--baseline", args.baseline,
+                    "Also give the plain cosine's measures, and the gain over them");
   evaluate.add_option("--cameras", args.cameras, "A file with the camera of each row of DATA");
   evaluate.add_option("--query-cameras", args.query_cameras, "The same for QUERIES")
       ->needs("QUERIES");
   evaluate.add_option("--pairs", args.pairs, "Measure verification on these pairs of DATA instead")
-      ->excludes("QUERIES");
+      ->excludes("QUERIES", "--expand", "--rerank");
   evaluate.add_option("--false-accept-rate", args.false_accept_rate, "To give a threshold for")
       ->capture_default_str();
-  evaluate.add_option("-k", args.ks, "Ranks for recall and mAP; by default 1,5,10")
+  evaluate.add_option("-k", args.ks, "Ranks for recall, mAP and nDCG; by default 1,5,10")
       ->delimiter(',')
       ->allow_extra_args(false);
 
@@ -321,6 +372,9 @@ void add_retrieval_commands(CLI::App& app, Arguments& args) {
   search.add_option("QUERIES", args.queries, "By default each row of DATA, without itself");
   add_labels(search, args);
   add_junk(search, args);
+  search.add_option("--query-ids", args.query_ids, "A file with an id for each query")
+      ->needs("QUERIES");
+  add_reranking(search, args);
   search.add_option("-k", args.k, "Neighbours of each query; by default 10");
   search.add_option("-o,--output", args.output,
                     "Write the neighbours to this .csv, .tsv or .json file");

@@ -40,6 +40,10 @@ struct Settings {
   Text scaling;
   Number effort;
   std::optional<bool> early_stopping;
+  Text goal;
+  std::optional<bool> query_only;
+  Count hard_negatives;
+  Number temperature;
 
   /// The flags of those that are set, for a message. Empty if none is.
   [[nodiscard]] std::string flags() const;
@@ -61,6 +65,10 @@ struct Arguments {
   std::string query_tags;
   std::string targets;
   std::string query_targets;
+  std::string matches;
+  std::string groups;
+  std::string ids;
+  std::string query_ids;
   std::string cameras;
   std::string query_cameras;
   std::string head;
@@ -96,11 +104,17 @@ struct Arguments {
   std::ptrdiff_t top = 5;
   double false_accept_rate = 0.01;
   std::vector<std::ptrdiff_t> ks;
+  Text side;
+  Count expand;
+  bool rerank = false;
+  bool baseline = false;
 
   std::string rule;
   Number strength;
   bool keep_semidefinite = false;
+  bool flip = false;
   bool cosine = false;
+  std::string spread_rows;
 
   std::uint64_t seed = 0;
   std::optional<int> threads;

@@ -82,6 +82,15 @@ class FitCommand {
 
   Result run() {
     const std::vector<Index> all = all_rows(file_.size());
+    if (!args_.queries.empty()) {
+      const DataFile& queries = queries_for(file_, args_, inputs_);
+      const mensura::Matches matches = inputs_.matches(queries, file_);
+      Result result =
+          finish(methods_[0].fit(queries.rows<S>(), file_.rows<S>(), matches, bar_.control()),
+                 methods_[0], all);
+      result.update({{"queries", queries.size()}, {"matches", matches.size()}});
+      return result;
+    }
     if (!args_.tags.empty()) return fit(all, inputs_.tags(file_, args_.tags));
     if (!args_.pairs.empty()) return fit(all, inputs_.pairs(file_));
     if (!args_.triplets.empty()) return fit(all, inputs_.triplets(file_));
@@ -178,11 +187,13 @@ Outcome fit(const Arguments& args, Inputs& inputs) {
   const std::vector<Method> methods = methods_to_fit(args, inputs);
   DataFile& file = inputs.data(args.data);
   const bool has_supervision_file =
-      !(args.labels + args.pairs + args.triplets + args.tags + args.targets).empty();
+      !(args.labels + args.pairs + args.triplets + args.tags + args.targets + args.queries).empty();
   const bool needs_labels = !has_supervision_file && (args.tune || !methods[0].is_unsupervised());
   if (needs_labels || args.target || (args.label && args.labels.empty())) file.expect_labels();
-  const bool is_encoded = std::ranges::any_of(
-      methods, [&](const Method& method) { return encodes(method, file, args, inputs); });
+  const bool is_encoded =
+      args.queries.empty() && std::ranges::any_of(methods, [&](const Method& method) {
+        return encodes(method, file, args, inputs);
+      });
   return in_precision(args, !is_encoded && file.needs_double(), [&]<Real S>(S) {
     return Outcome{FitCommand<S>(file, methods, is_encoded, args, inputs).run()};
   });

@@ -92,6 +92,8 @@ mensura::CsvOptions Inputs::options_for(const std::string& path, bool is_data) c
 
 DataFile& Inputs::data(const std::string& path) {
   DataFile& file = data_.emplace_back(open(path), options_for(path, true));
+  if (const std::string& ids = data_.size() == 1 ? args_.ids : args_.query_ids; !ids.empty())
+    file.set_ids(take(read_labels(open(ids), file, {.unlabelled = {""}})));
   if (args_.id && !file.has_ids() && args_.queries.empty() && args_.labels.empty())
     throw mensura::FileError(file.report().name + ": has no column \"" + *args_.id +
                              "\", which --id names");
@@ -138,6 +140,16 @@ mensura::Pairs Inputs::pairs(const DataFile& data) {
 
 mensura::Triplets Inputs::triplets(const DataFile& data) {
   return take(read_triplets(open(args_.triplets), data, options_for(args_.triplets, false)));
+}
+
+mensura::Matches Inputs::matches(const DataFile& queries, const DataFile& documents) {
+  const mensura::Matches all = args_.matches.empty()
+                                   ? mensura::Matches::one_to_one(queries.size(), documents.size())
+                                   : take(read_matches(open(args_.matches), queries, documents,
+                                                       options_for(args_.matches, false)));
+  if (args_.groups.empty()) return all;
+  return all.with_groups(
+      take(read_labels(open(args_.groups), queries, options_for(args_.groups, false))));
 }
 
 Matrix<double> Inputs::matrix(const std::string& path) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include <mensura/io/comparison_files.hpp>
+#include <mensura/io/match_file.hpp>
 #include <mensura/io/model_file.hpp>
 
 #include "output.hpp"
@@ -33,7 +34,7 @@ class Inputs {
 
   const mensura::InputFile& open(const std::string& path);
 
-  /// DATA or QUERIES.
+  /// DATA, and in a second call QUERIES.
   DataFile& data(const std::string& path);
 
   /// The same, as the inputs of a model.
@@ -56,6 +57,8 @@ class Inputs {
   mensura::KnownTargets targets(DataFile& data, const std::string& path);
   mensura::Pairs pairs(const DataFile& data);
   mensura::Triplets triplets(const DataFile& data);
+  /// With their groups, if there are any.
+  mensura::Matches matches(const DataFile& queries, const DataFile& documents);
   Matrix<double> matrix(const std::string& path);
 
   /// Empty if no flag steers an encoder.
@@ -127,8 +130,10 @@ template <Real S>
 mensura::FileRows<S> rows_to_compare(const mensura::ModelFile<S>& model, const DataFile& file,
                                      Inputs& inputs, const mensura::Control& control) {
   mensura::FileRows<S> rows = file.rows<S>();
-  const auto* const cosine =
-      model.metric.template get_if<mensura::Normalized<mensura::AnyMetric<S>>>();
+  using Any = mensura::AnyMetric<S>;
+  const auto* const chain = model.metric.template get_if<mensura::Chain<Any, Any>>();
+  const auto* const cosine = (chain != nullptr ? chain->first() : model.metric)
+                                 .template get_if<mensura::Normalized<Any>>();
   const std::vector<Index> zeros =
       cosine != nullptr ? cosine->zero_rows(rows, control) : std::vector<Index>{};
   if (!zeros.empty()) {

@@ -34,7 +34,20 @@ inline bool encodes(const Method& method, const DataFile& file, const Arguments&
   const auto format = file.report().layout.format;
   const bool has_own_units =
       format == mensura::FileFormat::csv || format == mensura::FileFormat::arff;
-  return (is_made_for_tables && has_own_units && !args.settings.scaling) || file.has_text_or_gaps();
+  if (file.has_text_or_gaps()) return true;
+  return is_made_for_tables && has_own_units && !args.settings.scaling &&
+         !(method.name == "auto" && mensura::looks_like_embeddings(file.rows<double>()));
+}
+
+/// The queries that go with `documents`: the same columns, found by name where they have names.
+inline DataFile& queries_for(const DataFile& documents, const Arguments& args, Inputs& inputs) {
+  if (inputs.encoder_options())
+    throw mensura::OptionError(
+        "queries and documents must be plain numbers, so no flag can set their types or gaps");
+  DataFile& queries = inputs.data(args.queries);
+  if (const mensura::Metadata metadata = documents.metadata(); !metadata.columns.empty())
+    queries.match(metadata, std::ssize(metadata.columns));
+  return queries;
 }
 
 /// Each column that the encoder met, for the summary; and a warning of what it overrules.

@@ -24,10 +24,11 @@
 
 namespace cli {
 
-using Learner = std::variant<mensura::ScaledEuclidean, mensura::Cdml, mensura::Rkml,
-                             mensura::Nystrom, mensura::Nca, mensura::Lmnn, mensura::Mlkr,
-                             mensura::Itml, mensura::Lfda, mensura::Rca, mensura::Kissme,
-                             mensura::Whitening, mensura::AdaptiveRkml, mensura::Auto>;
+using Learner =
+    std::variant<mensura::ScaledEuclidean, mensura::Cdml, mensura::Rkml, mensura::Nystrom,
+                 mensura::Nca, mensura::Lmnn, mensura::Mlkr, mensura::Itml, mensura::Lfda,
+                 mensura::Rca, mensura::Kissme, mensura::Whitening, mensura::AdaptiveRkml,
+                 mensura::Auto, mensura::Adapter>;
 
 template <class T>
 const T& look_up(const std::map<std::string, T>& choices, const std::string& name,
@@ -99,13 +100,32 @@ void take_own(L& learner, Settings& settings) {
   }
 }
 
+inline void take_own(mensura::Adapter& learner, Settings& settings) {
+  take(learner.query_only, settings.query_only);
+  take(learner.rank, settings.rank);
+  take(learner.hard_negatives, settings.hard_negatives);
+  take(learner.temperature, settings.temperature);
+}
+
+inline mensura::Goal goal_called(const std::string& name) {
+  using mensura::Goal;
+  return look_up(std::map<std::string, Goal>{{"known-classes", Goal::known_classes},
+                                             {"new-classes", Goal::new_classes}},
+                 name, "--goal");
+}
+
 template <class L>
 void take_settings(L& learner, Settings& settings, Inputs& inputs) {
   using mensura::Scaling;
-  take(learner.scaling, settings.scaling, "--scaling",
-       std::map<std::string, Scaling>{{"standardize", Scaling::standardize},
-                                      {"uniform", Scaling::uniform},
-                                      {"none", Scaling::none}});
+  if constexpr (requires { learner.scaling; }) {
+    take(learner.scaling, settings.scaling, "--scaling",
+         std::map<std::string, Scaling>{{"standardize", Scaling::standardize},
+                                        {"uniform", Scaling::uniform},
+                                        {"none", Scaling::none}});
+  }
+  if constexpr (requires { learner.goal; }) {
+    if (settings.goal) learner.goal = goal_called(*std::exchange(settings.goal, std::nullopt));
+  }
   if constexpr (requires { learner.dimensions; }) take(learner.dimensions, settings.dimensions);
   if constexpr (requires { learner.shrinkage; }) take(learner.shrinkage, settings.shrinkage);
   if constexpr (requires { learner.k; }) take(learner.k, settings.neighbours);
@@ -132,6 +152,7 @@ inline Learner make_learner(const std::string& name, Settings& settings, Inputs&
       {"rkml", mensura::Rkml{}},
       {"adaptive-rkml", mensura::AdaptiveRkml{}},
       {"auto", mensura::Auto{}},
+      {"adapter", mensura::Adapter{}},
       {"nystrom", mensura::Nystrom{}},
       {"nca", mensura::Nca{}},
       {"lmnn", mensura::Lmnn{}},
@@ -187,6 +208,26 @@ struct Method {
             return {std::move(metric), std::move(report)};
           } else {
             throw mensura::OptionError(name + " cannot learn from this kind of supervision");
+          }
+        },
+        learner);
+  }
+
+  template <mensura::RowData Q, mensura::RowData D, class S = typename Q::Scalar>
+  [[nodiscard]] mensura::Fitted<mensura::AnyMetric<S>> fit(const Q& queries, const D& documents,
+                                                           const mensura::Matches& matches,
+                                                           const mensura::Control& control) const {
+    return std::visit(
+        [&]<class L>(const L& chosen) -> mensura::Fitted<mensura::AnyMetric<S>> {
+          if constexpr (mensura::MatchLearner<L, S>) {
+            auto [metric, report] =
+                mensura::fit_matches(chosen, queries, documents, matches, control);
+            return {std::move(metric), std::move(report)};
+          } else if constexpr (requires { chosen.fit(documents, control); }) {  // A baseline.
+            auto [metric, report] = chosen.fit(documents, control);
+            return {std::move(metric), std::move(report)};
+          } else {
+            throw mensura::OptionError(name + " cannot learn from matches");
           }
         },
         learner);

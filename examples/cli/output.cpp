@@ -180,9 +180,13 @@ void check_output(const Arguments& args) {
   // Only a model that training goes on from may be replaced: by its own continuation.
   std::vector<std::filesystem::path> inputs;
   for (const std::string& name :
-       {args.model, args.data, args.queries, args.labels, args.query_labels, args.pairs,
-        args.triplets, args.tags, args.query_tags, args.targets, args.query_targets, args.cameras,
-        args.query_cameras, args.head, args.matrix, args.settings.prior.value_or("")}) {
+       {args.model,         args.data,          args.queries,
+        args.labels,        args.query_labels,  args.pairs,
+        args.triplets,      args.tags,          args.query_tags,
+        args.targets,       args.query_targets, args.cameras,
+        args.query_cameras, args.head,          args.matrix,
+        args.matches,       args.groups,        args.ids,
+        args.query_ids,     args.spread_rows,   args.settings.prior.value_or("")}) {
     inputs.emplace_back(split_path(name).file);
   }
   mensura::check_output(output_path(args), inputs);

@@ -1,6 +1,7 @@
+#include <mensura/evaluate/retrieval_gain.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/evaluate/verification.hpp>
-#include <mensura/refine/choice.hpp>
+#include <mensura/search/expansion.hpp>
 #include <mensura/search/neighbour_index.hpp>
 
 #include "commands.hpp"
@@ -8,9 +9,6 @@
 
 namespace cli {
 namespace {
-
-using mensura::Mahalanobis;
-using mensura::Refinement;
 
 Result describe(const mensura::RetrievalScores& scores) {
   Result result{{"precision_at_1", scores.precision_at_1},
@@ -22,7 +20,12 @@ Result describe(const mensura::RetrievalScores& scores) {
                 {"queries_without_match", scores.queries_without_match},
                 {"excluded_by_camera", scores.excluded_by_camera}};
   for (const auto& [k, recall] : scores.recall_at) {
-    result["at_k"].push_back({{"k", k}, {"recall", recall}, {"map", scores.map_at.at(k)}});
+    result["at_k"].push_back({{"k", k},
+                              {"recall", recall},
+                              {"map", scores.map_at.at(k)},
+                              {"matches_found", scores.matches_found_at.at(k)},
+                              {"map_over_r", scores.map_over_r_at.at(k)},
+                              {"ndcg", scores.ndcg_at.at(k)}});
   }
   return result;
 }
@@ -42,95 +45,87 @@ Result describe(const mensura::Verification& verification, double false_accept_r
   return result;
 }
 
-Result describe(const char* stage, const mensura::MatrixSummary& matrix, bool with_spectrum) {
-  const auto or_null = [](const Number& value) { return value ? Result(*value) : Result(); };
-  Result result{{"matrix", stage},
-                {"trace", matrix.trace},
-                {"frobenius_norm", matrix.frobenius_norm},
-                {"trace_over_norm", or_null(matrix.trace_over_norm)},
-                {"norm_over_trace", or_null(matrix.norm_over_trace)},
-                {"largest_eigenvalue", matrix.spectrum.maxCoeff()},
-                {"least_eigenvalue", matrix.spectrum.minCoeff()}};
-  if (with_spectrum)
-    result["spectrum"] = std::vector(matrix.spectrum.begin(), matrix.spectrum.end());
-  return result;
+/// Each measure beside the plain cosine's, with the 95% interval of their difference.
+Result describe_gains(const mensura::RetrievalScores& learned,
+                      const mensura::RetrievalScores& cosine) {
+  using mensura::QueryScores;
+  Result lines = Result::array();
+  for (const auto& [name, measure] : {std::pair("precision_at_1", &QueryScores::precision_at_1),
+                                      {"map_at_r", &QueryScores::map_at_r},
+                                      {"mean_reciprocal_rank", &QueryScores::reciprocal_rank}}) {
+    const mensura::RetrievalGain gain = mensura::retrieval_gain(learned, cosine, measure);
+    lines.push_back({{"measure", name},
+                     {"cosine", gain.baseline},
+                     {"gain", gain.learned - gain.baseline},
+                     {"low", gain.low},
+                     {"high", gain.high}});
+  }
+  return lines;
 }
 
-mensura::RetrievalOptions retrieval_options(const Arguments& args) {
-  mensura::RetrievalOptions options{.junk = args.junk, .unlabelled = {""}};
-  if (!args.ks.empty()) options.ks = args.ks;
-  return options;
-}
-
-/// The candidates that the rule and strength on the command line leave open.
-std::vector<Refinement> candidates_for(const Arguments& args) {
-  std::vector<Refinement> candidates = mensura::refinement_candidates();
-  if (args.rule != "auto") {
-    std::erase_if(candidates,
-                  [&](const Refinement& each) { return to_string(each.rule) != args.rule; });
-  }
-  if (args.strength || args.data.empty()) {
-    for (Refinement& each : candidates)
-      each.strength = args.strength.value_or(Refinement{}.strength);
-    candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
-  }
-  for (Refinement& each : candidates) each.keep_semidefinite = args.keep_semidefinite;
-  return candidates;
-}
-
-template <class M, Real S>
-Result refine_and_save(const M& metric, const mensura::ModelFile<S>& model, const Arguments& args,
-                       Inputs& inputs) {
-  const ProgressBar bar(args, "refine");
-  const std::vector<Refinement> candidates = candidates_for(args);
-  const auto finish = [&](const auto& refined, const Refinement& how) {
-    mensura::save(refined.metric, output_path(args), model.metadata);
-    return Result{{"rule", how.strength > 0 ? to_string(how.rule) : "unchanged"},
-                  {"strength", how.strength},
-                  {"clipped_eigenvalues", refined.report.clipped_eigenvalues},
-                  {"matrices",
-                   {describe("before", refined.report.before, args.json),
-                    describe("after", refined.report.after, args.json)}}};
-  };
-  if (args.data.empty())
-    return finish(candidates.front().apply(metric, bar.control()), candidates.front());
-
-  DataFile& file = inputs.data_for(model, args.data);
-  const auto choice = mensura::choose_refinement(
-      metric, file.rows<S>(), inputs.labels(file, args.labels),
-      {.candidates = candidates, .retrieval = retrieval_options(args)}, bar.control());
-  Result result = finish(choice, choice.trials[choice.best].refinement);
-  for (const auto& [how, scores] : choice.trials) {
-    result["sweep"].push_back({{"rule", how.strength > 0 ? to_string(how.rule) : "unchanged"},
-                               {"strength", how.strength},
-                               {"map_at_r", scores.map_at_r},
-                               {"precision_at_1", scores.precision_at_1}});
-  }
-  return result;
+/// With --expand, expanded among the rows of `gallery` that are `ranked`.
+template <Real S>
+mensura::AnyMetric<S> metric_for(const mensura::ModelFile<S>& model,
+                                 const mensura::FileRows<S>& gallery,
+                                 const std::vector<Index>& ranked, const Arguments& args) {
+  if (!args.expand) return model.metric;
+  if (*args.expand < 1) throw mensura::OptionError("--expand must be at least 1");
+  return mensura::Expanded(model.metric, mensura::SelectedRows(gallery, ranked),
+                           {.count = *args.expand}, control_from(args));
 }
 
 template <Real S>
-Result refine_model(const mensura::ModelFile<S>& model, const Arguments& args, Inputs& inputs) {
-  const auto* const cosine =
-      model.metric.template get_if<mensura::Normalized<mensura::AnyMetric<S>>>();
-  const auto* const linear =
-      (cosine ? cosine->inner() : model.metric).template get_if<Mahalanobis<S>>();
-  if (linear == nullptr)
-    throw mensura::DataError(args.model + ": only a Mahalanobis metric can be refined");
-  return cosine || args.cosine ? refine_and_save(mensura::Normalized(*linear), model, args, inputs)
-                               : refine_and_save(*linear, model, args, inputs);
+Result evaluate_rankings(const mensura::ModelFile<S>& model, DataFile& gallery,
+                         const mensura::FileRows<S>& rows, const Arguments& args, Inputs& inputs) {
+  const mensura::Control control = control_from(args);
+  DataFile* const asking = args.queries.empty() ? nullptr : &inputs.data_for(model, args.queries);
+  const mensura::FileRows<S> queries =
+      asking != nullptr ? rows_to_compare(model, *asking, inputs, control) : rows;
+  const bool has_labels = gallery.has_labels() || !(args.labels + args.query_labels).empty();
+  const bool by_matches =
+      asking != nullptr && (!args.matches.empty() || (!has_labels && !asking->has_labels()));
+  if (!by_matches && !args.groups.empty())
+    throw mensura::OptionError("--groups goes with matches, not with labels");
+
+  const mensura::Matches matches =
+      by_matches ? inputs.matches(*asking, gallery) : mensura::Matches();
+  const Labels labels = by_matches ? Labels() : inputs.labels(gallery, args.labels);
+  const Labels query_labels =
+      by_matches || asking == nullptr ? Labels() : inputs.labels(*asking, args.query_labels);
+  mensura::RetrievalOptions options{.junk = args.junk, .unlabelled = {""}};
+  if (!args.ks.empty()) options.ks = args.ks;
+  if (!args.cameras.empty()) options.gallery_cameras = inputs.cameras(gallery, args.cameras);
+  if (asking != nullptr && !args.query_cameras.empty())
+    options.query_cameras = inputs.cameras(*asking, args.query_cameras);
+  const auto score = [&](const mensura::AnyMetric<S>& metric) {
+    if (by_matches)
+      return mensura::evaluate_retrieval(metric, queries, rows, matches, options, control);
+    return asking == nullptr ? mensura::evaluate_retrieval(metric, rows, labels, options, control)
+                             : mensura::evaluate_retrieval(metric, queries, query_labels, rows,
+                                                           labels, options, control);
+  };
+
+  const mensura::RetrievalScores cosine =
+      args.baseline ? score(mensura::plain_cosine<S>(rows.cols())) : mensura::RetrievalScores();
+  if (args.rerank) options.rerank.emplace();
+  const mensura::RetrievalScores scores = score(metric_for(
+      model, rows, by_matches ? all_rows(rows.rows()) : labels.rows_except(args.junk), args));
+  Result result = describe(scores);
+  if (by_matches && args.matches.empty())
+    result["report"] = {"with no labels and no --matches, query i matches document i"};
+  if (args.baseline) result["baseline"] = describe_gains(scores, cosine);
+  return result;
 }
 
 /// The lines of a search, which runs a batch of queries at a time as they are written.
 template <Real S>
 struct SearchLines {
-  std::shared_ptr<const mensura::NeighbourIndex<mensura::AnyMetric<S>>> index;
-  std::optional<mensura::FileRows<S>> rows;  ///< Empty for the index's own.
+  /// For a batch, and the place of its first among `queries`.
+  std::function<mensura::Neighbours<S>(std::span<const Index>, Index)> search;
   std::vector<Index> queries;
   Labels query_ids;
   Labels ids;
-  Index k;
-  mensura::Control control;
+  Index found_for_each;
 
   [[nodiscard]] std::vector<std::string> columns() const {
     std::vector<std::string> names{"query", "rank", "row", "distance"};
@@ -141,11 +136,9 @@ struct SearchLines {
 
   void operator()(const Listing::Write& write) const {
     Listing::Line line;
-    const Index batch_size = std::clamp<Index>(500'000 / std::min(k, index->size() + 1), 1, 3072);
+    const Index batch_size = std::clamp<Index>(500'000 / found_for_each, 1, 3072);
     in_batches(queries, batch_size, [&](std::span<const Index> batch) {
-      const auto [found, distances] =
-          rows ? index->search(mensura::select_rows(*rows, batch), k, control)
-               : index->search_self(batch, k, control);
+      const auto [found, distances] = search(batch, batch.data() - queries.data());
       for (Index i = 0; i < found.rows(); ++i) {
         for (Index n = 0; n < found.cols(); ++n) {
           line = {batch[i], n + 1, found(i, n), distances(i, n)};
@@ -160,43 +153,20 @@ struct SearchLines {
 
 }  // namespace
 
-Outcome refine(const Arguments& args, Inputs& inputs) {
-  if (args.rule == "auto" && args.data.empty())
-    throw mensura::OptionError("--rule auto needs rows of held-out classes; give --validate");
-  if (!args.model.empty())
-    return with_model(args, inputs, [&](const auto& model) {
-      return Outcome{refine_model(model, args, inputs)};
-    });
-  if (args.head.empty() && args.matrix.empty())
-    throw mensura::OptionError("refine needs MODEL, --head or --matrix");
-  return in_precision(args, false, [&]<Real S>(S) {
-    const auto metric = args.head.empty() ? Mahalanobis<S>::from_matrix(inputs.matrix(args.matrix))
-                                          : Mahalanobis<S>::from_factor(inputs.matrix(args.head));
-    return Outcome{refine_model<S>({metric, {}}, args, inputs)};
-  });
-}
-
 Outcome evaluate(const Arguments& args, Inputs& inputs) {
   return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) -> Outcome {
     const mensura::Control control = control_from(args);
     DataFile& gallery = inputs.data_for(model, args.data);
     const mensura::FileRows<S> rows = rows_to_compare(model, gallery, inputs, control);
-    if (!args.pairs.empty()) {
-      return {describe(
-          mensura::evaluate_verification(model.metric, rows, inputs.pairs(gallery), control),
-          args.false_accept_rate)};
+    if (args.pairs.empty()) return {evaluate_rankings(model, gallery, rows, args, inputs)};
+    const mensura::Pairs pairs = inputs.pairs(gallery);
+    Result result = describe(mensura::evaluate_verification(model.metric, rows, pairs, control),
+                             args.false_accept_rate);
+    if (args.baseline) {
+      const mensura::AnyMetric<S> cosine = mensura::plain_cosine<S>(rows.cols());
+      result["cosine_auc"] = mensura::evaluate_verification(cosine, rows, pairs, control).auc();
     }
-    const Labels labels = inputs.labels(gallery, args.labels);
-    mensura::RetrievalOptions options = retrieval_options(args);
-    if (!args.cameras.empty()) options.gallery_cameras = inputs.cameras(gallery, args.cameras);
-    if (args.queries.empty())
-      return {describe(mensura::evaluate_retrieval(model.metric, rows, labels, options, control))};
-    DataFile& queries = inputs.data_for(model, args.queries);
-    if (!args.query_cameras.empty())
-      options.query_cameras = inputs.cameras(queries, args.query_cameras);
-    return {describe(mensura::evaluate_retrieval(
-        model.metric, rows_to_compare(model, queries, inputs, control),
-        inputs.labels(queries, args.query_labels), rows, labels, options, control))};
+    return {result};
   });
 }
 
@@ -206,26 +176,46 @@ Outcome search(const Arguments& args, Inputs& inputs) {
   return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
     const mensura::Control control = control_from(args);
     DataFile& gallery = inputs.data_for(model, args.data);
-    const auto index = std::make_shared<mensura::NeighbourIndex<mensura::AnyMetric<S>>>(
-        model.metric, rows_to_compare(model, gallery, inputs, control), control);
+    const mensura::FileRows<S> rows = rows_to_compare(model, gallery, inputs, control);
+    const std::vector<Index> ranked =
+        args.junk.empty() ? all_rows(gallery.size())
+                          : inputs.labels(gallery, args.labels).rows_except(args.junk);
+    const mensura::AnyMetric<S> metric = metric_for(model, rows, ranked, args);
     const Labels ids = inputs.ids(gallery, args.labels);
-    SearchLines<S> lines{index, {}, all_rows(gallery.size()), ids, ids, k, control};
-    if (!args.junk.empty()) {
-      lines.queries = inputs.labels(gallery, args.labels).rows_except(args.junk);
-      for (Index row = 0; row < gallery.size(); ++row) {
-        if (!std::ranges::binary_search(lines.queries, row)) index->remove(row);
-      }
-    }
+    SearchLines<S> lines{{}, ranked, ids, ids, std::min(k, gallery.size() + 1)};
+    std::optional<mensura::FileRows<S>> queries;
     if (!args.queries.empty()) {
-      const DataFile& queries = inputs.data_for(model, args.queries);
-      const mensura::FileRows<S>& rows =
-          lines.rows.emplace(rows_to_compare(model, queries, inputs, control));
-      lines.queries = all_rows(queries.size());
-      lines.query_ids = queries.ids();
+      const DataFile& file = inputs.data_for(model, args.queries);
+      queries = rows_to_compare(model, file, inputs, control);
+      lines.queries = all_rows(file.size());
+      lines.query_ids = file.ids();
       // Nothing may be printed before a bad query is refused.
       in_batches(lines.queries, 3072, [&](std::span<const Index> batch) {
-        static_cast<void>(model.metric.embed(mensura::select_rows(rows, batch), control));
+        static_cast<void>(
+            model.metric.embed_queries(mensura::select_rows(*queries, batch), control));
       });
+    }
+
+    if (args.rerank) {  // It needs all queries at once.
+      const mensura::SelectedRows kept(rows, ranked);
+      mensura::Neighbours<S> all =
+          queries ? mensura::Reranking{}.search(metric, *queries, kept, k, control)
+                  : mensura::Reranking{}.search_self(metric, kept, k, control);
+      for (Index n = 0; n < all.ids.size(); ++n) all.ids(n) = ranked[all.ids(n)];
+      lines.search = [all](std::span<const Index> batch, Index first) -> mensura::Neighbours<S> {
+        return {all.ids.middleRows(first, std::ssize(batch)),
+                all.distances.middleRows(first, std::ssize(batch))};
+      };
+    } else {
+      const auto index =
+          std::make_shared<mensura::NeighbourIndex<mensura::AnyMetric<S>>>(metric, rows, control);
+      for (Index row = 0; row < gallery.size(); ++row) {
+        if (!std::ranges::binary_search(ranked, row)) index->remove(row);
+      }
+      lines.search = [=](std::span<const Index> batch, Index /*first*/) {
+        return queries ? index->search(mensura::select_rows(*queries, batch), k, control)
+                       : index->search_self(batch, k, control);
+      };
     }
     return Outcome{Result{{"queries", lines.queries.size()}},
                    Listing{"neighbours", lines.columns(), lines}};

@@ -39,7 +39,7 @@ class Tables(ProgramTest):
 
     def write_table(self, name, rows):
         rows = list(rows)
-        with open(self.folder / name, "w", newline="", encoding="utf-8") as file:
+        with (self.folder / name).open("w", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
             writer.writerows(rows)
@@ -55,7 +55,9 @@ class Tables(ProgramTest):
         self.assertRegex(" ".join(fitted["report"]), "encoded 6 columns.*tried: .*chose")
         self.assertLess(fitted["held_out"]["learned"], fitted["held_out"]["untrained"] / 2)
         info = self.result("info m.npz")
-        self.assertEqual([info[k] for k in ("format_version", "vote", "precision")], [2, "soft", "float"])
+        self.assertEqual(
+            [info[k] for k in ("format_version", "vote", "precision")], [2, "soft", "float"]
+        )
 
         found = self.result("classify m.npz train.csv new.csv --probabilities")
         truth = np.array([row["left"] == "yes" for row in customers(200, 2)])
@@ -106,7 +108,9 @@ class Tables(ProgramTest):
         fit = "fit t.csv --method euclidean -o m.npz"
         self.refused(fit, "line 12", '"income"', '"unknown"', "--missing")
         types = self.types(self.result(f"{fit} --missing unknown --categorical age --type city=id"))
-        self.assertEqual([types[c] for c in ("income", "age", "city")], ["number", "category", "id"])
+        self.assertEqual(
+            [types[c] for c in ("income", "age", "city")], ["number", "category", "id"]
+        )
         self.result("embed m.npz t.csv -o e.npy")
         self.refused(f"{fit} --type city=town", "--type", "category")
 
@@ -116,6 +120,7 @@ class Tables(ProgramTest):
         self.write("t.csv", "\n".join(["school;home;label", *lines]))
         fitted = self.result("fit t.csv --method euclidean -o m.npz")
         self.assertEqual(self.types(fitted), {"school": "category", "home": "category"})
+        self.assertIn('"College" and "college" are two categories', fitted["warnings"][0])
 
     def test_nan_in_an_array_is_a_gap_only_for_the_table_methods(self):
         x = np.random.default_rng(0).standard_normal((200, 3))

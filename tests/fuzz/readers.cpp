@@ -1,6 +1,7 @@
 #include <cstdint>
 
 #include <mensura/io/comparison_files.hpp>
+#include <mensura/io/match_file.hpp>
 #include <mensura/io/model_file.hpp>
 
 // A libFuzzer target for the readers of every format, told apart as a user's files would be. Any
@@ -58,6 +59,7 @@ void read(const std::string& bytes) {
   attempt([&] { return data.labels(); });
   attempt([&] { return read_tags(file, data); });
   attempt([&] { return read_pairs(file, data); });
+  attempt([&] { return read_matches(file, data, data); });
 }
 
 }  // namespace

@@ -103,7 +103,7 @@ TEST_CASE("Cdml checks its comparisons") {
   CHECK(quick.fit(x, Triplets{{0, 1, 2}, {4, 0, 5}})
             .report.count(Warning::Kind::skipped_comparisons) == 1);
   CHECK_ERROR(DataError, quick.fit(x, Pairs{}), "empty");
-  CHECK_ERROR(DataError, quick.fit(x, Pairs{{0, 1, true}}), "no usable pair is dissimilar");
+  CHECK_ERROR(DataError, quick.fit(x, Pairs{{0, 1, false}}), "no usable pair is similar");
   CHECK_ERROR(DataError, quick.fit(x, Pairs{{0, 1, true}, {0, 6, false}}), "pair 1", "index 6");
   CHECK_ERROR(DataError, quick.fit(x, Triplets{{0, 1, -1}}), "triplet 0", "index -1");
   CHECK_ERROR(DataError, quick.fit(x, Triplets{{0, 1, 2, -0.5}}), "triplet 0", "weight is -0.5");

@@ -3,19 +3,6 @@
 // The hold-out, and the two things that rest on it: early stopping, and Auto.
 
 namespace mensura::test {
-namespace {
-
-HeldOutScore score_in(const Report& report) {
-  REQUIRE(report.held_out);
-  return report.held_out.value_or(HeldOutScore{});
-}
-
-bool has_note(const Report& report, std::string_view part) {
-  return std::ranges::any_of(
-      report.notes, [&](const std::string& note) { return note.find(part) != std::string::npos; });
-}
-
-}  // namespace
 
 TEST_CASE(
     "Held-out rows and their copies are never trained on, and their score is the Brier score") {

@@ -140,6 +140,16 @@ inline bool mentions(const std::vector<Warning>& warnings, std::string_view part
   return messages(warnings).find(part) != std::string::npos;
 }
 
+inline bool has_note(const Report& report, std::string_view part) {
+  return std::ranges::any_of(
+      report.notes, [&](const std::string& note) { return note.find(part) != std::string::npos; });
+}
+
+inline HeldOutScore score_in(const Report& report) {
+  REQUIRE(report.held_out);
+  return report.held_out.value_or(HeldOutScore{});
+}
+
 /// A folder that is removed with this.
 class TemporaryFolder {
  public:

@@ -33,6 +33,18 @@ Sample<S> blobs(Index rows, Index columns, Index classes, Index informative, dou
   return sample;
 }
 
+/// Like a network's: classes that differ in all columns, and a few strong directions of nuisance
+/// that are the same for every class and every seed.
+template <Real S>
+Sample<S> embeddings(Index rows, Index columns, Index classes, double nuisance,
+                     std::uint64_t seed = 1) {
+  Sample<S> sample = blobs<S>(rows, columns, classes, columns, 1, seed);
+  const Matrix<S> directions = detail::Random(99).normal_matrix<S>(3, columns);
+  const Matrix<S> amounts = detail::Random(seed + 100).normal_matrix<S>(rows, 3);
+  sample.x += static_cast<S>(nuisance) * amounts.lazyProduct(directions);
+  return sample;
+}
+
 enum class Shape : std::uint8_t { moons, circles, crossing };
 
 /// The CDML paper's three sets in the plane, each of two classes.

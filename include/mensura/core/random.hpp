@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -69,5 +70,16 @@ class Random {
  private:
   std::mt19937_64 engine_;
 };
+
+/// At most `count` of `items`, drawn at random, in their order.
+template <class T>
+std::vector<T> thinned(const std::vector<T>& items, Index count, Random& random) {
+  if (std::ssize(items) <= count) return items;
+  std::vector<Index> places = random.sample(std::ssize(items), count);
+  std::sort(places.begin(), places.end());
+  std::vector<T> kept;
+  for (const Index place : places) kept.push_back(items[place]);
+  return kept;
+}
 
 }  // namespace mensura::detail

@@ -47,6 +47,8 @@ struct Warning {
     doubtful_type,    ///< A column could also be of another type.
     label_leak,       ///< One column alone gives the labels or targets away.
     unseen_values,    ///< Categories or gaps that the training rows did not have.
+    embeddings,       ///< The rows look like a network's, which this learner may make worse.
+    zero_rows,        ///< Rows of zeros, which have no cosine.
   };
 
   Kind kind{};
@@ -57,7 +59,7 @@ struct Warning {
 /// How a model did on rows that it was not trained on. Lower is better.
 struct HeldOutScore {
   std::string measure{};
-  Index count = 0;  ///< Of the held-out rows, pairs or triplets.
+  Index count = 0;  ///< Of the held-out rows, pairs, triplets, classes or groups.
   double learned = 0;
   double untrained = 0;  ///< The same without learning.
 };
@@ -143,6 +145,10 @@ namespace detail {
 /// Adds a warning that reads "`what`: `count`", unless the count is 0.
 inline void warn(Report& report, Warning::Kind kind, Index count, std::string_view what) {
   if (count > 0) report.warnings.push_back({kind, count, concat(what, ": ", count)});
+}
+
+inline void drop_warning(Report& report, Warning::Kind kind) {
+  std::erase_if(report.warnings, [&](const Warning& warning) { return warning.kind == kind; });
 }
 
 inline void warn_unchanged(Report& report) {

@@ -84,6 +84,13 @@ class Rows {
     return kept;
   }
 
+  /// The same rows, which a `TwoSided` model then maps as queries.
+  [[nodiscard]] Rows as_queries() const {
+    Rows queries = *this;
+    queries.are_queries_ = true;
+    return queries;
+  }
+
   /// One row of `inputs` values: a vector of either orientation, or a contiguous range.
   template <class V>
   static Rows single(const V& vector, Index inputs, std::string_view name) {
@@ -105,6 +112,7 @@ class Rows {
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index cols() const { return cols_; }
   [[nodiscard]] std::string_view name() const { return name_; }
+  [[nodiscard]] bool are_queries() const { return are_queries_; }
 
   /// Fills `out` with the rows from `first` on.
   void read(Index first, View<S> out) const {
@@ -172,6 +180,7 @@ class Rows {
   Index rows_;
   Index cols_;
   std::string_view name_;
+  bool are_queries_ = false;
 
   const S* data_ = nullptr;
   Index row_stride_ = 0;

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <mensura/core/comparisons.hpp>
+#include <mensura/core/goal.hpp>
 #include <mensura/core/selected_rows.hpp>
 #include <mensura/core/vote.hpp>
+#include <mensura/evaluate/retrieval.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/search/vote_error.hpp>
@@ -18,13 +20,27 @@
 namespace mensura::detail {
 
 /// How much a `HoldOut` sets aside. It has up to five folds, each a fifth of the supervision.
-struct HoldOutSize {
+struct HoldOutPlan {
   Index tested = 1;  ///< Folds are added until so many rows or comparisons are held out.
   Index most_training_rows = std::numeric_limits<Index>::max();
+  Goal goal = Goal::known_classes;
+  Index most_tested = 2000;  ///< The rows or links of one fold that are judged.
 };
 
+/// One error for each group, with the mean of all `errors`, which come with their groups. Errors
+/// within a group are not independent, and `standard_gain` must not take them to be.
+inline VoteErrors errors_by_group(const std::vector<std::pair<Index, double>>& errors) {
+  std::map<Index, double> sums;
+  for (const auto& [group, error] : errors) sums[group] += error;
+  VoteErrors grouped;
+  for (const auto& entry : sums)
+    grouped.each.push_back(entry.second * std::ssize(sums) / std::ssize(errors));
+  return grouped;
+}
+
 /// Rows with `Labels`, `Tags` or `Targets` that are held out, and predicted by the soft vote of
-/// training rows. Too few rows give no folds.
+/// training rows; or for new classes, whole classes whose rows must find one another. Too few give
+/// no folds.
 template <class Supervision>
 class HoldOut {
  public:
@@ -34,29 +50,34 @@ class HoldOut {
     /// The rows whose embeddings `errors` takes: those that vote, then the held-out ones.
     std::vector<Index> judged;
     Index voters;
+    Labels new_classes{};  ///< Of the judged rows, for that goal.
   };
 
-  static constexpr const char* measure =
-      std::same_as<Supervision, Labels> ? "Brier score" : "mean squared error";
-
   template <Real S>
-  HoldOut(const Rows<S>& rows, const Supervision& supervision, HoldOutSize size, std::uint64_t seed)
-      : ballots_(supervision) {
+  HoldOut(const Rows<S>& rows, const Supervision& supervision, HoldOutPlan plan, std::uint64_t seed)
+      : ballots_(supervision), goal_(plan.goal) {
     if (rows.rows() < 10) return;
+    if constexpr (std::same_as<Supervision, Labels>) {
+      if (goal_ == Goal::new_classes) {
+        hold_out_classes(supervision, plan, seed);
+        return;
+      }
+    }
     // Only a sample is split. The other rows may all be trained on.
     Random random(seed);
-    std::vector<Index> sample = random.sample(rows.rows(), std::min(rows.rows(), most_split_rows));
+    std::vector<Index> sample =
+        random.sample(rows.rows(), std::min(rows.rows(), 5 * plan.most_tested));
     std::sort(sample.begin(), sample.end());
     Index tested = 0;
     for (const Split& split : fifths(rows, supervision, sample, seed)) {
-      if (tested >= size.tested || split.test.empty()) continue;
+      if (tested >= plan.tested || split.test.empty()) continue;
       std::vector<Index> test;
       for (const Index place : split.test) test.push_back(sample[place]);
       std::vector<Index> train = first_indices(rows.rows());
       std::erase_if(train,
                     [&](Index row) { return std::binary_search(test.begin(), test.end(), row); });
-      train = at_most(size.most_training_rows, std::move(train), random);
-      std::vector<Index> judged = at_most(most_voters, train, random);
+      train = thinned(train, plan.most_training_rows, random);
+      std::vector<Index> judged = thinned(train, most_voters, random);
       const Index voters = std::ssize(judged);
       judged.insert(judged.end(), test.begin(), test.end());
       folds_.push_back({train, supervision.select(train), std::move(judged), voters});
@@ -66,20 +87,27 @@ class HoldOut {
 
   [[nodiscard]] const std::vector<Fold>& folds() const { return folds_; }
 
-  /// The squared error of each held-out row, given each of the first folds' embeddings.
+  [[nodiscard]] const char* measure() const {
+    if (goal_ == Goal::new_classes) return "1 - MAP@R";
+    return std::same_as<Supervision, Labels> ? "Brier score" : "mean squared error";
+  }
+
+  /// The error of each held-out row or class, given the embeddings of each fold from `first` on.
   template <Real S>
-  [[nodiscard]] VoteErrors errors(std::span<const Matrix<S>> embeddings,
-                                  const Control& control) const {
+  [[nodiscard]] VoteErrors errors(std::span<const Matrix<S>> embeddings, const Control& control,
+                                  Index first = 0) const {
+    const std::span<const Fold> folds = std::span(folds_).subspan(first, embeddings.size());
+    if (goal_ == Goal::new_classes) return retrieval_errors(folds, embeddings, Workers(control));
     Index k = Vote::soft().voters();
     std::vector<Index> queries;
-    for (const Fold& fold : std::span(folds_).first(embeddings.size())) {
+    for (const Fold& fold : folds) {
       k = std::min(k, fold.voters);
       queries.insert(queries.end(), fold.judged.begin() + fold.voters, fold.judged.end());
     }
     Neighbours<S> all{Matrix<Index>(std::ssize(queries), k), Matrix<S>(std::ssize(queries), k)};
     for (Index f = 0, next = 0; f < std::ssize(embeddings); ++f) {
       const Matrix<S>& points = embeddings[f];
-      const Fold& fold = folds_[f];
+      const Fold& fold = folds[f];
       const NeighbourIndex index(Euclidean<S>(points.cols()),
                                  as_matrix(points.data(), fold.voters, points.cols()), control);
       const Neighbours<S> found = index.search(
@@ -94,15 +122,51 @@ class HoldOut {
   }
 
  private:
-  static constexpr Index most_split_rows = 10000;
   static constexpr Index most_voters = 8000;
 
-  static std::vector<Index> at_most(Index count, std::vector<Index> rows, Random& random) {
-    if (std::ssize(rows) <= count) return rows;
-    random.sample_to_front(rows, count);
-    rows.resize(count);
-    std::sort(rows.begin(), rows.end());
-    return rows;
+  /// Classes differ more than rows do, so folds are added until 30 are held out. A fold of under
+  /// five classes would be too easy to tell anything, unless there are only two folds.
+  void hold_out_classes(const Labels& labels, HoldOutPlan plan, std::uint64_t seed) {
+    const Index classes = count_filled_classes(labels);
+    if (classes < 4) return;
+    Random random(seed);
+    Index tested_classes = 0;
+    Index tested_rows = 0;
+    for (const Split& split : class_folds(labels, std::clamp<Index>(classes / 5, 2, 5), seed)) {
+      if (tested_classes >= 30 && tested_rows >= plan.tested) break;
+      const std::vector<std::vector<Index>> members = labels.select(split.test).rows_by_class();
+      const Index share = std::max<Index>(plan.most_tested / std::ssize(members), 10);
+      std::vector<Index> judged;
+      Index with_mates = 0;
+      for (const Index c : random.sample(std::ssize(members), std::ssize(members))) {
+        if (std::ssize(judged) >= plan.most_tested) break;
+        for (const Index place : thinned(members[c], share, random))
+          judged.push_back(split.test[place]);
+        with_mates += members[c].size() > 1 ? 1 : 0;
+      }
+      const std::vector<Index> train = thinned(split.train, plan.most_training_rows, random);
+      const Labels known = labels.select(train);
+      if (with_mates < 2 || known.class_count() < 2 || known.class_count() == known.size())
+        continue;
+      folds_.push_back({train, known, judged, 0, labels.select(judged)});
+      tested_classes += with_mates;
+      tested_rows += std::ssize(judged);
+    }
+  }
+
+  template <Real S>
+  static VoteErrors retrieval_errors(std::span<const Fold> folds,
+                                     std::span<const Matrix<S>> embeddings,
+                                     const Workers& workers) {
+    std::vector<std::pair<Index, double>> errors;
+    for (Index f = 0; f < std::ssize(folds); ++f) {
+      const Labels& classes = folds[f].new_classes;
+      const Relevance relevance(classes, classes, {.ks = {}}, true);
+      for (const QueryScores& one :
+           score_points<S>(nullptr, embeddings[f], {}, relevance, {}, workers).each)
+        errors.emplace_back(one.group * std::ssize(folds) + f, 1 - one.map_at_r);
+    }
+    return errors_by_group(errors);
   }
 
   /// Of the places in `sample`. Each has its share of every class, and all copies of a row, unless
@@ -117,123 +181,7 @@ class HoldOut {
   }
 
   Ballots ballots_;
-  std::vector<Fold> folds_;
-};
-
-/// Pairs or triplets that are held out: those that name any of a few rows, which training then
-/// never compares. Too few comparisons give no folds.
-template <class Item>
-class HoldOut<Comparisons<Item>> {
- public:
-  struct Fold {
-    std::vector<Index> train;
-    Comparisons<Item> supervision;  ///< Numbered among those.
-    std::vector<Index> judged;      ///< The rows of each held-out comparison in turn.
-    std::vector<Item> tested;
-  };
-
-  static constexpr const char* measure =
-      std::same_as<Item, Pair> ? "1 - AUC" : "share of triplets violated";
-
-  template <Real S>
-  HoldOut(const Rows<S>& rows, const Comparisons<Item>& given, HoldOutSize size,
-          std::uint64_t seed) {
-    check_comparisons(given, rows.rows());
-    const std::vector<Index> order = Random(seed).sample(rows.rows(), rows.rows());
-    Index tested = 0;
-    for (Index f = 0; f < 5 && tested < size.tested; ++f) {
-      const auto is_held_out = [&](Index row) { return order[row] % (5 * arity) == f; };
-      Fold fold{first_indices(rows.rows()), {}, {}, {}};
-      std::erase_if(fold.train, is_held_out);
-      fold.supervision = given.select(fold.train);
-      for (const Item& item : given) {
-        if (item.weight > 0 && std::ranges::any_of(rows_of(item), is_held_out))
-          fold.tested.push_back(item);
-      }
-      thin_out(fold.tested, seed);
-      if (!has_all_kinds(fold.tested) || !has_all_kinds(fold.supervision)) continue;
-      for (const Item& item : fold.tested) {
-        for (const Index row : rows_of(item)) fold.judged.push_back(row);
-      }
-      tested += std::ssize(fold.tested);
-      folds_.push_back(std::move(fold));
-    }
-  }
-
-  [[nodiscard]] const std::vector<Fold>& folds() const { return folds_; }
-
-  /// An error for each held-out comparison, whose mean is the `measure`. Weights play no part.
-  template <Real S>
-  [[nodiscard]] VoteErrors errors(std::span<const Matrix<S>> embeddings,
-                                  const Control& /*control*/) const {
-    VoteErrors errors;
-    std::array<std::vector<double>, 2> by_kind;  // The distances of dissimilar and similar pairs.
-    for (std::size_t f = 0; f < embeddings.size(); ++f) {
-      for (Index i = 0; i < std::ssize(folds_[f].tested); ++i) {
-        const auto distance_to = [&](Index other) {
-          return row_distance(row_span(embeddings[f], i * arity),
-                              row_span(embeddings[f], i * arity + other));
-        };
-        if constexpr (std::same_as<Item, Pair>) {
-          by_kind[folds_[f].tested[i].similar ? 1 : 0].push_back(distance_to(1));
-        } else {
-          errors.each.push_back(distance_to(1) < distance_to(2) ? 0 : 1);
-        }
-      }
-    }
-    if constexpr (std::same_as<Item, Pair>) errors.each = misorderings(by_kind[1], by_kind[0]);
-    return errors;
-  }
-
- private:
-  static constexpr Index arity = std::tuple_size_v<decltype(rows_of(Item{}))>;
-  static constexpr Index most_tested = 4000;
-
-  static void thin_out(std::vector<Item>& items, std::uint64_t seed) {
-    std::vector<Item> kept;
-    for (const Index i :
-         Random(seed).sample(std::ssize(items), std::min(std::ssize(items), most_tested)))
-      kept.push_back(items[i]);
-    items = std::move(kept);
-  }
-
-  template <class List>
-  static bool has_all_kinds(const List& items) {
-    std::array<bool, 2> seen{!std::same_as<Item, Pair>, false};
-    for (const Item& item : items) {
-      if constexpr (std::same_as<Item, Pair>) {
-        seen[item.similar ? 1 : 0] |= item.weight > 0;
-      } else {
-        seen[1] |= item.weight > 0;
-      }
-    }
-    return seen[0] && seen[1];
-  }
-
-  /// For each pair, the share of the other kind that it is out of order with, a tie counting half.
-  /// Deviations from the mean, which is 1 - AUC, are stretched as the jackknife's are, so that the
-  /// usual standard error of a mean holds.
-  static std::vector<double> misorderings(const std::vector<double>& similar,
-                                          const std::vector<double>& dissimilar) {
-    const auto shares_below = [](const std::vector<double>& values, std::vector<double> others) {
-      std::sort(others.begin(), others.end());
-      std::vector<double> shares;
-      for (const double value : values) {
-        const auto [first, end] = std::equal_range(others.begin(), others.end(), value);
-        shares.push_back(static_cast<double>((first - others.begin()) + (end - others.begin())) /
-                         static_cast<double>(2 * others.size()));
-      }
-      return shares;
-    };
-    std::vector<double> each = shares_below(similar, dissimilar);
-    const double mean = VoteErrors{each}.mean();
-    const auto all = static_cast<double>(similar.size() + dissimilar.size());
-    for (double& share : each) share = mean + (share - mean) * all / similar.size();
-    for (const double share : shares_below(dissimilar, similar))
-      each.push_back(mean + (1 - share - mean) * all / dissimilar.size());
-    return each;
-  }
-
+  Goal goal_;
   std::vector<Fold> folds_;
 };
 

@@ -65,22 +65,28 @@ std::vector<Index> leading_copies(const Rows<S>& rows, const Labels& labels) {
   return leaders;
 }
 
+/// The same by the bits alone.
+template <Real S>
+std::vector<Index> leading_copies(const Rows<S>& rows) {
+  return leading_copies(rows, Labels(std::vector<int>(rows.rows())));
+}
+
 /// `split` with each row on the side of its leader, if that is on one side.
 inline Split following(const Split& split, const std::vector<Index>& leaders) {
-  enum class Side : std::uint8_t { neither, train, test };
-  std::vector<Side> sides(leaders.size(), Side::neither);
+  enum class Part : std::uint8_t { neither, train, test };
+  std::vector<Part> parts(leaders.size(), Part::neither);
   for (const auto& [rows, side] :
-       {std::pair(&split.train, Side::train), {&split.test, Side::test}}) {
+       {std::pair(&split.train, Part::train), {&split.test, Part::test}}) {
     for (const Index row : *rows) {
       check_row_index(row, std::ssize(leaders), "splits");
-      sides[row] = side;
+      parts[row] = side;
     }
   }
   Split moved;
   for (Index row = 0; row < std::ssize(leaders); ++row) {
-    if (sides[row] == Side::neither) continue;
-    const Side side = sides[leaders[row]] == Side::neither ? sides[row] : sides[leaders[row]];
-    (side == Side::test ? moved.test : moved.train).push_back(row);
+    if (parts[row] == Part::neither) continue;
+    const Part side = parts[leaders[row]] == Part::neither ? parts[row] : parts[leaders[row]];
+    (side == Part::test ? moved.test : moved.train).push_back(row);
   }
   return moved;
 }

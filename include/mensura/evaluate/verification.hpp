@@ -128,11 +128,11 @@ Verification evaluate_verification(const M& model, const X& rows, const Pairs& p
   const detail::Workers workers(control);
   const auto points = detail::to_points(model, rows, "rows", workers);
   detail::check_comparisons(pairs, points.rows());
+  const auto separation = detail::separation_of(model);
   std::vector<double> distances(pairs.size());
   detail::for_each_block(pairs.size(), 4096, workers, [&](detail::Block block) {
     for (Index i = block.first; i < block.first + block.size; ++i) {
-      distances[i] = detail::separation(model, detail::row_span(points, pairs[i].first),
-                                        detail::row_span(points, pairs[i].second));
+      distances[i] = detail::separate(separation, points, pairs[i].first, pairs[i].second);
     }
   });
   return {distances, pairs};

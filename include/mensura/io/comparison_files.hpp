@@ -63,13 +63,7 @@ class ComparisonReader {
   /// role.
   void settle_header(TextTable& text) const {
     std::optional<bool>& header = text.layout.header;
-    std::optional<char>& separator = text.layout.separator;
-    if (!separator) {
-      separator = find_separator(text.body, text.layout.quoting);
-      if (CsvSample(text.body, {*separator}).width == 1)
-        separator = ' ';  // Ids alone show no sign of it.
-    }
-    const CsvSample sample(text.body, {*separator});
+    const CsvSample sample = sample_of_names(text);
     if (header || sample.size == 0) return;
     const SampledRecord& first = sample.records[0];
     if (first.width() != sample.width) return;
@@ -139,8 +133,7 @@ class ComparisonReader {
     bool are_ids = false;
     for (std::size_t role = 0; role < row_roles && finder_.ids().size() > 0; ++role) {
       cells[role] = file_.table->texts(columns[role]).spelled_as(finder_.ids());
-      for (const std::string& text : cells[role].classes())
-        are_ids = are_ids || finder_.ids().find(text) || !parse_number(text);
+      are_ids = are_ids || finder_.are_ids(cells[role]);
     }
     for (std::size_t role = 0; role < row_roles; ++role) {
       if (!are_ids) values[role] = numbers_of(columns[role]);

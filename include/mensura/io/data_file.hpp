@@ -195,12 +195,20 @@ class DataFile {
     return {std::move(known), Targets(values)};
   }
 
-  [[nodiscard]] bool has_ids() const { return file_.report.layout.id.has_value(); }
+  [[nodiscard]] bool has_ids() const {
+    return ids_.size() > 0 || file_.report.layout.id.has_value();
+  }
 
   /// The text that names each row, or none at all.
   [[nodiscard]] Labels ids() const {
     const std::optional<std::string>& id = file_.report.layout.id;
-    return id ? file_.table->texts(*id) : Labels();
+    return id && ids_.size() == 0 ? file_.table->texts(*id) : ids_;
+  }
+
+  /// Names the rows, as of an array. Throws DataError unless there is an id for each.
+  void set_ids(Labels ids) {
+    detail::check_one_per_row(ids.size(), size(), "ids");
+    ids_ = std::move(ids);
   }
 
  private:
@@ -334,6 +342,7 @@ class DataFile {
   detail::OpenFile file_;
   std::vector<std::string> unlabelled_;
   std::vector<std::string> columns_;  // Of a table's rows.
+  Labels ids_;                        // If they were set.
   std::shared_ptr<const Encoding> encoding_;
   bool is_matched_ = false;  // Then the model has settled which column is no input.
 };

@@ -14,9 +14,11 @@
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/metric/joined.hpp>
 #include <mensura/metric/kernel_metric.hpp>
+#include <mensura/metric/low_rank_update.hpp>
 #include <mensura/metric/mahalanobis.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/robust_euclidean.hpp>
+#include <mensura/metric/two_sided.hpp>
 
 namespace mensura {
 
@@ -44,6 +46,11 @@ AnyMetric<S> metric_from_bundle(const Bundle& bundle, int depth = 0) {  // NOLIN
   if (kind == Curvilinear<S>::kind) return Curvilinear<S>::from_bundle(bundle);
   if (kind == KernelMetric<S>::kind) return KernelMetric<S>::from_bundle(bundle);
   if (kind == RobustEuclidean<S>::kind) return RobustEuclidean<S>::from_bundle(bundle);
+  if (kind == LowRankUpdate<S>::kind) return LowRankUpdate<S>::from_bundle(bundle);
+  if (kind == TwoSided<S>::kind) {
+    return TwoSided<S>(metric_from_bundle<S>(bundle.part("queries"), depth + 1),
+                       metric_from_bundle<S>(bundle.part("documents"), depth + 1));
+  }
   if (kind == Joined<S>::kind) {
     const RowVector<double> weights = bundle.vector<double>("weights");
     std::vector<typename Joined<S>::Part> parts;
@@ -77,7 +84,8 @@ inline bool has_part_of_version_2(const Bundle& bundle) {
   return std::ranges::any_of(bundle.arrays(), [&](const auto& entry) {
     if (!entry.first.ends_with("kind") && !entry.first.ends_with("kernel.name")) return false;
     const std::string& name = bundle.text(entry.first);
-    return name == "joined" || name == "robust_euclidean" || name == "exponential";
+    return name == "joined" || name == "robust_euclidean" || name == "exponential" ||
+           name == "two_sided" || name == "low_rank_update";
   });
 }
 

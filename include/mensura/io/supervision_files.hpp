@@ -27,6 +27,13 @@ class RowFinder {
 
   [[nodiscard]] const Labels& ids() const { return ids_; }
 
+  /// Whether `cells` are ids. They are row numbers if none of them is an id and all are numbers.
+  [[nodiscard]] bool are_ids(const Labels& cells) const {
+    return ids_.size() > 0 && std::ranges::any_of(cells.classes(), [&](const std::string& text) {
+             return ids_.find(text) || !parse_number(text);
+           });
+  }
+
   [[nodiscard]] Index row_of(const std::string& id, const std::string& asker) const {
     const std::optional<Index> code = ids_.find(id);
     if (code && rows_[*code].size() == 1) return rows_[*code][0];
@@ -39,6 +46,18 @@ class RowFinder {
   std::string file_;
   std::vector<std::vector<Index>> rows_;
 };
+
+/// Settles the separator of a file whose cells name rows.
+MENSURA_LAZY
+CsvSample sample_of_names(TextTable& text) {
+  std::optional<char>& separator = text.layout.separator;
+  if (!separator) {
+    separator = find_separator(text.body, text.layout.quoting);
+    if (CsvSample(text.body, {*separator}).width == 1)
+      separator = ' ';  // Ids alone show no sign of it.
+  }
+  return {text.body, {*separator}};
+}
 
 /// The row of `file` for each row of `data`.
 MENSURA_LAZY

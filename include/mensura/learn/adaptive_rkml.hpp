@@ -11,6 +11,7 @@
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/metric/joined.hpp>
 #include <mensura/metric/mahalanobis.hpp>
+#include <mensura/prepare/spread.hpp>
 #include <mensura/regress/sensitivity.hpp>
 
 namespace mensura {
@@ -53,21 +54,6 @@ struct AdaptiveRkml {
 
 namespace detail {
 
-/// Up to 2,000 of `rows`, at random.
-template <Real S>
-Matrix<S> typical_rows(const Rows<S>& rows, std::uint64_t seed) {
-  return rows.gather(Random(seed).sample(rows.rows(), std::min<Index>(rows.rows(), 2000)));
-}
-
-/// The weight in a `Joined` that gives `points` a root-mean-square spread of 1, or 0 if they are
-/// all equal.
-template <Real S>
-double unit_weight(const Matrix<S>& points) {
-  const ColumnStatistics statistics = column_statistics<S>(Rows(points), 1);
-  const double spread = length(values_of(statistics.spread));
-  return spread > 1e-150 ? 1 / square(spread) : 0;
-}
-
 /// The first regression of `AdaptiveRkml`, and what follows from it for either kernel.
 template <Real S>
 class KernelAdaptation {
@@ -87,8 +73,7 @@ class KernelAdaptation {
     first.scaling = options.scaling;
     auto [fitted, report] = fit_rkml<S>(first, rows, targets, control);
     report_ = std::move(report);
-    std::erase_if(report_.warnings,
-                  [](const Warning& each) { return each.kind == Warning::Kind::option_reduced; });
+    drop_warning(report_, Warning::Kind::option_reduced);
 
     Matrix<S> points = sample_;
     fitted.scaler().apply(points);

@@ -13,14 +13,18 @@
 
 namespace mensura {
 
-/// The learner for someone who does not want to choose. It fits adaptive kernels and curves, joins
-/// them with weights that held-out rows decide, and falls back towards no learning as far as
-/// learning does not help there. The report says what it chose, and has the vote that suits it.
+/// The learner for someone who does not want to choose. It fits adaptive kernels, curves and, to
+/// embeddings, an `Adapter`. It joins them with weights that held-out rows decide, and falls back
+/// towards no learning as far as learning does not help there. The report says what it chose, and
+/// has the vote that suits it.
 struct Auto {
   /// From 0.1 to 100: a factor on the rows that are held out, and on the square of the landmarks.
   double effort = 1;
-  /// Automatic: that of `RobustEuclidean`, which bounds outliers.
+  /// Automatic: length 1 for rows that `looks_like_embeddings`; else that of `RobustEuclidean`,
+  /// which bounds outliers.
   std::optional<Scaling> scaling{};
+  /// From `Labels`: whether rows or whole classes are held out.
+  Goal goal = Goal::known_classes;
 
   /// It chooses on a few thousand rows, and then fits all. If it is stopped, it returns the best
   /// model that it has finished. Throws OptionError or DataError.
@@ -28,6 +32,16 @@ struct Auto {
   [[nodiscard]] Fitted<AnyMetric<typename X::Scalar>> fit(const X& rows,
                                                           const Supervision& supervision,
                                                           const Control& control = {}) const;
+
+  /// Queries and documents are taken for embeddings, and get an `Adapter`.
+  template <RowData Q, RowDataOf<typename Q::Scalar> D>
+  [[nodiscard]] Fitted<AnyMetric<typename Q::Scalar>> fit(const Q& queries, const D& documents,
+                                                          const Matches& matches,
+                                                          const Control& control = {}) const {
+    auto [metric, report] = Adapter{}.fit(queries, documents, matches, control);
+    report.notes.insert(report.notes.begin(), "tried: no learning, adapter");
+    return {std::move(metric), std::move(report)};
+  }
 };
 
 namespace detail {
@@ -60,15 +74,15 @@ class AutoFit {
   AutoFit(const Auto& options, const Rows<S>& rows, const Supervision& supervision,
           const Control& control)
       : effort_(options.effort),
+        goal_(std::same_as<Supervision, Labels> ? options.goal : Goal::known_classes),
         supervision_(supervision),
         control_(control),
         front_(checked_front(options, rows)),
-        scaled_(scaled_rows(rows)) {}
+        scaled_(held_or_streamed(front_, rows, Workers(control))) {}
 
   Fitted<AnyMetric<S>> run() {
-    std::vector<double> planned;
-    for (const PartPlan& plan : plans_) planned.push_back(plan.weight);
-    blend_.weights = as_shares(planned);
+    // Until they are judged, embeddings are best left alone.
+    blend_.weights = are_embeddings_ ? only_first() : planned(&PartPlan::for_tables);
     Shard{}.unless_stopped(
         report_, [&] { choose_and_fit(); },
         [&] {
@@ -100,26 +114,57 @@ class AutoFit {
     } else {
       usable_comparisons(supervision_, scaled, report_);
     }
-    return scaling_step(scaled, rows, !options.scaling, control_.seed);
+    drop_warning(report_, Warning::Kind::embeddings);
+    are_embeddings_ = !options.scaling && scaled.look_like_embeddings();
+    if (!are_embeddings_) return scaling_step(scaled, rows, !options.scaling, control_.seed);
+    report_.notes.emplace_back(
+        "the columns share one unit, as embeddings do, so no learning means their cosine");
+    warn_of_zero_rows(rows, control_, report_);
+    return plain_cosine<S>(rows.cols());
   }
 
-  /// In memory if they take at most 128 MiB, else scaled as they are read.
-  [[nodiscard]] Rows<S> scaled_rows(const Rows<S>& rows) const {
-    if (rows.rows() * rows.cols() * sizeof(S) <= Index{1} << 27) {
-      const auto held = std::make_shared<const Matrix<S>>(
-          embed_rows(front_, rows, Workers(control_).unstoppable()));
-      return Rows<S>(*held).keeping(held);
+  [[nodiscard]] std::vector<double> planned(double PartPlan::* weight) const {
+    std::vector<double> weights;
+    for (const PartPlan& plan : plans_) weights.push_back(plan.*weight);
+    return as_shares(weights);
+  }
+
+  [[nodiscard]] std::vector<double> only_first() const {
+    std::vector<double> weights(plans_.size(), 0);
+    weights[0] = 1;
+    return weights;
+  }
+
+  [[nodiscard]] bool has_adapter() const { return plans_.back().for_embeddings > 0; }
+
+  /// It chooses its steps once, on all rows, and each fold then takes as many.
+  void fit_adapter_first() {
+    if constexpr (OneOf<Supervision, Labels, Pairs, Triplets>) {
+      if (!has_adapter()) return;
+      const auto [metric, report] =
+          fit_adapter<S>({.goal = goal_}, scaled_, supervision_, watched("adapting"));
+      if (report.stop_reason == StopReason::stopped) throw Stopped();
+      adapted_ = metric;
+      adapter_ = {.hard_negatives = std::llround(report.chosen.at("hard_negatives")),
+                  .steps = report.steps};
     }
-    const auto streamed =
-        std::make_shared<const EmbeddedRows<AnyMetric<S>>>(front_, rows, Control{.threads = 1});
-    return Rows<S>(*streamed).keeping(streamed);
+  }
+
+  [[nodiscard]] HoldOut<Supervision> hold_out() const {
+    const HoldOutPlan plan{std::llround(500 * effort_),
+                           std::llround(6000 * std::max(effort_, 0.25)), goal_};
+    if constexpr (has_votes) {
+      return {scaled_, supervision_, plan, control_.seed};
+    } else {
+      Report repeated;
+      return {scaled_, with_negatives(supervision_, scaled_.rows(), repeated), plan, control_.seed};
+    }
   }
 
   void choose_and_fit() {
-    const HoldOut<Supervision> held_out(
-        scaled_, supervision_,
-        {std::llround(500 * effort_), std::llround(6000 * std::max(effort_, 0.25))}, control_.seed);
-    stages_ = std::ssize(held_out.folds()) + 2;
+    const HoldOut<Supervision> held_out = hold_out();
+    stages_ = std::ssize(held_out.folds()) + (has_adapter() ? 3 : 2);
+    fit_adapter_first();
     for (const auto& fold : held_out.folds()) {
       const Matrix<S> rows = scaled_.gather(fold.train);
       const bool has_learned = try_fold(Rows<S>(rows), fold.supervision);
@@ -133,9 +178,9 @@ class AutoFit {
     }
     begin_stage("weighing the parts");
     if (embeddings_.empty()) {
-      report_.notes.emplace_back(
-          "there is too little to hold any out, so learning was not judged, and has half the "
-          "weight");
+      report_.notes.push_back(
+          concat("there is too little to hold any out, so learning was not judged, and has ",
+                 are_embeddings_ ? "no weight" : "half the weight"));
       blend_.weights[0] = 1;
       blend_.weights = as_shares(blend_.weights);
     } else {
@@ -143,37 +188,34 @@ class AutoFit {
     }
     embeddings_.clear();
     stage_ = stages_ - 1;
-    if (blend_.weights[0] < 1) parts_ = fit_parts(scaled_, supervision_, 2000, "fitting all rows");
+    if (blend_.weights[0] < 1) parts_ = fit_parts(scaled_, supervision_, false);
   }
 
   /// False if what is held out leaves nothing to learn from.
   bool try_fold(const Rows<S>& rows, const Supervision& supervision) {
     try {
-      parts_ = fit_parts(rows, supervision, 1000, "trying the parts");
+      parts_ = fit_parts(rows, supervision, true);
       return true;
     } catch (const DataError&) {
       return false;
     }
   }
 
-  /// Throws Stopped rather than return parts that are half trained.
-  Parts fit_parts(const Rows<S>& rows, const Supervision& supervision, Index landmarks,
-                  const char* stage) {
-    begin_stage(stage);
-    Control watched = quiet();
-    Index calls = 0;  // Their count is not known beforehand, so progress only approaches the end.
-    watched.progress = [&](const Progress&) {
-      ++calls;
-      notify(control_, {stage, 100 * (stage_ - 1) + 100 * calls / (calls + 300), 100 * stages_});
-    };
-    const std::vector<AnyMetric<S>> metrics =
-        PartFitter<S>(rows, blend_.weights, std::llround(landmarks * std::sqrt(effort_)), watched)
-            .fit(supervision);
-    if (control_.stop.stop_requested()) throw Stopped();
+  /// A trial has all parts. Otherwise no learning stands in for those without weight. Throws
+  /// Stopped rather than return parts that are half trained.
+  Parts fit_parts(const Rows<S>& rows, const Supervision& supervision, bool is_trial) {
+    PartFitter<S, Supervision> fitter(rows, supervision,
+                                      std::llround((is_trial ? 1000 : 2000) * std::sqrt(effort_)),
+                                      adapter_, is_trial ? std::nullopt : adapted_,
+                                      watched(is_trial ? "trying the parts" : "fitting all rows"));
     const Matrix<S> sample = typical_rows(rows, control_.seed);
     Parts parts;
-    for (const AnyMetric<S>& metric : metrics)
+    for (std::size_t p = 0; p < plans_.size(); ++p) {
+      const AnyMetric<S> metric =
+          fitter.fit(is_trial || blend_.weights[p] > 0 ? plans_[p].part : Part::no_learning);
+      if (control_.stop.stop_requested()) throw Stopped();
       parts.push_back({metric, unit_weight(metric.embed(sample, quiet()))});
+    }
     return parts;
   }
 
@@ -184,16 +226,19 @@ class AutoFit {
         joined.push_back(side_by_side(of_fold, weights));
       return held_out.template errors<S>(joined, quiet());
     };
-    std::vector<double> weights(plans_.size(), 0);
-    weights[0] = 1;
-    const VoteErrors untrained = judge(weights);
-    Blend tuned = tune_weights(judged_blend(blend_.weights, judge), judge);
+    const VoteErrors untrained = judge(only_first());
+    Blend start = judged_blend(planned(&PartPlan::for_tables), judge);
+    if (has_adapter()) {  // Columns may share a unit and yet be a table's.
+      Blend safer = judged_blend(planned(&PartPlan::for_embeddings), judge);
+      if (standard_gain(safer.errors, start.errors) < 2) start = std::move(safer);
+    }
+    Blend tuned = tune_weights(start, judge);
     // A part of next to no weight is not worth its time.
     for (double& weight : tuned.weights) weight = weight < 0.01 ? 0 : weight;
     // Comparisons are easily overfitted, so they must prove more.
     blend_ = fall_back(judged_blend(tuned.weights, judge), untrained, has_votes ? 1 : 2, judge);
 
-    report_.held_out = {held_out.measure, std::ssize(untrained.each), blend_.errors.mean(),
+    report_.held_out = {held_out.measure(), std::ssize(untrained.each), blend_.errors.mean(),
                         untrained.mean()};
     std::string tried;
     for (const PartPlan& plan : plans_) tried += concat(tried.empty() ? "" : ", ", plan.name);
@@ -202,7 +247,8 @@ class AutoFit {
       report_.notes.push_back(
           concat("learning did not clearly help on what was held out, so the model falls back ",
                  blend_.weights[0] < 1 ? "towards" : "to", " none"));
-    if constexpr (OneOf<Supervision, Labels, Targets>) report_.vote = blend_.errors.vote;
+    if (OneOf<Supervision, Labels, Targets> && goal_ == Goal::known_classes)
+      report_.vote = blend_.errors.vote;
   }
 
   /// The embeddings of a `Joined`, given those of its parts.
@@ -240,22 +286,40 @@ class AutoFit {
 
   void begin_stage(const char* name) { notify(control_, {name, 100 * stage_++, 100 * stages_}); }
 
+  /// Begins a stage. Its count of calls is not known beforehand, so progress only approaches its
+  /// end.
+  Control watched(const char* stage) {
+    begin_stage(stage);
+    calls_ = 0;
+    Control inner = quiet();
+    inner.progress = [this, stage](const Progress&) {
+      ++calls_;
+      notify(control_, {stage, 100 * (stage_ - 1) + 100 * calls_ / (calls_ + 300), 100 * stages_});
+    };
+    return inner;
+  }
+
   [[nodiscard]] Control quiet() const {
     return {.seed = control_.seed, .threads = control_.threads, .stop = control_.stop};
   }
 
   double effort_;
+  Goal goal_;
   const Supervision& supervision_;
   const Control& control_;
   Report report_;
+  bool are_embeddings_ = false;
   AnyMetric<S> front_;
   Rows<S> scaled_;
-  std::vector<PartPlan> plans_ = plan_parts<Supervision>();
+  std::vector<PartPlan> plans_ = plan_parts<Supervision>(goal_, are_embeddings_);
+  Adapter adapter_;
+  std::optional<AnyMetric<S>> adapted_;  // To all rows.
   Blend blend_;
   Parts parts_;                                     // The latest that were finished.
   std::vector<std::vector<Matrix<S>>> embeddings_;  // By fold and part.
   Index stage_ = 0;
   Index stages_ = 1;
+  Index calls_ = 0;
 };
 
 template <Real S, class Supervision>

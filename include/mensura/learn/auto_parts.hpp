@@ -1,10 +1,13 @@
 #pragma once
 
-#include <functional>
-#include <string>
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include <mensura/learn/adapter.hpp>
 #include <mensura/learn/adaptive_rkml.hpp>
 #include <mensura/learn/cdml.hpp>
 
@@ -12,89 +15,139 @@
 
 namespace mensura::detail {
 
-struct PartPlan {
-  const char* name;
-  double weight;  ///< Before held-out rows have their say. Each part has a spread of 1.
+enum class Part : std::uint8_t {
+  no_learning,
+  stretched_rows,
+  exponential_predictions,
+  weighted_columns,
+  laplacian_predictions,
+  lines,
+  curves,
+  adapter,
+  adapter_predictions,
 };
 
-/// The first is no learning. The weights did well on tables of many kinds.
+/// With its weight before held-out rows have their say, in each of two blends. Each part has a
+/// spread of 1.
+struct PartPlan {
+  Part part;
+  const char* name;
+  double for_tables;
+  double for_embeddings = 0;
+};
+
+/// The first is no learning. The weights did well on data of many kinds. Predictions of the known
+/// classes say little of new ones; and there, what starts afresh on embeddings flatters itself even
+/// on held-out classes.
 template <class Supervision>
-std::vector<PartPlan> plan_parts() {
-  std::vector<PartPlan> plans{{"no learning", 0}};
+std::vector<PartPlan> plan_parts(Goal goal, bool are_embeddings) {
+  constexpr bool are_labels = std::same_as<Supervision, Labels>;
+  std::vector<PartPlan> plans{{Part::no_learning, "no learning", 0}};
+  if (are_embeddings && goal == Goal::new_classes)
+    return {plans[0], {Part::adapter, "adapter", 1, 1}};
   if constexpr (OneOf<Supervision, Pairs, Triplets>) {
-    plans.insert(plans.end(), {{"straight lines", 1}, {"curves", 1}});
+    plans.insert(plans.end(), {{Part::lines, "straight lines", 1}, {Part::curves, "curves", 1}});
   } else {
-    const double of_rows = std::same_as<Supervision, Labels> ? 1 : 0.25;
-    plans.insert(plans.end(), {{"stretched rows", of_rows},
-                               {"exponential kernel's predictions", 1},
-                               {"weighted columns", of_rows},
-                               {"Laplacian kernel's predictions", 1}});
-    if constexpr (std::same_as<Supervision, Labels>) plans.push_back({"curves", 4});
+    const double of_rows = are_labels ? 1 : 0.25;
+    const double of_predictions = goal == Goal::known_classes ? 1 : 0;
+    plans.insert(
+        plans.end(),
+        {{Part::stretched_rows, "stretched rows", of_rows},
+         {Part::exponential_predictions, "exponential kernel's predictions", of_predictions},
+         {Part::weighted_columns, "weighted columns", of_rows},
+         {Part::laplacian_predictions, "Laplacian kernel's predictions", of_predictions},
+         {Part::curves, "curves", are_labels ? 4.0 : 0}});
   }
+  if (are_embeddings && !OneOf<Supervision, Tags, Targets>) {
+    plans.push_back({Part::adapter, "adapter", 0, 1});
+    if (are_labels)
+      plans.push_back({Part::adapter_predictions, "predictions after the adapter", 0, 1});
+  }
+  std::erase_if(plans, [](const PartPlan& plan) {
+    return plan.part != Part::no_learning && plan.for_tables + plan.for_embeddings == 0;
+  });
   return plans;
 }
 
-/// Fits the planned parts to one set of rows, whose columns share a unit.
-template <Real S>
+/// Fits parts to one set of rows, whose columns share a unit. It borrows the supervision.
+template <Real S, class Supervision>
 class PartFitter {
  public:
-  /// A part whose entry in `weights` is 0 is not fitted: no learning stands in for it.
-  PartFitter(const Rows<S>& rows, std::vector<double> weights, Index landmarks,
-             const Control& control)
+  /// `adapter` has its steps settled. `adapted` is its model, if these rows have one already.
+  PartFitter(const Rows<S>& rows, const Supervision& supervision, Index landmarks,
+             const Adapter& adapter, std::optional<AnyMetric<S>> adapted, const Control& control)
       : rows_(rows),
-        weights_(std::move(weights)),
-        landmarks_(std::min<Index>(landmarks, rows.rows())),
+        supervision_(&supervision),
+        landmarks_(std::min(landmarks, rows.rows())),
+        adapter_(adapter),
+        adapted_(std::move(adapted)),
         control_(control) {}
 
-  template <OneOf<Labels, Tags, Targets> Supervision>
-  std::vector<AnyMetric<S>> fit(const Supervision& supervision) {
-    const KernelAdaptation<S> adaptation({.landmarks = landmarks_, .scaling = Scaling::uniform},
-                                         rows_, &supervision, control_);
-    for (const Kernel& kernel : {Kernel::exponential(), Kernel::laplacian()}) {
-      const AnyMetric<S> map = adaptation.map_for(kernel);
-      parts_.push_back(map);
-      add([&] {
-        return Chain(map, AnyMetric<S>(adaptation.predictor(kernel, map, &supervision).metric));
-      });
+  AnyMetric<S> fit(Part part) {
+    if constexpr (OneOf<Supervision, Labels, Tags, Targets>) {
+      const bool is_laplacian =
+          part == Part::weighted_columns || part == Part::laplacian_predictions;
+      const Kernel kernel = is_laplacian ? Kernel::laplacian() : Kernel::exponential();
+      if (part == Part::stretched_rows || part == Part::weighted_columns) return map_for(kernel);
+      if (part == Part::exponential_predictions || part == Part::laplacian_predictions)
+        return predictions(kernel, map_for(kernel));
     }
-    if constexpr (std::same_as<Supervision, Labels>) {
-      // Curves learn from class-mates, and some hold-outs leave none.
-      if (count_filled_classes(supervision) == supervision.size()) weights_.back() = 0;
-      Cdml curves{.scaling = Scaling::uniform};
-      // Where rows are many and cheap, larger batches are worth twice the time.
-      if (rows_.rows() >= 12000 && rows_.cols() <= 64) {
-        curves.steps = 700;
-        curves.batch_size = 3072;
-      }
-      add_curves(curves, supervision);
+    if constexpr (OneOf<Supervision, Labels, Pairs, Triplets>) {
+      if (part != Part::no_learning && has_class_mates()) return fit_to_neighbours(part);
     }
-    return parts_;
-  }
-
-  template <class Item>
-  std::vector<AnyMetric<S>> fit(const Comparisons<Item>& given) {
-    for (const int degree : {1, 2})
-      add_curves({.degree = degree, .scaling = Scaling::uniform}, given);
-    return parts_;
+    return Euclidean<S>(rows_.cols());
   }
 
  private:
-  template <std::invocable Fit>
-  void add(const Fit& fit_part) {
-    const bool is_wanted = weights_[parts_.size()] > 0;
-    parts_.push_back(is_wanted ? AnyMetric<S>(fit_part()) : parts_.front());
+  /// Some hold-outs leave none.
+  [[nodiscard]] bool has_class_mates() const {
+    if constexpr (std::same_as<Supervision, Labels>)
+      return count_filled_classes(*supervision_) < supervision_->size();
+    return true;
   }
 
-  template <class Supervision>
-  void add_curves(const Cdml& learner, const Supervision& supervision) {
-    add([&] { return fit_cdml<S>(learner, rows_, supervision, control_).metric; });
+  AnyMetric<S> fit_to_neighbours(Part part) {
+    if (part == Part::lines || part == Part::curves) {
+      Cdml curves{.degree = part == Part::lines ? 1 : 2, .scaling = Scaling::uniform};
+      // Where labelled rows are many and cheap, larger batches are worth twice the time.
+      if (std::same_as<Supervision, Labels> && rows_.rows() >= 12000 && rows_.cols() <= 64) {
+        curves.steps = 700;
+        curves.batch_size = 3072;
+      }
+      return fit_cdml<S>(curves, rows_, *supervision_, control_).metric;
+    }
+    if (!adapted_) adapted_ = fit_adapter<S>(adapter_, rows_, *supervision_, control_).metric;
+    if constexpr (std::same_as<Supervision, Labels>) {
+      if (part == Part::adapter_predictions) return predictions(Kernel::exponential(), *adapted_);
+    }
+    return *adapted_;
+  }
+
+  const KernelAdaptation<S>& adaptation() {
+    if (!adaptation_)
+      adaptation_.emplace(AdaptiveRkml{.landmarks = landmarks_, .scaling = Scaling::uniform}, rows_,
+                          supervision_, control_);
+    return *adaptation_;
+  }
+
+  AnyMetric<S> map_for(const Kernel& kernel) {
+    std::optional<AnyMetric<S>>& map = maps_[kernel.kind() == Kernel::Kind::laplacian ? 1 : 0];
+    if (!map) map = adaptation().map_for(kernel);
+    return *map;
+  }
+
+  AnyMetric<S> predictions(const Kernel& kernel, const AnyMetric<S>& map) {
+    return Chain(map, AnyMetric<S>(adaptation().predictor(kernel, map, supervision_).metric));
   }
 
   Rows<S> rows_;
-  std::vector<double> weights_;
+  const Supervision* supervision_;
   Index landmarks_;
+  Adapter adapter_;
+  std::optional<AnyMetric<S>> adapted_;
   Control control_;
-  std::vector<AnyMetric<S>> parts_{Euclidean<S>(rows_.cols())};
+  std::optional<KernelAdaptation<S>> adaptation_;
+  std::array<std::optional<AnyMetric<S>>, 2> maps_;
 };
 
 }  // namespace mensura::detail

@@ -39,7 +39,7 @@ inline Blend tune_weights(Blend blend, const BlendJudge& judge) {
   std::vector<char> is_open(blend.weights.size(), 1);
   for (int round = 0; round < 3; ++round) {
     for (std::size_t part = 1; part < blend.weights.size(); ++part) {
-      if (std::exchange(is_open[part], 0) == 0) continue;
+      if (std::exchange(is_open[part], 0) == 0 || blend.weights[part] == 0) continue;
       const auto scaled = [&](double factor) {
         std::vector<double> weights = blend.weights;
         weights[part] *= factor;

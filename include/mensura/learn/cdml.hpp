@@ -7,6 +7,7 @@
 #include <mensura/learn/starting_metric.hpp>
 #include <mensura/metric/curvilinear.hpp>
 #include <mensura/prepare/principal_axes.hpp>
+#include <mensura/prepare/spread.hpp>
 #include <mensura/train/comparison_objectives.hpp>
 #include <mensura/train/curve_starts.hpp>
 #include <mensura/train/label_objectives.hpp>
@@ -140,7 +141,20 @@ class CdmlFit {
 
     if (validation_ != nullptr) rows_.transform(validation_->points);
     train(map, objective, rows_, plan_, random_, control_, report_, validation_);
-    return {Curvilinear<S>(rows_.scaler(), map.coefficients()), std::move(report_)};
+    return {Curvilinear<S>(rows_.scaler(), map.coefficients(), stretch_of(map)),
+            std::move(report_)};
+  }
+
+  /// Empty for a fit that is stopped.
+  std::optional<double> stretch_of(CurveMap<S>& map) {
+    if (report_.stop_reason == StopReason::stopped) return std::nullopt;
+    const Index total = rows_.shard().total;
+    Matrix<S> points =
+        rows_.gather_from_team(Random(control_.seed).sample(total, std::min<Index>(total, 512)));
+    const Matrix<S> embeddings = map_points(map, points, workers_.unstoppable());
+    const double spread = spread_of(points) * rows_.unit();
+    if (spread == 0 || !all_finite(values_of(embeddings))) return std::nullopt;
+    return spread_of(embeddings) / spread;
   }
 
   /// Makes the plan, and returns the batch size, for supervision that names `count` rows.

@@ -38,6 +38,7 @@ Fitted<Mahalanobis<S>> train_mlkr(const Mlkr& options, const ShardedRows<S>& row
                                   const Control& control) {
   LinearFit<S> fit(options, rows, control);
   check_targets(targets, fit.rows());
+  warn_of_embeddings(fit.rows(), fit.report());
   Report unused;
   const TrainingRows<double> scaled(Rows(targets.values(), "targets"), Scaling::uniform, 1, unused);
   return fit.run([&] {

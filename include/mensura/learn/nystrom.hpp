@@ -46,6 +46,7 @@ Fitted<KernelMetric<S>> fit_nystrom(const Nystrom& options, const ShardedRows<S>
   Random random(control.seed);
   Report report;
   const Scaler<S> scaler = kernel_scaler(rows, options.kernel, options.scaling, workers, report);
+  drop_warning(report, Warning::Kind::embeddings);  // It fits no supervision.
   const Matrix<S> landmarks = pick_landmarks(options, 256, rows, scaler, random, workers, report);
   Kernel kernel = options.kernel;
   if (kernel.has_bandwidth() && !kernel.bandwidth()) {

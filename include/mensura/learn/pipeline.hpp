@@ -31,6 +31,7 @@ struct Pipeline {
       }
     }();
     auto [back, report] = fit_second(front.metric, rows, supervision, control);
+    detail::drop_warning(report, Warning::Kind::embeddings);  // They are the first learner's.
     for (const auto& [option, value] : front.report.chosen)
       report.chosen["first." + option] = value;
     if (front.report.stop_reason == StopReason::stopped) report.stop_reason = StopReason::stopped;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -21,11 +22,14 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
   static constexpr std::string_view kind = "curvilinear";
 
   /// The curves, as for `from_coefficients`, lie among the rows that `scaler` has transformed.
-  Curvilinear(Scaler<S> scaler, std::vector<Matrix<S>> coefficients)
+  Curvilinear(Scaler<S> scaler, std::vector<Matrix<S>> coefficients,
+              std::optional<double> stretch = {})
       : scaler_(std::move(scaler)),
         coefficients_(checked(std::move(coefficients), scaler_.size())),
         bank_(detail::bank_of(coefficients_)),
-        unit_lengths_(bank_.size()) {
+        unit_lengths_(bank_.size()),
+        stretch_(stretch) {
+    detail::check_at_least(stretch, 0, "stretch");
     for (Index j = 0; j < bank_.size(); ++j) {
       unit_lengths_[j] = static_cast<S>(bank_[j].arc_length(1));
     }
@@ -47,7 +51,8 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
     for (Index first = 0; first < stacked.rows(); first += degree) {
       coefficients.emplace_back(stacked.middleRows(first, degree));
     }
-    return {Scaler<S>::from_bundle(bundle), std::move(coefficients)};
+    return {Scaler<S>::from_bundle(bundle), std::move(coefficients),
+            bundle.contains("stretch") ? std::optional(bundle.number("stretch")) : std::nullopt};
   }
 
   [[nodiscard]] Bundle to_bundle() const {
@@ -58,6 +63,7 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
       stacked.insert(stacked.end(), curve.data(), curve.data() + curve.size());
     }
     bundle.set("coefficients", {{output_dimension(), degree(), input_dimension()}, stacked});
+    if (stretch_) bundle.set_number("stretch", *stretch_);
     return bundle;
   }
 
@@ -69,6 +75,9 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
   MENSURA_COPY_IF_TEMPORARY(scaler)
   [[nodiscard]] const std::vector<Matrix<S>>& coefficients() const& { return coefficients_; }
   MENSURA_COPY_IF_TEMPORARY(coefficients)
+  /// The spread of the training rows' embeddings over that of those rows when scaled, if it is
+  /// known. Refinement uses it.
+  [[nodiscard]] std::optional<double> stretch() const { return stretch_; }
 
   /// Curve `j`, in the coordinates that `scaler()` gives. Throws OptionError if there is none.
   [[nodiscard]] Curve<S> curve(Index j) const {
@@ -137,6 +146,7 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
   std::vector<Matrix<S>> coefficients_;
   detail::CurveBank<S> bank_;
   RowVector<S> unit_lengths_;
+  std::optional<double> stretch_;
 };
 
 }  // namespace mensura

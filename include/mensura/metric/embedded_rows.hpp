@@ -69,4 +69,21 @@ class EmbeddedRows {
 template <EmbeddingMetric M, class X>
 EmbeddedRows(const M&, const X&, const Control& = {}) -> EmbeddedRows<M>;
 
+namespace detail {
+
+/// The embeddings of `rows`, which it borrows: in memory if they take at most 128 MiB, else
+/// computed as they are read.
+template <EmbeddingMetric M, class S = typename M::Scalar>
+Rows<S> held_or_streamed(M metric, const Rows<S>& rows, const Workers& workers) {
+  if (rows.rows() * metric.output_dimension() * sizeof(S) <= Index{1} << 27) {
+    const auto held =
+        std::make_shared<const Matrix<S>>(embed_rows(metric, rows, workers.unstoppable()));
+    return Rows<S>(*held).keeping(held);
+  }
+  const auto streamed = std::make_shared<const EmbeddedRows<M>>(std::move(metric), Rows<S>(rows),
+                                                                Control{.threads = 1});
+  return Rows<S>(*streamed).keeping(streamed);
+}
+
+}  // namespace detail
 }  // namespace mensura

@@ -10,11 +10,12 @@
 
 namespace mensura::detail {
 
-/// Where a block of rows came from, for error messages.
+/// Where a block of rows came from.
 struct Place {
   std::string_view name;
   Index first_row;
   std::span<const Index> listed{};  ///< Instead, for rows that are not consecutive.
+  bool are_queries = false;
 
   [[nodiscard]] Index row(Index i) const { return listed.empty() ? first_row + i : listed[i]; }
 };
@@ -79,7 +80,7 @@ template <EmbeddingMetric M, class S = typename M::Scalar>
 void embed_block(const M& model, const Rows<S>& rows, Index first, View<S> out) {
   Scratch<S> block(out.rows(), rows.cols());
   rows.read(first, *block);
-  BlockMapper::map(model, *block, out, {rows.name(), first});
+  BlockMapper::map(model, *block, out, {rows.name(), first, {}, rows.are_queries()});
   check_no_overflow<S>(out, {rows.name(), first});
 }
 
@@ -146,6 +147,14 @@ class Embedding {
   /// One row into a buffer of `output_dimension()` values. Allocates nothing once warm.
   void embed(std::span<const S> row, std::span<S> out) const {
     embed(as_row(row), Eigen::Map<Matrix<S>>(out.data(), 1, std::ssize(out)));
+  }
+
+  /// `embed` for rows that search for others. It differs only where a model has a `TwoSided` part.
+  template <InputOf<S> X>
+  [[nodiscard]] Matrix<S> embed_queries(const X& rows, const Control& control = {}) const {
+    return embed_rows(model(),
+                      Rows<S>::for_model(rows, model().input_dimension(), "queries").as_queries(),
+                      Workers(control));
   }
 
   /// Embeds both rows. To compare a row with many, embed each once, or use a `NeighbourIndex`.

@@ -5,6 +5,7 @@
 
 #include <mensura/metric/any_metric.hpp>
 #include <mensura/metric/embedded_rows.hpp>
+#include <mensura/metric/euclidean.hpp>
 #include <mensura/numeric/product.hpp>
 
 namespace mensura {
@@ -68,5 +69,11 @@ class Normalized : public detail::Embedding<Normalized<M>, typename M::Scalar> {
 
   M inner_;
 };
+
+/// The cosine of the rows as given: the distance that a network's embeddings come with.
+template <Real S>
+Normalized<AnyMetric<S>> plain_cosine(Index inputs) {
+  return Normalized<AnyMetric<S>>(Euclidean<S>(inputs));
+}
 
 }  // namespace mensura

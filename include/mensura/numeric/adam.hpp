@@ -2,27 +2,33 @@
 
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <utility>
 
 #include <mensura/numeric/product.hpp>
 
 namespace mensura::detail {
 
-/// Adam over a planned number of steps, with a short warm-up and a cosine decay to 0.
+/// Adam. Over a planned number of steps it has a short warm-up and a cosine decay to 0; without
+/// one, constant rates.
 template <Real S>
 class Adam {
  public:
   /// `rates` holds the peak step size of each parameter.
-  Adam(Vector<S> rates, Index planned_steps)
+  Adam(Vector<S> rates, std::optional<Index> planned_steps)
       : rates_(std::move(rates)),
         mean_(Vector<S>::Zero(rates_.size())),
         mean_square_(mean_),
-        planned_steps_(static_cast<double>(planned_steps)) {}
+        planned_steps_(planned_steps) {}
 
   void step(Vector<S>& parameters, const Vector<S>& gradient) {
-    const double decay = (1 + std::cos(std::numbers::pi * steps_ / planned_steps_)) / 2;
+    double schedule = 1;
+    if (planned_steps_) {
+      const double decay =
+          (1 + std::cos(std::numbers::pi * steps_ / static_cast<double>(*planned_steps_))) / 2;
+      schedule = decay * std::min(1.0, (steps_ + 1) / warm_up_steps);
+    }
     steps_ += 1;
-    const double schedule = decay * std::min(1.0, steps_ / warm_up_steps);
     const double unbias =
         std::sqrt(1 - std::pow(square_memory, steps_)) / (1 - std::pow(mean_memory, steps_));
     kernels<S>().adam_step({parameters.data(), gradient.data(), mean_.data(), mean_square_.data(),
@@ -38,7 +44,7 @@ class Adam {
   Vector<S> rates_;
   Vector<S> mean_;
   Vector<S> mean_square_;
-  double planned_steps_;
+  std::optional<Index> planned_steps_;
   double steps_ = 0;
 };
 

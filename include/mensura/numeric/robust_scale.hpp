@@ -24,7 +24,8 @@ class RobustScale {
  public:
   static constexpr Index quantiles = 33;
   /// Median, spread, a, b and c; then the quantiles; then their ranks.
-  static constexpr Index parameter_count = 5 + 2 * quantiles;
+  static constexpr Index first_quantile = 5;
+  static constexpr Index parameter_count = first_quantile + 2 * quantiles;
 
   /// Maps everything to 0.
   RobustScale() { parameters_[spread] = 1; }
@@ -103,7 +104,7 @@ class RobustScale {
     return {sum / count, std::sqrt(std::max(squares / count - square(sum / count), 1e-30))};
   }
 
-  [[nodiscard]] const double* knots() const { return &parameters_[5]; }
+  [[nodiscard]] const double* knots() const { return &parameters_[first_quantile]; }
   [[nodiscard]] const double* ranks() const { return knots() + quantiles; }
 
   /// Sets the quantiles, the median and the spread.
@@ -112,8 +113,8 @@ class RobustScale {
     for (Index q = 0; q < quantiles; ++q) {
       const double value = sorted[(q * (count - 1) + quantiles / 2) / (quantiles - 1)];
       const auto [first, end] = std::equal_range(sorted.begin(), sorted.end(), value);
-      parameters_[5 + q] = value;
-      parameters_[5 + quantiles + q] =
+      parameters_[first_quantile + q] = value;
+      parameters_[first_quantile + quantiles + q] =
           static_cast<double>((first - sorted.begin()) + (end - sorted.begin())) /
           static_cast<double>(2 * count);
     }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <mensura/core/comparisons.hpp>
+#include <mensura/core/families.hpp>
 #include <mensura/core/labels.hpp>
 #include <mensura/core/targets.hpp>
 #include <mensura/prepare/training_rows.hpp>
@@ -11,6 +12,18 @@
 // Checks that supervision suits its rows, and leaves something to learn.
 
 namespace mensura::detail {
+
+/// Learners that start afresh lose what a network has learned.
+template <class Source>
+void warn_of_embeddings(const Source& rows, Report& report) {
+  if constexpr (requires { rows.look_like_embeddings(); }) {
+    if (report.count(Warning::Kind::embeddings) > 0 || !rows.look_like_embeddings()) return;
+    report.warnings.push_back({Warning::Kind::embeddings, 1,
+                               "the columns share one unit, as a network's embeddings do; this "
+                               "learner can make those worse, "
+                               "above all on new classes, and auto or adapter is safer"});
+  }
+}
 
 /// Throws DataError unless there is a label for each row, and there are two classes. Returns the
 /// count of classes that have rows.
@@ -33,6 +46,7 @@ Index check_classes(const Labels& labels, const Source& rows, Report& report) {
          concat("rows of the class \"", name,
                 "\", which should be left out as unlabelled if it stands for none"));
   }
+  warn_of_embeddings(rows, report);
   return classes;
 }
 
@@ -69,12 +83,13 @@ RowVector<double> check_targets(const Targets& targets, const Source& rows) {
 }
 
 /// The comparisons that can be learned from, with their weights scaled to a mean of 1. One that
-/// asks for identical rows to be apart is skipped and counted. Throws DataError if the list is
+/// asks for identical rows to be apart is skipped and counted. Similar pairs alone get random
+/// dissimilar ones. Throws DataError if the list is
 /// invalid, or too little is left.
 template <Real S, class Item>
 std::vector<Item> usable_comparisons(const Comparisons<Item>& given, const TrainingRows<S>& rows,
                                      Report& report) {
-  check_comparisons(given, rows.rows());
+  warn_of_embeddings(rows, report);
   constexpr bool are_pairs = std::same_as<Item, Pair>;
   Matrix<S> ends(2, rows.cols());
   const auto is_impossible = [&](const Item& item) {
@@ -88,7 +103,7 @@ std::vector<Item> usable_comparisons(const Comparisons<Item>& given, const Train
   std::vector<Item> usable;
   Index skipped = 0;
   double mean_weight = 0;
-  for (const Item& item : given) {
+  for (const Item& item : with_negatives(given, rows.rows(), report)) {
     if (is_impossible(item)) {
       ++skipped;
     } else if (item.weight > 0) {

@@ -11,6 +11,7 @@
 #include <mensura/core/targets.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/prepare/rounding_noise.hpp>
+#include <mensura/prepare/shared_unit.hpp>
 
 namespace mensura::detail {
 
@@ -64,6 +65,11 @@ class TrainingRows {
   /// What the model keeps. It gives the rows that the learner sees, times `unit()`.
   [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
   [[nodiscard]] double unit() const { return unit_; }
+
+  /// In a team, all must ask together.
+  [[nodiscard]] bool look_like_embeddings() const {
+    return share_one_unit(rows_, values_of(statistics_.spread));
+  }
 
   void read(Index first, View<S> out) const {
     rows_.read(first, out);

@@ -4,26 +4,24 @@
 #include <vector>
 
 #include <mensura/evaluate/retrieval.hpp>
-#include <mensura/metric/euclidean.hpp>
-#include <mensura/metric/mahalanobis.hpp>
 
 namespace mensura::detail {
 
-/// The retrieval scores of `rows` against themselves, for each of the identity rule's `strengths`.
+/// The retrieval scores of some rows against themselves, for each of the identity rule's
+/// `strengths`.
 ///
-/// With z a scaled row and c = tr M / d, strength r gives the squared distance
-/// D = (1 - r) |L z - L z'|^2 + r c |z - z'|^2, so two passes over all pairs serve every strength.
-/// Between embeddings of lengths a and b, brought to length 1, it is (D - (a - b)^2) / (a b).
+/// With z a `scaled` row, e its `mapped` one and c the square of the `stretch`, strength r gives
+/// the squared distance D = (1 - r) |e - e'|^2 + r c |z - z'|^2, so two passes over all pairs serve
+/// every strength. Between embeddings of lengths a and b, brought to length 1, it is (D - (a -
+/// b)^2) / (a b).
 template <Real S>
-std::vector<RetrievalScores> score_blends(const Mahalanobis<S>& metric, bool by_cosine,
-                                          std::span<const double> strengths, const Rows<S>& rows,
+std::vector<RetrievalScores> score_blends(const Matrix<S>& mapped, const Matrix<S>& scaled,
+                                          double stretch, bool by_cosine,
+                                          std::span<const double> strengths,
                                           const Relevance& relevance, const Workers& workers) {
-  const Euclidean<S> plain(metric.scaler());
-  const Matrix<S> mapped = embed_rows(metric, rows, workers);
-  const Matrix<S> scaled = embed_rows(plain, rows, workers);
-  const GalleryScanner mapped_scanner(plain, mapped);
-  const GalleryScanner scaled_scanner(plain, scaled);
-  const Index count = rows.rows();
+  const GalleryScanner<S> mapped_scanner(mapped);
+  const GalleryScanner<S> scaled_scanner(scaled);
+  const Index count = mapped.rows();
 
   // Lengths are taken in a unit that keeps their squares in range.
   const double unit = mapped_scanner.scale();
@@ -34,8 +32,7 @@ std::vector<RetrievalScores> score_blends(const Mahalanobis<S>& metric, bool by_
     return square(std::min(factor * length, 1e100));
   };
   const double scaled_unit = scaled_scanner.scale();
-  const double c =
-      squared_size(metric.scaled_factor(), unit / scaled_unit) / static_cast<double>(rows.cols());
+  const double c = square(stretch * unit / scaled_unit);
   std::vector<double> lengths;  // By strength, then by row.
   for (const double r : strengths) {
     for (Index i = 0; i < count && by_cosine; ++i) {

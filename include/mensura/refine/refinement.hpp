@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <numeric>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include <mensura/core/random.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/quadratic_similarity.hpp>
+#include <mensura/refine/model_blend.hpp>
 
 namespace mensura {
 
@@ -24,11 +26,15 @@ struct MatrixSummary {
 /// The matrix at each stage, in the model's scaled coordinates.
 struct RefinementReport {
   MatrixSummary before{};
-  MatrixSummary unclipped{};  ///< As the rule left it.
-  MatrixSummary after{};      ///< As the result holds it.
-  Index clipped_eigenvalues = 0;
+  MatrixSummary unclipped{};      ///< As the rule left it.
+  MatrixSummary after{};          ///< As the result holds it.
+  Index clipped_eigenvalues = 0;  ///< Or flipped.
   /// The diagonal rule's a: the share of the diagonal that strength 1 removes.
   std::optional<double> diagonal_limit{};
+  /// Of a model without a matrix, whose summaries are empty: the spread of its embeddings over that
+  /// of the scaled rows, and in words the rows that it was measured on.
+  std::optional<double> stretch{};
+  std::string stretch_source{};
 };
 
 template <class M>
@@ -57,11 +63,26 @@ struct Refinement {
   double strength = 0.5;
   /// For the diagonal rule: a is the largest that keeps M semi-definite, instead of 1.
   bool keep_semidefinite = false;
+  /// Negative eigenvalues become their absolute values, instead of 0. It suits the diagonal rule.
+  bool flip = false;
 
-  /// Negative eigenvalues are clipped to 0, so that the result is a metric. Costs one or two
+  /// Negative eigenvalues are clipped or flipped, so that the result is a metric. Costs one or two
   /// eigendecompositions of inputs x inputs. Throws OptionError for a strength out of range.
   template <Refinable M>
   [[nodiscard]] Refined<M> apply(const M& metric, const Control& control = {}) const;
+
+  /// For a model of any other kind. Unless it holds a `Mahalanobis`, only the identity rule
+  /// applies: (1 - r) times its squared distance, plus r times that of the scaled rows at the same
+  /// spread. A `Cdml` model knows that spread; for others it is estimated. Throws OptionError.
+  template <EmbeddingMetric M>
+    requires(!Refinable<M>)
+  [[nodiscard]] Refined<AnyMetric<typename M::Scalar>> apply(const M& metric,
+                                                             const Control& control = {}) const;
+
+  /// The same, with the spread measured on `rows`, which should be like the training rows.
+  template <EmbeddingMetric M, RowDataOf<typename M::Scalar> X>
+  [[nodiscard]] Refined<AnyMetric<typename M::Scalar>> apply(const M& metric, const X& rows,
+                                                             const Control& control = {}) const;
 
   /// The matrix just as the rule leaves it.
   template <Real S>
@@ -125,20 +146,23 @@ class Refiner {
   [[nodiscard]] Refined<Mahalanobis<S>> clipped(const Refinement& how) const {
     RefinementReport report;
     const Matrix<Wide> matrix = changed(how, report);
-    const Eigenpairs pairs = eigenpairs_of(matrix, how);
+    Eigenpairs pairs = eigenpairs_of(matrix, how);
     report.unclipped = summarize(pairs.values);
     const Vector<Wide>& values = pairs.values;
-    report.after = summarize(values.cwiseMax(0));
     report.clipped_eigenvalues =
         (values.array() < -1e-12 * report.unclipped.frobenius_norm).count();
+    const bool flips = how.flip && report.clipped_eigenvalues > 0;
+    if (flips) pairs = flipped(pairs);
+    report.after = summarize(values.cwiseMax(0));
     if (matrix == matrix_) return {*metric_, report};
 
     // Eigenpairs lose the small columns of a matrix in mixed units; `factor_of` keeps them.
     const Vector<Wide> diagonal = matrix.diagonal();
     const bool has_mixed_units =
         (diagonal.array() > 0 && diagonal.array() < 1e-10 * diagonal.maxCoeff()).any();
-    const Matrix<Wide> factor =
-        has_mixed_units ? factor_of(matrix, Indefinite::clip, workers_) : positive_factor(pairs);
+    const Matrix<Wide> factor = has_mixed_units && !flips
+                                    ? factor_of(matrix, Indefinite::clip, workers_)
+                                    : positive_factor(pairs);
     return {{metric_->scaler(), factor.template cast<S>()}, report};
   }
 
@@ -152,6 +176,19 @@ class Refiner {
   }
 
  private:
+  /// With the absolute values, again descending.
+  static Eigenpairs flipped(const Eigenpairs& pairs) {
+    Eigenpairs result = pairs;
+    Index first = 0;
+    Index last = pairs.values.size() - 1;
+    for (Index i = 0; i < pairs.values.size(); ++i) {
+      const Index next = pairs.values[first] >= -pairs.values[last] ? first++ : last--;
+      result.values[i] = std::abs(pairs.values[next]);
+      std::ranges::copy(row_span(pairs.vectors, next), &result.vectors(i, 0));
+    }
+    return result;
+  }
+
   [[nodiscard]] Matrix<Wide> changed(const Refinement& how, RefinementReport& report) const {
     report.before = summarize(pairs_.values);
     Matrix<Wide> matrix = matrix_;
@@ -215,6 +252,23 @@ inline void check_options(const Refinement& options) {
   check_between(options.strength, 0, 1, "Refinement::strength");
 }
 
+/// `rows` may be null.
+template <Real S>
+Refined<AnyMetric<S>> refine_any(const Refinement& how, const Unwrapped<S>& model,
+                                 const Rows<S>* rows, const Control& control) {
+  check_options(how);
+  if (const auto* const linear = model.inner.template get_if<Mahalanobis<S>>()) {
+    auto [refined, report] = Refiner<S>(*linear, control.seed, Workers(control)).clipped(how);
+    return {model.wrap(refined), std::move(report)};
+  }
+  if (how.rule != Refinement::Rule::identity)
+    fail<OptionError>("the ", to_string(how.rule),
+                      " rule needs a Mahalanobis metric; other models take the identity rule");
+  const ModelBlend<S> blend(model.inner, rows, control);
+  return {model.wrap(blend.at(how.strength)),
+          {.stretch = blend.stretch(), .stretch_source = blend.source()}};
+}
+
 }  // namespace detail
 
 template <Refinable M>
@@ -224,6 +278,20 @@ Refined<M> Refinement::apply(const M& metric, const Control& control) const {
       detail::Refiner(detail::linear_part(metric), control.seed, detail::Workers(control))
           .clipped(*this);
   return {M(std::move(refined)), std::move(report)};
+}
+
+template <EmbeddingMetric M>
+  requires(!Refinable<M>)
+Refined<AnyMetric<typename M::Scalar>> Refinement::apply(const M& metric,
+                                                         const Control& control) const {
+  return detail::refine_any<typename M::Scalar>(*this, detail::unwrapped(metric), nullptr, control);
+}
+
+template <EmbeddingMetric M, RowDataOf<typename M::Scalar> X>
+Refined<AnyMetric<typename M::Scalar>> Refinement::apply(const M& metric, const X& rows,
+                                                         const Control& control) const {
+  const auto given = detail::Rows<typename M::Scalar>::for_model(rows, metric.input_dimension());
+  return detail::refine_any(*this, detail::unwrapped(metric), &given, control);
 }
 
 template <Real S>

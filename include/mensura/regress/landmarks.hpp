@@ -5,6 +5,7 @@
 #include <mensura/metric/kernel_block.hpp>
 #include <mensura/numeric/copies.hpp>
 #include <mensura/numeric/kmeans.hpp>
+#include <mensura/prepare/supervision.hpp>
 #include <mensura/prepare/training_rows.hpp>
 
 namespace mensura {
@@ -32,9 +33,10 @@ Scaler<S> kernel_scaler(const ShardedRows<S>& rows, const Kernel& kernel, Scalin
     rows.shard().unless_stopped(
         report, [&] { for_each_block(rows.rows(), rows_per_block, workers, check_block); }, [] {});
   }
-  return kernel.is_for_histograms() || kernel.kind() == Kernel::Kind::custom
-             ? Scaler<S>(rows.cols())
-             : training.scaler();
+  if (kernel.is_for_histograms() || kernel.kind() == Kernel::Kind::custom)
+    return Scaler<S>(rows.cols());
+  warn_of_embeddings(training, report);
+  return training.scaler();
 }
 
 /// The first of each set of equal rows.

@@ -16,6 +16,18 @@ struct Neighbours {
   Matrix<S> distances;  ///< For a `Similarity`: minus the similarity.
 };
 
+namespace detail {
+
+template <Real S>
+void set_neighbours(Neighbours<S>& found, Index query, const std::vector<Neighbour<S>>& nearest) {
+  for (Index n = 0; n < found.ids.cols(); ++n) {
+    found.distances(query, n) = nearest[n].distance;
+    found.ids(query, n) = nearest[n].id;
+  }
+}
+
+}  // namespace detail
+
 /// Exact nearest neighbours under any metric or similarity. Rows get the ids 0, 1, 2, ... as they
 /// are added; an id never changes and is never used again. At equal distances the lower comes
 /// first.
@@ -71,8 +83,8 @@ class NeighbourIndex {
                                           const Control& control = {}) const {
     detail::check_at_least(k, 1, "k");
     const detail::Workers workers(control);
-    return k_nearest(detail::to_points(model_, queries, "queries", workers), {},
-                     std::min(k, size()), workers);
+    return k_nearest(detail::query_points(model_, queries, workers), {}, std::min(k, size()),
+                     workers);
   }
 
   /// The `k` nearest other rows of each stored row, in order of id. A row is left out by its id, so
@@ -99,12 +111,12 @@ class NeighbourIndex {
     detail::check_at_least(limits.k, 1, "k");
     detail::check_at_least(limits.radius, Metric<M> ? 0 : -detail::largest<double>, "radius");
     const detail::Workers workers(control);
-    const Matrix<S> points = detail::to_points(model_, queries, "queries", workers);
+    const Matrix<S> points = detail::query_points(model_, queries, workers);
     std::vector<std::vector<Neighbour<S>>> found(points.rows());
     const auto keep = [&](Index query, std::vector<Neighbour<S>> nearest) {
       found[query] = std::move(nearest);
     };
-    detail::scan<S>(store_, {points, {}, limits, separation(), keep}, workers);
+    detail::scan<S>(store_, {points, {}, limits, detail::separation_of(model_), keep}, workers);
     return found;
   }
 
@@ -113,28 +125,17 @@ class NeighbourIndex {
 
   static detail::PointStore<S> empty_store() { return {.is_euclidean = EmbeddingMetric<M>}; }
 
-  [[nodiscard]] detail::Separation<S> separation() const {
-    if constexpr (EmbeddingMetric<M>) {
-      return {};
-    } else {
-      return [this](std::span<const S> a, std::span<const S> b) {
-        return detail::separation(model_, a, b);
-      };
-    }
-  }
-
   [[nodiscard]] Neighbours<S> k_nearest(const Matrix<S>& queries, std::span<const Index> own_ids,
                                         Index k, const detail::Workers& workers) const {
     detail::check_memory(static_cast<double>(queries.rows()) * k * (sizeof(Index) + sizeof(S)),
                          "the neighbours");
     Neighbours<S> found{Matrix<Index>(queries.rows(), k), Matrix<S>(queries.rows(), k)};
     const auto keep = [&](Index query, const std::vector<Neighbour<S>>& nearest) {
-      for (Index n = 0; n < k; ++n) {
-        found.distances(query, n) = nearest[n].distance;
-        found.ids(query, n) = nearest[n].id;
-      }
+      detail::set_neighbours(found, query, nearest);
     };
-    if (k > 0) detail::scan<S>(store_, {queries, own_ids, {.k = k}, separation(), keep}, workers);
+    if (k > 0)
+      detail::scan<S>(store_, {queries, own_ids, {.k = k}, detail::separation_of(model_), keep},
+                      workers);
     return found;
   }
 

@@ -9,10 +9,6 @@
 
 namespace mensura::detail {
 
-/// How far apart two points are. Empty for the Euclidean distance.
-template <Real S>
-using Separation = std::function<S(std::span<const S>, std::span<const S>)>;
-
 template <Real S>
 struct Search {
   const Matrix<S>& queries;

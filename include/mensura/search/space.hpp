@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -13,10 +15,14 @@ concept Preparable = requires(const M& model, const Rows<typename M::Scalar>& ro
   Preparer::prepare(model, rows, 1);
 };
 
+enum class Side : std::uint8_t { documents, queries };
+
 /// The form in which rows are kept for comparing: embedded or prepared if the model allows it.
 template <Proximity M, class X, class S = typename M::Scalar>
-Matrix<S> to_points(const M& model, const X& given, std::string_view name, const Workers& workers) {
-  const auto rows = Rows<S>::for_model(given, model.input_dimension(), name);
+Matrix<S> to_points(const M& model, const X& given, std::string_view name, const Workers& workers,
+                    Side side = Side::documents) {
+  auto rows = Rows<S>::for_model(given, model.input_dimension(), name);
+  if (side == Side::queries) rows = rows.as_queries();
   if constexpr (EmbeddingMetric<M>) {
     return embed_rows(model, rows, workers);
   } else if constexpr (Preparable<M>) {
@@ -26,24 +32,40 @@ Matrix<S> to_points(const M& model, const X& given, std::string_view name, const
   }
 }
 
-/// How far apart two results of `to_points` are: the distance, or minus the similarity.
+template <Proximity M, class X>
+auto query_points(const M& model, const X& queries, const Workers& workers) {
+  return to_points(model, queries, "queries", workers, Side::queries);
+}
+
+/// How far apart two points are. Empty for the Euclidean distance.
+template <Real S>
+using Separation = std::function<S(std::span<const S>, std::span<const S>)>;
+
+template <Real S>
+S separate(const Separation<S>& separation, const Matrix<S>& points, Index a, Index b) {
+  return separation ? separation(row_span(points, a), row_span(points, b))
+                    : row_distance(row_span(points, a), row_span(points, b));
+}
+
+/// For two results of `to_points`: the distance, or minus the similarity. It borrows the model.
 template <Proximity M, class S = typename M::Scalar>
-S separation(const M& model, std::span<const S> a, std::span<const S> b) {
+Separation<S> separation_of(const M& model) {
   if constexpr (EmbeddingMetric<M>) {
-    return row_distance(a, b);
+    return {};
   } else {
-    const S value = [&]() -> S {
+    return [&model](std::span<const S> a, std::span<const S> b) {
+      S value{};
       if constexpr (Metric<M>) {
-        return model.distance(a, b);
+        value = model.distance(a, b);
       } else if constexpr (Preparable<M>) {
-        return -Preparer::similarity(model, a, b);
+        value = -Preparer::similarity(model, a, b);
       } else {
-        return -model.similarity(a, b);
+        value = -model.similarity(a, b);
       }
-    }();
-    if (!is_finite(value))
-      fail<DataError>("the metric or similarity gave ", value, " for two rows");
-    return value;
+      if (!is_finite(value))
+        fail<DataError>("the metric or similarity gave ", value, " for two rows");
+      return value;
+    };
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -31,6 +32,21 @@ CategoryCoder fit_categories(const std::vector<Value>& cells, ColumnType type,
     if (-minus_count >= least) kept.push_back(key);
   }
   return {kept, kept.size() < by_count.size(), options.max_width};
+}
+
+/// Warns of the first two categories that differ only in their capitals.
+MENSURA_LAZY
+void warn_of_spellings(const std::string& name, const std::vector<Value>& cells, Report& report) {
+  std::map<std::string, std::string> spellings;
+  for (const Value& cell : cells) {
+    const std::string text = cell.text();
+    const std::string& first = spellings.emplace(lower_case(text), text).first->second;
+    if (first == text || text.size() < 2) continue;  // Single letters are often codes.
+    report.warnings.push_back({Warning::Kind::doubtful_type, 1,
+                               concat("in column ", quoted_text(name), ", ", quoted_text(first),
+                                      " and ", quoted_text(text), " are two categories")});
+    return;
+  }
 }
 
 /// A date or a time gets each cycle that its values can tell apart from the others.
@@ -114,6 +130,7 @@ ColumnCoder fit_column(const DataFrame& table, const std::string& name, const Ba
   std::vector<double> keys;
   if (coder.has_categories()) {
     coder.categories = fit_categories(cells, coder.type, options);
+    if (coder.type == ColumnType::category) warn_of_spellings(name, cells, report);
     for (const Value& cell : cells)
       keys.push_back(static_cast<double>(
           coder.categories.level_of(cell, coder.type).value_or(-1 - std::ssize(keys))));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <mensura/evaluate/learner_choice.hpp>
+#include <mensura/evaluate/retrieval_gain.hpp>
 #include <mensura/table/encoder.hpp>
 
 // Learning from a raw table. Each function here has the learner scale uniformly where it would have
@@ -52,6 +53,7 @@ FittedEncoder fit_encoder(const DataFrame& table, const Supervision& supervision
 
 /// Puts the encoder's notes and warnings before the learner's.
 inline void add_encoding(const Report& encoding, Report& report) {
+  drop_warning(report, Warning::Kind::embeddings);
   report.notes.insert(report.notes.begin(), encoding.notes.begin(), encoding.notes.end());
   report.warnings.insert(report.warnings.begin(), encoding.warnings.begin(),
                          encoding.warnings.end());
@@ -92,6 +94,17 @@ CrossValidation cross_validate(const L& learner, const DataFrame& table,
   return detail::validate_folds(for_encoded_rows(learner), table.rows(),
                                 detail::encoded_folds<S>(table, options), supervision, splits, vote,
                                 control);
+}
+
+/// `cross_validate_retrieval`, likewise.
+template <Real S = float, LabelLearner<S> L>
+RetrievalValidation cross_validate_retrieval(const L& learner, const DataFrame& table,
+                                             const Labels& labels, std::span<const Split> splits,
+                                             const EncoderOptions& options = {},
+                                             const Control& control = {}) {
+  return detail::validate_new_classes<S>(for_encoded_rows(learner), table.rows(),
+                                         detail::encoded_folds<S>(table, options), labels, splits,
+                                         control);
 }
 
 /// `choose_learner`, likewise.

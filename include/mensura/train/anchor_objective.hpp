@@ -103,7 +103,7 @@ class AnchorObjective : public Objective<S> {
       row[anchor] = out_of_reach<S>;
       part.loss += anchor_loss(anchor, std::span(row, count));
       const Index felt = simd.list_significant(row, count, negligible, places.data());
-      if (3 * felt <= count) {
+      if ((width_ <= 128 ? 3 : 12) * felt <= count) {  // Wide rows leave the cache.
         simd.add_pair_slopes(rows_.data(), part.sums.data(), width_, anchor, row, places.data(),
                              felt);
       } else {

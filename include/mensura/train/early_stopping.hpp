@@ -2,11 +2,19 @@
 
 #include <functional>
 #include <utility>
+#include <vector>
 
-#include <mensura/evaluate/hold_out.hpp>
+#include <mensura/core/families.hpp>
+#include <mensura/evaluate/hold_out_comparisons.hpp>
 #include <mensura/prepare/shard.hpp>
+#include <mensura/train/plan.hpp>
 
 namespace mensura::detail {
+
+struct Checkpoint {
+  Index step = 0;
+  VoteErrors errors{};
+};
 
 /// What the training loop needs to judge a map on held-out supervision.
 template <Real S>
@@ -14,6 +22,7 @@ struct Validation {
   Matrix<S> points;  ///< Raw at first; the learner puts them in the coordinates that it trains in.
   std::function<VoteErrors(const Matrix<S>&)> errors;  ///< From their embeddings.
   const char* measure;
+  std::vector<Checkpoint> history{};  ///< What the loop has found.
 };
 
 /// `fit(rows, supervision, validation)`: on all the supervision with a null validation, or for
@@ -29,7 +38,15 @@ auto fit_with_validation(bool early_stopping, const ShardedRows<S>& rows,
     check_one_per_row(supervision.size(), rows.rows(),
                       std::same_as<Supervision, Labels> ? "labels" : "targets");
 
-  const HoldOut<Supervision> held_out(rows, supervision, {}, control.seed);
+  const HoldOut<Supervision> held_out = [&] {
+    if constexpr (std::same_as<Supervision, Pairs>) {
+      Report unused;
+      return HoldOut<Pairs>(rows, with_negatives(supervision, rows.rows(), unused), {},
+                            control.seed);
+    } else {
+      return HoldOut<Supervision>(rows, supervision, {}, control.seed);
+    }
+  }();
   if (held_out.folds().empty()) {
     auto fitted = fit(rows, supervision, none);
     fitted.report.warnings.push_back(
@@ -41,7 +58,7 @@ auto fit_with_validation(bool early_stopping, const ShardedRows<S>& rows,
   const auto errors = [&](const Matrix<S>& embeddings) {
     return held_out.template errors<S>({&embeddings, 1}, control);
   };
-  Validation<S> validation{rows.gather(fold.judged), errors, held_out.measure};
+  Validation<S> validation{rows.gather(fold.judged), errors, held_out.measure()};
   const SelectedRows training(static_cast<const Rows<S>&>(rows), fold.train);
   return fit(ShardedRows<S>(Rows<S>(training)), fold.supervision, &validation);
 }
@@ -50,20 +67,23 @@ auto fit_with_validation(bool early_stopping, const ShardedRows<S>& rows,
 template <Real S>
 class EarlyStopping {
  public:
-  explicit EarlyStopping(Index planned_steps)
-      : longest_gap_(std::max<Index>(planned_steps / 16, 1)) {}
+  explicit EarlyStopping(const TrainingPlan& plan)
+      : has_constant_rate_(plan.has_constant_rate),
+        longest_gap_(has_constant_rate_ ? plan.steps : std::max<Index>(plan.steps / 16, 1)) {}
 
   /// The gaps grow, since a small table may be at its best after a few steps.
   [[nodiscard]] bool is_due(Index step) const { return step >= next_; }
 
-  /// Whether training should go on, after these `errors` of `parameters`.
-  bool record(Index step, const VoteErrors& errors, const Vector<S>& parameters) {
-    next_ = step + std::clamp<Index>(step / 2, 1, longest_gap_);
+  /// Whether training should go on, after this checkpoint of `parameters`.
+  bool record(const Checkpoint& checkpoint, const Vector<S>& parameters) {
+    const auto& [step, errors] = checkpoint;
+    next_ = step + std::min(std::max<Index>(step / 2, has_constant_rate_ ? 3 : 1), longest_gap_);
     if (step == 0 || errors.mean() < best_errors_.mean()) {
       best_errors_ = errors;
       best_ = parameters;
       best_step_ = step;
     }
+    if (has_constant_rate_) return step < 40 || step == best_step_;
     // Steps shrink towards the end, which often brings a late gain. So only a clear loss ends it.
     return step - best_step_ < 3 * longest_gap_ || standard_gain(errors, best_errors_) < 2;
   }
@@ -73,6 +93,7 @@ class EarlyStopping {
   [[nodiscard]] const VoteErrors& best_errors() const { return best_errors_; }
 
  private:
+  bool has_constant_rate_;
   Index longest_gap_;
   Index next_ = 0;
   Index best_step_ = 0;

@@ -65,11 +65,11 @@ class BatchEvaluator {
     return {totals[0], std::llround(totals[1])};
   }
 
-  /// The plain loss on the few batches that `seed` stands for.
-  Loss probe(std::uint64_t seed) {
+  /// The plain loss on the few batches, `most` at most, that `seed` stands for.
+  Loss probe(std::uint64_t seed, Index most) {
     const auto per_pass =
         std::llround(rows_.shard().sum(static_cast<double>(objective_.batches_per_pass())));
-    const Index batches = std::clamp<Index>(per_pass, 1, 8);
+    const Index batches = std::clamp<Index>(per_pass, 1, most);
     Random random(seed);
     objective_.restart();
     Loss total;
@@ -140,7 +140,7 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
   const std::uint64_t probe_seed = random.bits();
   const auto probe = [&] {
     return shard.unless_stopped(
-        report, [&] { return std::optional(evaluator.probe(probe_seed)); },
+        report, [&] { return std::optional(evaluator.probe(probe_seed, plan.probed_batches)); },
         [] { return std::nullopt; });
   };
   const std::optional<Loss> first = probe();
@@ -149,12 +149,13 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
 
   Vector<S>& parameters = map.parameters();
   const Vector<S> start = parameters;
-  EarlyStopping<S> early(plan.steps);
+  EarlyStopping<S> early(plan);
   const auto should_go_on = [&](Index step) {
     if (validation == nullptr || !(early.is_due(step) || step == plan.steps)) return true;
     const Matrix<S> embeddings = map_points(map, validation->points, Workers(control));
-    return all_finite(values_of(embeddings)) &&
-           early.record(step, validation->errors(embeddings), parameters);
+    if (!all_finite(values_of(embeddings))) return false;
+    validation->history.push_back({step, validation->errors(embeddings)});
+    return early.record(validation->history.back(), parameters);
   };
   const auto take_steps = [&] {
     if (validation != nullptr && !report.held_out) {
@@ -163,7 +164,8 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
     }
     should_go_on(0);
     Vector<S> last_good = start;
-    Adam<S> adam(map.step_sizes() * static_cast<S>(plan.learning_rate), plan.steps);
+    Adam<S> adam(map.step_sizes() * static_cast<S>(plan.learning_rate),
+                 plan.has_constant_rate ? std::nullopt : std::optional(plan.steps));
     for (Index step = 1; step <= plan.steps; ++step) {
       if (shard.should_stop(control)) return StopReason::stopped;
       const double loss = evaluator.evaluate(random, true).value;

@@ -14,6 +14,9 @@ struct TrainingPlan {
   double noise = 0;
   /// For a start that is a model in its own right: go back to it if training does worse.
   bool keep_better_start = false;
+  /// Then a short fit is the beginning of a long one.
+  bool has_constant_rate = false;
+  Index probed_batches = 8;  ///< For the first loss and the last.
 };
 
 /// How much training a learner takes, unless its options say.

@@ -10,20 +10,18 @@
 namespace mensura::detail {
 
 /// Gives, for a few queries at a time, the distance to every gallery row, or minus the similarity.
-template <Proximity M>
+template <Real S>
 class GalleryScanner {
  public:
-  using S = typename M::Scalar;
-
-  /// Borrows the model and the gallery's points.
-  GalleryScanner(const M& model, const Matrix<S>& points) : model_(&model), points_(&points) {
-    if constexpr (EmbeddingMetric<M>) {
-      Matrix<S> sample(std::min<Index>(points.rows(), 127), points.cols());
-      for (Index i = 0; i < sample.rows(); ++i)
-        sample.row(i) = points.row(i * points.rows() / sample.rows());
-      scale_ = Frame<S>(sample).scale();
-      packed_.assign(Matrix<S>(points * scale_).transpose());
-    }
+  /// Borrows the gallery's points.
+  explicit GalleryScanner(const Matrix<S>& points, Separation<S> separation = {})
+      : points_(&points), separation_(std::move(separation)) {
+    if (separation_) return;
+    Matrix<S> sample(std::min<Index>(points.rows(), 127), points.cols());
+    for (Index i = 0; i < sample.rows(); ++i)
+      sample.row(i) = points.row(i * points.rows() / sample.rows());
+    scale_ = Frame<S>(sample).scale();
+    packed_.assign(Matrix<S>(points * scale_).transpose());
   }
 
   /// So many queries' numbers take a few megabytes, however large the gallery.
@@ -32,11 +30,11 @@ class GalleryScanner {
            tile_rows;
   }
 
-  /// For an `EmbeddingMetric`: the factor that brings most distances near 1.
+  /// For the Euclidean distance: the factor that brings most distances near 1.
   [[nodiscard]] S scale() const { return scale_; }
 
   void scan(const ConstView<S>& queries, View<S> out) const {
-    if constexpr (EmbeddingMetric<M>) {
+    if (!separation_) {
       // Differences and not products: a whole ranking leaves no time to check near ties again.
       const Matrix<S> scaled = queries * scale_;
       multiply(scaled, packed_, out, Write::assign, Term::squared_difference);
@@ -52,15 +50,15 @@ class GalleryScanner {
     } else {
       for (Index j = 0; j < points_->rows(); ++j) {
         for (Index i = 0; i < queries.rows(); ++i) {
-          out(i, j) = separation(*model_, row_span(queries, i), row_span(*points_, j));
+          out(i, j) = separation_(row_span(queries, i), row_span(*points_, j));
         }
       }
     }
   }
 
  private:
-  const M* model_;
   const Matrix<S>* points_;
+  Separation<S> separation_;
   S scale_ = 1;
   Packed<S> packed_;
 };

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include <mensura/core/comparisons.hpp>
+#include <mensura/core/random.hpp>
+#include <mensura/core/report.hpp>
+
+// What similar pairs say of the rows that they do not join directly.
+
+namespace mensura::detail {
+
+/// For each of so many `rows`, the first that similar pairs connect it to: its family. If one
+/// family would have most of the rows in pairs, similarity does not carry along chains, and each
+/// row is its own.
+inline std::vector<Index> families_of(const Pairs& pairs, Index rows) {
+  std::vector<Index> family = first_indices(rows);  // Union-find, with path halving.
+  const auto root = [&](Index row) {
+    while (family[row] != row) row = family[row] = family[family[row]];
+    return row;
+  };
+  for (const Pair& pair : pairs) {
+    if (!pair.similar || pair.weight == 0) continue;
+    const Index a = root(pair.first);
+    const Index b = root(pair.second);
+    family[std::max(a, b)] = std::min(a, b);
+  }
+  std::vector<Index> sizes(rows, 0);
+  for (Index row = 0; row < rows; ++row) ++sizes[family[row] = root(row)];
+  const Index in_pairs = rows - std::count(sizes.begin(), sizes.end(), 1);
+  const Index largest_size = *std::max_element(sizes.begin(), sizes.end());
+  return largest_size > 2 && 4 * largest_size > 3 * in_pairs ? first_indices(rows) : family;
+}
+
+inline bool has_dissimilar(const Pairs& pairs) {
+  return std::any_of(pairs.begin(), pairs.end(),
+                     [](const Pair& pair) { return !pair.similar && pair.weight > 0; });
+}
+
+/// `given`; and if all are similar, a dissimilar pair for each: its first row, and the second of a
+/// random pair of another family.
+inline Pairs with_negatives(const Pairs& given, Index rows, Report& report) {
+  check_comparisons(given, rows);
+  if (has_dissimilar(given)) return given;
+  const std::vector<Index> family = families_of(given, rows);
+  std::vector<std::pair<Index, Index>> known;
+  for (const Pair& pair : given) known.emplace_back(std::minmax(pair.first, pair.second));
+  std::sort(known.begin(), known.end());
+
+  Pairs pairs = given;
+  Random random(0);
+  for (const Pair& pair : given) {
+    for (int attempt = 0; attempt < 32; ++attempt) {
+      // Pairs that all share a row leave only the rows that are in none.
+      const Index other =
+          attempt < 16 ? given[random.below(given.size())].second : random.below(rows);
+      const std::pair<Index, Index> both = std::minmax(pair.first, other);
+      if (family[other] == family[pair.first] ||
+          std::binary_search(known.begin(), known.end(), both))
+        continue;
+      pairs.push_back({pair.first, other, false, pair.weight});
+      break;
+    }
+  }
+  report.notes.push_back(concat("all pairs are similar, so ", pairs.size() - given.size(),
+                                " random pairs of other rows served as the dissimilar ones"));
+  return pairs;
+}
+
+/// Triplets have their own.
+inline Triplets with_negatives(const Triplets& given, Index rows, Report& /*report*/) {
+  check_comparisons(given, rows);
+  return given;
+}
+
+}  // namespace mensura::detail

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <vector>
+
+#include <mensura/core/comparisons.hpp>
+#include <mensura/evaluate/hold_out.hpp>
+
+namespace mensura::detail {
+
+/// Pairs or triplets that are held out: those that name any of a few rows, which training then
+/// never compares. Too few comparisons give no folds.
+template <class Item>
+class HoldOut<Comparisons<Item>> {
+ public:
+  struct Fold {
+    std::vector<Index> train;
+    Comparisons<Item> supervision;  ///< Numbered among those.
+    std::vector<Index> judged;      ///< The rows of each held-out comparison in turn.
+    std::vector<Item> tested;
+  };
+
+  [[nodiscard]] static const char* measure() {
+    return std::same_as<Item, Pair> ? "1 - AUC" : "share of triplets violated";
+  }
+
+  template <Real S>
+  HoldOut(const Rows<S>& rows, const Comparisons<Item>& given, HoldOutPlan plan,
+          std::uint64_t seed) {
+    check_comparisons(given, rows.rows());
+    Random random(seed);
+    const std::vector<Index> order = random.sample(rows.rows(), rows.rows());
+    Index tested = 0;
+    for (Index f = 0; f < 5 && tested < plan.tested; ++f) {
+      const auto is_held_out = [&](Index row) { return order[row] % (5 * arity) == f; };
+      Fold fold{first_indices(rows.rows()), {}, {}, {}};
+      std::erase_if(fold.train, is_held_out);
+      fold.supervision = given.select(fold.train);
+      for (const Item& item : given) {
+        if (item.weight > 0 && std::ranges::any_of(rows_of(item), is_held_out))
+          fold.tested.push_back(item);
+      }
+      fold.tested = thinned(fold.tested, most_tested, random);
+      if (!has_all_kinds(fold.tested) || !has_all_kinds(fold.supervision)) continue;
+      for (const Item& item : fold.tested) {
+        for (const Index row : rows_of(item)) fold.judged.push_back(row);
+      }
+      tested += std::ssize(fold.tested);
+      folds_.push_back(std::move(fold));
+    }
+  }
+
+  [[nodiscard]] const std::vector<Fold>& folds() const { return folds_; }
+
+  /// An error for each held-out comparison, whose mean is the `measure`. Weights play no part.
+  template <Real S>
+  [[nodiscard]] VoteErrors errors(std::span<const Matrix<S>> embeddings, const Control& /*control*/,
+                                  Index first = 0) const {
+    VoteErrors errors;
+    std::array<std::vector<double>, 2> by_kind;  // The distances of dissimilar and similar pairs.
+    for (std::size_t f = 0; f < embeddings.size(); ++f) {
+      for (Index i = 0; i < std::ssize(folds_[first + f].tested); ++i) {
+        const auto distance_to = [&](Index other) {
+          return row_distance(row_span(embeddings[f], i * arity),
+                              row_span(embeddings[f], i * arity + other));
+        };
+        if constexpr (std::same_as<Item, Pair>) {
+          by_kind[folds_[first + f].tested[i].similar ? 1 : 0].push_back(distance_to(1));
+        } else {
+          errors.each.push_back(distance_to(1) < distance_to(2) ? 0 : 1);
+        }
+      }
+    }
+    if constexpr (std::same_as<Item, Pair>) errors.each = misorderings(by_kind[1], by_kind[0]);
+    return errors;
+  }
+
+ private:
+  static constexpr Index arity = std::tuple_size_v<decltype(rows_of(Item{}))>;
+  static constexpr Index most_tested = 4000;
+
+  template <class List>
+  static bool has_all_kinds(const List& items) {
+    std::array<bool, 2> seen{!std::same_as<Item, Pair>, false};
+    for (const Item& item : items) {
+      if constexpr (std::same_as<Item, Pair>) {
+        seen[item.similar ? 1 : 0] |= item.weight > 0;
+      } else {
+        seen[1] |= item.weight > 0;
+      }
+    }
+    return seen[0] && seen[1];
+  }
+
+  /// For each pair, the share of the other kind that it is out of order with, a tie counting half.
+  /// Deviations from the mean, which is 1 - AUC, are stretched as the jackknife's are, so that the
+  /// usual standard error of a mean holds.
+  static std::vector<double> misorderings(const std::vector<double>& similar,
+                                          const std::vector<double>& dissimilar) {
+    const auto shares_below = [](const std::vector<double>& values, std::vector<double> others) {
+      std::sort(others.begin(), others.end());
+      std::vector<double> shares;
+      for (const double value : values) {
+        const auto [first, end] = std::equal_range(others.begin(), others.end(), value);
+        shares.push_back(static_cast<double>((first - others.begin()) + (end - others.begin())) /
+                         static_cast<double>(2 * others.size()));
+      }
+      return shares;
+    };
+    std::vector<double> each = shares_below(similar, dissimilar);
+    const double mean = VoteErrors{each}.mean();
+    const auto all = static_cast<double>(similar.size() + dissimilar.size());
+    for (double& share : each) share = mean + (share - mean) * all / similar.size();
+    for (const double share : shares_below(dissimilar, similar))
+      each.push_back(mean + (1 - share - mean) * all / dissimilar.size());
+    return each;
+  }
+
+  std::vector<Fold> folds_;
+};
+
+}  // namespace mensura::detail

@@ -1,0 +1,259 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <mensura/core/stacked_rows.hpp>
+#include <mensura/evaluate/hold_out_links.hpp>
+#include <mensura/metric/chain.hpp>
+#include <mensura/metric/two_sided.hpp>
+#include <mensura/prepare/supervision.hpp>
+#include <mensura/train/adapter_trainer.hpp>
+
+namespace mensura {
+
+/// A cosine metric for a network's embeddings. It starts as the identity, takes as many small steps
+/// as help on held-out supervision, and stays the identity if none does.
+struct Adapter {
+  /// From `Labels`: whether rows or whole classes are held out.
+  Goal goal = Goal::known_classes;
+  /// From `Matches`: leave the documents as they are, so that an index of them stays valid.
+  bool query_only = false;
+  /// Keep so many principal axes of the adapted rows. Automatic: all columns.
+  std::optional<Index> dimensions{};
+  /// Of the change to the identity. Automatic: full up to 1,024 columns, else 256.
+  std::optional<Index> rank{};
+  /// Near rows that are no match, to set against each query. Automatic: 1 if that helps, else 0.
+  std::optional<Index> hard_negatives{};
+  /// Automatic: the count that does best on what is held out, up to 1,000.
+  std::optional<Index> steps{};
+  /// Rows per step; from other supervision than `Labels`, queries.
+  Index batch_size = 512;
+  /// A factor on the step size.
+  double learning_rate = 1;
+  /// The softmax is over the cosines divided by this. Automatic: 0.05, or less if all rows point
+  /// much the same way.
+  std::optional<double> temperature{};
+
+  /// `Pairs` may all be similar. A step costs batch_size x inputs x (rank + batch_size), and the
+  /// rows may stay on disk. Throws OptionError or DataError.
+  template <RowData X, OneOf<Labels, Pairs, Triplets> Supervision>
+  [[nodiscard]] Fitted<Normalized<AnyMetric<typename X::Scalar>>> fit(
+      const X& rows, const Supervision& supervision, const Control& control = {}) const;
+
+  /// With `query_only` the model has a `TwoSided` part: embed queries with `embed_queries`.
+  template <RowData Q, RowDataOf<typename Q::Scalar> D>
+  [[nodiscard]] Fitted<Normalized<AnyMetric<typename Q::Scalar>>> fit(
+      const Q& queries, const D& documents, const Matches& matches,
+      const Control& control = {}) const;
+};
+
+namespace detail {
+
+/// The matches of `StackedRows` with so many `documents`.
+struct StackedMatches {
+  const Matches* matches;
+  Index documents;
+};
+
+template <Real S>
+void warn_of_zero_rows(const Rows<S>& rows, const Control& control, Report& report) {
+  warn(report, Warning::Kind::zero_rows,
+       std::ssize(plain_cosine<S>(rows.cols()).zero_rows(rows, {.threads = control.threads})),
+       "rows of zeros, which have no cosine and rank as if it were 0.5");
+}
+
+/// One run of `Adapter::fit`.
+template <Real S>
+class AdapterFit {
+ public:
+  AdapterFit(const Adapter& options, const Rows<S>& rows, const Control& control)
+      : options_(options),
+        control_(control),
+        rows_(held_or_streamed(AnyMetric<S>(plain_cosine<S>(rows.cols())), rows, Workers(control))),
+        checked_(rows_, Scaling::none, Workers(control), report_) {
+    drop_warning(report_, Warning::Kind::constant_columns);
+    warn_of_zero_rows(rows, control, report_);
+  }
+
+  Fitted<Normalized<AnyMetric<S>>> run(const Labels& labels) {
+    check_class_mates(labels, checked_, report_);
+    // A batch that holds most classes has its hard negatives already.
+    return learn(labels, 4 * count_filled_classes(labels) > options_.batch_size);
+  }
+
+  template <class Item>
+  Fitted<Normalized<AnyMetric<S>>> run(const Comparisons<Item>& given) {
+    if constexpr (std::same_as<Item, Pair>) {
+      check_comparisons(given, rows_.rows());
+      if (!has_dissimilar(given))
+        return learn(not_empty(links_of(given, leading_copies(rows_))), true);
+    }
+    const std::vector<Item> usable = usable_comparisons(given, checked_, report_);
+    return learn(Comparisons<Item>(usable), true);
+  }
+
+  Fitted<Normalized<AnyMetric<S>>> run(const StackedMatches& given) {
+    check_matches(*given.matches, rows_.rows() - given.documents, given.documents);
+    std::vector<int> sides(rows_.rows(), 1);  // A query is no copy of a document.
+    std::fill_n(sides.begin(), given.documents, 0);
+    return learn(links_of(*given.matches, given.documents, leading_copies(rows_, Labels(sides))),
+                 true);
+  }
+
+ private:
+  /// A count of steps and of hard negatives, and how they did.
+  struct Choice {
+    Index hard_negatives = 0;
+    Checkpoint checkpoint{};
+    double sure_gain = 0;  ///< Over step 0, less one standard error.
+  };
+
+  static Links not_empty(Links links) {
+    if (links.items.empty()) fail<DataError>("pairs: each has weight 0, or joins identical rows");
+    return links;
+  }
+
+  template <class Supervision>
+  Fitted<Normalized<AnyMetric<S>>> learn(const Supervision& supervision,
+                                         bool may_need_hard_negatives) {
+    drop_warning(report_, Warning::Kind::embeddings);
+    AnyMetric<S> map = Euclidean<S>(rows_.cols());
+    Shard{}.unless_stopped(
+        report_,
+        [&] {
+          const AdapterTrainer<S> trainer(options_, checked_, rows_, control_, report_);
+          Choice choice{options_.hard_negatives.value_or(0), {options_.steps.value_or(0)}};
+          if (!options_.steps)
+            choice = choose_on_held_out(trainer, supervision, may_need_hard_negatives);
+          const Index steps = choose(options_.steps, choice.checkpoint.step, "steps", report_);
+          const Index hard =
+              choose(options_.hard_negatives, choice.hard_negatives, "hard_negatives", report_);
+          if (steps > 0) map = trainer.fit(rows_, supervision, {steps, hard}, control_, report_);
+        },
+        [] {});
+    if (report_.steps == 0) warn_unchanged(report_);
+    if (options_.query_only && report_.steps > 0)
+      map = TwoSided<S>(map, Euclidean<S>(rows_.cols()));
+    report_.rank = rows_.cols();
+    return {Normalized(options_.dimensions ? narrowed(map) : map), std::move(report_)};
+  }
+
+  template <class Supervision>
+  Choice choose_on_held_out(const AdapterTrainer<S>& trainer, const Supervision& supervision,
+                            bool may_need_hard_negatives) {
+    const HoldOut<Supervision> held_out(rows_, supervision,
+                                        {.tested = 750, .goal = options_.goal, .most_tested = 1200},
+                                        control_.seed);
+    if (held_out.folds().empty()) {
+      report_.warnings.push_back(
+          {Warning::Kind::metric_unchanged, 1,
+           "there is too little supervision to hold any out, so the metric is the plain cosine; "
+           "a given count of steps would train it unjudged"});
+      return {};
+    }
+    std::vector<Index> counts{options_.hard_negatives.value_or(0)};
+    if (!options_.hard_negatives && may_need_hard_negatives) counts.push_back(1);
+
+    Choice best;
+    double untrained = 0;
+    for (const Index hard : counts) {
+      const std::vector<Checkpoint> history = trainer.validate(rows_, held_out, hard, control_);
+      const VoteErrors& start = history.at(0).errors;
+      untrained = start.mean();
+      if (hard == counts[0]) best = {hard, history[0]};
+      for (const Checkpoint& checkpoint : history) {
+        const double gain = untrained - checkpoint.errors.mean();
+        const double sure_gain =
+            gain > 0 ? gain - gain / standard_gain(start, checkpoint.errors) : 0;
+        if (sure_gain > best.sure_gain) best = {hard, checkpoint, sure_gain};
+      }
+    }
+    const auto& [steps, errors] = best.checkpoint;
+    report_.held_out = {held_out.measure(), std::ssize(errors.each), errors.mean(), untrained};
+    report_.notes.push_back(
+        steps > 0
+            ? concat("did best on what was held out after ", steps,
+                     " steps, and took as many on all")
+            : "no step clearly helped on what was held out, so the metric is the plain cosine");
+    if (std::same_as<Supervision, Labels> && options_.goal == Goal::known_classes) {
+      report_.vote = errors.vote;
+      // Training sees the points at another length.
+      report_.vote->temperature = errors.vote.temperature.value_or(1) / trainer.radius();
+    }
+    return best;
+  }
+
+  /// `map`, and then the principal axes of its outputs at length 1.
+  AnyMetric<S> narrowed(const AnyMetric<S>& map) {
+    const Normalized<AnyMetric<S>> unit(map);
+    const Workers workers = Workers(control_).unstoppable();
+    Random random(control_.seed);
+    const Index count = std::min<Index>(rows_.rows(), (Index{1} << 23) / rows_.cols() + 1);
+    const Matrix<S> points =
+        embed_rows(unit, Rows<S>(rows_.gather(random.sample(rows_.rows(), count))), workers);
+    Report unused;
+    const TrainingRows<S> centred(Rows<S>(points), Scaling::none, workers, unused);
+    const Index wanted = options_.dimensions.value_or(1);
+    const Matrix<double> axes =
+        principal_axes(centred, std::min(wanted, rows_.cols()), 4, random, workers).vectors;
+    report_.rank = reduce_to(wanted, axes.rows(), "dimensions", report_);
+    if (report_.vote) report_.vote->temperature.reset();  // Distances change.
+    return Chain(AnyMetric<S>(unit),
+                 AnyMetric<S>(Mahalanobis<S>(centred.scaler(), axes.cast<S>())));
+  }
+
+  const Adapter& options_;
+  const Control& control_;
+  Report report_;
+  Rows<S> rows_;  // At length 1.
+  TrainingRows<S> checked_;
+};
+
+template <Real S, class Supervision>
+Fitted<Normalized<AnyMetric<S>>> fit_adapter(const Adapter& options, const Rows<S>& rows,
+                                             const Supervision& supervision,
+                                             const Control& control) {
+  check_at_least(options.dimensions, 1, "Adapter::dimensions");
+  check_at_least(options.rank, 1, "Adapter::rank");
+  check_between(options.hard_negatives, 0, 16, "Adapter::hard_negatives");
+  check_at_least(options.steps, 0, "Adapter::steps");
+  check_at_least(options.batch_size, 4, "Adapter::batch_size");
+  check_positive(options.learning_rate, "Adapter::learning_rate");
+  check_between(options.temperature, 0.001, 10, "Adapter::temperature");
+  if (options.query_only && !std::same_as<Supervision, StackedMatches>)
+    fail<OptionError>("Adapter::query_only needs queries, documents and their matches");
+  if (options.query_only && options.dimensions)
+    fail<OptionError>(
+        "Adapter::query_only leaves the documents as they are, so it cannot cut their dimensions");
+  if (rows.cols() == 0) fail<DataError>("rows: they have no columns");
+  return AdapterFit<S>(options, rows, control).run(supervision);
+}
+MENSURA_COMPILED(fit_adapter, Labels);
+MENSURA_COMPILED(fit_adapter, Pairs);
+MENSURA_COMPILED(fit_adapter, Triplets);
+MENSURA_COMPILED(fit_adapter, StackedMatches);
+
+}  // namespace detail
+
+template <RowData X, OneOf<Labels, Pairs, Triplets> Supervision>
+Fitted<Normalized<AnyMetric<typename X::Scalar>>> Adapter::fit(const X& rows,
+                                                               const Supervision& supervision,
+                                                               const Control& control) const {
+  return detail::fit_adapter(*this, detail::Rows<typename X::Scalar>(rows), supervision, control);
+}
+
+template <RowData Q, RowDataOf<typename Q::Scalar> D>
+Fitted<Normalized<AnyMetric<typename Q::Scalar>>> Adapter::fit(const Q& queries, const D& documents,
+                                                               const Matches& matches,
+                                                               const Control& control) const {
+  using Rows = detail::Rows<typename Q::Scalar>;
+  const detail::StackedRows stacked(Rows(queries, "queries"), Rows(documents, "documents"));
+  return detail::fit_adapter(*this, Rows(stacked),
+                             detail::StackedMatches{&matches, documents.rows()}, control);
+}
+
+}  // namespace mensura
