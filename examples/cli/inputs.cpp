@@ -143,10 +143,10 @@ mensura::Triplets Inputs::triplets(const DataFile& data) {
 }
 
 mensura::Matches Inputs::matches(const DataFile& queries, const DataFile& documents) {
-  const mensura::Matches all = args_.matches.empty()
-                                   ? mensura::Matches::one_to_one(queries.size(), documents.size())
-                                   : take(read_matches(open(args_.matches), queries, documents,
-                                                       options_for(args_.matches, false)));
+  mensura::Matches all = args_.matches.empty()
+                             ? mensura::Matches::one_to_one(queries.size(), documents.size())
+                             : take(read_matches(open(args_.matches), queries, documents,
+                                                 options_for(args_.matches, false)));
   if (args_.groups.empty()) return all;
   return all.with_groups(
       take(read_labels(open(args_.groups), queries, options_for(args_.groups, false))));

@@ -124,7 +124,8 @@ void take_settings(L& learner, Settings& settings, Inputs& inputs) {
                                         {"none", Scaling::none}});
   }
   if constexpr (requires { learner.goal; }) {
-    if (settings.goal) learner.goal = goal_called(*std::exchange(settings.goal, std::nullopt));
+    if (settings.goal) learner.goal = goal_called(*settings.goal);
+    settings.goal.reset();
   }
   if constexpr (requires { learner.dimensions; }) take(learner.dimensions, settings.dimensions);
   if constexpr (requires { learner.shrinkage; }) take(learner.shrinkage, settings.shrinkage);
