@@ -77,6 +77,10 @@ TEMPLATE_TEST_CASE("Files of format version 2 load, and give the same distances"
   using Row = std::array<TestType, 2>;
   CHECK(load<TestType>(folder / "robust.npz").distance(Row{1, 50}, Row{12, 9000}) ==
         near(2.17907503227));
+  const AnyMetric<TestType> two_sided = load<TestType>(folder / "two-sided.npz");
+  const std::array<TestType, 3> row{1, 2, 3};
+  CHECK(two_sided.embed_queries(row)(1) == near(0.289309565967));
+  CHECK(two_sided.embed(row)(1) == near(2 / std::sqrt(14)));
 }
 
 TEST_CASE("Every cut and every flipped bit of a model file is noticed") {

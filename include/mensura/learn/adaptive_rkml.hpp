@@ -54,6 +54,22 @@ struct AdaptiveRkml {
 
 namespace detail {
 
+/// The learner for rows like `sample` once they are mapped.
+template <Real S>
+Rkml regression_after(const AnyMetric<S>& map, const Matrix<S>& sample, const Kernel& kernel,
+                      const AdaptiveRkml& options, const Control& control) {
+  Random random(control.seed);
+  const Matrix<S> mapped = map.embed(sample, {.threads = control.threads});
+  const double distance =
+      typical_distance<S>(kernel, Rows(mapped), Scaler<S>(mapped.cols()), random);
+  return {.kernel = kernel.with_bandwidth(kernel.bandwidth().value_or(2 * distance)),
+          .landmarks = options.landmarks,
+          .ridge = options.ridge,
+          .tag_form = options.tag_form,
+          .landmark_choice = LandmarkChoice::random,
+          .scaling = Scaling::none};
+}
+
 /// The first regression of `AdaptiveRkml`, and what follows from it for either kernel.
 template <Real S>
 class KernelAdaptation {
@@ -120,16 +136,9 @@ class KernelAdaptation {
   /// The learner for the rows after `map`.
   [[nodiscard]] Rkml regression(const Kernel& kernel, const AnyMetric<S>& map,
                                 Index automatic_landmarks = 2000) const {
-    Random random(control_.seed);
-    const Matrix<S> mapped = map.embed(sample_, {.threads = control_.threads});
-    const double distance =
-        typical_distance<S>(kernel, Rows(mapped), Scaler<S>(mapped.cols()), random);
-    return {.kernel = kernel.with_bandwidth(kernel.bandwidth().value_or(2 * distance)),
-            .landmarks = options_.landmarks.value_or(std::min(automatic_landmarks, rows_.rows())),
-            .ridge = options_.ridge,
-            .tag_form = options_.tag_form,
-            .landmark_choice = LandmarkChoice::random,
-            .scaling = Scaling::none};
+    Rkml learner = regression_after(map, sample_, kernel, options_, control_);
+    if (!learner.landmarks) learner.landmarks = std::min(automatic_landmarks, rows_.rows());
+    return learner;
   }
 
   /// The second regression: from the rows after `map` to their predicted targets.

@@ -118,9 +118,20 @@ class PartFitter {
     }
     if (!adapted_) adapted_ = fit_adapter<S>(adapter_, rows_, *supervision_, control_).metric;
     if constexpr (std::same_as<Supervision, Labels>) {
-      if (part == Part::adapter_predictions) return predictions(Kernel::exponential(), *adapted_);
+      if (part == Part::adapter_predictions) return predictions_after(*adapted_);
     }
     return *adapted_;
+  }
+
+  /// With twice the landmarks, since it is the only kernel of its blend.
+  AnyMetric<S> predictions_after(const AnyMetric<S>& adapted) {
+    const Rkml regression =
+        regression_after(adapted, typical_rows(rows_, control_.seed), Kernel::exponential(),
+                         {.landmarks = std::min(2 * landmarks_, rows_.rows())}, control_);
+    const EmbeddedRows mapped(adapted, rows_, {.threads = 1});
+    return Chain(
+        adapted,
+        AnyMetric<S>(fit_rkml<S>(regression, Rows<S>(mapped), supervision_, control_).metric));
   }
 
   const KernelAdaptation<S>& adaptation() {
