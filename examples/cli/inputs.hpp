@@ -131,8 +131,8 @@ mensura::FileRows<S> rows_to_compare(const mensura::ModelFile<S>& model, const D
                                      Inputs& inputs, const mensura::Control& control) {
   mensura::FileRows<S> rows = file.rows<S>();
   using Any = mensura::AnyMetric<S>;
-  const auto* const chain = model.metric.template get_if<mensura::Chain<Any, Any>>();
-  const auto* const cosine = (chain != nullptr ? chain->first() : model.metric)
+  const auto* const joined = model.metric.template get_if<mensura::Joined<S>>();
+  const auto* const cosine = (joined != nullptr ? joined->parts()[0].metric : model.metric)
                                  .template get_if<mensura::Normalized<Any>>();
   const std::vector<Index> zeros =
       cosine != nullptr ? cosine->zero_rows(rows, control) : std::vector<Index>{};

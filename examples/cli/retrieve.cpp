@@ -81,9 +81,10 @@ Result evaluate_rankings(const mensura::ModelFile<S>& model, DataFile& gallery,
   DataFile* const asking = args.queries.empty() ? nullptr : &inputs.data_for(model, args.queries);
   const mensura::FileRows<S> queries =
       asking != nullptr ? rows_to_compare(model, *asking, inputs, control) : rows;
-  const bool has_labels = gallery.has_labels() || !(args.labels + args.query_labels).empty();
+  // A table may have its labels in any column that the model does not take.
+  const bool may_have_labels = gallery.is_table() || !(args.labels + args.query_labels).empty();
   const bool by_matches =
-      asking != nullptr && (!args.matches.empty() || (!has_labels && !asking->has_labels()));
+      asking != nullptr && (!args.matches.empty() || (!may_have_labels && !asking->has_labels()));
   if (!by_matches && !args.groups.empty())
     throw mensura::OptionError("--groups goes with matches, not with labels");
 

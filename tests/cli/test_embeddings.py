@@ -106,6 +106,8 @@ class Embeddings(ProgramTest):
         np.savetxt(self.folder / "x.csv", table, "%.6g", ",", header=header, comments="")
         fitted = self.result("fit x.csv --method auto --effort 0.1 -o m.npz")
         self.assertRegex(" ".join(fitted["report"]), "share one unit.*adapter")
+        self.save(zero=np.zeros((1, 48)))
+        self.assertIn("no cosine", self.result("search m.npz x.csv zero.npy")["warnings"][0])
         (warning,) = self.result("fit x.csv --steps 20 -o m.npz")["warnings"]
         self.assertIn("auto or adapter is safer", warning)
         refined = self.result("refine m.npz --rule identity --strength 0.5 -o r.npz")

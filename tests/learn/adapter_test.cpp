@@ -235,6 +235,13 @@ TEST_CASE("Embeddings are told from tables; Auto adapts them, and the others war
   CHECK((has_note(report, "share one unit") && has_note(report, "adapter") &&
          !has_note(report, "predictions")));
   CHECK((report.warnings.empty() && !report.vote));
+
+  // Columns may share a unit where only the rows' lengths tell the classes apart.
+  Sample<float> shells = blobs<float>(500, 48, 2, 0, 0);
+  for (Index i = 0; i < 500; i += 2) shells.x.row(i) *= 2;
+  const Holdout data(shells, 300);
+  REQUIRE(looks_like_embeddings(data.train.x));
+  CHECK(data.error(Auto{.effort = 0.2}.fit(data.train.x, data.train.y).metric) < 0.1);
 }
 
 TEST_CASE("Cross-validated retrieval holds out classes or groups, beside the cosine") {

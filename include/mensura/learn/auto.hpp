@@ -20,7 +20,7 @@ namespace mensura {
 struct Auto {
   /// From 0.1 to 100: a factor on the rows that are held out, and on the square of the landmarks.
   double effort = 1;
-  /// Automatic: length 1 for rows that `looks_like_embeddings`; else that of `RobustEuclidean`,
+  /// Automatic: none for rows that `looks_like_embeddings`; else that of `RobustEuclidean`,
   /// which bounds outliers.
   std::optional<Scaling> scaling{};
   /// From `Labels`: whether rows or whole classes are held out.
@@ -120,7 +120,7 @@ class AutoFit {
     report_.notes.emplace_back(
         "the columns share one unit, as embeddings do, so no learning means their cosine");
     warn_of_zero_rows(rows, control_, report_);
-    return plain_cosine<S>(rows.cols());
+    return Euclidean<S>(rows.cols());  // Their lengths may matter, so each part decides.
   }
 
   [[nodiscard]] std::vector<double> planned(double PartPlan::* weight) const {
@@ -133,6 +133,11 @@ class AutoFit {
     std::vector<double> weights(plans_.size(), 0);
     weights[0] = 1;
     return weights;
+  }
+
+  [[nodiscard]] AnyMetric<S> no_learning() const {
+    return are_embeddings_ ? AnyMetric<S>(plain_cosine<S>(scaled_.cols()))
+                           : Euclidean<S>(scaled_.cols());
   }
 
   [[nodiscard]] bool has_adapter() const { return plans_.back().for_embeddings > 0; }
@@ -212,7 +217,7 @@ class AutoFit {
     Parts parts;
     for (std::size_t p = 0; p < plans_.size(); ++p) {
       const AnyMetric<S> metric =
-          fitter.fit(is_trial || blend_.weights[p] > 0 ? plans_[p].part : Part::no_learning);
+          p > 0 && (is_trial || blend_.weights[p] > 0) ? fitter.fit(plans_[p].part) : no_learning();
       if (control_.stop.stop_requested()) throw Stopped();
       parts.push_back({metric, unit_weight(metric.embed(sample, quiet()))});
     }
@@ -276,12 +281,13 @@ class AutoFit {
                        std::llround(100 * blend_.weights[p]), '%');
     }
     if (kept.empty() || blend_.weights[0] == 1) warn_unchanged(report_);
-    if (kept.empty()) return front_;
+    if (kept.empty()) return are_embeddings_ ? no_learning() : front_;
     report_.notes.push_back("chose, as shares of the squared distance: " + chosen);
     if (report_.vote) report_.notes.emplace_back("its neighbours do best with the soft vote");
     if (report_.stop_reason != StopReason::stopped)
       notify(control_, {"fitting all rows", 100 * stages_, 100 * stages_});
-    return Chain(front_, AnyMetric<S>(Joined<S>(std::move(kept))));
+    const AnyMetric<S> joined = Joined<S>(std::move(kept));
+    return are_embeddings_ ? joined : AnyMetric<S>(Chain(front_, joined));
   }
 
   void begin_stage(const char* name) { notify(control_, {name, 100 * stage_++, 100 * stages_}); }

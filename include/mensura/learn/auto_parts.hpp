@@ -93,7 +93,7 @@ class PartFitter {
         return predictions(kernel, map_for(kernel));
     }
     if constexpr (OneOf<Supervision, Labels, Pairs, Triplets>) {
-      if (part != Part::no_learning && has_class_mates()) return fit_to_neighbours(part);
+      if (has_class_mates()) return fit_to_neighbours(part);
     }
     return Euclidean<S>(rows_.cols());
   }
