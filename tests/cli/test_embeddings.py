@@ -61,6 +61,7 @@ class Embeddings(ProgramTest):
         forms = [
             ("", "{0},{1},{2}", ""),
             ("grade;document;query\n", "{2};{1};{0}", ""),
+            (",query,document,grade\n", "{4},{0},{1},{2}", ""),  # With pandas' index.
             ("", "{0} 0 {1} {2}", ""),
             ("", "{3} Q0 doc-{1} {2}", ids),
             ("query-id\tcorpus-id\tscore\n", "{3}\tdoc-{1}\t{2}", ids),
@@ -69,7 +70,8 @@ class Embeddings(ProgramTest):
         expected = self.result(f"{evaluate} matches.npy")
         self.assertEqual((expected["queries"], expected["queries_without_match"]), (40, 260))
         for header, line, flags in forms:
-            self.write("m.txt", header + "\n".join(line.format(*row, row[0] + 1) for row in rows))
+            lines = (line.format(*row, row[0] + 1, n) for n, row in enumerate(rows))
+            self.write("m.txt", header + "\n".join(lines))
             self.assertEqual(self.result(f"{evaluate} m.txt {flags}")["at_k"], expected["at_k"])
 
         self.refused(f"{evaluate} m.txt --query-ids q.ids", '"doc-0"', "d.npy have no ids")

@@ -125,9 +125,8 @@ class MatchReader {
     const RowFinder& finder = finders_[role];
     const DataFile& data = *sides_[role];
     const Labels cells =
-        file_.table
-            ? file_.table->texts(file_.table->names.classes()[place]).spelled_as(finder.ids())
-            : Labels();
+        file_.table ? file_.table->texts(file_.table->name_at(place)).spelled_as(finder.ids())
+                    : Labels();
     std::vector<Index> rows;
     if (finder.are_ids(cells)) {
       for (Index i = 0; i < cells.size(); ++i)
