@@ -8,7 +8,7 @@ set_source_files_properties(cli/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUS
 target_compile_definitions(mensura-cli PRIVATE MENSURA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mensura-cli PRIVATE mensura::compiled CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-foreach(example adapt_queries quickstart refine_layer serve_record tagging)
+foreach(example adapt_queries quickstart refine_layer serve_live serve_record tagging)
   add_executable(mensura-${example} ${example}.cpp)
   target_link_libraries(mensura-${example} PRIVATE mensura::compiled)
 endforeach()

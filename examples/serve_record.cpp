@@ -26,7 +26,6 @@ int main(int argc, char** argv) try {
   const mensura::Matrix<float> known = encoder.encode(table.frame(table.feature_columns()));
   const mensura::KnnClassifier classifier(model.metric, known, table.labels(table.label_column()),
                                           model.metadata.vote.value_or(mensura::Vote::soft()));
-  const mensura::NeighbourIndex index(model.metric, known);
 
   // For each request.
   mensura::Record record;
@@ -38,10 +37,10 @@ int main(int argc, char** argv) try {
     record[name] = entry.substr(name.size() + 1);
   }
   const mensura::Matrix<float> row = encoder.encode(record);
-  const mensura::ClassProbabilities answer = classifier.probabilities(row);
-  std::cout << answer.predicted[0] << ", with probability " << answer.confidence(0) << '\n';
+  const auto answer = classifier.answers(row).front();
+  std::cout << answer.label << ", with probability " << answer.probability << '\n';
 
-  const mensura::Index nearest = index.search(row, 1).ids(0);
+  const mensura::Index nearest = answer.neighbours[0].id;
   const mensura::Explanation why = mensura::explain(model.metric, row, known.row(nearest), encoder);
   std::cout << "most like row " << nearest << ", from which it differs most in "
             << why.shares[0].column << '\n';

@@ -1,7 +1,6 @@
 
 #include <mensura/evaluate/retrieval.hpp>
 #include <mensura/io/model_file.hpp>
-#include <mensura/search/scan.hpp>
 
 namespace mensura::detail {
 
@@ -13,13 +12,10 @@ template bool build_mensura_compiled_with_the_same_processor_flags<EIGEN_DEFAULT
 
 MENSURA_INSTANTIATE(bank_of);
 MENSURA_INSTANTIATE(trace_field);
-MENSURA_INSTANTIATE(add_points);
-MENSURA_INSTANTIATE(remove_point);
-MENSURA_INSTANTIATE(scan);
 MENSURA_INSTANTIATE(search_reranked);
 MENSURA_INSTANTIATE(score_points);
 MENSURA_INSTANTIATE(decode_model);
-template decltype(encode_bundle<>) encode_bundle<>;
+template decltype(with_metadata<>) with_metadata<>;
 template decltype(encode_npz<>) encode_npz<>;
 template decltype(decode_model_archive<>) decode_model_archive<>;
 

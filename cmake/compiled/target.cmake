@@ -2,7 +2,7 @@
 # Both a fetched and an installed Mensura include this. Nothing is built unless it is linked.
 add_library(mensura-compiled STATIC EXCLUDE_FROM_ALL)
 add_library(mensura::compiled ALIAS mensura-compiled)
-foreach(mensura_source linear auto cdml adapter kernel files models simd) # The slowest first.
+foreach(mensura_source linear auto cdml adapter kernel files models search simd) # The slowest first.
   target_sources(mensura-compiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/${mensura_source}.cpp)
 endforeach()
 target_link_libraries(mensura-compiled PUBLIC mensura::mensura)

@@ -104,6 +104,7 @@ Outcome plot(const Arguments& args, Inputs& inputs) {
 }
 
 Outcome info(const Arguments& args, Inputs& inputs) {
+  if (args.has_index) return index_info(args, inputs);
   const auto model = mensura::load_with_metadata<double>(inputs.open(args.model));
   const mensura::Bundle bundle = model.metric.to_bundle();
   Result result{{"kind", bundle.text("kind")},

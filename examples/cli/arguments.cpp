@@ -110,8 +110,22 @@ std::array<CLI::Option*, 2> add_targets(CLI::App& command, Arguments& args) {
 void add_vote(CLI::App& command, Arguments& args) {
   command
       .add_option("--vote", args.vote, "By default the one that the model remembers, else majority")
-      ->check(CLI::IsMember({"majority", "soft"}));
+      ->check(CLI::IsMember({"majority", "soft", "centroid"}));
+  command.add_flag("--balanced", args.balanced, "Divide each row's vote by the size of its class");
   command.add_option("-k", args.k, "Neighbours that vote; by default 5, or 64 for the soft vote");
+}
+
+void add_rejection(CLI::App& command, Arguments& args) {
+  CLI::Option* const keep = command.add_option(
+      "--keep", args.keep,
+      "Reject far queries, by a threshold that keeps this share of rows, such as 0.95");
+  command
+      .add_option(
+          "--validate", args.held_out,
+          "Held-out rows to set that threshold on; by default the known rows, each left out")
+      ->needs(keep);
+  command.add_option("--threshold", args.threshold, "Reject queries whose nearest row is further")
+      ->excludes(keep);
 }
 
 void add_junk(CLI::App& command, Arguments& args) {
@@ -146,6 +160,17 @@ void add_reranking(CLI::App& command, Arguments& args) {
 
 void add_model(CLI::App& command, Arguments& args) {
   command.add_option("MODEL", args.model, "A model file")->required();
+}
+
+/// MODEL DATA QUERIES, or INDEX QUERIES. `take_index_file` finds out which, and what is missing.
+void add_known_rows(CLI::App& command, Arguments& args, const std::string& data,
+                    const std::string& queries) {
+  command
+      .add_option("MODEL", args.model, "A model file, or an index file in place of MODEL and DATA")
+      ->required();
+  add_data(command, args, data);
+  command.get_option("DATA")->required(false);
+  command.add_option("QUERIES", args.queries, queries);
 }
 
 /// Calls `add(flag, setting, description)` for each.
@@ -262,23 +287,25 @@ void add_model_commands(CLI::App& app, Arguments& args) {
 
   CLI::App& classify =
       add_command(app, args, "classify", "Label rows by their nearest labelled rows");
-  add_model(classify, args);
-  add_data(classify, args, "Labelled rows");
-  classify.add_option("QUERIES", args.queries, "The rows to label")->required();
+  add_known_rows(classify, args, "Labelled rows", "The rows to label");
   add_labels(classify, args);
   add_junk(classify, args);
   classify.add_option("--query-labels", args.query_labels,
                       "A file with the true labels of QUERIES");
+  classify.add_option("--query-ids", args.query_ids, "A file with an id for each query");
   add_vote(classify, args);
+  add_rejection(classify, args);
+  classify
+      .add_option("--neighbours", args.shown_neighbours,
+                  "List so many nearest rows with each answer, up to -k")
+      ->check(CLI::PositiveNumber);
   classify.add_flag("--probabilities", args.probabilities, "Give each class's probability");
   classify.add_option("-o,--output", args.output,
                       "Write the labels to this .csv, .tsv or .json file");
 
   CLI::App& predict =
       add_command(app, args, "predict", "Give rows the real targets of their nearest rows");
-  add_model(predict, args);
-  add_data(predict, args, "Rows with targets");
-  predict.add_option("QUERIES", args.queries, "The rows to predict")->required();
+  add_known_rows(predict, args, "Rows with targets", "The rows to predict");
   add_targets(predict, args);
   predict.add_option("--query-targets", args.query_targets,
                      "A file with the true targets of QUERIES");
@@ -297,10 +324,8 @@ void add_model_commands(CLI::App& app, Arguments& args) {
       "Write a bar chart to this .svg file, or the table to a .csv, .tsv or .json file");
 
   CLI::App& annotate = add_command(app, args, "annotate", "Tag rows by their nearest tagged rows");
-  add_model(annotate, args);
-  add_data(annotate, args, "Tagged rows");
-  annotate.add_option("QUERIES", args.queries, "The rows to tag")->required();
-  annotate.add_option("--tags", args.tags, "A file with the tags of DATA")->required();
+  add_known_rows(annotate, args, "Tagged rows", "The rows to tag");
+  annotate.add_option("--tags", args.tags, "A file with the tags of DATA");
   annotate.add_option("--query-tags", args.query_tags, "A file with the true tags of QUERIES");
   annotate.add_option("-k", args.k, "Neighbours that vote; by default 20");
   annotate.add_option("-t,--top", args.top, "Tags to give each row")->capture_default_str();
@@ -313,7 +338,7 @@ void add_model_commands(CLI::App& app, Arguments& args) {
   add_labels(plot, args);
   plot.add_option("-o,--output", args.output, "The .svg file to write")->required();
 
-  add_model(add_command(app, args, "info", "Describe a model file"), args);
+  add_model(add_command(app, args, "info", "Describe a model file or an index file"), args);
 }
 
 void add_retrieval_commands(CLI::App& app, Arguments& args) {
@@ -367,17 +392,32 @@ void add_retrieval_commands(CLI::App& app, Arguments& args) {
       ->allow_extra_args(false);
 
   CLI::App& search = add_command(app, args, "search", "Find nearest rows");
-  add_model(search, args);
-  add_data(search, args, "The rows to search among");
-  search.add_option("QUERIES", args.queries, "By default each row of DATA, without itself");
+  add_known_rows(search, args, "The rows to search among",
+                 "By default each row of DATA, without itself");
   add_labels(search, args);
   add_junk(search, args);
-  search.add_option("--query-ids", args.query_ids, "A file with an id for each query")
-      ->needs("QUERIES");
+  search.add_option("--query-ids", args.query_ids, "A file with an id for each query");
   add_reranking(search, args);
   search.add_option("-k", args.k, "Neighbours of each query; by default 10");
   search.add_option("-o,--output", args.output,
                     "Write the neighbours to this .csv, .tsv or .json file");
+}
+
+void add_index_command(CLI::App& app, Arguments& args) {
+  CLI::App& index =
+      add_command(app, args, "index",
+                  "Embed rows once, and save them for search, classify, predict or annotate");
+  add_model(index, args);
+  add_data(index, args, "The rows");
+  add_labels(index, args);
+  add_junk(index, args);
+  CLI::Option* const tags = index.add_option("--tags", args.tags, "A file with the tags of DATA")
+                                ->excludes("--labels", "--junk");
+  for (CLI::Option* const targets : add_targets(index, args))
+    targets->excludes("--labels", "--junk")->excludes(tags);
+  add_vote(index, args);
+  add_rejection(index, args);
+  index.add_option("-o,--output", args.output, "The index file to write")->required();
 }
 
 bool may_be_file(const std::string& word) {
@@ -424,6 +464,7 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
   add_learning_commands(app, args);
   add_model_commands(app, args);
   add_retrieval_commands(app, args);
+  add_index_command(app, args);
   try {
     app.parse(words_of(std::span(argv, argc).subspan(1)));
   } catch (const CLI::Success& request) {

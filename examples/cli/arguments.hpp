@@ -54,6 +54,7 @@ struct Arguments {
   std::string command;
 
   std::string model;
+  bool has_index = false;  ///< `model` names an index file, and there is no `data`.
   std::string data;
   std::string queries;
   std::string output;
@@ -97,7 +98,12 @@ struct Arguments {
   bool tune = false;
   Settings settings;
   Text vote;
+  bool balanced = false;
+  Number keep;
+  std::string held_out;
+  Number threshold;
   bool probabilities = false;
+  Count shown_neighbours;
   std::vector<std::string> rows;
   Count k;
   Count folds;

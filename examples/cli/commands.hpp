@@ -19,5 +19,11 @@ Outcome info(const Arguments& args, Inputs& inputs);
 Outcome refine(const Arguments& args, Inputs& inputs);
 Outcome evaluate(const Arguments& args, Inputs& inputs);
 Outcome search(const Arguments& args, Inputs& inputs);
+Outcome index(const Arguments& args, Inputs& inputs);
+Outcome index_info(const Arguments& args, Inputs& inputs);
+
+/// Where the first file is an index, the second is QUERIES and not DATA. Throws
+/// mensura::OptionError if one that the command needs is then missing.
+void take_index_file(Arguments& args, Inputs& inputs);
 
 }  // namespace cli

@@ -92,7 +92,9 @@ mensura::CsvOptions Inputs::options_for(const std::string& path, bool is_data) c
 
 DataFile& Inputs::data(const std::string& path) {
   DataFile& file = data_.emplace_back(open(path), options_for(path, true));
-  if (const std::string& ids = data_.size() == 1 ? args_.ids : args_.query_ids; !ids.empty())
+  const bool is_data = data_.size() == 1 && path == args_.data;
+  if (!is_data && path != args_.queries) return file;
+  if (const std::string& ids = is_data ? args_.ids : args_.query_ids; !ids.empty())
     file.set_ids(take(read_labels(open(ids), file, {.unlabelled = {""}})));
   if (args_.id && !file.has_ids() && args_.queries.empty() && args_.labels.empty())
     throw mensura::FileError(file.report().name + ": has no column \"" + *args_.id +
@@ -233,9 +235,10 @@ void Inputs::describe(Result& summary) const {
 
 mensura::Vote vote_from(const Arguments& args, const std::optional<mensura::Vote>& remembered) {
   mensura::Vote vote = remembered.value_or(mensura::Vote{});
-  const auto rule = choice_called(args.vote, mensura::Vote::Rule::soft, "--vote");
+  const auto rule = choice_called(args.vote, mensura::Vote::Rule::centroid, "--vote");
   if (rule && rule != vote.rule) vote = {*rule};
   if (args.k) vote.k = args.k;
+  if (args.balanced) vote.balanced = true;
   return vote;
 }
 

@@ -34,7 +34,7 @@ class Inputs {
 
   const mensura::InputFile& open(const std::string& path);
 
-  /// DATA, and in a second call QUERIES.
+  /// A file of rows. DATA comes first.
   DataFile& data(const std::string& path);
 
   /// The same, as the inputs of a model.

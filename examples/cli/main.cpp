@@ -8,15 +8,17 @@
 
 namespace {
 
-void run(const cli::Arguments& args) {
+void run(cli::Arguments args) {
   const std::map<std::string, cli::Outcome (*)(const cli::Arguments&, cli::Inputs&)> commands{
       {"compare", cli::compare},   {"fit", cli::fit},         {"embed", cli::embed},
       {"classify", cli::classify}, {"info", cli::info},       {"plot", cli::plot},
       {"annotate", cli::annotate}, {"refine", cli::refine},   {"evaluate", cli::evaluate},
       {"search", cli::search},     {"predict", cli::predict}, {"explain", cli::explain},
+      {"index", cli::index},
   };
   cli::check_output(args);
   cli::Inputs inputs(args);
+  cli::take_index_file(args, inputs);
   cli::Outcome outcome;
   try {
     outcome = commands.at(args.command)(args, inputs);

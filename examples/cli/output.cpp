@@ -161,7 +161,7 @@ std::string output_path(const Arguments& args) {
 
 void check_output(const Arguments& args) {
   if (args.output.empty()) return;
-  // A model file may have any name, and so may text, unless that promises another format.
+  // A model or index file may have any name, and so may text, unless that promises another format.
   const std::map<std::string, std::string> written{
       {"embed", ".npy, .csv or .tsv"},          {"plot", ".svg"},
       {"explain", ".svg, .csv, .tsv or .json"}, {"predict", ".csv, .tsv or .json"},
@@ -179,14 +179,17 @@ void check_output(const Arguments& args) {
 
   // Only a model that training goes on from may be replaced: by its own continuation.
   std::vector<std::filesystem::path> inputs;
-  for (const std::string& name :
-       {args.model,         args.data,          args.queries,
-        args.labels,        args.query_labels,  args.pairs,
-        args.triplets,      args.tags,          args.query_tags,
-        args.targets,       args.query_targets, args.cameras,
-        args.query_cameras, args.head,          args.matrix,
-        args.matches,       args.groups,        args.ids,
-        args.query_ids,     args.spread_rows,   args.settings.prior.value_or("")}) {
+  for (const std::string& name : {args.model,         args.data,
+                                  args.queries,       args.labels,
+                                  args.query_labels,  args.pairs,
+                                  args.triplets,      args.tags,
+                                  args.query_tags,    args.targets,
+                                  args.query_targets, args.cameras,
+                                  args.query_cameras, args.head,
+                                  args.matrix,        args.matches,
+                                  args.groups,        args.ids,
+                                  args.query_ids,     args.spread_rows,
+                                  args.held_out,      args.settings.prior.value_or("")}) {
     inputs.emplace_back(split_path(name).file);
   }
   mensura::check_output(output_path(args), inputs);

@@ -1,16 +1,12 @@
 #include <algorithm>
 
-#include <mensura/core/selected_rows.hpp>
 #include <mensura/evaluate/annotation.hpp>
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/evaluate/regression.hpp>
 #include <mensura/evaluate/splits.hpp>
-#include <mensura/search/annotator.hpp>
-#include <mensura/search/classifier.hpp>
-#include <mensura/search/regressor.hpp>
 
 #include "commands.hpp"
-#include "progress_bar.hpp"
+#include "known_rows.hpp"
 
 // The commands in which neighbours vote.
 
@@ -84,6 +80,40 @@ Listing list_predictions(const mensura::ClassProbabilities& found, bool has_all)
   return listing;
 }
 
+/// `listing` has a line for each of `rows`. It gains the nearest known rows of each.
+template <Real S>
+Listing with_neighbours(Listing listing,
+                        const mensura::KnnClassifier<mensura::AnyMetric<S>>& classifier,
+                        const mensura::FileRows<S>& rows, const RowNames& names,
+                        const Arguments& args) {
+  const Index count = std::min(
+      {args.shown_neighbours.value_or(0), classifier.vote().voters(), classifier.index().size()});
+  if (count == 0) return listing;
+  for (Index n = 1; n <= count; ++n) {
+    for (const std::string part : {"row", "label", "distance", "id"}) {
+      if (part != "id" || names)
+        listing.columns.push_back("neighbour_" + std::to_string(n) + '_' + part);
+    }
+  }
+  listing.make_lines = [=, make_lines = listing.make_lines](const Listing::Write& write) {
+    std::vector<mensura::Answer<S>> batch;
+    make_lines([&](Listing::Line line) {
+      const auto row = line[0].get<Index>();
+      if (row % queries_per_batch == 0) {
+        Matrix<S> some(std::min(queries_per_batch, rows.rows() - row), rows.cols());
+        rows.read(row, some);
+        batch = classifier.answers(some, control_from(args));
+      }
+      for (const auto& other : std::span(batch[row % queries_per_batch].neighbours).first(count)) {
+        line.insert(line.end(), {other.id, other.label, other.distance});
+        if (names) line.emplace_back(names[other.id]);
+      }
+      write(line);
+    });
+  };
+  return listing;
+}
+
 /// Each row's target and spread; with several targets, a line for each.
 Listing list_predictions(const mensura::Estimates& found) {
   const bool has_several = found.values.cols() > 1;
@@ -102,26 +132,21 @@ Listing list_predictions(const mensura::Estimates& found) {
 }  // namespace
 
 Outcome classify(const Arguments& args, Inputs& inputs) {
-  return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
+  return with_known_rows(args, inputs, Supervision::labels, [&]<Real S>(KnownRows<S>& known) {
     const mensura::Control control = control_from(args);
-    DataFile& known = inputs.data_for(model, args.data);
-    DataFile& queries = inputs.data_for(model, args.queries);
-    const Labels labels = inputs.labels(known, args.labels);
+    DataFile& queries = *known.queries;
+    const auto classifier = classifier_for(known, args, inputs);
+    const Labels& labels = classifier.labels();
+    const mensura::Vote vote = classifier.vote();
     const bool has_truth = queries.has_labels() || !args.query_labels.empty();
     const Labels truth =
         has_truth ? inputs.labels(queries, args.query_labels).spelled_as(labels) : Labels();
-
-    const std::vector<Index> voters = inputs.rows_with_class(labels);
-    const mensura::Vote vote = vote_from(args, model.metadata.vote);
-    const mensura::KnnClassifier classifier(
-        model.metric, mensura::SelectedRows(rows_to_compare(model, known, inputs, control), voters),
-        labels.select(voters), vote, control);
-    const mensura::FileRows<S> rows = rows_to_compare(model, queries, inputs, control);
+    const mensura::FileRows<S> rows = rows_to_compare(known.model(), queries, inputs, control);
 
     // Probabilities take queries x classes of memory, so very many come only on request.
     const bool has_probabilities =
-        args.probabilities ||
-        (vote.rule == mensura::Vote::Rule::soft && rows.rows() * labels.class_count() <= 1 << 25);
+        args.probabilities || (vote.rule != mensura::Vote::Rule::majority &&
+                               rows.rows() * labels.class_count() <= 1 << 25);
     mensura::ClassProbabilities found;
     in_batches(all_rows(rows.rows()), queries_per_batch, [&](std::span<const Index> batch) {
       const Matrix<S> some = mensura::select_rows(rows, batch);
@@ -137,33 +162,33 @@ Outcome classify(const Arguments& args, Inputs& inputs) {
     });
 
     Result result{{"rows", rows.rows()}, {"vote", to_string(vote.rule)}};
+    if (const std::optional<double> threshold = classifier.threshold()) {
+      result["threshold"] = *threshold;
+      result["rejected"] = rows.rows() - std::ssize(found.predicted.rows_except({""}));
+    }
     if (const std::vector<Index> judged = inputs.rows_with_class(truth); !judged.empty()) {
       result.update(judge(found, truth, judged, args));
       if (std::ranges::none_of(judged,
                                [&](Index row) { return labels.find(truth[row]).has_value(); }))
-        inputs.warn("no label of the queries is a class of " + known.report().name);
+        inputs.warn("no label of the queries is a class of " +
+                    (args.has_index ? args.model : args.data));
     }
-    return Outcome{result, with_ids(list_predictions(found, args.probabilities),
-                                    inputs.ids(queries, args.query_labels))};
+    const Listing listing = with_ids(list_predictions(found, args.probabilities),
+                                     inputs.ids(queries, args.query_labels));
+    return Outcome{result, with_neighbours(listing, classifier, rows, known.names, args)};
   });
 }
 
 Outcome predict(const Arguments& args, Inputs& inputs) {
-  return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
+  return with_known_rows(args, inputs, Supervision::targets, [&]<Real S>(KnownRows<S>& known) {
     const mensura::Control control = control_from(args);
-    DataFile& known = inputs.data_for(model, args.data);
-    DataFile& queries = inputs.data_for(model, args.queries);
-    if (args.targets.empty() && !known.has_labels())
-      throw mensura::OptionError(known.report().name +
-                                 ": has no column of targets; give --target or --targets");
-    const auto [voters, targets] = inputs.targets(known, args.targets);
-    const mensura::Vote vote = vote_from(args, model.metadata.vote);
-    const mensura::KnnRegressor regressor(
-        model.metric, mensura::SelectedRows(rows_to_compare(model, known, inputs, control), voters),
-        targets, vote, control);
-    const mensura::FileRows<S> rows = rows_to_compare(model, queries, inputs, control);
+    DataFile& queries = *known.queries;
+    known.file.vote = vote_for(known.file, args);
+    const auto regressor = known.file.regressor(control);
+    const mensura::FileRows<S> rows = rows_to_compare(known.model(), queries, inputs, control);
 
-    const Matrix<double> zeros = Matrix<double>::Zero(rows.rows(), targets.values().cols());
+    const Matrix<double> zeros =
+        Matrix<double>::Zero(rows.rows(), regressor.targets().values().cols());
     mensura::Estimates found{zeros, zeros};
     in_batches(all_rows(rows.rows()), queries_per_batch, [&](std::span<const Index> batch) {
       const auto [values, spreads] =
@@ -172,7 +197,7 @@ Outcome predict(const Arguments& args, Inputs& inputs) {
       found.spreads.middleRows(batch[0], values.rows()) = spreads;
     });
 
-    Result result{{"rows", rows.rows()}, {"vote", to_string(vote.rule)}};
+    Result result{{"rows", rows.rows()}, {"vote", to_string(regressor.vote().rule)}};
     if (!args.query_targets.empty() || (args.targets.empty() && queries.has_labels())) {
       const auto [judged, truth] = inputs.targets(queries, args.query_targets);
       if (!judged.empty())
@@ -184,15 +209,14 @@ Outcome predict(const Arguments& args, Inputs& inputs) {
 }
 
 Outcome annotate(const Arguments& args, Inputs& inputs) {
-  return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
+  return with_known_rows(args, inputs, Supervision::tags, [&]<Real S>(KnownRows<S>& known) {
     const mensura::Control control = control_from(args);
-    const DataFile& known = inputs.data_for(model, args.data);
-    const DataFile& queries = inputs.data_for(model, args.queries);
-    const mensura::Tags tags = inputs.tags(known, args.tags);
-    const mensura::Annotator annotator(model.metric, rows_to_compare(model, known, inputs, control),
-                                       tags, args.k.value_or(20), control);
+    const DataFile& queries = *known.queries;
+    if (args.k) known.file.vote = mensura::Vote::majority(args.k);
+    const auto annotator = known.file.annotator();
+    const mensura::Tags& tags = annotator.tags();
 
-    const mensura::FileRows<S> rows = rows_to_compare(model, queries, inputs, control);
+    const mensura::FileRows<S> rows = rows_to_compare(known.model(), queries, inputs, control);
     mensura::Tags found(tags.tag_count(), tags.names());
     in_batches(all_rows(rows.rows()), queries_per_batch, [&](std::span<const Index> batch) {
       const mensura::Tags part =

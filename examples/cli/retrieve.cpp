@@ -2,10 +2,9 @@
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/evaluate/verification.hpp>
 #include <mensura/search/expansion.hpp>
-#include <mensura/search/neighbour_index.hpp>
 
 #include "commands.hpp"
-#include "progress_bar.hpp"
+#include "known_rows.hpp"
 
 namespace cli {
 namespace {
@@ -63,15 +62,13 @@ Result describe_gains(const mensura::RetrievalScores& learned,
   return lines;
 }
 
-/// With --expand, expanded among the rows of `gallery` that are `ranked`.
-template <Real S>
-mensura::AnyMetric<S> metric_for(const mensura::ModelFile<S>& model,
-                                 const mensura::FileRows<S>& gallery,
-                                 const std::vector<Index>& ranked, const Arguments& args) {
-  if (!args.expand) return model.metric;
+/// With --expand, expanded among the rows of `gallery`.
+template <Real S, mensura::RowDataOf<S> X>
+mensura::AnyMetric<S> metric_for(const mensura::AnyMetric<S>& metric, const X& gallery,
+                                 const Arguments& args) {
+  if (!args.expand) return metric;
   if (*args.expand < 1) throw mensura::OptionError("--expand must be at least 1");
-  return mensura::Expanded(model.metric, mensura::SelectedRows(gallery, ranked),
-                           {.count = *args.expand}, control_from(args));
+  return mensura::Expanded(metric, gallery, {.count = *args.expand}, control_from(args));
 }
 
 template <Real S>
@@ -109,8 +106,9 @@ Result evaluate_rankings(const mensura::ModelFile<S>& model, DataFile& gallery,
   const mensura::RetrievalScores cosine =
       args.baseline ? score(mensura::plain_cosine<S>(rows.cols())) : mensura::RetrievalScores();
   if (args.rerank) options.rerank.emplace();
-  const mensura::RetrievalScores scores = score(metric_for(
-      model, rows, by_matches ? all_rows(rows.rows()) : labels.rows_except(args.junk), args));
+  const mensura::SelectedRows ranked(
+      rows, by_matches ? all_rows(rows.rows()) : labels.rows_except(args.junk));
+  const mensura::RetrievalScores scores = score(metric_for(model.metric, ranked, args));
   Result result = describe(scores);
   if (by_matches && args.matches.empty())
     result["report"] = {"with no labels and no --matches, query i matches document i"};
@@ -124,14 +122,14 @@ struct SearchLines {
   /// For a batch, and the place of its first among `queries`.
   std::function<mensura::Neighbours<S>(std::span<const Index>, Index)> search;
   std::vector<Index> queries;
-  Labels query_ids;
-  Labels ids;
+  RowNames query_ids;
+  RowNames ids;
   Index found_for_each;
 
   [[nodiscard]] std::vector<std::string> columns() const {
     std::vector<std::string> names{"query", "rank", "row", "distance"};
-    if (query_ids.size() > 0) names.emplace_back("query_id");
-    if (ids.size() > 0) names.emplace_back("id");
+    if (query_ids) names.emplace_back("query_id");
+    if (ids) names.emplace_back("id");
     return names;
   }
 
@@ -143,14 +141,45 @@ struct SearchLines {
       for (Index i = 0; i < found.rows(); ++i) {
         for (Index n = 0; n < found.cols(); ++n) {
           line = {batch[i], n + 1, found(i, n), distances(i, n)};
-          if (query_ids.size() > 0) line.emplace_back(query_ids[batch[i]]);
-          if (ids.size() > 0) line.emplace_back(ids[found(i, n)]);
+          if (query_ids) line.emplace_back(query_ids[batch[i]]);
+          if (ids) line.emplace_back(ids[found(i, n)]);
           write(line);
         }
       }
     });
   }
 };
+
+/// What `SearchLines` calls. Without `queries`, each row of `index` is one.
+template <Real S>
+auto search_for(mensura::NeighbourIndex<mensura::AnyMetric<S>> index,
+                const std::optional<mensura::FileRows<S>>& queries, Index k, const Arguments& args)
+    -> decltype(SearchLines<S>::search) {
+  const mensura::Control control = control_from(args);
+  const mensura::AnyMetric<S> model = index.metric();
+  if (args.expand || args.rerank) {  // These start from the embeddings.
+    const std::vector<Index> rows = index.ids();
+    const Matrix<S> gallery = index.embeddings(rows);
+    const auto metric = metric_for<S>(mensura::Euclidean<S>(gallery.cols()), gallery, args);
+    if (args.rerank) {  // It needs all queries at once.
+      mensura::Neighbours<S> all =
+          queries ? mensura::Reranking{}.search(metric, model.embed_queries(*queries, control),
+                                                gallery, k, control)
+                  : mensura::Reranking{}.search_self(metric, gallery, k, control);
+      for (Index n = 0; n < all.ids.size(); ++n) all.ids(n) = rows[all.ids(n)];
+      return [all](std::span<const Index> batch, Index first) -> mensura::Neighbours<S> {
+        return {all.ids.middleRows(first, std::ssize(batch)),
+                all.distances.middleRows(first, std::ssize(batch))};
+      };
+    }
+    index = mensura::NeighbourIndex(metric, rows, gallery, control);
+  }
+  return [=, is_expanded = args.expand.has_value()](std::span<const Index> batch, Index /*first*/) {
+    if (!queries) return index.search_self(batch, k, control);
+    const Matrix<S> some = mensura::select_rows(*queries, batch);
+    return index.search(is_expanded ? model.embed_queries(some, control) : some, k, control);
+  };
+}
 
 }  // namespace
 
@@ -174,50 +203,22 @@ Outcome evaluate(const Arguments& args, Inputs& inputs) {
 Outcome search(const Arguments& args, Inputs& inputs) {
   const Index k = args.k.value_or(10);
   if (k < 1) throw mensura::OptionError("k is " + std::to_string(k) + "; it must be at least 1");
-  return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
+  return with_known_rows(args, inputs, Supervision::none, [&]<Real S>(KnownRows<S>& known) {
     const mensura::Control control = control_from(args);
-    DataFile& gallery = inputs.data_for(model, args.data);
-    const mensura::FileRows<S> rows = rows_to_compare(model, gallery, inputs, control);
-    const std::vector<Index> ranked =
-        args.junk.empty() ? all_rows(gallery.size())
-                          : inputs.labels(gallery, args.labels).rows_except(args.junk);
-    const mensura::AnyMetric<S> metric = metric_for(model, rows, ranked, args);
-    const Labels ids = inputs.ids(gallery, args.labels);
-    SearchLines<S> lines{{}, ranked, ids, ids, std::min(k, gallery.size() + 1)};
+    const auto& index = known.file.index;
+    SearchLines<S> lines{{}, index.ids(), known.names, known.names, std::min(k, index.size() + 1)};
     std::optional<mensura::FileRows<S>> queries;
-    if (!args.queries.empty()) {
-      const DataFile& file = inputs.data_for(model, args.queries);
-      queries = rows_to_compare(model, file, inputs, control);
-      lines.queries = all_rows(file.size());
-      lines.query_ids = file.ids();
+    if (known.queries != nullptr) {
+      queries = rows_to_compare(known.model(), *known.queries, inputs, control);
+      lines.queries = all_rows(queries->rows());
+      lines.query_ids = {lines.queries, known.queries->ids()};
       // Nothing may be printed before a bad query is refused.
       in_batches(lines.queries, 3072, [&](std::span<const Index> batch) {
         static_cast<void>(
-            model.metric.embed_queries(mensura::select_rows(*queries, batch), control));
+            index.metric().embed_queries(mensura::select_rows(*queries, batch), control));
       });
     }
-
-    if (args.rerank) {  // It needs all queries at once.
-      const mensura::SelectedRows kept(rows, ranked);
-      mensura::Neighbours<S> all =
-          queries ? mensura::Reranking{}.search(metric, *queries, kept, k, control)
-                  : mensura::Reranking{}.search_self(metric, kept, k, control);
-      for (Index n = 0; n < all.ids.size(); ++n) all.ids(n) = ranked[all.ids(n)];
-      lines.search = [all](std::span<const Index> batch, Index first) -> mensura::Neighbours<S> {
-        return {all.ids.middleRows(first, std::ssize(batch)),
-                all.distances.middleRows(first, std::ssize(batch))};
-      };
-    } else {
-      const auto index =
-          std::make_shared<mensura::NeighbourIndex<mensura::AnyMetric<S>>>(metric, rows, control);
-      for (Index row = 0; row < gallery.size(); ++row) {
-        if (!std::ranges::binary_search(ranked, row)) index->remove(row);
-      }
-      lines.search = [=](std::span<const Index> batch, Index /*first*/) {
-        return queries ? index->search(mensura::select_rows(*queries, batch), k, control)
-                       : index->search_self(batch, k, control);
-      };
-    }
+    lines.search = search_for(index, queries, k, args);
     return Outcome{Result{{"queries", lines.queries.size()}},
                    Listing{"neighbours", lines.columns(), lines}};
   });

@@ -37,6 +37,8 @@
 #include <mensura/io/data_file.hpp>
 #include <mensura/io/file.hpp>
 #include <mensura/io/file_rows.hpp>
+#include <mensura/io/index_contents.hpp>
+#include <mensura/io/index_file.hpp>
 #include <mensura/io/input_file.hpp>
 #include <mensura/io/match_file.hpp>
 #include <mensura/io/metadata.hpp>
@@ -95,6 +97,7 @@
 #include <mensura/search/neighbour_index.hpp>
 #include <mensura/search/regressor.hpp>
 #include <mensura/search/reranking.hpp>
+#include <mensura/search/row_ids.hpp>
 #include <mensura/simd/instruction_set.hpp>
 #include <mensura/table/column_type.hpp>
 #include <mensura/table/data_frame.hpp>

@@ -1,8 +1,8 @@
 #include <cstdint>
 
 #include <mensura/io/comparison_files.hpp>
+#include <mensura/io/index_file.hpp>
 #include <mensura/io/match_file.hpp>
-#include <mensura/io/model_file.hpp>
 
 // A libFuzzer target for the readers of every format, told apart as a user's files would be. Any
 // outcome but a result or a mensura::Error is a bug.
@@ -34,17 +34,24 @@ void attempt(const Read& read) try {
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right outcome
 }
 
+Matrix<float> ones(Index columns) { return Matrix<float>::Ones(2, columns); }
+
 void read(const std::string& bytes) {
   const InputFile file =
       InputFile::from_bytes(bytes.starts_with("PK") ? with_checksums_mended(bytes) : bytes, "file");
   attempt([&] {
-    const auto ones = [](Index columns) -> Matrix<float> {
-      return Matrix<float>::Ones(2, columns);
-    };
     const ModelFile<float> model = load_with_metadata<float>(file);
     if (const std::optional<TableEncoder>& encoder = model.metadata.encoder)
       attempt([&] { return encoder->encode(ones(std::ssize(encoder->columns()))); });
     return model.metric.embed(ones(model.metric.input_dimension()));
+  });
+  attempt([&] {
+    const Control one_thread{.threads = 1};
+    const auto known = load_index<float, std::string>(file, one_thread);
+    const Matrix<float> query = ones(known.index.metric().input_dimension());
+    attempt([&] { return known.classifier(one_thread).answers(query, one_thread); });
+    attempt([&] { return known.regressor(one_thread).predict(query, one_thread); });
+    return known.annotator().annotate(query, 2, one_thread);
   });
   attempt([&] { return detail::decode_npy(bytes, "array"); });
   // LIBSVM's largest index is within its limit, but a million columns make a run slow.

@@ -20,6 +20,13 @@ AnyMetric<float> load_bytes(const std::string& bytes) {
 
 TEST_CASE("CRC-32 gives the standard check value") {
   CHECK(detail::crc32("123456789") == 0xCBF43926U);
+  const std::string_view text = "The quick brown fox jumps over the lazy dog";
+  for (std::size_t cut = 0; cut <= text.size(); ++cut) {
+    const std::uint32_t head = detail::crc32(text.substr(0, cut));
+    CHECK(detail::crc32(text.substr(cut), head) == 0x414FA339U);
+    CHECK(detail::crc32_joined(head, detail::crc32(text.substr(cut)), text.size() - cut) ==
+          0x414FA339U);
+  }
 }
 
 TEST_CASE("A model file keeps its metadata, and loads in either precision") {

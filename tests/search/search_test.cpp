@@ -63,20 +63,6 @@ TEMPLATE_TEST_CASE("Search is exact wherever the rows lie", "[simd]", float, dou
                                          6);
 }
 
-TEST_CASE("Neither an outlier nor copies let many points through the sieve") {
-  Matrix<float> points = random_matrix<float>(500, 16);
-  SECTION("an outlier") { points(7, 3) = 1e8; }
-  SECTION("copies") { points.topRows(400).rowwise() = points.row(499); }
-  const detail::Frame<float> frame(points);
-  const Matrix<float> query = points.row(499).array() + 0.01F;
-  const std::array lists{detail::NearestList<float>(10, 1, -1)};
-  Index passed = 0;
-  detail::Sieve<float>(frame, query, {0, 0, 1}).sift({frame, points}, lists, [&](Index, Index) {
-    ++passed;
-  });
-  CHECK(passed == 1);
-}
-
 TEST_CASE("Search takes a user's own metric, embedding or similarity") {
   const Matrix<float> rows = random_matrix<float>(600, 3, 1);
   const Matrix<float> queries = random_matrix<float>(10, 3, 2);

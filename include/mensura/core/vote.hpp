@@ -13,20 +13,29 @@ struct Vote {
   enum class Rule : std::uint8_t {
     majority,  ///< All weigh the same.
     soft,      ///< A neighbour at distance d weighs exp(-(d - the nearest distance) / temperature).
+    centroid,  ///< The soft vote of the classes' means, in place of the rows. For classes only.
   };
 
   Rule rule = Rule::majority;
-  /// Neighbours that vote. Automatic: 5 for a majority, 64 for the soft vote.
+  /// Neighbours that vote. Automatic: 5 for a majority, 64 for the soft vote. Under the centroid
+  /// vote, those that an `Answer` lists: 5.
   std::optional<Index> k{};
-  /// Of the soft vote, in the metric's units. Automatic: that of the least leave-one-out error.
+  /// Of the soft and the centroid vote, in the metric's units. Automatic: that of the least
+  /// leave-one-out error.
   std::optional<double> temperature{};
   /// The part of a class probability that is spread over all classes alike. It changes no predicted
   /// class. Automatic: with an automatic temperature, that of the least leave-one-out log loss;
   /// else 0.
   std::optional<double> smoothing{};
+  /// Whether a row's weight is divided by the size of its class, so that all classes are equally
+  /// likely beforehand. The centroid vote is always so.
+  bool balanced = false;
 
   static Vote majority(std::optional<Index> k = {}) { return {Rule::majority, k}; }
   static Vote soft(std::optional<double> temperature = {}) { return {Rule::soft, {}, temperature}; }
+  static Vote centroid(std::optional<double> temperature = {}) {
+    return {Rule::centroid, {}, temperature};
+  }
 
   /// `k`, or its automatic value.
   [[nodiscard]] Index voters() const { return k.value_or(rule == Rule::soft ? 64 : 5); }
@@ -35,6 +44,7 @@ struct Vote {
 };
 
 inline std::string_view to_string(Vote::Rule rule) {
+  if (rule == Vote::Rule::centroid) return "centroid";
   return rule == Vote::Rule::soft ? "soft" : "majority";
 }
 
@@ -44,8 +54,9 @@ inline void check_vote(const Vote& vote) {
   check_at_least(vote.k, 1, "k");
   check_positive(vote.temperature, "the vote's temperature");
   check_between(vote.smoothing, 0, 1, "the vote's smoothing");
-  if (vote.temperature && vote.rule != Vote::Rule::soft)
-    fail<OptionError>("the vote's temperature is set, but only the soft vote has one");
+  if (vote.temperature && vote.rule == Vote::Rule::majority)
+    fail<OptionError>(
+        "the vote's temperature is set, but only the soft and centroid votes have one");
 }
 
 }  // namespace detail

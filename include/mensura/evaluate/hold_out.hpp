@@ -13,6 +13,7 @@
 #include <mensura/evaluate/retrieval.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/metric/euclidean.hpp>
+#include <mensura/search/neighbour_index.hpp>
 #include <mensura/search/vote_error.hpp>
 
 // The one way in which a learner sets part of its supervision aside, and judges embeddings by it.

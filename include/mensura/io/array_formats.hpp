@@ -17,6 +17,7 @@ ArrayFile open_npz_array(const InputFile& file, const std::optional<std::string>
                          bool one_column) {
   const ZipDirectory directory = read_zip_directory(file);
   if (is_model_archive(directory) && !wanted) file.refuse("is a model file, and holds no rows");
+  if (is_index_archive(directory) && !wanted) file.refuse("is an index file, not a file of rows");
   const auto open = [&](const ZipMember& member) {
     return ArrayFile(file, concat(file.name(), ", ", member.name), member.offset, member.size);
   };
@@ -40,7 +41,7 @@ ArrayFile open_npz_array(const InputFile& file, const std::optional<std::string>
       suited.push_back(&member);
   }
   if (suited.size() == 1 || (!suited.empty() && suited[0]->is_compressed)) {
-    check_npz_member(file, *suited[0]);
+    check_npz_member(file, *suited[0], crc32(file, suited[0]->offset, suited[0]->size));
     return open(*suited[0]);
   }
   if (wanted) file.refuse(concat("has no array \"", *wanted, "\", only ", names));

@@ -90,22 +90,42 @@ inline bool has_part_of_version_2(const Bundle& bundle) {
 }
 
 MENSURA_LAZY
-std::string encode_bundle(Bundle bundle, const Metadata& metadata) {
+void set_vote(Bundle& bundle, const std::optional<Vote>& vote) {
+  if (!vote) return;
+  bundle.set_text("vote.rule", std::string(to_string(vote->rule)));
+  if (vote->k) bundle.set_integer("vote.k", *vote->k);
+  if (vote->temperature) bundle.set_number("vote.temperature", *vote->temperature);
+  if (vote->smoothing) bundle.set_number("vote.smoothing", *vote->smoothing);
+  if (vote->balanced) bundle.set_integer("vote.balanced", 1);
+}
+
+MENSURA_LAZY
+std::optional<Vote> vote_in(const Bundle& bundle) {
+  if (!bundle.contains("vote.rule")) return std::nullopt;
+  const std::string& rule = bundle.text("vote.rule");
+  for (Vote vote : {Vote::majority(), Vote::soft(), Vote::centroid()}) {
+    if (rule != to_string(vote.rule)) continue;
+    if (bundle.contains("vote.k")) vote.k = bundle.integer("vote.k");
+    if (bundle.contains("vote.temperature")) vote.temperature = bundle.number("vote.temperature");
+    if (bundle.contains("vote.smoothing")) vote.smoothing = bundle.number("vote.smoothing");
+    vote.balanced = bundle.contains("vote.balanced") && bundle.integer("vote.balanced") != 0;
+    return vote;
+  }
+  fail<DataError>("the vote ", quoted_text(rule), " is not one that this version of Mensura knows");
+}
+
+MENSURA_LAZY
+Bundle with_metadata(Bundle bundle, const Metadata& metadata) {
   bundle.set_integer("format_version",
                      metadata.encoder || metadata.vote || has_part_of_version_2(bundle) ? 2 : 1);
   if (!metadata.columns.empty())
     bundle.set("columns", {{std::ssize(metadata.columns)}, metadata.columns});
   for (const auto& [key, text] : metadata.notes) bundle.set_text("notes." + key, text);
   if (metadata.encoder) bundle.set_part("encoder", metadata.encoder->to_bundle());
-  if (const std::optional<Vote>& vote = metadata.vote) {
-    bundle.set_text("vote.rule", std::string(to_string(vote->rule)));
-    if (vote->k) bundle.set_integer("vote.k", *vote->k);
-    if (vote->temperature) bundle.set_number("vote.temperature", *vote->temperature);
-    if (vote->smoothing) bundle.set_number("vote.smoothing", *vote->smoothing);
-  }
-  return encode_npz(bundle);
+  set_vote(bundle, metadata.vote);
+  return bundle;
 }
-MENSURA_COMPILED_LAZY(encode_bundle);
+MENSURA_COMPILED_LAZY(with_metadata);
 
 MENSURA_LAZY
 Metadata metadata_in(const Bundle& bundle) {
@@ -115,36 +135,31 @@ Metadata metadata_in(const Bundle& bundle) {
   for (const auto& note : notes.arrays()) metadata.notes[note.first] = notes.text(note.first);
   if (const Bundle part = bundle.part("encoder"); !part.arrays().empty())
     metadata.encoder = TableEncoder::from_bundle(part);
-  if (bundle.contains("vote.rule")) {
-    const std::string& rule = bundle.text("vote.rule");
-    Vote& vote = metadata.vote.emplace(rule == "soft" ? Vote::soft() : Vote::majority());
-    if (rule != to_string(vote.rule))
-      fail<DataError>("the vote ", quoted_text(rule),
-                      " is not one that this version of Mensura knows");
-    if (bundle.contains("vote.k")) vote.k = bundle.integer("vote.k");
-    if (bundle.contains("vote.temperature")) vote.temperature = bundle.number("vote.temperature");
-    if (bundle.contains("vote.smoothing")) vote.smoothing = bundle.number("vote.smoothing");
-  }
+  metadata.vote = vote_in(bundle);
   return metadata;
 }
 
+/// All arrays of a model file.
 template <Metric M>
-std::string encode_model(const M& metric, const Metadata& metadata) {
+Bundle model_bundle(const M& metric, const Metadata& metadata) {
   check_metadata(metadata, metric.input_dimension());
   Bundle bundle = bundle_of(metric);
   bundle.set_text("precision", std::same_as<typename M::Scalar, float> ? "float" : "double");
-  return encode_bundle(std::move(bundle), metadata);
+  return with_metadata(std::move(bundle), metadata);
+}
+
+/// Throws DataError for a version that is not from 1 to `newest`.
+inline int checked_version(std::int64_t version, int newest) {
+  if (version >= 1 && version <= newest) return static_cast<int>(version);
+  fail<DataError>("has format version ", version, ", and this version of Mensura reads 1 to ",
+                  newest, "; a newer one may read it");
 }
 
 template <Real S>
 ModelFile<S> decode_model(const Bundle& bundle, const std::string& name) {
   try {
-    const std::int64_t version = bundle.integer("format_version");
-    if (version < 1 || version > model_format_version) {
-      fail<DataError>("has format version ", version, ", and this version of Mensura reads 1 to ",
-                      model_format_version, "; a newer one may read it");
-    }
-    ModelFile<S> file{metric_from_bundle<S>(bundle), metadata_in(bundle), static_cast<int>(version),
+    const int version = checked_version(bundle.integer("format_version"), model_format_version);
+    ModelFile<S> file{metric_from_bundle<S>(bundle), metadata_in(bundle), version,
                       bundle.text("precision") == "double"};
     check_metadata(file.metadata, file.metric.input_dimension());
     return file;
@@ -154,22 +169,24 @@ ModelFile<S> decode_model(const Bundle& bundle, const std::string& name) {
 }
 MENSURA_COMPILED(decode_model);
 
+inline void check_written(std::ostream& out) {
+  if (!out.flush()) fail<FileError>("the stream: cannot be written");
+}
+
 }  // namespace detail
 
 /// Writes an uncompressed .npz file through `write_file`. Throws FileError, or DataError for a
 /// model with a part that is the user's own.
 template <Metric M>
 void save(const M& metric, const std::filesystem::path& path, const Metadata& metadata = {}) {
-  const std::string bytes = detail::encode_model(metric, metadata);
+  const std::string bytes = detail::encode_npz(detail::model_bundle(metric, metadata));
   write_file(path, [&](std::ostream& out) { out << bytes; });
 }
 
 template <Metric M>
 void save(const M& metric, std::ostream& out, const Metadata& metadata = {}) {
-  const std::string bytes = detail::encode_model(metric, metadata);
-  if (!out.write(bytes.data(), std::ssize(bytes)).flush()) {
-    detail::fail<FileError>("the stream: cannot be written");
-  }
+  const std::string bytes = detail::encode_npz(detail::model_bundle(metric, metadata));
+  detail::check_written(out.write(bytes.data(), std::ssize(bytes)));
 }
 
 /// Reads a model saved in either precision, with its metadata. Throws FileError, also if it was

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sstream>
+
 #include <mensura/io/npy_format.hpp>
 #include <mensura/io/zip.hpp>
 
@@ -8,7 +10,7 @@
 
 namespace mensura::detail {
 
-/// Zip's own limit without its 64-bit extension.
+/// Of a model file: zip's own limit without its 64-bit extension.
 inline constexpr double largest_npz = 0x1p32 - 1;
 inline constexpr std::string_view npz_comment_prefix = "crc32 ";
 
@@ -21,69 +23,82 @@ std::string npz_comment(std::uint32_t crc) {
   return comment;
 }
 
-struct ZipField {
-  std::uint64_t value;
-  int size;
-};
-
 MENSURA_LAZY
-void append_fields(std::string& bytes, std::initializer_list<ZipField> fields) {
-  for (const auto [value, size] : fields) append_little_endian(bytes, value, size);
+void add_arrays(ZipWriter<>& zip, const Bundle& bundle) {
+  for (const auto& [key, array] : bundle.arrays()) zip.add(key + ".npy", {encode_npy(array)});
 }
 
 MENSURA_LAZY
 std::string encode_npz(const Bundle& bundle) {
-  constexpr std::uint64_t zip_version = 20;
-  constexpr std::uint64_t utf8_names = 0x800;
-  constexpr std::uint64_t first_of_1980 =
-      0x21;  // A fixed date, so that equal models are equal files.
-  std::string archive;
-  std::string directory;
-  for (const auto& [key, array] : bundle.arrays()) {
-    const std::string name = key + ".npy";
-    const std::string contents = encode_npy(array);
-    if (name.size() > 0xFFFF) fail<FileError>("an array's name is longer than 65,535 bytes");
-    std::string entry;  // What the two headers of a member share. The method is 0: stored.
-    append_fields(entry, {{zip_version, 2},
-                          {utf8_names, 2},
-                          {0, 4},
-                          {first_of_1980, 2},
-                          {crc32(contents), 4},
-                          {contents.size(), 4},
-                          {contents.size(), 4},
-                          {name.size(), 2},
-                          {0, 2}});
-    append_fields(directory.append("PK\1\2"), {{zip_version, 2}});
-    append_fields(directory.append(entry), {{0, 6}, {0, 4}, {archive.size(), 4}});
-    directory.append(name);
-    archive.append("PK\3\4").append(entry).append(name).append(contents);
-  }
-  const std::size_t start = archive.size();
-  const std::size_t count = bundle.arrays().size();
-  append_fields(
-      archive.append(directory).append("PK\5\6"),
-      {{0, 4}, {count, 2}, {count, 2}, {directory.size(), 4}, {start, 4}, {npz_comment_size, 2}});
-  archive += npz_comment(crc32(archive));
-  if (static_cast<double>(archive.size()) > largest_npz || count >= 0xFFFF) {
+  std::ostringstream out;
+  out.exceptions(std::ios::badbit);  // Or it would swallow a lack of memory.
+  ZipWriter zip(out);
+  add_arrays(zip, bundle);
+  out << npz_comment(zip.finish(npz_comment_size));
+  std::string archive = std::move(out).str();
+  if (static_cast<double>(archive.size()) > largest_npz || bundle.arrays().size() >= 0xFFFF)
     fail<FileError>("the model is beyond a model file's limits of 4 GiB and 65,534 arrays");
-  }
   return archive;
 }
 MENSURA_COMPILED_LAZY(encode_npz);
 
 MENSURA_LAZY
-bool is_model_archive(const ZipDirectory& directory) {
-  return std::ranges::count(directory.members, "format_version.npy", &ZipMember::name) > 0;
+const ZipMember* find_array(const ZipDirectory& directory, const std::string& name) {
+  const auto member = std::ranges::find(directory.members, name + ".npy", &ZipMember::name);
+  return member == directory.members.end() ? nullptr : &*member;
 }
 
-/// Throws FileError unless the member is an array that is stored as it is, and undamaged.
 MENSURA_LAZY
-void check_npz_member(const InputFile& file, const ZipMember& member) {
+bool is_model_archive(const ZipDirectory& directory) {
+  return find_array(directory, "format_version") != nullptr;
+}
+
+MENSURA_LAZY
+bool is_index_archive(const ZipDirectory& directory) {
+  return find_array(directory, "index_format_version") != nullptr;
+}
+
+/// Throws FileError unless the member is an array that is stored as it is, with this checksum.
+inline void check_npz_member(const InputFile& file, const ZipMember& member, std::uint32_t crc) {
   if (member.is_compressed)
     file.refuse("is compressed; write it with numpy.savez, not savez_compressed");
   if (!member.name.ends_with(".npy")) file.refuse("is cut short or damaged");
-  if (crc32(file, member.offset, member.size) != member.crc)
-    file.refuse("is damaged: an array's checksum is wrong");
+  if (crc != member.crc) file.refuse("is damaged: an array's checksum is wrong");
+}
+
+/// The checked bytes of a member.
+MENSURA_LAZY
+std::string read_npz_member(const InputFile& file, const ZipMember& member) {
+  std::string bytes = file.read(member.offset, member.size);
+  check_npz_member(file, member, crc32(bytes));
+  return bytes;
+}
+
+/// Checks the comment, if there is one. It reads only what lies between the members, and trusts
+/// their own checksums, which are checked when they are read.
+MENSURA_LAZY
+void check_npz_comment(const InputFile& file, const ZipDirectory& directory) {
+  if (directory.comment.empty()) return;
+  std::uint32_t crc = 0;
+  std::uint64_t at = 0;
+  const auto read_up_to = [&](std::uint64_t end) {
+    if (end < at) file.refuse("is cut short or damaged");
+    crc = crc32(file, at, end - at, crc);
+  };
+  for (const ZipMember& member : directory.members) {
+    read_up_to(member.offset);
+    crc = crc32_joined(crc, member.crc, member.size);
+    at = member.offset + member.size;
+  }
+  read_up_to(file.size() - directory.comment.size());
+  if (directory.comment != npz_comment(crc)) file.refuse("is damaged: its checksum is wrong");
+}
+
+MENSURA_LAZY
+void read_array(const InputFile& file, const ZipMember& member, Bundle& bundle) {
+  const std::string bytes = read_npz_member(file, member);
+  bundle.set(member.name.substr(0, member.name.size() - 4),
+             decode_npy(bytes, concat(file.name(), ", ", member.name)));
 }
 
 /// Reads a model that `encode_npz` or `numpy.savez` wrote. Throws FileError for anything else,
@@ -92,19 +107,13 @@ MENSURA_LAZY
 Bundle decode_model_archive(const InputFile& file) {
   if (!file.start().starts_with("PK")) file.refuse("is not a model file, which is an .npz archive");
   const ZipDirectory directory = read_zip_directory(file);
+  if (is_index_archive(directory)) file.refuse("is an index file, not a model file");
   if (!is_model_archive(directory)) file.refuse("is an .npz archive, but no model file");
   if (static_cast<double>(file.size()) > largest_npz)
     file.refuse("is larger than the limit of 4 GiB");
-  const std::string& comment = directory.comment;
-  if (!comment.empty() && comment != npz_comment(crc32(file, 0, file.size() - comment.size())))
-    file.refuse("is damaged: its checksum is wrong");
+  check_npz_comment(file, directory);
   Bundle bundle;
-  for (const ZipMember& member : directory.members) {
-    check_npz_member(file, member);
-    bundle.set(
-        member.name.substr(0, member.name.size() - 4),
-        decode_npy(file.read(member.offset, member.size), concat(file.name(), ", ", member.name)));
-  }
+  for (const ZipMember& member : directory.members) read_array(file, member, bundle);
   file.check_unchanged();
   return bundle;
 }

@@ -1,41 +1,15 @@
 #pragma once
 
-#include <array>
+#include <ostream>
 #include <string>
 #include <vector>
 
+#include <mensura/io/crc32.hpp>
 #include <mensura/io/unicode.hpp>
 
-// The directory of a zip archive, with its 64-bit extension, and its checksum.
+// Uncompressed zip archives, with their 64-bit extension.
 
 namespace mensura::detail {
-
-/// `earlier` is the checksum of the bytes before these.
-MENSURA_LAZY
-std::uint32_t crc32(std::string_view bytes, std::uint32_t earlier = 0) {
-  static constexpr auto table = [] {
-    std::array<std::uint32_t, 256> entries{};
-    for (std::uint32_t i = 0; i < entries.size(); ++i) {
-      entries[i] = i;
-      for (int bit = 0; bit < 8; ++bit)
-        entries[i] = entries[i] >> 1U ^ (entries[i] & 1U) * 0xEDB88320U;
-    }
-    return entries;
-  }();
-  std::uint32_t crc = ~earlier;
-  for (const char byte : bytes)
-    crc = crc >> 8U ^ table[(crc ^ static_cast<unsigned char>(byte)) & 0xFFU];
-  return ~crc;
-}
-
-MENSURA_LAZY
-std::uint32_t crc32(const InputFile& file, std::uint64_t offset, std::uint64_t size) {
-  constexpr std::uint64_t chunk = 1 << 20;
-  std::uint32_t crc = 0;
-  for (std::uint64_t done = 0; done < size; done += chunk)
-    crc = crc32(file.read(offset + done, std::min(chunk, size - done)), crc);
-  return crc;
-}
 
 struct ZipMember {
   std::string name;
@@ -104,5 +78,106 @@ ZipDirectory read_zip_directory(const InputFile& file) {
   require(entry == end);
   return directory;
 }
+
+/// Writes an archive from front to back, so that the stream may be a pipe.
+MENSURA_LAZY
+class ZipWriter {
+ public:
+  /// Sizes and offsets from `wide_from` on take the 64-bit extension. Only tests lower it.
+  explicit ZipWriter(std::ostream& out, std::uint64_t wide_from = all_ones)
+      : out_(&out), wide_from_(wide_from) {}
+
+  /// A member whose contents are these pieces, one after another.
+  void add(const std::string& name, const std::vector<std::string_view>& pieces) {
+    if (name.size() > 0xFFFF) fail<FileError>("an array's name is longer than 65,535 bytes");
+    std::uint64_t size = 0;
+    std::uint32_t crc = 0;
+    for (const std::string_view piece : pieces) {
+      size += piece.size();
+      crc = crc32(piece, crc);
+    }
+    const bool is_wide = std::max(size, written_) >= wide_from_;
+    const std::uint64_t version = is_wide ? 45 : 20;
+    constexpr std::uint64_t utf8_names = 0x800;
+    constexpr std::uint64_t first_of_1980 =
+        0x21;  // A fixed date, so that equal data gives equal files.
+    const Field short_size{is_wide ? all_ones : size, 4};
+    // What the two headers of a member share. The method is 0: stored.
+    const std::string entry = fields({{version, 2},
+                                      {utf8_names, 2},
+                                      {0, 4},
+                                      {first_of_1980, 2},
+                                      {crc, 4},
+                                      short_size,
+                                      short_size,
+                                      {name.size(), 2}});
+    const std::string local = is_wide ? fields({{1, 2}, {16, 2}, {size, 8}, {size, 8}}) : "";
+    const std::string central =
+        is_wide ? fields({{1, 2}, {24, 2}, {size, 8}, {size, 8}, {written_, 8}}) : "";
+    directory_ +=
+        concat("PK\1\2", fields({{version, 2}}), entry,
+               fields({{central.size(), 2}, {0, 6}, {0, 4}, {is_wide ? all_ones : written_, 4}}),
+               name, central);
+    write(concat("PK\3\4", entry, fields({{local.size(), 2}}), name, local));
+    for (const std::string_view piece : pieces) out_->write(piece.data(), std::ssize(piece));
+    crc_ = crc32_joined(crc_, crc, size);
+    written_ += size;
+    ++count_;
+  }
+
+  /// Writes all but the archive's comment, and returns the checksum of it all.
+  std::uint32_t finish(std::size_t comment_size) {
+    const std::uint64_t start = written_;
+    write(directory_);
+    const bool is_wide = start >= wide_from_ || count_ >= 0xFFFF;
+    if (is_wide) {
+      write(concat("PK\6\6",
+                   fields({{44, 8},
+                           {45, 2},
+                           {45, 2},
+                           {0, 8},
+                           {count_, 8},
+                           {count_, 8},
+                           {directory_.size(), 8},
+                           {start, 8}}),
+                   "PK\6\7", fields({{0, 4}, {written_, 8}, {1, 4}})));
+    }
+    const Field count{is_wide ? 0xFFFF : count_, 2};
+    write("PK\5\6" + fields({{0, 4},
+                             count,
+                             count,
+                             {directory_.size(), 4},
+                             {is_wide ? all_ones : start, 4},
+                             {comment_size, 2}}));
+    return crc_;
+  }
+
+ private:
+  static constexpr std::uint64_t all_ones = 0xFFFFFFFF;
+
+  struct Field {
+    std::uint64_t value;
+    int size;
+  };
+
+  static std::string fields(std::initializer_list<Field> all) {
+    std::string bytes;
+    for (const auto [value, size] : all) append_little_endian(bytes, value, size);
+    return bytes;
+  }
+
+  void write(const std::string& bytes) {
+    out_->write(bytes.data(), std::ssize(bytes));
+    crc_ = crc32(bytes, crc_);
+    written_ += bytes.size();
+  }
+
+  std::ostream* out_;
+  std::uint64_t wide_from_;
+  std::string directory_;
+  std::uint64_t written_ = 0;
+  std::uint64_t count_ = 0;
+  std::uint32_t crc_ = 0;
+};
 
 }  // namespace mensura::detail

@@ -84,10 +84,12 @@ void embed_block(const M& model, const Rows<S>& rows, Index first, View<S> out) 
   check_no_overflow<S>(out, {rows.name(), first});
 }
 
+/// The same on the workers.
 template <EmbeddingMetric M, class S = typename M::Scalar>
-void embed_rows(const M& model, const Rows<S>& rows, View<S> out, const Workers& workers) {
-  for_each_block(rows.rows(), rows_per_block, workers, [&](Block block) {
-    embed_block(model, rows, block.first, out.middleRows(block.first, block.size));
+void embed_rows(const M& model, const Rows<S>& rows, View<S> out, const Workers& workers,
+                Index first = 0) {
+  for_each_block(out.rows(), rows_per_block, workers, [&](Block block) {
+    embed_block(model, rows, first + block.first, out.middleRows(block.first, block.size));
   });
 }
 

@@ -48,9 +48,8 @@ class Expanded : public detail::Embedding<Expanded<M>, typename M::Scalar> {
     detail::check_at_least(options_.count, 1, "QueryExpansion::count");
     detail::check_at_least(options_.power, 0, "QueryExpansion::power");
     const detail::Workers workers(control);
-    detail::PointStore<S> store{.is_euclidean = true};
-    detail::add_points(store, detail::to_points(metric_, gallery, "gallery", workers), workers);
-    return std::make_shared<const detail::PointStore<S>>(std::move(store));
+    return std::make_shared<const detail::PointStore<S>>(
+        detail::store_of(detail::to_points(metric_, gallery, "gallery", workers), workers));
   }
 
   void map_block(View<S> rows, View<S> out, detail::Place place) const {
@@ -65,11 +64,10 @@ class Expanded : public detail::Embedding<Expanded<M>, typename M::Scalar> {
       const std::span<S> sum = detail::row_span(out, i);
       for (const Neighbour<S>& other :
            others.first(std::min(std::ssize(others), options_.count - 1))) {
-        const Matrix<S> point = gallery_->points_of({&other.id, 1});
-        const double cosine = detail::dot(detail::row_span(points, i), detail::row_span(point, 0));
+        const std::span<const S> point = gallery_->point(other.id);
+        const double cosine = detail::dot(detail::row_span(points, i), point);
         if (cosine > 0)
-          detail::add_scaled(sum, static_cast<S>(std::pow(cosine, options_.power)),
-                             detail::row_span(point, 0));
+          detail::add_scaled(sum, static_cast<S>(std::pow(cosine, options_.power)), point);
       }
       const S length = std::sqrt(detail::squared_length<S>(sum));
       for (S& value : sum) value = length > 0 ? value / length : 0;

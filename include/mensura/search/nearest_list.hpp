@@ -4,6 +4,7 @@
 #include <compare>
 #include <functional>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -11,25 +12,48 @@
 
 namespace mensura {
 
+/// What a row may be called: a 64-bit integer, or any text.
+template <class Id>
+concept RowId = std::same_as<Id, Index> || (std::integral<Id> && sizeof(Id) == 8) ||
+                std::same_as<Id, std::string>;
+
 /// Ordered by distance, and at equal distances by id.
-template <Real S>
+template <Real S, RowId Id = Index>
 struct Neighbour {
   S distance;
-  Index id;
+  Id id;
 
   friend auto operator<=>(const Neighbour&, const Neighbour&) = default;
 };
 
+/// A row for each query, nearest first.
+template <Real S, RowId Id = Index>
+struct Neighbours {
+  Matrix<Id> ids;
+  Matrix<S> distances;  ///< For a `Similarity`: minus the similarity.
+};
+
 /// Which rows a search gives. What is left empty sets no limit.
-struct SearchLimits {
+template <RowId Id>
+struct BasicSearchLimits {
   std::optional<Index> k{};
   /// The greatest distance, inclusive.
   std::optional<double> radius{};
   /// Whether an id may be given. It is called once for each stored row, on the calling thread.
-  std::function<bool(Index)> filter{};
+  std::function<bool(std::conditional_t<std::integral<Id>, Id, const Id&>)> filter{};
 };
 
+using SearchLimits = BasicSearchLimits<Index>;
+
 namespace detail {
+
+template <Real S>
+void set_neighbours(Neighbours<S>& found, Index query, const std::vector<Neighbour<S>>& nearest) {
+  for (Index n = 0; n < found.ids.cols(); ++n) {
+    found.distances(query, n) = nearest[n].distance;
+    found.ids(query, n) = nearest[n].id;
+  }
+}
 
 /// Keeps the `k` nearest of what it is offered, no further than `radius`, and never `excluded`.
 template <Real S>

@@ -5,37 +5,26 @@
 #include <utility>
 #include <vector>
 
+#include <mensura/search/row_ids.hpp>
 #include <mensura/search/scan.hpp>
 
 namespace mensura {
 
-/// A row for each query, nearest first.
-template <Real S>
-struct Neighbours {
-  Matrix<Index> ids;
-  Matrix<S> distances;  ///< For a `Similarity`: minus the similarity.
-};
-
 namespace detail {
-
-template <Real S>
-void set_neighbours(Neighbours<S>& found, Index query, const std::vector<Neighbour<S>>& nearest) {
-  for (Index n = 0; n < found.ids.cols(); ++n) {
-    found.distances(query, n) = nearest[n].distance;
-    found.ids(query, n) = nearest[n].id;
-  }
-}
-
+struct IndexParts;
 }  // namespace detail
 
-/// Exact nearest neighbours under any metric or similarity. Rows get the ids 0, 1, 2, ... as they
-/// are added; an id never changes and is never used again. At equal distances the lower comes
-/// first.
+/// Exact nearest neighbours under any metric or similarity.
 ///
-/// A query costs one pass over the stored rows, which for an `EmbeddingMetric` is a matrix
-/// product. No memory grows as queries x rows. As with a standard container, any number of threads
-/// may search at once, but none while another adds or removes.
-template <Proximity M>
+/// Rows have ids of your choice, if the first come with them. Otherwise their ids are their numbers
+/// 0, 1, 2, ... in order of adding, which never change and are never used again. At equal distances
+/// the row that was added first comes first.
+///
+/// A query costs one pass over the stored rows, for an `EmbeddingMetric` over a byte for each
+/// number. No memory grows as queries x rows. A change that throws, or is stopped, leaves the index
+/// as it was. As with a standard container, any number of threads may search at once, but none
+/// while another changes it. Copies are independent, and share the embeddings.
+template <Proximity M, RowId Id = Index>
 class NeighbourIndex {
  public:
   using Scalar = typename M::Scalar;
@@ -43,114 +32,232 @@ class NeighbourIndex {
   explicit NeighbourIndex(M model) : model_(std::move(model)) {}
 
   template <RowDataOf<Scalar> X>
+    requires std::same_as<Id, Index>
   NeighbourIndex(M model, const X& rows, const Control& control = {}) : model_(std::move(model)) {
     add(rows, control);
   }
 
+  template <RowDataOf<Scalar> X>
+  NeighbourIndex(M model, const IdList<Id>& ids, const X& rows, const Control& control = {})
+      : model_(std::move(model)) {
+    add(ids, rows, control);
+  }
+
   /// An index that was moved from is empty.
   NeighbourIndex(NeighbourIndex&& other) noexcept(std::is_nothrow_move_constructible_v<M>)
-      : model_(std::move(other.model_)), store_(std::exchange(other.store_, empty_store())) {}
+      : model_(std::move(other.model_)),
+        store_(std::exchange(other.store_, empty_store())),
+        ids_(std::exchange(other.ids_, {})) {}
   NeighbourIndex& operator=(NeighbourIndex&& other) noexcept(std::is_nothrow_move_assignable_v<M>)
     requires std::is_move_assignable_v<M>
   {
     model_ = std::move(other.model_);
     store_ = std::exchange(other.store_, empty_store());
+    ids_ = std::exchange(other.ids_, {});
     return *this;
   }
   NeighbourIndex(const NeighbourIndex&) = default;
   NeighbourIndex& operator=(const NeighbourIndex&) = default;
   ~NeighbourIndex() = default;
 
-  [[nodiscard]] Index size() const { return store_.size; }
+  [[nodiscard]] Index size() const { return store_.size(); }
   [[nodiscard]] const M& metric() const& { return model_; }
   MENSURA_COPY_IF_TEMPORARY(metric)
-  [[nodiscard]] bool contains(Index id) const { return store_.locate(id).has_value(); }
+  [[nodiscard]] bool contains(const Id& id) const { return ids_.find(id).has_value(); }
 
-  /// Embeds and keeps `rows`, and returns the id of the first; the others follow. Throws DataError
-  /// for a wrong width, a NaN or an infinity, and then adds none; nor does it if it is stopped.
-  template <detail::InputOf<Scalar> X>
-  Index add(const X& rows, const Control& control = {}) {
-    const detail::Workers workers(control);
-    return detail::add_points(store_, detail::to_points(model_, rows, "rows", workers), workers);
+  /// Of all rows, in order of adding.
+  [[nodiscard]] const std::vector<Id>& ids() const& { return ids_.all(); }
+  MENSURA_COPY_IF_TEMPORARY(ids)
+
+  /// A copy of these rows' embeddings. Throws DataError for an unknown id.
+  [[nodiscard]] Matrix<Scalar> embeddings(const IdList<Id>& ids) const
+    requires EmbeddingMetric<M>
+  {
+    if (ids.values.empty()) return Matrix<Scalar>(0, model_.output_dimension());
+    return store_.points_at(ids_.positions_of(ids.values));
   }
 
-  /// Throws DataError if no row has this id.
-  void remove(Index id) { detail::remove_point(store_, id); }
+  /// The same rows under other ids, one for each in order of adding. Nothing is embedded again.
+  /// Throws DataError for another count, or a repeated id.
+  template <std::ranges::input_range Range, RowId Other = detail::IdIn<Range>>
+  [[nodiscard]] NeighbourIndex<M, Other> with_ids(const Range& ids) const {
+    return {model_, store_, detail::RowIds<Other>(ids_.numbers(), IdList<Other>(ids).values)};
+  }
 
-  /// The `k` nearest rows of each query, or all rows if there are fewer.
+  /// The same rows under their numbers.
+  [[nodiscard]] NeighbourIndex<M> numbered() const {
+    return {model_, store_, detail::RowIds<Index>(ids_.numbers())};
+  }
+
+  /// Embeds and keeps `rows`, and returns the number of the first; the others follow. Throws
+  /// DataError for a wrong width, a NaN or an infinity, or if the index has ids of your choice.
   template <detail::InputOf<Scalar> X>
-  [[nodiscard]] Neighbours<Scalar> search(const X& queries, Index k,
-                                          const Control& control = {}) const {
+    requires std::same_as<Id, Index>
+  Index add(const X& rows, const Control& control = {}) {
+    if (ids_.are_chosen())
+      detail::fail<DataError>("the index has ids of your choice, so new rows need ids too");
+    const Index first = ids_.numbers().next;
+    detail::PointStore<S> store = store_with(checked(rows), detail::Workers(control));
+    ids_.add_numbered(store.size() - size());
+    store_ = std::move(store);
+    return first;
+  }
+
+  /// The same with an id for each row. Also throws DataError for an id that is repeated or in use,
+  /// or if the index has numbered its rows.
+  template <detail::InputOf<Scalar> X>
+  void add(const IdList<Id>& ids, const X& rows, const Control& control = {}) {
+    if (!ids_.are_chosen() && ids_.numbers().next > 0)
+      detail::fail<DataError>("the index numbers its rows; with_ids gives one that takes ids");
+    const detail::Rows<S> given = checked(rows);
+    detail::check_one_per_row(std::ssize(ids.values), given.rows(), "ids");
+    ids_.check_new(ids.values);
+    detail::PointStore<S> store = store_with(given, detail::Workers(control));
+    ids_.add(ids.values);
+    store_ = std::move(store);
+  }
+
+  /// Puts `rows` in the places of those with these ids. Throws DataError for a bad row, or an id
+  /// that is unknown or repeated.
+  template <detail::InputOf<Scalar> X>
+  void replace(const IdList<Id>& ids, const X& rows, const Control& control = {}) {
+    const detail::Workers workers(control);
+    const detail::Rows<S> given = checked(rows);
+    detail::check_one_per_row(std::ssize(ids.values), given.rows(), "ids");
+    static_cast<void>(ids_.distinct_positions_of(ids.values));
+    store_ = detail::with_replaced<S>(store_, ids_.positions_of(ids.values),
+                                      detail::to_points(model_, given, "rows", workers), workers);
+  }
+
+  /// Throws DataError for an id that is unknown or repeated. Many at once cost far less.
+  void remove(const IdList<Id>& ids) {
+    const std::vector<Index> positions = ids_.distinct_positions_of(ids.values);
+    store_ = detail::with_removed(store_, positions, 1);
+    ids_.remove(positions);
+  }
+
+  /// The `k` nearest rows of each query, or all rows if there are fewer. Throws DataError for a
+  /// wrong width, a NaN or an infinity.
+  template <detail::InputOf<Scalar> X>
+  [[nodiscard]] Neighbours<Scalar, Id> search(const X& queries, Index k,
+                                              const Control& control = {}) const {
     detail::check_at_least(k, 1, "k");
     const detail::Workers workers(control);
-    return k_nearest(detail::query_points(model_, queries, workers), {}, std::min(k, size()),
-                     workers);
+    return named(k_nearest(detail::query_points(model_, queries, workers), {}, k, workers));
   }
 
-  /// The `k` nearest other rows of each stored row, in order of id. A row is left out by its id, so
-  /// its duplicates are found.
-  [[nodiscard]] Neighbours<Scalar> search_self(Index k, const Control& control = {}) const {
-    std::vector<Index> ids;
-    for (const detail::Page<S>& page : store_.pages)
-      ids.insert(ids.end(), page.ids.begin(), page.ids.end());
-    return search_self(ids, k, control);
+  /// The `k` nearest other rows of each stored row, in order of adding. A row is left out by its
+  /// id, so its duplicates are found.
+  [[nodiscard]] Neighbours<Scalar, Id> search_self(Index k, const Control& control = {}) const {
+    return search_self(ids(), k, control);
   }
 
   /// The same for the stored rows with these ids. Throws DataError for an id that no row has.
-  [[nodiscard]] Neighbours<Scalar> search_self(std::span<const Index> ids, Index k,
-                                               const Control& control = {}) const {
+  [[nodiscard]] Neighbours<Scalar, Id> search_self(std::span<const Id> ids, Index k,
+                                                   const Control& control = {}) const {
     detail::check_at_least(k, 1, "k");
-    return k_nearest(store_.points_of(ids), ids, std::min(k, std::max<Index>(size() - 1, 0)),
-                     detail::Workers(control));
+    const std::vector<Index> own = ids_.positions_of(ids);
+    return named(k_nearest(store_.points_at(own), own, k, detail::Workers(control)));
   }
 
   /// For each query, the rows within `limits`, nearest first.
   template <detail::InputOf<Scalar> X>
-  [[nodiscard]] std::vector<std::vector<Neighbour<Scalar>>> search_within(
-      const X& queries, const SearchLimits& limits, const Control& control = {}) const {
+  [[nodiscard]] std::vector<std::vector<Neighbour<Scalar, Id>>> search_within(
+      const X& queries, const BasicSearchLimits<Id>& limits, const Control& control = {}) const {
     detail::check_at_least(limits.k, 1, "k");
     detail::check_at_least(limits.radius, Metric<M> ? 0 : -detail::largest<double>, "radius");
     const detail::Workers workers(control);
     const Matrix<S> points = detail::query_points(model_, queries, workers);
-    std::vector<std::vector<Neighbour<S>>> found(points.rows());
-    const auto keep = [&](Index query, std::vector<Neighbour<S>> nearest) {
-      found[query] = std::move(nearest);
+    SearchLimits by_position{limits.k, limits.radius};
+    if (limits.filter)
+      by_position.filter = [&](Index position) { return limits.filter(ids()[position]); };
+    std::vector<std::vector<Neighbour<S, Id>>> found(points.rows());
+    const auto keep = [&](Index query, const std::vector<Neighbour<S>>& nearest) {
+      found[query].reserve(nearest.size());
+      for (const auto& [distance, position] : nearest)
+        found[query].push_back({distance, ids()[position]});
     };
-    detail::scan<S>(store_, {points, {}, limits, detail::separation_of(model_), keep}, workers);
+    detail::scan<S>(store_, {points, {}, by_position, detail::separation_of(model_), keep},
+                    workers);
     return found;
   }
 
  private:
   using S = Scalar;
+  friend detail::IndexParts;
+  template <Proximity, RowId>
+  friend class NeighbourIndex;
+
+  NeighbourIndex(M model, detail::PointStore<S> store, detail::RowIds<Id> ids)
+      : model_(std::move(model)), store_(std::move(store)), ids_(std::move(ids)) {}
 
   static detail::PointStore<S> empty_store() { return {.is_euclidean = EmbeddingMetric<M>}; }
 
-  [[nodiscard]] Neighbours<S> k_nearest(const Matrix<S>& queries, std::span<const Index> own_ids,
+  template <class X>
+  [[nodiscard]] detail::Rows<S> checked(const X& rows) const {
+    return detail::Rows<S>::for_model(rows, model_.input_dimension());
+  }
+
+  [[nodiscard]] detail::PointStore<S> store_with(const detail::Rows<S>& rows,
+                                                 const detail::Workers& workers) const {
+    if constexpr (EmbeddingMetric<M>) {
+      const auto embed = [&](Index first, View<S> out, const detail::Workers& some) {
+        detail::embed_rows(model_, rows, out, some, first);
+      };
+      return detail::with_added<S>(store_, {rows.rows(), model_.output_dimension(), embed},
+                                   workers);
+    } else {
+      const Matrix<S> points = detail::to_points(model_, rows, "rows", workers);
+      return detail::with_added(store_, detail::NewPoints<S>::of(points), workers);
+    }
+  }
+
+  /// With positions for ids.
+  [[nodiscard]] Neighbours<S> k_nearest(const Matrix<S>& points, std::span<const Index> own,
                                         Index k, const detail::Workers& workers) const {
-    detail::check_memory(static_cast<double>(queries.rows()) * k * (sizeof(Index) + sizeof(S)),
-                         "the neighbours");
-    Neighbours<S> found{Matrix<Index>(queries.rows(), k), Matrix<S>(queries.rows(), k)};
-    const auto keep = [&](Index query, const std::vector<Neighbour<S>>& nearest) {
-      detail::set_neighbours(found, query, nearest);
-    };
-    if (k > 0)
-      detail::scan<S>(store_, {queries, own_ids, {.k = k}, detail::separation_of(model_), keep},
-                      workers);
-    return found;
+    return detail::k_nearest(store_, points, own, k, detail::separation_of(model_), workers);
+  }
+
+  [[nodiscard]] Neighbours<S, Id> named(Neighbours<S> found) const {
+    const std::vector<Id>& all = ids();
+    if constexpr (std::same_as<Id, Index>) {
+      for (Index& id : detail::values_of(found.ids)) id = all[id];
+      return found;
+    } else {
+      Matrix<Id> names(found.ids.rows(), found.ids.cols());
+      for (Index n = 0; n < names.size(); ++n) names(n) = all[found.ids(n)];
+      return {std::move(names), std::move(found.distances)};
+    }
   }
 
   M model_;
   detail::PointStore<S> store_ = empty_store();
+  detail::RowIds<Id> ids_;
 };
+
+template <Proximity M, std::ranges::input_range Range, RowData X>
+NeighbourIndex(M, const Range&, const X&, const Control& = {})
+    -> NeighbourIndex<M, detail::IdIn<Range>>;
 
 namespace detail {
 
-/// For a vote of the `k` nearest of `rows`, which have `entries` of supervision called `name`.
-inline void check_voters(Index rows, Index entries, std::string_view name, Index k) {
-  check_at_least(k, 1, "k");
-  if (rows == 0) fail<DataError>("rows: there are none");
-  check_one_per_row(entries, rows, name);
-}
+/// What votes and files need of an index: its rows by position.
+struct IndexParts {
+  static const auto& store(const auto& index) { return index.store_; }
+  static const auto& ids(const auto& index) { return index.ids_; }
+
+  template <class M, class Id, class S = typename M::Scalar>
+  static Neighbours<S> k_nearest(const NeighbourIndex<M, Id>& index, const Matrix<S>& points,
+                                 std::span<const Index> own, Index k, const Workers& workers) {
+    return index.k_nearest(points, own, k, workers);
+  }
+
+  template <class M, class Id>
+  static NeighbourIndex<M, Id> assemble(M model, PointStore<typename M::Scalar> store,
+                                        RowIds<Id> ids) {
+    return {std::move(model), std::move(store), std::move(ids)};
+  }
+};
 
 }  // namespace detail
 }  // namespace mensura

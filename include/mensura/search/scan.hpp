@@ -7,6 +7,8 @@
 
 #include <mensura/search/point_store.hpp>
 
+// Exact search in a `PointStore`. Here a point's id is its position.
+
 namespace mensura::detail {
 
 template <Real S>
@@ -19,58 +21,108 @@ struct Search {
   std::function<void(Index, std::vector<Neighbour<S>>)> deliver;
 };
 
-/// Offers a list for each of a `block` of queries every point that could get in. `allowed` is
-/// empty, or has an entry for each point.
+/// For each of a block of `queries`, the nearest points on a block of `pages`. `allowed` is empty,
+/// or has an entry for each point.
 template <Real S>
-void fill_lists(const PointStore<S>& store, const Search<S>& search, Block block,
-                const std::vector<bool>& allowed, std::span<NearestList<S>> lists,
-                const Workers& workers) {
+std::vector<NearestList<S>> nearest_on_pages(const PointStore<S>& store, const Search<S>& search,
+                                             Block queries, Block pages,
+                                             const std::vector<bool>& allowed,
+                                             const Workers& workers) {
+  const Index k = search.limits.k.value_or(std::numeric_limits<Index>::max());
+  const auto radius = static_cast<S>(
+      std::clamp<double>(search.limits.radius.value_or(largest<S>), -largest<S>, largest<S>));
+  std::vector<NearestList<S>> lists;
+  for (Index i = queries.first; i < queries.first + queries.size; ++i)
+    lists.emplace_back(k, radius, search.own_ids.empty() ? -1 : search.own_ids[i]);
   std::optional<Sieve<S>> sieve;
-  if (store.is_euclidean && store.size > 0) sieve.emplace(store.frame, search.queries, block);
-  Index passed = 0;
-  for (const Page<S>& page : store.pages) {
-    const auto is_allowed = [&](Index j) { return allowed.empty() || allowed[passed + j]; };
-    const auto next_copy = [&](Index j) { return sieve ? page.sieved.next_copy[j] : -1; };
+  if (store.has_sieve()) sieve.emplace(store.frame, search.queries, queries.first, lists);
+
+  for (const Page<S>& page : std::span(store.pages).subspan(pages.first, pages.size)) {
+    const auto is_allowed = [&](Index j) { return allowed.empty() || allowed[page.first + j]; };
+    const auto next_copy = [&](Index j) { return sieve ? page.sieved->next_copy(j) : -1; };
     const auto measure = [&](Index i, Index j) {
       while (j >= 0 && !is_allowed(j)) j = next_copy(j);
       if (j < 0) return;
-      const std::span query = row_span(search.queries, block.first + i);
-      const std::span point = row_span(page.points, j);
-      const S distance = sieve ? row_distance(query, point) : search.separation(query, point);
-      while (j >= 0 && (!is_allowed(j) || lists[i].offer({distance, page.ids[j]})))
+      const std::span query = row_span(search.queries, queries.first + i);
+      const std::span point = row_span(*page.points, j);
+      const S distance =
+          search.separation ? search.separation(query, point) : row_distance(query, point);
+      while (j >= 0 && (!is_allowed(j) || lists[i].offer({distance, page.first + j})))
         j = next_copy(j);
     };
     workers.check_stop();
-    if (sieve) sieve->sift(page.sieved, lists, measure);
-    for (Index i = 0; i < block.size && !sieve; ++i) {
+    if (sieve) sieve->sift(*page.sieved, measure);
+    for (Index i = 0; i < queries.size && !sieve; ++i) {
       workers.check_stop();  // A user's own distance may be slow.
-      for (Index j = 0; j < page.points.rows(); ++j) measure(i, j);
+      for (Index j = 0; j < page.points->rows(); ++j) measure(i, j);
     }
-    passed += page.points.rows();
   }
+  return lists;
 }
 
-/// One pass over the stored points for each block of queries.
+/// How a search is cut up for the threads. Its results are the same under any cut.
+struct ScanPlan {
+  Index queries_per_block;
+  Index page_groups;
+};
+
+template <Real S>
+ScanPlan plan_scan(const PointStore<S>& store, const Search<S>& search, const Workers& workers) {
+  const Index queries = search.queries.rows();
+  // A thread is worth waking for a megabyte of codes, counted once for each tile of queries.
+  const double work = static_cast<double>(store.size()) * static_cast<double>(store.width() + 16) *
+                      static_cast<double>(ceil_divide(queries, tile_rows));
+  if (work < 0x1p21) return {rows_per_block, 1};
+  const Index threads = std::min<Index>(workers.threads(), static_cast<Index>(work * 0x1p-20));
+  // Each block reads all pages from memory, so large blocks are best, while all threads get a few
+  // and the lists stay small.
+  const Index most = search.limits.k.value_or(1000) <= 100 ? 4 : 1;
+  const Index size =
+      rows_per_block * std::clamp<Index>(queries / (rows_per_block * 4 * threads), 1, most);
+  return {size, std::max<Index>(threads / ceil_divide(queries, size), 1)};
+}
+
+/// One pass over the stored points for each block of queries. If there are fewer blocks than
+/// threads, these share the pages.
 template <Real S>
 void scan(const PointStore<S>& store, const Search<S>& search, const Workers& workers) {
-  const SearchLimits& limits = search.limits;
   std::vector<bool> allowed;
-  if (limits.filter) {
-    for (const Page<S>& page : store.pages) {
-      for (const Index id : page.ids) allowed.push_back(limits.filter(id));
+  for (Index id = 0; id < store.size() && search.limits.filter; ++id)
+    allowed.push_back(search.limits.filter(id));
+  const ScanPlan plan = plan_scan(store, search, workers);
+  const Index pages = std::ssize(store.pages);
+  const Index pages_per_group = std::max<Index>(ceil_divide(pages, plan.page_groups), 1);
+  for_each_block(search.queries.rows(), plan.queries_per_block, workers, [&](Block queries) {
+    std::vector<std::vector<NearestList<S>>> lists(ceil_divide(pages, pages_per_group));
+    for_each_block(pages, pages_per_group, workers, [&](Block group) {
+      lists[group.index] = nearest_on_pages(store, search, queries, group, allowed, workers);
+    });
+    for (Index i = 0; i < queries.size; ++i) {
+      for (std::size_t group = 1; group < lists.size(); ++group) {
+        for (const Neighbour<S>& other : lists[group][i].take()) lists[0][i].offer(other);
+      }
+      search.deliver(queries.first + i,
+                     lists.empty() ? std::vector<Neighbour<S>>() : lists[0][i].take());
     }
-  }
-  const Index k = limits.k.value_or(std::numeric_limits<Index>::max());
-  const auto radius = static_cast<S>(
-      std::clamp<double>(limits.radius.value_or(largest<S>), -largest<S>, largest<S>));
-  for_each_block(search.queries.rows(), rows_per_block, workers, [&](Block block) {
-    std::vector<NearestList<S>> lists;
-    for (Index i = block.first; i < block.first + block.size; ++i)
-      lists.emplace_back(k, radius, search.own_ids.empty() ? -1 : search.own_ids[i]);
-    fill_lists<S>(store, search, block, allowed, lists, workers);
-    for (Index i = 0; i < block.size; ++i) search.deliver(block.first + i, lists[i].take());
   });
 }
 MENSURA_COMPILED(scan);
+
+/// The `k` nearest points of each query, or all if there are fewer.
+template <Real S>
+Neighbours<S> k_nearest(const PointStore<S>& store, const Matrix<S>& queries,
+                        std::span<const Index> own_ids, Index k, const Separation<S>& separation,
+                        const Workers& workers) {
+  k = std::min(k, std::max<Index>(store.size() - (own_ids.empty() ? 0 : 1), 0));
+  check_memory(static_cast<double>(queries.rows()) * k * (sizeof(Index) + sizeof(S)),
+               "the neighbours");
+  Neighbours<S> found{Matrix<Index>(queries.rows(), k), Matrix<S>(queries.rows(), k)};
+  const auto keep = [&](Index query, const std::vector<Neighbour<S>>& nearest) {
+    set_neighbours(found, query, nearest);
+  };
+  if (k > 0) scan<S>(store, {queries, own_ids, {.k = k}, separation, keep}, workers);
+  return found;
+}
+MENSURA_COMPILED(k_nearest);
 
 }  // namespace mensura::detail

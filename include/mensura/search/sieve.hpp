@@ -1,106 +1,173 @@
 #pragma once
 
-#include <mensura/numeric/copies.hpp>
-#include <mensura/numeric/product.hpp>
-#include <mensura/search/nearest_list.hpp>
-#include <mensura/search/space.hpp>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <vector>
 
-// Euclidean search by matrix products. |q|^2 + |r|^2 - 2 q.r is fast but loses digits, so it only
-// rules points out, with room for its worst rounding. The few that remain are measured directly.
+#include <mensura/numeric/copies.hpp>
+#include <mensura/search/nearest_list.hpp>
+#include <mensura/search/quantisation.hpp>
+#include <mensura/simd/dispatch.hpp>
+
+// Euclidean search by 8-bit codes, which only rule points out. The few that remain are measured.
+//
+// Let q' and r' be a query q and a point r as quantised, with errors of at most e_q and e_r. By the
+// triangle inequality, |q - r| <= reach implies |q' - r'| <= T + e_r, for T = reach + e_q. Squared:
+//
+//   (|r'|^2 - e_r^2) - 2 q'.r' - 2 T e_r  <=  T^2 - |q'|^2
+//
+// q'.r' is two steps times an exact integer. The test runs in float, so the lengths in it are made
+// a little shorter, and T and e_r a little longer, by more than its rounding.
 
 namespace mensura::detail {
 
-/// What is left of a squared length once the rounding of a product in `width` dimensions is off.
-template <Real S>
-S sure_share(Index width) {
-  return std::max(S(0), 1 - static_cast<S>(2 * width + 16) * epsilon<S>);
-}
+inline constexpr double sieve_margin = 8 * epsilon<float>;
 
 /// Points made ready for the sieve. Copies of a point pass or fail together, so only the first of
 /// them goes through it.
-template <Real S>
-struct SievedPoints {
-  Packed<S> columns;                    ///< (-2 r, |r|^2), to be multiplied by rows (q, 1).
-  std::vector<std::int32_t> distinct;   ///< The point of each column.
-  std::vector<std::int32_t> next_copy;  ///< Of each point, or -1.
-
-  SievedPoints() = default;
-
-  SievedPoints(const Frame<S>& frame, const Matrix<S>& points) : next_copy(points.rows(), -1) {
+class SievedPoints {
+ public:
+  template <Real S>
+  SievedPoints(const Frame<S>& frame, const Matrix<S>& points)
+      : words_(ceil_divide(points.cols(), simd::codes_per_word)), next_copy_(points.rows(), -1) {
     std::vector<Index> last_copy = first_copies(points);
-    for (std::int32_t i = 0; i < points.rows(); ++i) {
+    distinct_.reserve(points.rows());
+    for (std::int16_t i = 0; i < points.rows(); ++i) {
       if (const Index first = last_copy[i]; first == i) {
-        distinct.push_back(i);
+        distinct_.push_back(i);
       } else {
-        next_copy[std::exchange(last_copy[first], i)] = i;
+        next_copy_[std::exchange(last_copy[first], i)] = i;
       }
     }
-    const Index width = points.cols();
-    Matrix<S> terms = Matrix<S>::Zero(padded<S>(std::ssize(distinct)), width + 1);
-    for (Index i = 0; i < terms.rows(); ++i) terms(i, width) = largest<S>;  // Rules padding out.
-    for (Index i = 0; i < std::ssize(distinct); ++i) {
-      const auto moved = row_span(terms, i).first(width);
-      const std::optional<S> squared_length = frame.move(row_span(points, distinct[i]), moved);
-      for (S& x : moved) x *= -2;
-      terms(i, width) = squared_length ? sure_share<S>(width) * *squared_length : -largest<S>;
+    padded_ = round_up(std::ssize(distinct_), simd::points_per_tile);
+    codes_.assign(padded_ * words_ * simd::codes_per_word, simd::code_limit);
+    steps_.assign(padded_, 0);
+    errors_.assign(padded_, 0);
+    offsets_.assign(padded_, beyond_any_limit);
+    Quantiser<S> quantiser(frame, points.cols());
+    for (Index i = 0; i < std::ssize(distinct_); ++i) {
+      const std::optional<Quantised> near = quantiser.quantise(row_span(points, distinct_[i]));
+      set(i, near, quantiser.codes());
     }
-    columns.assign(terms.transpose());
   }
+
+  [[nodiscard]] simd::CodedPoints coded() const {
+    return {codes_.data(), steps_.data(), offsets_.data(), errors_.data(), padded_, words_};
+  }
+
+  /// The point that the codes at this place stand for, or -1 for padding.
+  [[nodiscard]] Index point_at(Index place) const {
+    return place < std::ssize(distinct_) ? distinct_[place] : -1;
+  }
+
+  /// The next point with the same bits, or -1.
+  [[nodiscard]] Index next_copy(Index point) const { return next_copy_[point]; }
+
+ private:
+  static constexpr float beyond_any_limit = 0x1p120F;
+
+  void set(Index place, const std::optional<Quantised>& near, const std::int8_t* codes) {
+    offsets_[place] = -beyond_any_limit;  // A point that is too far out for codes always passes.
+    if (!near) return;
+    const double error = near->error * (1 + sieve_margin);
+    steps_[place] = near->step;
+    errors_[place] = static_cast<float>(error);
+    offsets_[place] = static_cast<float>(near->squared_length * (1 - sieve_margin) - square(error));
+    constexpr Index panel = panel_width<float>;
+    std::uint8_t* to =
+        &codes_[(place / panel * panel * words_ + place % panel) * simd::codes_per_word];
+    for (Index w = 0; w < words_; ++w, to += panel * simd::codes_per_word) {
+      std::array<std::uint8_t, simd::codes_per_word> word{};
+      for (std::uint8_t& code : word) code = static_cast<std::uint8_t>(*codes++ + simd::code_limit);
+      std::memcpy(to, word.data(), word.size());
+    }
+  }
+
+  Index words_;
+  Index padded_ = 0;
+  Buffer<std::uint8_t> codes_;
+  Buffer<float> steps_;
+  Buffer<float> offsets_;
+  Buffer<float> errors_;
+  std::vector<std::int16_t> distinct_;
+  std::vector<std::int16_t> next_copy_;
 };
 
-/// A block of queries, ready to meet `SievedPoints`.
+/// Some consecutive queries, one for each of `lists`, ready to meet `SievedPoints`.
 template <Real S>
 class Sieve {
  public:
-  Sieve(const Frame<S>& frame, const Matrix<S>& queries, Block block)
-      : terms_(block.size, queries.cols() + 1),
-        scale_(frame.scale()),
-        sure_(sure_share<S>(queries.cols())) {
-    for (Index i = 0; i < block.size; ++i) {
-      terms_(i, queries.cols()) = 1;
-      squared_lengths_.push_back(frame.move(row_span(queries, block.first + i),
-                                            row_span(terms_, i).first(queries.cols())));
+  /// It borrows the lists.
+  Sieve(const Frame<S>& frame, const Matrix<S>& queries, Index first,
+        std::span<const NearestList<S>> lists)
+      : lists_(lists), width_(queries.cols()), scale_(frame.scale()) {
+    const Index words = ceil_divide(width_, simd::codes_per_word);
+    const Index stride = (words + ceil_divide(words, simd::words_per_run)) * simd::codes_per_word;
+    codes_.resize(std::ssize(lists) * stride);
+    Quantiser<S> quantiser(frame, width_);
+    for (Index i = 0; i < std::ssize(lists); ++i) {
+      near_.push_back(quantiser.quantise(row_span(queries, first + i)));
+      write_runs({quantiser.codes(), quantiser.codes() + words * simd::codes_per_word},
+                 &codes_[i * stride]);
+      coded_.push_back({&codes_[i * stride], -2 * near_[i].value_or(Quantised{}).step, 0, 0});
+      follow_reach(i);
     }
   }
 
-  /// Calls `measure(i, j)` for each distinct point j that may be in reach of `lists[i]`.
-  template <class Measure>
-  void sift(const SievedPoints<S>& points, std::span<const NearestList<S>> lists,
-            const Measure& measure) const {
-    const Index width = points.columns.cols();
-    const auto list_at_most = kernels<S>().list_at_most;
-    Scratch<S> products(tile_rows, width);
-    ScratchBuffer<std::int32_t> passed(width);
-    for (Index first = 0; first < terms_.rows(); first += tile_rows) {
-      const Index height = std::min<Index>(tile_rows, terms_.rows() - first);
-      multiply(Strided<S>(terms_).block(first, 0, height, terms_.cols()), points.columns,
-               *products);
-      for (Index i = first; i < first + height; ++i) {
-        const S* const row = &(*products)(i - first, 0);
-        S limit = product_limit(i, lists[i].reach());
-        const Index count = list_at_most(row, width, limit, passed.data());
-        for (const Index j : std::span(passed.data(), count)) {
-          if (row[j] > limit || j >= std::ssize(points.distinct)) continue;
-          measure(i, points.distinct[j]);
-          limit = product_limit(i, lists[i].reach());
-        }
+  /// Calls `measure(i, j)` for each distinct point j that may be in reach of list i.
+  template <std::invocable<Index, Index> Measure>
+  void sift(const SievedPoints& sieved, const Measure& measure) {
+    const simd::CodedPoints points = sieved.coded();
+    const auto kernel = simd::table_in_use<simd::SieveKernels>().sift;
+    ScratchBuffer<simd::Survivor> survivors(tile_rows * points.count);
+    for (Index first = 0; first < std::ssize(coded_); first += tile_rows) {
+      const Index height = std::min<Index>(tile_rows, std::ssize(coded_) - first);
+      const Index count = kernel(points, &coded_[first], height, survivors.data());
+      for (const auto [query, place, value] : std::span(survivors.data(), count)) {
+        const Index i = first + query;  // Its reach may have shrunk since.
+        if (value + coded_[i].error_factor * points.errors[place] > coded_[i].limit) continue;
+        const S reach = lists_[i].reach();
+        if (const Index point = sieved.point_at(place); point >= 0) measure(i, point);
+        if (lists_[i].reach() < reach) follow_reach(i);
       }
     }
   }
 
  private:
-  [[nodiscard]] S product_limit(Index query, S reach) const {
-    const S squared_reach = square(reach * scale_) * (2 - sure_);
-    const std::optional<S>& squared_length = squared_lengths_[query];
-    if (!squared_length || !is_finite(squared_reach)) return largest<S>;
-    constexpr S underflow = std::numeric_limits<S>::min() / epsilon<S>;
-    return squared_reach - sure_ * *squared_length + underflow;
+  static void write_runs(std::span<const std::int8_t> codes, std::int8_t* out) {
+    constexpr std::size_t run = simd::words_per_run * simd::codes_per_word;
+    for (std::size_t first = 0; first < codes.size(); first += run) {
+      const auto some = codes.subspan(first, std::min(run, codes.size() - first));
+      std::array<std::uint16_t, 2> starts{};
+      for (std::size_t j = 0; j < some.size(); ++j) starts[j / 2 % 2] -= simd::code_limit * some[j];
+      std::memcpy(out, starts.data(), sizeof starts);
+      out = std::copy(some.begin(), some.end(), out + sizeof starts);
+    }
   }
 
-  Matrix<S> terms_;
-  std::vector<std::optional<S>> squared_lengths_;
-  S scale_;
-  S sure_;
+  void follow_reach(Index i) {
+    // A measured distance has its own rounding, and may lose what is below the normal numbers.
+    const auto width = static_cast<double>(width_);
+    const double reach = (lists_[i].reach() + 4 * width * std::numeric_limits<S>::min()) * scale_ *
+                         (1 + (width + 8) * epsilon<S>);
+    const std::optional<Quantised>& near = near_[i];
+    if (!near || !is_finite(reach) || reach > Quantiser<S>::longest) {
+      coded_[i].limit = largest<float>;
+      return;
+    }
+    const double widened = (reach + near->error) * (1 + sieve_margin);
+    coded_[i].error_factor = static_cast<float>(-2 * widened);
+    coded_[i].limit =
+        static_cast<float>(square(widened) - near->squared_length * (1 - sieve_margin));
+  }
+
+  std::span<const NearestList<S>> lists_;
+  Index width_;
+  double scale_;
+  Buffer<std::int8_t> codes_;
+  std::vector<std::optional<Quantised>> near_;
+  std::vector<simd::CodedQuery> coded_;
 };
 
 }  // namespace mensura::detail

@@ -108,14 +108,9 @@ class Frame {
   /// A power of two, so that multiplying by it is exact.
   [[nodiscard]] S scale() const { return scale_; }
 
-  /// Writes the moved point to `out` and returns its squared length. For a point so far out that
-  /// products with it could overflow, writes zeros and returns nothing.
-  [[nodiscard]] std::optional<S> move(std::span<const S> point, std::span<S> out) const {
+  /// For a point that is very far out, the result may be infinite.
+  void move(std::span<const S> point, std::span<S> out) const {
     as_row(out) = (as_row(point) - centre_) * scale_;
-    const S squared = squared_length<S>(out);
-    if (is_finite(squared) && squared < largest<S> / 16) return squared;
-    std::fill(out.begin(), out.end(), S(0));
-    return std::nullopt;
   }
 
  private:

@@ -8,8 +8,9 @@
 #include <vector>
 
 #include <mensura/core/ballots.hpp>
+#include <mensura/core/parallel.hpp>
 #include <mensura/core/vote.hpp>
-#include <mensura/search/neighbour_index.hpp>
+#include <mensura/search/nearest_list.hpp>
 
 // The soft vote's weights, how far a vote is from the truth, and the temperature that does best.
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mensura/simd/codes.hpp>
 #include <mensura/simd/kernels.hpp>
 
 namespace mensura::detail::simd {

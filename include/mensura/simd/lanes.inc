@@ -166,6 +166,23 @@ MENSURA_INLINE LaneOf<V> sum(V value) {
   return total;
 }
 
+/// The sum by halves, whose chain of dependent steps is far shorter.
+template <Lane S, class V>
+MENSURA_INLINE S sum_by_halves(V value) {
+  if constexpr (sizeof(V) == sizeof(S)) {
+    return value;
+  } else if constexpr (sizeof(V) == 2 * sizeof(S)) {
+    return value[0] + value[1];
+  } else {
+    using Half [[gnu::vector_size(sizeof(V) / 2)]] = S;
+    Half low;
+    Half high;
+    std::memcpy(&low, &value, sizeof low);
+    std::memcpy(&high, reinterpret_cast<const char*>(&value) + sizeof low, sizeof high);
+    return sum_by_halves<S>(low + high);
+  }
+}
+
 template <Packet V>
 MENSURA_INLINE LaneOf<V> least(V value) {
   LaneOf<V> result = lane(value, 0);

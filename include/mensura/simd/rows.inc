@@ -11,7 +11,8 @@ S sum_terms(const S* x, const S* y, Size count) {
   }
   for (; j + lanes<S> <= count; j += lanes<S>)
     totals[0] = add_term<T>(load(x + j), load(y + j), totals[0]);
-  S total = sum((totals[0] + totals[1]) + (totals[2] + totals[3]));
+  const Lanes<S> all = (totals[0] + totals[1]) + (totals[2] + totals[3]);
+  S total = T == Term::product ? sum(all) : sum_by_halves<S>(all);  // Search waits on distances.
   for (; j < count; ++j) total += T == Term::product ? x[j] * y[j] : (x[j] - y[j]) * (x[j] - y[j]);
   return total;
 }

@@ -4,6 +4,7 @@
 #include <mensura/simd/lanes.inc>
 #include <mensura/simd/product.inc>
 #include <mensura/simd/rows.inc>
+#include <mensura/simd/sieve.inc>
 #include <mensura/simd/losses.inc>
 #include <mensura/simd/arcs.inc>
 #include <mensura/simd/low_degree.inc>
@@ -26,6 +27,8 @@ template <Lane S>
 consteval SimilarityKernels<S> fill(std::type_identity<SimilarityKernels<S>> /*kind*/) {
   return {multiply_terms<S>, decay<S>, take_roots<S>};
 }
+
+consteval SieveKernels fill(std::type_identity<SieveKernels> /*kind*/) { return {sift}; }
 
 template <Lane S>
 consteval Kernels<S> fill(std::type_identity<Kernels<S>> /*kind*/) {

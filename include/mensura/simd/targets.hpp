@@ -16,6 +16,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <mensura/simd/codes.hpp>
 #include <mensura/simd/instruction_set.hpp>
 #include <mensura/simd/kernels.hpp>
 #include <mensura/simd/quadrature_rule.hpp>
@@ -72,6 +73,8 @@ using std::sqrt;
 namespace mensura::detail::simd::sse2 {
 using Floats [[gnu::vector_size(16)]] = float;
 using Doubles [[gnu::vector_size(16)]] = double;
+using Ints [[gnu::vector_size(16)]] = std::int32_t;
+using Shorts [[gnu::vector_size(16)]] = std::uint16_t;
 inline constexpr Size tile_height = 3;
 inline constexpr Size tile_vectors = 4;
 MENSURA_INLINE Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }
@@ -91,6 +94,8 @@ MENSURA_BEGIN_TARGET("avx2,fma")
 namespace mensura::detail::simd::avx2 {
 using Floats [[gnu::vector_size(32)]] = float;
 using Doubles [[gnu::vector_size(32)]] = double;
+using Ints [[gnu::vector_size(32)]] = std::int32_t;
+using Shorts [[gnu::vector_size(32)]] = std::uint16_t;
 inline constexpr Size tile_height = 6;
 inline constexpr Size tile_vectors = 2;
 MENSURA_INLINE Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
@@ -103,6 +108,12 @@ MENSURA_INLINE Floats max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 MENSURA_INLINE Doubles max(Doubles a, Doubles b) { return _mm256_max_pd(a, b); }
 MENSURA_INLINE unsigned lane_bits(Floats mask) { return _mm256_movemask_ps(mask); }
 MENSURA_INLINE unsigned lane_bits(Doubles mask) { return _mm256_movemask_pd(mask); }
+MENSURA_INLINE Shorts add_products(Shorts sums, Shorts stored, Shorts query) {
+  return sums + Shorts(_mm256_maddubs_epi16(__m256i(stored), __m256i(query)));
+}
+MENSURA_INLINE Ints add_halves(Shorts sums) {
+  return Ints(_mm256_madd_epi16(__m256i(sums), _mm256_set1_epi16(1)));
+}
 #include <mensura/simd/target.inc>
 }  // namespace mensura::detail::simd::avx2
 MENSURA_END_TARGET
@@ -111,6 +122,8 @@ MENSURA_BEGIN_TARGET("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")
 namespace mensura::detail::simd::avx512 {
 using Floats [[gnu::vector_size(64)]] = float;
 using Doubles [[gnu::vector_size(64)]] = double;
+using Ints [[gnu::vector_size(64)]] = std::int32_t;
+using Shorts [[gnu::vector_size(64)]] = std::uint16_t;
 inline constexpr Size tile_height = 6;
 inline constexpr Size tile_vectors = 4;
 MENSURA_INLINE Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
@@ -126,6 +139,12 @@ MENSURA_INLINE unsigned lane_bits(Floats m) { return _mm512_movepi32_mask(_mm512
 MENSURA_INLINE unsigned lane_bits(Doubles m) {
   return _mm512_movepi64_mask(_mm512_castpd_si512(m));
 }
+MENSURA_INLINE Shorts add_products(Shorts sums, Shorts stored, Shorts query) {
+  return sums + Shorts(_mm512_maddubs_epi16(__m512i(stored), __m512i(query)));
+}
+MENSURA_INLINE Ints add_halves(Shorts sums) {
+  return Ints(_mm512_madd_epi16(__m512i(sums), _mm512_set1_epi16(1)));
+}
 #include <mensura/simd/target.inc>
 }  // namespace mensura::detail::simd::avx512
 MENSURA_END_TARGET
@@ -135,6 +154,8 @@ MENSURA_END_TARGET
 namespace mensura::detail::simd::neon {
 using Floats [[gnu::vector_size(16)]] = float;
 using Doubles [[gnu::vector_size(16)]] = double;
+using Ints [[gnu::vector_size(16)]] = std::int32_t;
+using Shorts [[gnu::vector_size(16)]] = std::uint16_t;
 inline constexpr Size tile_height = 6;
 inline constexpr Size tile_vectors = 4;
 MENSURA_INLINE Floats fma(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }

@@ -22,7 +22,7 @@ class HardNegatives {
       : rows_(&rows), answers_(links.answers), workers_(workers) {
     Random random(seed);
     candidates_ = thinned(links.matches(), (Index{1} << 23) / rows.cols() + 1, random);
-    add_points(store_, rows.gather(candidates_), workers);
+    store_ = store_of(rows.gather(candidates_), workers);
   }
 
   /// Makes `of` ready for these.
@@ -50,7 +50,7 @@ class HardNegatives {
   std::shared_ptr<const Answers> answers_;
   Workers workers_;
   std::vector<Index> candidates_;
-  PointStore<S> store_{.is_euclidean = true};
+  PointStore<S> store_;
   std::unordered_map<Index, std::vector<Index>> found_;
 };
 

@@ -1,0 +1,15 @@
+#include <mensura/io/index_format.hpp>
+#include <mensura/search/scan.hpp>
+
+namespace mensura::detail {
+
+MENSURA_INSTANTIATE(with_added);
+MENSURA_INSTANTIATE(with_replaced);
+MENSURA_INSTANTIATE(with_removed);
+MENSURA_INSTANTIATE(scan);
+MENSURA_INSTANTIATE(k_nearest);
+MENSURA_INSTANTIATE(write_index);
+MENSURA_INSTANTIATE(read_index);
+template decltype(read_index_info<>) read_index_info<>;
+
+}  // namespace mensura::detail

@@ -1,0 +1,189 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <mensura/io/index_format.hpp>
+#include <mensura/search/annotator.hpp>
+#include <mensura/search/classifier.hpp>
+#include <mensura/search/regressor.hpp>
+
+namespace mensura {
+
+/// All that an index file holds. What its members make shares the embeddings with `index`. They
+/// throw DataError if the file lacks what they need.
+template <Real S, RowId Id = Index>
+struct IndexFile : IndexContents {
+  NeighbourIndex<AnyMetric<S>, Id> index;
+
+  /// Of the rows that have a class, with the threshold. Without a `vote`, it has the metadata's.
+  [[nodiscard]] KnnClassifier<AnyMetric<S>, Id> classifier(const Control& control = {}) const {
+    const Labels& all = required(labels, "labels");
+    std::vector<Id> without_class;
+    for (Index row = 0; row < std::min(all.size(), index.size()); ++row) {
+      if (all[row].empty()) without_class.push_back(index.ids()[row]);
+    }
+    KnnClassifier made(index, all);
+    if (!without_class.empty()) made.remove(without_class);
+    made.set_vote(usual_vote(), control);
+    made.set_threshold(threshold);
+    return made;
+  }
+
+  [[nodiscard]] KnnRegressor<AnyMetric<S>, Id> regressor(const Control& control = {}) const {
+    return {index, required(targets, "real targets"), usual_vote(), control};
+  }
+
+  [[nodiscard]] Annotator<AnyMetric<S>, Id> annotator() const {
+    return {index, required(tags, "tags"), vote.value_or(Vote{}).k.value_or(20)};
+  }
+
+ private:
+  template <class T>
+  static const T& required(const std::optional<T>& part, std::string_view name) {
+    if (!part) detail::fail<DataError>("the index was saved without ", name);
+    return *part;
+  }
+
+  [[nodiscard]] Vote usual_vote() const { return vote.value_or(metadata.vote.value_or(Vote{})); }
+};
+
+namespace detail {
+
+template <RowId Id>
+StoredIds stored_ids(const RowIds<Id>& ids) {
+  if (!ids.are_chosen()) return {};
+  if constexpr (std::integral<Id>) {
+    return {std::is_signed_v<Id> ? IdType::int64 : IdType::uint64,
+            {ids.all().begin(), ids.all().end()}};
+  } else {
+    return {IdType::text, {}, ids.all()};
+  }
+}
+
+/// Throws DataError for an id that is repeated, or that `Id` cannot hold.
+template <RowId Id>
+RowIds<Id> restored_ids(RowNumbers numbers, const StoredIds& stored) {
+  if constexpr (std::same_as<Id, Index>) {
+    if (stored.type == IdType::numbers) return RowIds<Id>(std::move(numbers));
+  }
+  if constexpr (std::integral<Id>) {
+    if (stored.type == IdType::text)
+      fail<DataError>("its ids are text; load it with std::string as the id");
+  } else {
+    if (stored.type == IdType::text) return {std::move(numbers), stored.texts};
+  }
+  std::vector<Id> ids;
+  const auto add = [&](std::integral auto id) {
+    if constexpr (std::integral<Id>) {
+      if (!std::in_range<Id>(id))
+        fail<DataError>("its id ", id, " needs the type that it was saved with, ",
+                        to_string(stored.type));
+      ids.push_back(static_cast<Id>(id));
+    } else {
+      ids.push_back(std::to_string(id));
+    }
+  };
+  if (stored.type == IdType::numbers) std::ranges::for_each(numbers.values, add);
+  for (const std::int64_t bits : stored.integers)
+    stored.type == IdType::uint64 ? add(static_cast<std::uint64_t>(bits)) : add(bits);
+  return {std::move(numbers), ids};
+}
+
+template <class T>
+concept PathOrStream = std::convertible_to<T, std::filesystem::path> ||
+                       std::derived_from<std::remove_cvref_t<T>, std::ostream>;
+
+template <EmbeddingMetric M, RowId Id, PathOrStream To>
+void save_index(const NeighbourIndex<M, Id>& index, To& to, const IndexContents& contents) {
+  const Bundle model = model_bundle(index.metric(), contents.metadata);
+  const RowIds<Id>& ids = IndexParts::ids(index);
+  const auto write = [&](std::ostream& out) {
+    write_index<typename M::Scalar>(out, model,
+                                    {IndexParts::store(index), ids.numbers(), stored_ids(ids)},
+                                    index.metric().output_dimension(), contents);
+  };
+  if constexpr (std::derived_from<To, std::ostream>) {
+    write(to);
+    check_written(to);
+  } else {
+    write_file(to, write);
+  }
+}
+
+}  // namespace detail
+
+/// Writes an index with its model, embeddings and ids, to a stream, or to a path through
+/// `write_file`. Throws FileError, or DataError for a model with a part that is the user's own.
+template <EmbeddingMetric M, RowId Id, detail::PathOrStream To>
+void save(const NeighbourIndex<M, Id>& index, To&& to, const Metadata& metadata = {}) {
+  detail::save_index(index, to, {metadata});
+}
+
+/// With its labels, vote and threshold. Throws DataError for an empty label, which in a file stands
+/// for no class.
+template <EmbeddingMetric M, RowId Id, detail::PathOrStream To>
+void save(const KnnClassifier<M, Id>& classifier, To&& to, const Metadata& metadata = {}) {
+  const Labels& labels = classifier.labels();
+  for (Index row = 0; row < labels.size(); ++row) {
+    if (labels[row].empty())
+      detail::fail<DataError>("labels: row ", row,
+                              " has an empty one, which in a file stands for no class");
+  }
+  detail::save_index(classifier.index(), to,
+                     {.metadata = metadata,
+                      .labels = labels,
+                      .vote = classifier.vote(),
+                      .threshold = classifier.threshold()});
+}
+
+template <EmbeddingMetric M, RowId Id, detail::PathOrStream To>
+void save(const KnnRegressor<M, Id>& regressor, To&& to, const Metadata& metadata = {}) {
+  detail::save_index(
+      regressor.index(), to,
+      {.metadata = metadata, .targets = regressor.targets(), .vote = regressor.vote()});
+}
+
+template <EmbeddingMetric M, RowId Id, detail::PathOrStream To>
+void save(const Annotator<M, Id>& annotator, To&& to, const Metadata& metadata = {}) {
+  detail::save_index(
+      annotator.index(), to,
+      {.metadata = metadata, .tags = annotator.tags(), .vote = Vote::majority(annotator.k())});
+}
+
+template <Real S, RowId Id, detail::PathOrStream To>
+void save(const IndexFile<S, Id>& file, To&& to) {
+  detail::save_index(file.index, to, file);
+}
+
+/// Whether it begins as an index file does, damaged or not.
+inline bool is_index_file(const InputFile& file) {
+  constexpr std::size_t first_name = 30;
+  return file.start().starts_with("PK") && file.start().find(detail::index_mark) == first_name;
+}
+
+/// Reads only the file's directory and a few bytes more. Throws FileError.
+MENSURA_LAZY
+IndexInfo index_info(const InputFile& file) { return detail::read_index_info(file); }
+
+/// Reads an index file, and embeds nothing. In the precision that it was saved in, it gives the
+/// same answers as before. Integer ids also load as their decimal text. Throws FileError.
+template <Real S, RowId Id = Index>
+IndexFile<S, Id> load_index(const InputFile& file, const Control& control = {}) {
+  detail::LoadedIndex<S> loaded = detail::read_index<S>(file, detail::Workers(control));
+  detail::RowIds<Id> ids = detail::naming_file(file, [&] {
+    return detail::restored_ids<Id>(std::move(loaded.index.numbers), loaded.index.ids);
+  });
+  return {
+      std::move(loaded.contents),
+      detail::IndexParts::assemble(loaded.metric, std::move(loaded.index.store), std::move(ids))};
+}
+
+/// Reads to the end of the stream, which is held in memory meanwhile.
+template <Real S, RowId Id = Index>
+IndexFile<S, Id> load_index(std::istream& in, const Control& control = {}) {
+  return load_index<S, Id>(InputFile::from_stream(in, "the stream"), control);
+}
+
+}  // namespace mensura

@@ -1,0 +1,183 @@
+#include <mensura/metric/euclidean.hpp>
+
+#include "support/helpers.hpp"
+
+namespace mensura::test {
+namespace {
+
+namespace simd = detail::simd;
+
+/// Rows of codes within the kernel's limits, some of them right at those.
+Matrix<int> limit_codes(Index rows, Index words, detail::Random& random) {
+  Matrix<int> codes = Matrix<int>::Zero(rows, words * simd::codes_per_word);
+  for (Index i = 0; i < rows; ++i) {
+    const int sign = i % 2 == 0 ? 1 : -1;
+    for (Index j = 0; j < codes.cols(); ++j) {
+      const int peak = j / simd::codes_per_word % simd::words_per_run < 2 ? simd::code_limit : 0;
+      const std::array kinds{sign * peak, sign * 31, static_cast<int>(random.below(63)) - 31};
+      codes(i, j) = kinds[i / 2 % 3];
+    }
+  }
+  return codes;
+}
+
+std::vector<std::uint8_t> in_panels(const Matrix<int>& codes) {
+  constexpr Index panel = detail::panel_width<float>;
+  std::vector<std::uint8_t> bytes;
+  for (Index first = 0; first < codes.rows(); first += panel) {
+    for (Index word = 0; word < codes.cols(); word += simd::codes_per_word) {
+      for (Index n = 0; n < panel * simd::codes_per_word; ++n)
+        bytes.push_back(codes(first + n / 4, word + n % 4) + simd::code_limit);
+    }
+  }
+  return bytes;
+}
+
+std::vector<std::int8_t> in_runs(std::span<const int> codes) {
+  std::vector<std::int8_t> bytes;
+  for (Index first = 0; first < std::ssize(codes); first += 64) {
+    const auto run = codes.subspan(first, std::min<Index>(64, std::ssize(codes) - first));
+    std::array<std::uint16_t, 2> starts{};
+    for (std::size_t j = 0; j < run.size(); ++j) starts[j % 4 / 2] -= simd::code_limit * run[j];
+    for (const std::int8_t byte : std::bit_cast<std::array<std::int8_t, 4>>(starts))
+      bytes.push_back(byte);
+    bytes.insert(bytes.end(), run.begin(), run.end());
+  }
+  return bytes;
+}
+
+/// Every distance measured, as the index measures those that pass its sieve.
+template <Real S>
+Neighbours<S> by_brute_force(const Matrix<S>& rows, const Matrix<S>& queries, Index k) {
+  Neighbours<S> found{Matrix<Index>(queries.rows(), k), Matrix<S>(queries.rows(), k)};
+  for (Index i = 0; i < queries.rows(); ++i) {
+    std::vector<Neighbour<S>> all;
+    for (Index j = 0; j < rows.rows(); ++j)
+      all.push_back(
+          {detail::row_distance(detail::row_span(queries, i), detail::row_span(rows, j)), j});
+    std::partial_sort(all.begin(), all.begin() + k, all.end());
+    detail::set_neighbours(found, i, all);
+  }
+  return found;
+}
+
+/// Changes normal numbers in the way that has this number, of `awkward_kinds`.
+constexpr int awkward_kinds = 14;
+
+template <Real S>
+void make_awkward(Matrix<S>& x, int kind, detail::Random& random) {
+  for (Index i = 0; i < x.rows(); ++i) {
+    for (Index j = 0; j < x.cols(); ++j) {
+      S& value = x(i, j);
+      const S earlier = x(i % 7, j);
+      switch (kind) {
+        case 0: value = std::round(value); break;                            // Ties.
+        case 1: value = value > 0 ? 1 : -1; break;                           // The longest codes.
+        case 2: value = j / 2 == i % 5 ? S(i % 3 - 1) : value / 500; break;  // The largest codes.
+        case 3: value += S(1e6); break;
+        case 4: value += i % 3 == 0 ? S(1e5) : 0; break;
+        case 5: value = i < 7 ? value : earlier + value * S(1e-6); break;  // Near-copies.
+        case 6: value = random.below(50) > 0 ? earlier : std::nextafter(earlier, S(9)); break;
+        case 7: value *= random.below(2000) == 0 ? S(1e9) : 1; break;  // Outlying cells,
+        case 8: value *= j == 0 ? S(1e4) : 1; break;                   // a column,
+        case 9: value *= i % 50 == 0 ? S(1e30) : 1; break;             // and rows.
+        case 10: value *= std::pow(S(10), S(i % 61 - 30)); break;
+        case 11: value *= std::numeric_limits<S>::min(); break;
+        case 12: value = random.below(20) == 0 ? value : 0; break;
+        default: break;
+      }
+    }
+  }
+}
+
+Index passing(const Matrix<float>& points, const Matrix<float>& query, float radius) {
+  const detail::Frame<float> frame(points);
+  const std::array lists{detail::NearestList<float>(10, radius, -1)};
+  Index passed = 0;
+  detail::Sieve<float>(frame, query, 0, lists).sift({frame, points}, [&](Index, Index) {
+    ++passed;
+  });
+  return passed;
+}
+
+}  // namespace
+
+TEST_CASE("The sieve's kernel gives exact products of codes, also at their limits", "[simd]") {
+  ON_EACH_INSTRUCTION_SET();
+  detail::Random random(1);
+  for (const Index words : {1, 2, 15, 16, 17, 96}) {
+    const Matrix<int> points = limit_codes(2 * simd::points_per_tile, words, random);
+    const Matrix<int> queries = limit_codes(detail::tile_rows + 1, words, random);
+    const std::vector<std::uint8_t> stored = in_panels(points);
+    const std::vector<float> steps(points.rows(), 0.5);
+    const std::vector<float> offsets(points.rows(), 3);
+    const std::vector<float> errors(points.rows(), 100);
+    std::vector<std::vector<std::int8_t>> runs;
+    std::vector<simd::CodedQuery> coded;
+    std::vector<std::tuple<Index, Index, float>> expected;
+    for (Index i = 0; i < queries.rows(); ++i) {
+      const float limit = i % 4 == 0 ? 0 : 1e9;
+      coded.push_back(
+          {runs.emplace_back(in_runs(detail::row_span(queries, i))).data(), -2, -4, limit});
+      for (Index j = 0; j < points.rows(); ++j) {
+        const auto value = static_cast<float>(3 - queries.row(i).dot(points.row(j)));
+        if (value - 400 <= limit) expected.emplace_back(i, j, value);
+      }
+    }
+    std::vector<simd::Survivor> survivors(queries.rows() * points.rows());
+    survivors.resize(simd::table_in_use<simd::SieveKernels>().sift(
+        {stored.data(), steps.data(), offsets.data(), errors.data(), points.rows(), words},
+        coded.data(), queries.rows(), survivors.data()));
+    std::vector<std::tuple<Index, Index, float>> found;
+    for (const auto [query, point, value] : survivors) found.emplace_back(query, point, value);
+    std::ranges::sort(found);
+    CHECK(found == expected);
+  }
+}
+
+TEMPLATE_TEST_CASE("The sieve loses no neighbour and no tie among awkward rows", "[simd]", float,
+                   double) {
+  ON_EACH_INSTRUCTION_SET();
+  using S = TestType;
+  detail::Random random(2);
+  for (int kind = 0; kind < awkward_kinds; ++kind) {
+    for (const Index width : {1, 30, 131, 384}) {
+      CAPTURE(kind, width);
+      Matrix<S> all = random.normal_matrix<S>(kind == 11 ? 80 : 560, width);  // Those are slow.
+      make_awkward(all, kind, random);
+      const Matrix<S> rows = all.topRows(all.rows() - 10);
+      const Matrix<S> queries = all.bottomRows(13);
+      const NeighbourIndex index(Euclidean<S>(width), rows);
+      const Neighbours<S> expected = by_brute_force(rows, queries, 10);
+      const Neighbours<S> found = index.search(queries, 10);
+      REQUIRE(same_bits(found.ids, expected.ids));
+      REQUIRE(same_bits(found.distances, expected.distances));
+      const auto within = index.search_within(queries.row(4), {.radius = expected.distances(4, 9)});
+      REQUIRE(within[0].size() >= 10);
+      REQUIRE(within[0][9].id == expected.ids(4, 9));
+    }
+  }
+}
+
+TEST_CASE("Threads that share one query's pages find what one thread does", "[threads]") {
+  const Matrix<float> rows = random_matrix<float>(24'000, 160).array().round();
+  const Matrix<float> query = rows.row(20'000);
+  const NeighbourIndex index(Euclidean<float>(160), rows);
+  const SearchLimits limits{.k = 50};
+  const detail::Search<float> search{query, {}, limits, {}, {}};
+  CHECK(detail::plan_scan(detail::IndexParts::store(index), search, detail::Workers({.threads = 3}))
+            .page_groups == 3);
+  CHECK(
+      same_bits(index.search(query, 50, {.threads = 3}).ids, by_brute_force(rows, query, 50).ids));
+}
+
+TEST_CASE("Neither an outlier, an offset nor copies let many points through the sieve") {
+  Matrix<float> points = random_matrix<float>(500, 16);
+  SECTION("an outlier") { points(7, 3) = 1e8; }
+  SECTION("an offset") { points.array() += 1e4F; }
+  SECTION("copies") { points.topRows(200).rowwise() = points.row(499); }
+  // An outlier's own codes say little, so it may pass too.
+  CHECK(passing(points, points.row(499).array() + 0.01F, 1) <= 2);
+}
+
+}  // namespace mensura::test
