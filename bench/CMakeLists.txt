@@ -13,6 +13,7 @@ file(GLOB accuracy_sources CONFIGURE_DEPENDS accuracy/*.cpp)
 mensura_benchmark(mensura-accuracy ${accuracy_sources})
 
 mensura_benchmark(mensura-speed speed.cpp)
+mensura_benchmark(mensura-serving serving.cpp)
 
 mensura_benchmark(mensura-kernels kernels.cpp large_jobs.cpp)
 target_link_libraries(mensura-kernels PRIVATE benchmark::benchmark)

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "data_sets.hpp"
+#include "memory.hpp"
 
 // Mensura's side of one job of the scripts in peers/: the same arguments and output as peer.py.
 // With a third argument, it asks the job to stop after so many seconds, and prints how long that
@@ -9,16 +10,6 @@
 
 namespace mensura::bench {
 namespace {
-
-double peak_megabytes() {
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != "VmHWM:") {
-  }
-  double kibibytes = 0;
-  status >> kibibytes;
-  return kibibytes / 1024;
-}
 
 Sample read_part(const Path& folder, const std::string& part) {
   return {read_npy<float>(folder / (part + ".x.npy")), read_npy_labels(folder / (part + ".y.npy"))};

@@ -95,9 +95,10 @@ def build_release(folder: Path) -> None:
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
         folder.mkdir()
         subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-    jobs = (ROOT / "bench" / "speed.cpp").read_bytes()
-    if (folder / "bench" / "speed.cpp").read_bytes() != jobs:
-        (folder / "bench" / "speed.cpp").write_bytes(jobs)
+    for name in ("speed.cpp", "memory.hpp"):
+        ours, theirs = (ROOT / "bench" / name).read_bytes(), folder / "bench" / name
+        if not theirs.exists() or theirs.read_bytes() != ours:
+            theirs.write_bytes(ours)
     for command in (
         "cmake -B build -G Ninja -DMENSURA_BUILD_BENCHMARKS=ON",
         "cmake --build build --target mensura-speed",
@@ -222,6 +223,11 @@ def cliffs(bench: Bench) -> None:
     for name, rows in (("one cell of 1e8", outlier), ("80% copies of one row", copies)):
         near = queries if rows is outlier else queries / 10 + x[0]
         row(f"10-NN with {name}", "search", bench.save((rows, y, near, truth)), "without", base)
+    for count in (2, 30):
+        centres = 1000 * random.normal(size=(count, 16))
+        rows, near = (part + centres[np.arange(len(part)) % count] for part in (x, queries))
+        tight = bench.save((rows, y, near, truth))
+        row(f"10-NN in {count} clusters, 1,000 spreads apart", "search", tight, "in one", base)
 
 
 def stops(bench: Bench) -> None:
