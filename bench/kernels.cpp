@@ -132,7 +132,7 @@ BENCHMARK_CAPTURE(kernel_block, laplacian, Kernel::laplacian(100));
 BENCHMARK_CAPTURE(kernel_block, chi_squared, Kernel::chi_squared(100));
 BENCHMARK_CAPTURE(kernel_block, polynomial, Kernel::polynomial());
 
-/// The limit is the product with 512 rows, whose result stays in cache, as often as it takes.
+/// Beside the float product with 512 rows, whose result stays in cache, as often as it takes.
 void search_10_in_60000(benchmark::State& state) {
   const Index width = state.range(0);
   const NeighbourIndex index(Euclidean<float>(width), random_rows(60000, width));

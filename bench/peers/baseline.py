@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from compare import Split, normal_rows, run_once, save_split, table_folds
+from compare import Split, run_once, save_split, table_folds
 from peer import Array
 
 ROOT = Path(__file__).parents[2]
@@ -79,6 +79,12 @@ class Bench:
 
     def letter(self) -> Path:
         return self.save(next(table_folds(ROOT / "examples" / "data" / "letter.csv")))
+
+
+def normal_rows(rows: int, queries: int, columns: int) -> Split:
+    x = np.random.default_rng(0).normal(size=(rows + queries, columns))
+    y = (x[:, 0] > 0).astype(int)
+    return x[:rows], y[:rows], x[rows:], y[rows:]
 
 
 def classes(rows: int, columns: int, count: int = 10) -> Split:

@@ -26,7 +26,6 @@ OURS = {
     "rkml": "`Rkml{}`",
     "rkml-4000": "`Rkml`, 4,000 landmarks",
     "euclidean": "Euclidean",
-    "search": "Mensura",
 }
 
 
@@ -69,12 +68,6 @@ def fashion_mnist() -> Iterator[Split]:
 
     x, queries = (read(f"{part}-images-idx3", 16).reshape(-1, 784) for part in ("train", "t10k"))
     yield standardized(x, read("train-labels-idx1", 8), queries, read("t10k-labels-idx1", 8))
-
-
-def normal_rows(rows: int, queries: int, columns: int) -> Split:
-    x = np.random.default_rng(0).normal(size=(rows + queries, columns))
-    y = (x[:, 0] > 0).astype(int)
-    return x[:rows], y[:rows], x[rows:], y[rows:]
 
 
 def run_once(command: list[str], threads: int | None, cap: float) -> Outcome:
@@ -120,7 +113,6 @@ def save_split(split: Split, root: Path) -> Path:
 
 def all_work(data: Path) -> list[Work]:
     lmnn = ["lmnn", "lmnn-nearest", "mlpack LMNN", "metric-learn LMNN"]
-    search = ["search", "FAISS flat", "scikit-learn brute"]
     letter = [
         "cdml",
         "nca",
@@ -131,8 +123,6 @@ def all_work(data: Path) -> list[Work]:
         "scikit-learn NCA",
     ]
     return [
-        Work("10-NN, 16 dimensions", lambda: [normal_rows(60_000, 10_000, 16)], search, 60),
-        Work("10-NN, 64 dimensions", lambda: [normal_rows(60_000, 10_000, 64)], search, 60),
         Work("Fashion-MNIST", fashion_mnist, ["rkml-4000", "scikit-learn Nystroem + Ridge"], 300),
         *(
             Work(name, partial(table_folds, path), jobs, cap)

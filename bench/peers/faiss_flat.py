@@ -40,7 +40,8 @@ def main(folder: Path, shards: int) -> None:
     choose_blas("FAISS")
     faiss = import_module("faiss")
     rows, queries = (np.load(folder / f"{name}.npy") for name in ("rows", "queries"))
-    singles, batches = {}, {}
+    singles: dict[str, float] = {}
+    batches: dict[str, float] = {}
     for name, index in indexes(faiss, rows, shards):
         if not singles:
             np.save(folder / "faiss.npy", index.search(queries, 10)[1])

@@ -53,21 +53,11 @@ def sklearn_search(library: Any, x: Array, queries: Array, k: int = 10) -> Array
     return np.asarray(index.kneighbors(queries)[1])
 
 
-def faiss_search(library: Any, x: Array, queries: Array) -> Array:
-    index = library.IndexFlatL2(x.shape[1])
-    index.add(x)
-    return np.asarray(index.search(queries, 10)[1])
-
-
 LEARNERS = {
     "scikit-learn NCA": ("sklearn.neighbors", sklearn_nca),
     "metric-learn LMNN": ("metric_learn", metric_learn_lmnn),
     "mlpack LMNN": ("mlpack", mlpack_lmnn),
     "scikit-learn Nystroem + Ridge": ("sklearn.kernel_approximation", sklearn_nystroem),
-}
-SEARCHES: dict[str, tuple[str, Callable[[Any, Array, Array], Array]]] = {
-    "scikit-learn brute": ("sklearn.neighbors", sklearn_search),
-    "FAISS flat": ("faiss", faiss_search),
 }
 
 
@@ -95,17 +85,13 @@ def main(job: str, folder: Path) -> None:
     x, y, queries, truth = (
         np.load(folder / f"{p}.{a}.npy") for p in ("train", "test") for a in "xy"
     )
-    library = import_module(SEARCHES[job][0] if job in SEARCHES else LEARNERS[job][0])
+    library = import_module(LEARNERS[job][0])
     start = time.perf_counter()
-    if job in SEARCHES:
-        predicted = y[SEARCHES[job][1](library, x, queries)[:, 0]]
-        cost = time.perf_counter() - start, peak_megabytes()
-    else:
-        embed = LEARNERS[job][1](library, x, y)
-        cost = time.perf_counter() - start, peak_megabytes()
-        voters = y[sklearn_search(import_module("sklearn.neighbors"), embed(x), embed(queries), 5)]
-        # Of equal counts, most_common gives the one met first: the nearest.
-        predicted = np.array([Counter(row).most_common(1)[0][0] for row in voters])
+    embed = LEARNERS[job][1](library, x, y)
+    cost = time.perf_counter() - start, peak_megabytes()
+    voters = y[sklearn_search(import_module("sklearn.neighbors"), embed(x), embed(queries), 5)]
+    # Of equal counts, most_common gives the one met first: the nearest.
+    predicted = np.array([Counter(row).most_common(1)[0][0] for row in voters])
     pools = import_module("threadpoolctl").threadpool_info()
     kernels = {f"{p['version']} {p['architecture']}" for p in pools if p["user_api"] == "blas"}
     print(f"{job}: OpenBLAS {', '.join(sorted(kernels))}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The exact index beside FAISS flat; its files; and a classifier that meets new and foreign queries.
+"""The exact index beside FAISS flat; its files; and a classifier on new and foreign queries.
 
 Every choice is made on training rows: the program never sees a test row before it is scored.
 """
@@ -62,7 +62,14 @@ def print_head(*cells: str) -> None:
 def search(bench: Bench, data: Path) -> None:
     speeds = ["FAISS", "times as fast"]
     print_head(
-        "rows", "threads", "one query, ms", *speeds, "1,000 queries, s", *speeds, "memory", "agree, %"
+        "rows",
+        "threads",
+        "one query, ms",
+        *speeds,
+        "1,000 queries, s",
+        *speeds,
+        "memory",
+        "agree, %",
     )
     cores = len(os.sched_getaffinity(0))
     for count, width in [(100_000, 384), (1_000_000, 384), (100_000, 64), (100_000, 16)]:
@@ -78,7 +85,9 @@ def search(bench: Bench, data: Path) -> None:
             found, expected = (np.load(bench.folder / f"{name}.npy") for name in ("found", "faiss"))
             agree = np.mean([np.isin(a, b) for a, b in zip(found, expected, strict=True)])
             memory = ours["memory"] * 2**20 / (count * width * 4)
-            print_row(f"{count:,} × {width}", threads, *cells, f"{memory:.2f}", f"{100 * agree:.2f}")
+            print_row(
+                f"{count:,} × {width}", threads, *cells, f"{memory:.2f}", f"{100 * agree:.2f}"
+            )
 
 
 def files(bench: Bench, data: Path) -> None:
@@ -87,16 +96,31 @@ def files(bench: Bench, data: Path) -> None:
     for method in ("adapter", "auto"):
         bench.run(f"{FIT} {method} -o {method}.npz")
     print_head(
-        "rows", "model", "build, s", "save, s", "load, s", "add one, ms", "remove one, ms", "MiB", "file, MiB"
+        "rows",
+        "model",
+        "build, s",
+        "save, s",
+        "load, s",
+        "add one, ms",
+        "remove one, ms",
+        "MiB",
+        "file, MiB",
     )
     cases = [(100_000, "Euclidean"), (100_000, "adapter"), (100_000, "auto")]
-    for count, model in [*cases, (1_000_000, "Euclidean"), (1_000_000, "adapter"), (3_000_000, "Euclidean")]:
+    for count, model in [
+        *cases,
+        (1_000_000, "Euclidean"),
+        (1_000_000, "adapter"),
+        (3_000_000, "Euclidean"),
+    ]:
         save_rows(bench, data, count)
         arguments = [] if model == "Euclidean" else [f"{model}.npz"]
         got = figures(bench, "ours", len(os.sched_getaffinity(0)), *arguments)
         size = (bench.folder / "index.npz").stat().st_size / 2**20
         times = [got["build"], got["save"], got["load"], 1000 * got["add"], 1000 * got["remove"]]
-        print_row(f"{count:,}", model, *(f"{t:.2f}" for t in times), f"{got['memory']:.0f}", f"{size:.0f}")
+        print_row(
+            f"{count:,}", model, *(f"{t:.2f}" for t in times), f"{got['memory']:.0f}", f"{size:.0f}"
+        )
     # The last file is beyond 4 GiB, and NumPy checks its sums as it reads.
     stored, rows = np.load(bench.folder / "index.npz"), np.load(bench.folder / "rows.npy", "r")
     np.testing.assert_array_equal(stored["embeddings"][::1000], rows[::1000])
@@ -134,7 +158,11 @@ def rejection(bench: Bench, data: Path) -> None:
     foreign = np.load(data / "embeddings" / "hotels.oos.npy")
     bench.save(x=x[~held_out], y=y[~held_out], v=x[held_out], q=queries, foreign=foreign)
     print_head("calibrated to keep 95%", "test rows kept, %", "`hotels.oos` rejected, %")
-    for name, fit in {"cosine": COSINE, "`adapter`": f"{FIT} adapter", "`auto`": f"{FIT} auto"}.items():
+    for name, fit in {
+        "cosine": COSINE,
+        "`adapter`": f"{FIT} adapter",
+        "`auto`": f"{FIT} auto",
+    }.items():
         bench.run(f"{fit} -o m.npz")
         bench.run("index m.npz x.npy --labels y.npy --keep 0.95 --validate v.npy -o i.npz")
         own, other = (bench.run(f"classify i.npz {rows}.npy") for rows in ("q", "foreign"))
