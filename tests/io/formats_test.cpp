@@ -103,8 +103,10 @@ TEST_CASE("An archive's array is the one named, or the only one of the shape") {
   CHECK(rows_in(DataFile(text_file(three), {.array = "z"})) == Matrix<double>{{5, 6}});
   three[three.find("PK\3\4", 1) - 1] = 1;
   CHECK_ERROR(FileError, DataFile(text_file(three), {.array = "x"}), "checksum");
-  CHECK_ERROR(FileError, DataFile(text_file(detail::encode_model(Euclidean<float>(2), {}))),
-              "model file");
+  CHECK_ERROR(
+      FileError,
+      DataFile(text_file(detail::encode_npz(detail::model_bundle(Euclidean<float>(2), {})))),
+      "model file");
 }
 
 TEST_CASE("A file's columns are matched to a model's") {

@@ -91,7 +91,7 @@ TEMPLATE_TEST_CASE("Files of format version 2 load, and give the same distances"
 }
 
 TEST_CASE("Every cut and every flipped bit of a model file is noticed") {
-  const std::string bytes = detail::encode_model(small_model(), {});
+  const std::string bytes = detail::encode_npz(detail::model_bundle(small_model(), {}));
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     REQUIRE_THROWS_AS(load_bytes(bytes.substr(0, at)), FileError);
     std::string flipped = bytes;
