@@ -36,11 +36,10 @@ if(MPI_CXX_FOUND)
   target_link_libraries(mensura-mpi-tests PRIVATE mensura-test-main MPI::MPI_CXX)
   target_compile_definitions(mensura-mpi-tests PRIVATE OMPI_SKIP_MPICXX)
   # For Open MPI: stay on this machine's shared memory, also as root and with more ranks than cores.
-  set(local_ranks OMP_NUM_THREADS=1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
-    OMPI_MCA_pml=ob1 OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_rmaps_base_oversubscribe=1
-    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+  file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/local_ranks.txt local_ranks)
   foreach(ranks 2 3)
     add_test(NAME mpi-${ranks}-ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:mensura-mpi-tests>)
     set_tests_properties(mpi-${ranks}-ranks PROPERTIES ENVIRONMENT "${local_ranks}" TIMEOUT 300)
   endforeach()
+  set_property(TEST mpi-3-ranks APPEND PROPERTY ENVIRONMENT MENSURA_TEST_THREAD_SINGLE=1)
 endif()

@@ -3,6 +3,7 @@
 namespace mensura::detail {
 
 MENSURA_INSTANTIATE(set_up_adaptive_rkml);
+MENSURA_INSTANTIATE(fit_adaptive_rkml);
 MENSURA_INSTANTIATE(fit_auto, Labels);
 MENSURA_INSTANTIATE(fit_auto, Tags);
 MENSURA_INSTANTIATE(fit_auto, Targets);

@@ -4,6 +4,7 @@
 namespace mensura::detail {
 
 MENSURA_INSTANTIATE(table_numbers);
+MENSURA_INSTANTIATE(table_nonzeros);
 template decltype(write_safely<>) write_safely<>;
 template decltype(table_frame<>) table_frame<>;
 template decltype(open_csv<>) open_csv<>;

@@ -2,9 +2,13 @@
 #include <mensura/learn/kissme.hpp>
 #include <mensura/learn/lfda.hpp>
 #include <mensura/learn/lmnn.hpp>
+#include <mensura/learn/lsml.hpp>
 #include <mensura/learn/mlkr.hpp>
+#include <mensura/learn/mmc.hpp>
 #include <mensura/learn/nca.hpp>
 #include <mensura/learn/rca.hpp>
+#include <mensura/learn/scml.hpp>
+#include <mensura/learn/sdml.hpp>
 #include <mensura/learn/whitening.hpp>
 
 namespace mensura::detail {
@@ -13,9 +17,13 @@ MENSURA_INSTANTIATE(fit_itml);
 MENSURA_INSTANTIATE(fit_kissme);
 MENSURA_INSTANTIATE(fit_lfda);
 MENSURA_INSTANTIATE(fit_lmnn);
+MENSURA_INSTANTIATE(fit_lsml);
 MENSURA_INSTANTIATE(fit_mlkr);
+MENSURA_INSTANTIATE(fit_mmc);
 MENSURA_INSTANTIATE(fit_nca);
 MENSURA_INSTANTIATE(fit_rca);
+MENSURA_INSTANTIATE(fit_scml);
+MENSURA_INSTANTIATE(fit_sdml);
 MENSURA_INSTANTIATE(fit_whitening);
 
 }  // namespace mensura::detail

@@ -12,6 +12,7 @@ template bool build_mensura_compiled_with_the_same_processor_flags<EIGEN_DEFAULT
 
 MENSURA_INSTANTIATE(bank_of);
 MENSURA_INSTANTIATE(trace_field);
+MENSURA_INSTANTIATE(trace_sparse_field);
 MENSURA_INSTANTIATE(search_reranked);
 MENSURA_INSTANTIATE(score_points);
 MENSURA_INSTANTIATE(decode_model);

@@ -1,4 +1,6 @@
 #include <mensura/io/index_format.hpp>
+#include <mensura/search/clustering.hpp>
+#include <mensura/search/duplicates.hpp>
 #include <mensura/search/scan.hpp>
 
 namespace mensura::detail {
@@ -8,6 +10,8 @@ MENSURA_INSTANTIATE(with_replaced);
 MENSURA_INSTANTIATE(with_removed);
 MENSURA_INSTANTIATE(scan);
 MENSURA_INSTANTIATE(k_nearest);
+MENSURA_INSTANTIATE(cluster_points);
+MENSURA_INSTANTIATE(near_pairs);
 MENSURA_INSTANTIATE(write_index);
 MENSURA_INSTANTIATE(read_index);
 template decltype(read_index_info<>) read_index_info<>;

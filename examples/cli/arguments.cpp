@@ -197,9 +197,16 @@ void for_each_setting(Settings& settings, const Add& add) {
   add("--tag-form", settings.tag_form, "rkml, adaptive-rkml: raw or soft");
   add("--neighbours", settings.neighbours, "lmnn, lfda: class-mates that count as near");
   add("--impostors", settings.impostors, "lmnn: push only so many of the nearest");
-  add("--shrinkage", settings.shrinkage, "lfda, rca, kissme, whitening: from 0 to 1");
+  add("--shrinkage", settings.shrinkage, "lfda, rca, kissme, sdml, whitening: from 0 to 1");
   add("--gamma", settings.gamma, "itml: the cost of moving a bound");
-  add("--prior", settings.prior, "itml: a Mahalanobis model file to stay near");
+  add("--prior", settings.prior, "itml, lsml: a Mahalanobis model file to stay near");
+  add("--prior-weight", settings.prior_weight, "mmc, lsml: how strongly it is held near its start");
+  add("--diagonal", settings.diagonal, "mmc: only weigh the columns");
+  add("--sparsity", settings.sparsity,
+      "sdml, scml: the penalty that leaves entries or directions out");
+  add("--balance", settings.balance,
+      "sdml: from 0 to below 1, the pairs' weight against the prior");
+  add("--basis-size", settings.basis_size, "scml: how many directions to choose among");
   add("--noise", settings.noise, "The length of the noise added to rows in training");
   add("--steps", settings.steps, "Training steps");
   add("--batch-size", settings.batch_size, "Rows per step");
@@ -251,7 +258,7 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   add_encoding(fit, args);
   add_list(fit, "--method", args.methods,
            "cdml (the default), auto, adapter, straight, rkml, adaptive-rkml, nystrom, nca, lmnn, "
-           "mlkr, itml, lfda, rca, kissme, whitening, pca or euclidean");
+           "mlkr, itml, mmc, sdml, lsml, scml, lfda, rca, kissme, whitening, pca or euclidean");
   fit.add_option("-o,--output", args.output, "The model file to write")->required();
   const auto [targets, target] = add_targets(fit, args);
   const std::vector<CLI::Option*> supervision{
@@ -263,6 +270,8 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
       fit.add_option("--pairs", args.pairs, "A file of first, second, similar and perhaps weight"),
       fit.add_option("--triplets", args.triplets,
                      "A file of anchor, positive, negative and perhaps weight"),
+      fit.add_option("--quadruplets", args.quadruplets,
+                     "A file of near_first, near_second, far_first, far_second and perhaps weight"),
       fit.add_option("--queries", args.queries, "Rows that should find their documents in DATA"),
   };
   add_matches(fit, args, supervision.back());
@@ -420,6 +429,26 @@ void add_index_command(CLI::App& app, Arguments& args) {
   index.add_option("-o,--output", args.output, "The index file to write")->required();
 }
 
+void add_grouping_commands(CLI::App& app, Arguments& args) {
+  CLI::App& cluster = add_command(app, args, "cluster", "Group rows by k-means under a model");
+  add_model(cluster, args);
+  add_data(cluster, args, "The rows; if they have labels, the clusters are judged by them");
+  add_labels(cluster, args);
+  cluster.add_option("-k,--clusters", args.clusters, "How many; by default one for each class");
+  cluster.add_option("--restarts", args.restarts, "Runs to take the best of")
+      ->capture_default_str();
+  cluster.add_option("-o,--output", args.output,
+                     "Write each row's cluster to this .csv, .tsv or .json file");
+
+  CLI::App& duplicates = add_command(app, args, "duplicates",
+                                     "Find all pairs of rows within a distance, and their groups");
+  add_model(duplicates, args);
+  add_data(duplicates, args, "The rows");
+  duplicates.add_option("--distance", args.distance, "The greatest distance of a pair")->required();
+  duplicates.add_option("-o,--output", args.output,
+                        "Write the pairs to this .csv, .tsv or .json file");
+}
+
 bool may_be_file(const std::string& word) {
   const std::filesystem::path path = word.substr(0, word.rfind(':'));
   std::error_code unknown;
@@ -465,6 +494,7 @@ std::optional<Arguments> parse_arguments(int argc, char** argv) {
   add_model_commands(app, args);
   add_retrieval_commands(app, args);
   add_index_command(app, args);
+  add_grouping_commands(app, args);
   try {
     app.parse(words_of(std::span(argv, argc).subspan(1)));
   } catch (const CLI::Success& request) {

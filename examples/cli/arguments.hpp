@@ -44,6 +44,11 @@ struct Settings {
   std::optional<bool> query_only;
   Count hard_negatives;
   Number temperature;
+  std::optional<bool> diagonal;
+  Number prior_weight;
+  Number sparsity;
+  Number balance;
+  Count basis_size;
 
   /// The flags of those that are set, for a message. Empty if none is.
   [[nodiscard]] std::string flags() const;
@@ -62,6 +67,7 @@ struct Arguments {
   std::string query_labels;
   std::string pairs;
   std::string triplets;
+  std::string quadruplets;
   std::string tags;
   std::string query_tags;
   std::string targets;
@@ -114,6 +120,9 @@ struct Arguments {
   Count expand;
   bool rerank = false;
   bool baseline = false;
+  Count clusters;
+  std::ptrdiff_t restarts = 10;
+  double distance = 0;
 
   std::string rule;
   Number strength;

@@ -19,6 +19,8 @@ Outcome info(const Arguments& args, Inputs& inputs);
 Outcome refine(const Arguments& args, Inputs& inputs);
 Outcome evaluate(const Arguments& args, Inputs& inputs);
 Outcome search(const Arguments& args, Inputs& inputs);
+Outcome cluster(const Arguments& args, Inputs& inputs);
+Outcome duplicates(const Arguments& args, Inputs& inputs);
 Outcome index(const Arguments& args, Inputs& inputs);
 Outcome index_info(const Arguments& args, Inputs& inputs);
 

@@ -36,7 +36,8 @@ std::vector<mensura::Split> splits_for(const X& rows, const mensura::Targets& ta
 
 /// Those on the command line, or else the `usual` ones. `baseline` goes first, if there is one.
 std::vector<Method> methods_to_compare(const std::vector<std::string>& usual, const Text& baseline,
-                                       const Arguments& args, Inputs& inputs) {
+                                       const DataFile& file, const Arguments& args,
+                                       Inputs& inputs) {
   if (args.folds && (*args.folds < 1 || *args.folds > 5))
     throw mensura::OptionError("--folds must be between 1 and 5");
   std::vector<std::string> names = args.methods.empty() ? usual : args.methods;
@@ -50,7 +51,7 @@ std::vector<Method> methods_to_compare(const std::vector<std::string>& usual, co
   for (const std::string& name : names) {
     make_learner(name, unused, inputs);
     Settings settings = args.settings;
-    methods.push_back({name, make_learner(name, settings, inputs)});
+    methods.push_back(suited_to(file, {name, make_learner(name, settings, inputs)}, args));
   }
   if (!unused.flags().empty()) inputs.warn("none of the methods has " + unused.flags());
   return methods;
@@ -77,8 +78,9 @@ template <Real S, class Supervision>
 Result compare_on(const DataFile& file, const std::vector<Index>& known,
                   const Supervision& supervision, const Arguments& args, Inputs& inputs) {
   constexpr bool are_labels = std::same_as<Supervision, Labels>;
-  const std::vector<Method> methods = methods_to_compare(
-      {are_labels ? "straight" : "mlkr", are_labels ? "cdml" : "auto"}, "euclidean", args, inputs);
+  const std::vector<Method> methods =
+      methods_to_compare({are_labels ? "straight" : "mlkr", are_labels ? "cdml" : "auto"},
+                         "euclidean", file, args, inputs);
   const auto is_encoded = [&](const Method& method) { return encodes(method, file, args, inputs); };
   const mensura::EncoderOptions options =
       inputs.encoder_options().value_or(mensura::EncoderOptions{});
@@ -126,12 +128,13 @@ Result compare_on(const DataFile& file, const std::vector<Index>& known,
 /// A line for the plain cosine, and one for each method, which `validate(method, control)` judges.
 template <class Validate>
 Result compare_retrieval(Result result, const char* measure, const Validate& validate,
-                         const Arguments& args, Inputs& inputs) {
+                         const DataFile& file, const Arguments& args, Inputs& inputs) {
   if (args.vote || args.k)
     throw mensura::OptionError("retrieval has no vote, so --vote and -k do not apply");
   result["report"].push_back(
       "the gain is over the cosine; low and high bound it with 95% confidence");
-  for (const Method& method : methods_to_compare({"adapter", "cdml"}, {}, args, inputs)) {
+  for (const Method& method : methods_to_compare({file.is_sparse() ? "auto" : "adapter", "cdml"},
+                                                 {}, file, args, inputs)) {
     const ProgressBar bar(args, method.name);
     const auto [scores, cosine, gain, seconds, warnings] = validate(method, bar.control());
     const auto add = [&](const std::string& name, double value,
@@ -177,7 +180,7 @@ Result compare_on_new_classes(DataFile& file, const Arguments& args, Inputs& inp
   };
   return compare_retrieval(
       {{"rows", known.rows.size()}, {"classes", classes}, {"folds_tested", splits.size()}},
-      "map_at_r", validate, args, inputs);
+      "map_at_r", validate, file, args, inputs);
 }
 
 template <Real S>
@@ -193,7 +196,7 @@ Result compare_on_matches(const DataFile& file, const Arguments& args, Inputs& i
   };
   return compare_retrieval(
       {{"rows", file.size()}, {"queries", query_file.size()}, {"folds_tested", splits.size()}},
-      "mean_reciprocal_rank", validate, args, inputs);
+      "mean_reciprocal_rank", validate, file, args, inputs);
 }
 
 }  // namespace

@@ -94,6 +94,7 @@ class FitCommand {
     if (!args_.tags.empty()) return fit(all, inputs_.tags(file_, args_.tags));
     if (!args_.pairs.empty()) return fit(all, inputs_.pairs(file_));
     if (!args_.triplets.empty()) return fit(all, inputs_.triplets(file_));
+    if (!args_.quadruplets.empty()) return fit(all, inputs_.quadruplets(file_));
     if (args_.target || !args_.targets.empty()) {
       const auto [rows, targets] = inputs_.targets(file_, args_.targets);
       return fit(rows, targets);
@@ -184,12 +185,14 @@ class FitCommand {
 }  // namespace
 
 Outcome fit(const Arguments& args, Inputs& inputs) {
-  const std::vector<Method> methods = methods_to_fit(args, inputs);
+  std::vector<Method> methods = methods_to_fit(args, inputs);
   DataFile& file = inputs.data(args.data);
-  const bool has_supervision_file =
-      !(args.labels + args.pairs + args.triplets + args.tags + args.targets + args.queries).empty();
+  const bool has_supervision_file = !(args.labels + args.pairs + args.triplets + args.quadruplets +
+                                      args.tags + args.targets + args.queries)
+                                         .empty();
   const bool needs_labels = !has_supervision_file && (args.tune || !methods[0].is_unsupervised());
   if (needs_labels || args.target || (args.label && args.labels.empty())) file.expect_labels();
+  for (Method& method : methods) method = suited_to(file, method, args);
   const bool is_encoded =
       args.queries.empty() && std::ranges::any_of(methods, [&](const Method& method) {
         return encodes(method, file, args, inputs);

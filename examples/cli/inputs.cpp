@@ -144,6 +144,11 @@ mensura::Triplets Inputs::triplets(const DataFile& data) {
   return take(read_triplets(open(args_.triplets), data, options_for(args_.triplets, false)));
 }
 
+mensura::Quadruplets Inputs::quadruplets(const DataFile& data) {
+  return take(
+      read_quadruplets(open(args_.quadruplets), data, options_for(args_.quadruplets, false)));
+}
+
 mensura::Matches Inputs::matches(const DataFile& queries, const DataFile& documents) {
   mensura::Matches all = args_.matches.empty()
                              ? mensura::Matches::one_to_one(queries.size(), documents.size())

@@ -57,6 +57,7 @@ class Inputs {
   mensura::KnownTargets targets(DataFile& data, const std::string& path);
   mensura::Pairs pairs(const DataFile& data);
   mensura::Triplets triplets(const DataFile& data);
+  mensura::Quadruplets quadruplets(const DataFile& data);
   /// With their groups, if there are any.
   mensura::Matches matches(const DataFile& queries, const DataFile& documents);
   Matrix<double> matrix(const std::string& path);

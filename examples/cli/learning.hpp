@@ -35,8 +35,16 @@ inline bool encodes(const Method& method, const DataFile& file, const Arguments&
   const bool has_own_units =
       format == mensura::FileFormat::csv || format == mensura::FileFormat::arff;
   if (file.has_text_or_gaps()) return true;
+  if (file.is_sparse()) return false;
   return is_made_for_tables && has_own_units && !args.settings.scaling &&
          !(method.name == "auto" && mensura::looks_like_embeddings(file.rows<double>()));
+}
+
+/// Counts and TF-IDF share a unit, and standardising would let their rare columns rule.
+inline Method suited_to(const DataFile& file, const Method& method, const Arguments& args) {
+  return file.is_sparse() && !args.settings.scaling && method.name != "auto"
+             ? method.for_encoded_rows()
+             : method;
 }
 
 /// The queries that go with `documents`: the same columns, found by name where they have names.

@@ -14,7 +14,7 @@ void run(cli::Arguments args) {
       {"classify", cli::classify}, {"info", cli::info},       {"plot", cli::plot},
       {"annotate", cli::annotate}, {"refine", cli::refine},   {"evaluate", cli::evaluate},
       {"search", cli::search},     {"predict", cli::predict}, {"explain", cli::explain},
-      {"index", cli::index},
+      {"index", cli::index},       {"cluster", cli::cluster}, {"duplicates", cli::duplicates},
   };
   cli::check_output(args);
   cli::Inputs inputs(args);

@@ -9,12 +9,16 @@
 #include <mensura/learn/kissme.hpp>
 #include <mensura/learn/lfda.hpp>
 #include <mensura/learn/lmnn.hpp>
+#include <mensura/learn/lsml.hpp>
 #include <mensura/learn/mlkr.hpp>
+#include <mensura/learn/mmc.hpp>
 #include <mensura/learn/nca.hpp>
 #include <mensura/learn/nystrom.hpp>
 #include <mensura/learn/rca.hpp>
 #include <mensura/learn/rkml.hpp>
 #include <mensura/learn/scaled_euclidean.hpp>
+#include <mensura/learn/scml.hpp>
+#include <mensura/learn/sdml.hpp>
 #include <mensura/learn/whitening.hpp>
 #include <mensura/table/fit_table.hpp>
 
@@ -28,7 +32,8 @@ using Learner =
     std::variant<mensura::ScaledEuclidean, mensura::Cdml, mensura::Rkml, mensura::Nystrom,
                  mensura::Nca, mensura::Lmnn, mensura::Mlkr, mensura::Itml, mensura::Lfda,
                  mensura::Rca, mensura::Kissme, mensura::Whitening, mensura::AdaptiveRkml,
-                 mensura::Auto, mensura::Adapter>;
+                 mensura::Auto, mensura::Adapter, mensura::Mmc, mensura::Sdml, mensura::Lsml,
+                 mensura::Scml>;
 
 template <class T>
 const T& look_up(const std::map<std::string, T>& choices, const std::string& name,
@@ -130,6 +135,12 @@ void take_settings(L& learner, Settings& settings, Inputs& inputs) {
   if constexpr (requires { learner.dimensions; }) take(learner.dimensions, settings.dimensions);
   if constexpr (requires { learner.shrinkage; }) take(learner.shrinkage, settings.shrinkage);
   if constexpr (requires { learner.k; }) take(learner.k, settings.neighbours);
+  if constexpr (requires { learner.diagonal; }) take(learner.diagonal, settings.diagonal);
+  if constexpr (requires { learner.prior_weight; })
+    take(learner.prior_weight, settings.prior_weight);
+  if constexpr (requires { learner.sparsity; }) take(learner.sparsity, settings.sparsity);
+  if constexpr (requires { learner.balance; }) take(learner.balance, settings.balance);
+  if constexpr (requires { learner.basis_size; }) take(learner.basis_size, settings.basis_size);
   if constexpr (requires { learner.gamma; }) take(learner.gamma, settings.gamma);
   if constexpr (requires { learner.prior; }) take_model(learner.prior, settings.prior, inputs);
   if constexpr (requires { learner.warm_start; })
@@ -159,6 +170,10 @@ inline Learner make_learner(const std::string& name, Settings& settings, Inputs&
       {"lmnn", mensura::Lmnn{}},
       {"mlkr", mensura::Mlkr{}},
       {"itml", mensura::Itml{}},
+      {"mmc", mensura::Mmc{}},
+      {"sdml", mensura::Sdml{}},
+      {"lsml", mensura::Lsml{}},
+      {"scml", mensura::Scml{}},
       {"lfda", mensura::Lfda{}},
       {"rca", mensura::Rca{}},
       {"kissme", mensura::Kissme{}},

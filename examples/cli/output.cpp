@@ -166,7 +166,8 @@ void check_output(const Arguments& args) {
       {"embed", ".npy, .csv or .tsv"},          {"plot", ".svg"},
       {"explain", ".svg, .csv, .tsv or .json"}, {"predict", ".csv, .tsv or .json"},
       {"classify", ".csv, .tsv or .json"},      {"annotate", ".csv, .tsv or .json"},
-      {"search", ".csv, .tsv or .json"}};
+      {"search", ".csv, .tsv or .json"},        {"cluster", ".csv, .tsv or .json"},
+      {"duplicates", ".csv, .tsv or .json"}};
   const std::string formats =
       " .arff .bvecs .csv .feather .fvecs .gz .h5 .ivecs .jpeg .jpg .json .jsonl .mat .npy .npz "
       ".parquet .pdf .pkl .png .pt .svg .tsv .xls .xlsx .zip ";
@@ -179,17 +180,29 @@ void check_output(const Arguments& args) {
 
   // Only a model that training goes on from may be replaced: by its own continuation.
   std::vector<std::filesystem::path> inputs;
-  for (const std::string& name : {args.model,         args.data,
-                                  args.queries,       args.labels,
-                                  args.query_labels,  args.pairs,
-                                  args.triplets,      args.tags,
-                                  args.query_tags,    args.targets,
-                                  args.query_targets, args.cameras,
-                                  args.query_cameras, args.head,
-                                  args.matrix,        args.matches,
-                                  args.groups,        args.ids,
-                                  args.query_ids,     args.spread_rows,
-                                  args.held_out,      args.settings.prior.value_or("")}) {
+  for (const std::string& name : {args.model,
+                                  args.data,
+                                  args.queries,
+                                  args.labels,
+                                  args.query_labels,
+                                  args.pairs,
+                                  args.triplets,
+                                  args.quadruplets,
+                                  args.tags,
+                                  args.query_tags,
+                                  args.targets,
+                                  args.query_targets,
+                                  args.cameras,
+                                  args.query_cameras,
+                                  args.head,
+                                  args.matrix,
+                                  args.matches,
+                                  args.groups,
+                                  args.ids,
+                                  args.query_ids,
+                                  args.spread_rows,
+                                  args.held_out,
+                                  args.settings.prior.value_or("")}) {
     inputs.emplace_back(split_path(name).file);
   }
   mensura::check_output(output_path(args), inputs);

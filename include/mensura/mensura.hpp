@@ -21,6 +21,7 @@
 #include <mensura/core/vote.hpp>
 #include <mensura/evaluate/annotation.hpp>
 #include <mensura/evaluate/classification.hpp>
+#include <mensura/evaluate/clustering.hpp>
 #include <mensura/evaluate/cross_validation.hpp>
 #include <mensura/evaluate/learner_choice.hpp>
 #include <mensura/evaluate/regression.hpp>
@@ -30,6 +31,7 @@
 #include <mensura/evaluate/retrieval_scores.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/evaluate/verification.hpp>
+#include <mensura/io/accumulator_file.hpp>
 #include <mensura/io/bar_chart.hpp>
 #include <mensura/io/comparison_files.hpp>
 #include <mensura/io/csv.hpp>
@@ -58,7 +60,9 @@
 #include <mensura/learn/kissme.hpp>
 #include <mensura/learn/lfda.hpp>
 #include <mensura/learn/lmnn.hpp>
+#include <mensura/learn/lsml.hpp>
 #include <mensura/learn/mlkr.hpp>
+#include <mensura/learn/mmc.hpp>
 #include <mensura/learn/nca.hpp>
 #include <mensura/learn/nystrom.hpp>
 #include <mensura/learn/pipeline.hpp>
@@ -66,6 +70,8 @@
 #include <mensura/learn/rkml.hpp>
 #include <mensura/learn/rkml_accumulator.hpp>
 #include <mensura/learn/scaled_euclidean.hpp>
+#include <mensura/learn/scml.hpp>
+#include <mensura/learn/sdml.hpp>
 #include <mensura/learn/similarities.hpp>
 #include <mensura/learn/starting_metric.hpp>
 #include <mensura/learn/whitening.hpp>
@@ -92,6 +98,8 @@
 #include <mensura/regress/landmarks.hpp>
 #include <mensura/search/annotator.hpp>
 #include <mensura/search/classifier.hpp>
+#include <mensura/search/clustering.hpp>
+#include <mensura/search/duplicates.hpp>
 #include <mensura/search/expansion.hpp>
 #include <mensura/search/nearest_list.hpp>
 #include <mensura/search/neighbour_index.hpp>

@@ -4,7 +4,19 @@ from program import ProgramTest, read_iris
 
 class LinearLearners(ProgramTest):
     def test_every_learner_compares_and_reduces_the_dimension(self):
-        names = ["nca", "lmnn", "itml", "lfda", "rca", "kissme", "whitening"]
+        names = [
+            "nca",
+            "lmnn",
+            "itml",
+            "mmc",
+            "sdml",
+            "lsml",
+            "scml",
+            "lfda",
+            "rca",
+            "kissme",
+            "whitening",
+        ]
         methods = self.result("compare IRIS --methods " + ",".join(names))["methods"]
         self.assertEqual([m["method"] for m in methods[1:]], names)
         for method in methods[:-1]:
@@ -14,6 +26,18 @@ class LinearLearners(ProgramTest):
         for method in [*names, "mlkr --targets t.npy"]:
             report = self.result(f"fit IRIS --method {method} --dimensions 2 -o m.npz")
             self.assertEqual(report["outputs"], 2)
+
+    def test_lsml_reads_quadruplets_by_the_names_of_their_columns(self):
+        rows = np.random.default_rng(0).integers(50, size=(200, 4)) + [50, 50, 50, 100]
+        self.save(q=rows)
+        lines = "".join(f"{d},{c},{b},{a}\n" for a, b, c, d in rows)
+        self.write("q.csv", "far_second,far_first,near_second,near_first\n" + lines)
+        for name in ["q.npy", "q.csv"]:
+            self.result(f"fit IRIS --method lsml --quadruplets {name} -o {name}.npz")
+        np.testing.assert_equal(self.load("q.npy.npz")["factor"], self.load("q.csv.npz")["factor"])
+        self.refused("fit IRIS --method mmc --quadruplets q.csv -o m.npz", "mmc")
+        self.write("three.csv", "1,2,3\n4,5,6\n")
+        self.refused("fit IRIS --method lsml --quadruplets three.csv -o m.npz", "far_second")
 
     def test_tune_saves_the_best_candidate(self):
         for method in ["cdml --steps 30", "lfda,rca,euclidean"]:

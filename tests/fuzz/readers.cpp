@@ -1,5 +1,6 @@
 #include <cstdint>
 
+#include <mensura/io/accumulator_file.hpp>
 #include <mensura/io/comparison_files.hpp>
 #include <mensura/io/index_file.hpp>
 #include <mensura/io/match_file.hpp>
@@ -52,6 +53,11 @@ void read(const std::string& bytes) {
     attempt([&] { return known.classifier(one_thread).answers(query, one_thread); });
     attempt([&] { return known.regressor(one_thread).predict(query, one_thread); });
     return known.annotator().annotate(query, 2, one_thread);
+  });
+  attempt([&] {
+    RkmlAccumulator<float> sums = load_accumulator<float>(file);
+    sums.merge(RkmlAccumulator(sums));
+    return sums.size();
   });
   attempt([&] { return detail::decode_npy(bytes, "array"); });
   // LIBSVM's largest index is within its limit, but a million columns make a run slow.

@@ -19,7 +19,7 @@ TEST_CASE(
 
   const auto& fold = held_out.folds()[0];
   const Matrix<double> points = select_rows(data.x, fold.judged);
-  const detail::VoteErrors errors = held_out.errors<double>({&points, 1}, {});
+  const detail::VoteErrors errors = held_out.errors<double>(std::array{detail::Points(points)}, {});
   const KnnClassifier classifier(Euclidean<double>(2), points.topRows(fold.voters),
                                  fold.supervision, Vote::soft(errors.vote.temperature));
   for (Index i = fold.voters; i < points.rows(); ++i) {
@@ -39,7 +39,7 @@ TEST_CASE("Held-out pairs have a row that training never compares, and their sco
                 std::ranges::count(fold.train, pair.second) <
             2);
   const Matrix<double> points = select_rows(x, fold.judged);
-  CHECK(held_out.errors<double>({&points, 1}, {}).mean() ==
+  CHECK(held_out.errors<double>(std::array{detail::Points(points)}, {}).mean() ==
         Approx(1 - evaluate_verification(Euclidean<double>(2), x, Pairs(fold.tested)).auc()));
 }
 
@@ -80,7 +80,7 @@ TEST_CASE("Early stopping keeps what helps, from each kind of supervision") {
   const auto [metric, report] = Nca{.steps = 50, .early_stopping = true}.fit(wide.x, wide.y);
   const detail::HoldOut<Labels> held_out(detail::Rows(wide.x), wide.y, {}, 0);
   const Matrix<float> points = metric.embed(select_rows(wide.x, held_out.folds()[0].judged));
-  CHECK(held_out.errors<float>({&points, 1}, {}).mean() ==
+  CHECK(held_out.errors<float>(std::array{detail::Points(points)}, {}).mean() ==
         Approx(score_in(report).learned).margin(1e-4));
 
   const Sample<float> tiny = blobs<float>(8, 2, 2, 2, 3);

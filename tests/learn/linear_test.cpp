@@ -1,5 +1,6 @@
 #include <mensura/mensura.hpp>
 
+#include "learn/plain_algebra.hpp"
 #include "train/gradient_check.hpp"
 
 namespace mensura::test {
@@ -20,11 +21,6 @@ Matrix<double> pair_scatter(const Matrix<double>& x,
 
 Matrix<double> sandwich(const Matrix<double>& factor, const Matrix<double>& scatter) {
   return plain_product<double>(plain_product(factor, scatter), factor.transpose());
-}
-
-Matrix<double> plain_inverse(const Matrix<double>& m) {
-  const detail::Eigenpairs pairs = detail::symmetric_eigen(m);
-  return plain_product<double>(pairs.vectors.transpose(), pairs.scaled_vectors(-1));
 }
 
 /// Three classes of 20, in correlated columns of different sizes.

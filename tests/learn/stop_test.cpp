@@ -51,6 +51,10 @@ TEST_CASE("Every learner gives a usable model, wherever it is stopped", "[thread
   check_stops_anywhere(Mlkr{.steps = 30}, data,
                        Targets(std::vector<double>(y.codes().begin(), y.codes().end())));
   check_stops_anywhere(Itml{}, data, y);
+  check_stops_anywhere(Mmc{}, data, y);
+  check_stops_anywhere(Sdml{}, data, y);
+  check_stops_anywhere(Lsml{}, data, y);
+  check_stops_anywhere(Scml{}, data, y);
   check_stops_anywhere(Lfda{}, data, y);
   check_stops_anywhere(Rca{}, data, y);
   check_stops_anywhere(Kissme{}, data, y);
@@ -106,6 +110,8 @@ TEST_CASE("Calls with no partial result throw Stopped, and change nothing") {
   CHECK_ERROR(Stopped, evaluate_verification(metric, x, sample_pairs(data.y), stopped), "stopped");
   CHECK_ERROR(Stopped, cross_validate(Rca{}, x, data.y, stopped), "stopped");
   CHECK_ERROR(Stopped, Refinement{}.apply(metric, stopped), "stopped");
+  CHECK_ERROR(Stopped, KMeans{}.cluster(metric, x, stopped), "stopped");
+  CHECK_ERROR(Stopped, pairs_within(metric, x, 1, stopped), "stopped");
   CHECK(index.size() == 600);
   CHECK(index.search(x, 2).ids == nearest);
   CHECK(choose_learner(std::vector{Rca{}}, x, data.y, {}, stopped).report.stop_reason ==

@@ -1,3 +1,7 @@
+#include <thread>
+
+#include <Eigen/SparseCore>
+
 #include <mensura/learn/scaled_euclidean.hpp>
 #include <mensura/mpi/fit.hpp>
 
@@ -13,7 +17,9 @@ const detail::MpiTeam& world() {
   static const struct Session {
     Session() {
       int granted = 0;
-      MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &granted);
+      const bool is_single = std::getenv("MENSURA_TEST_THREAD_SINGLE") != nullptr;
+      MPI_Init_thread(nullptr, nullptr, is_single ? MPI_THREAD_SINGLE : MPI_THREAD_FUNNELED,
+                      &granted);
     }
     ~Session() { MPI_Finalize(); }
   } session;
@@ -69,6 +75,82 @@ TEST_CASE("Rkml on several ranks equals one process to rounding") {
   check({.landmarks = 40, .rank = 15, .landmark_choice = LandmarkChoice::kmeans},
         Tags(data.x.array() > 1));
   check({.landmarks = 80}, Targets(data.x.leftCols(2).cwiseAbs()));
+}
+
+TEST_CASE("AdaptiveRkml on several ranks equals one process to rounding") {
+  const Sample<double> data = blobs<double>(900, 6, 3, 2, 2);
+  const Matrix<double> some = data.x.topRows(30);
+  const auto check = [&](const AdaptiveRkml& learner, const auto& supervision) {
+    const auto shared = fit_on_all(learner, data.x, supervision).metric;
+    const auto alone = learner.fit(data.x, supervision).metric;
+    CHECK(relative_error(distance_table(shared, some), distance_table(alone, some)) < 1e-6);
+    CHECK(is_same_on_all(shared.embed(some)));
+  };
+  check({.landmarks = 80}, data.y);
+  check({.kernel = Kernel::laplacian(), .landmarks = 60}, Targets(data.x.leftCols(2).cwiseAbs()));
+}
+
+TEST_CASE("Adapter on several ranks gains what one process gains") {
+  const Holdout data(embeddings<float>(2400, 32, 20, 2), 1200);
+  const auto [shared, report] = fit_on_all(Adapter{}, data.train.x, data.train.y);
+  const double alone = data.error(Adapter{}.fit(data.train.x, data.train.y, {.threads = 1}).metric);
+  CHECK(alone < data.error(plain_cosine<float>(32)) - 0.03);
+  CHECK(data.error(shared) == Approx(alone).margin(0.01));
+  CHECK(is_same_on_all(shared.embed(data.test.x)));
+  const auto narrow = fit_on_all(Adapter{.dimensions = 8, .steps = 5}, data.train.x, data.train.y);
+  CHECK(is_same_on_all(narrow.metric.embed(data.test.x)));
+}
+
+TEST_CASE("Sparse rows on several ranks") {
+  const Holdout data(word_counts<float>(900, 600, 3), 600);
+  const std::vector<Index> own = own_rows(600);
+  const Eigen::SparseMatrix<float> all = data.train.x.sparseView();
+  const Eigen::SparseMatrix<float> part = select_rows(data.train.x, own).sparseView();
+  const auto check = [&](const auto& learner, double margin) {
+    const Control control{.threads = 1};
+    const auto shared =
+        mpi::fit(MPI_COMM_WORLD, learner, part, data.train.y.select(own), control).metric;
+    CHECK(data.error(shared) ==
+          Approx(data.error(learner.fit(all, data.train.y, control).metric)).margin(margin));
+    CHECK(is_same_on_all(shared.embed(all)));
+  };
+  check(Rkml{.landmarks = 200, .scaling = Scaling::uniform}, 0.005);
+  check(Nca{.dimensions = 4, .steps = 50, .scaling = Scaling::uniform}, 0.05);
+}
+
+TEST_CASE("The ranks agree on the encoder that one process finds") {
+  const auto table_of = [](const std::vector<Index>& rows) {
+    std::vector<double> sizes;
+    std::vector<std::string> colours;
+    for (const Index row : rows) {
+      sizes.push_back(row % 17 == 0 ? std::nan("") : std::sqrt(row));
+      colours.push_back(detail::concat("shade:", row / 40));  // No rank has them all.
+    }
+    DataFrame table;
+    table.add("size", sizes);
+    table.add("colour", colours);
+    return table;
+  };
+  const DataFrame whole = table_of(detail::first_indices(200));
+  const TableEncoder agreed = mpi::fit_encoder(MPI_COMM_WORLD, table_of(own_rows(200))).encoder;
+  CHECK(same_bits(agreed.encode(whole), TableEncoder::fit(whole).encoder.encode(whole)));
+
+  DataFrame wider = whole;
+  if (world().rank() == 1) wider.add("more", std::vector<double>(200, 1));
+  CHECK_ERROR(DataError, mpi::fit_encoder(MPI_COMM_WORLD, wider), "rank 1: ", "3 columns");
+}
+
+TEST_CASE("A fit keeps to MPI's thread level, and names a bad communicator") {
+  const Sample<float> data = blobs<float>(100, 3, 2, 2, 2);
+  const auto fit_on = [&](MPI_Comm communicator) {
+    return mpi::fit(communicator, Nca{.steps = 2}, data.x, data.y, {.threads = 2}).report;
+  };
+  const bool allows_threads = world().allows_threads();
+  CHECK(mentions(fit_on(MPI_COMM_WORLD).warnings, "MPI_THREAD_FUNNELED") == !allows_threads);
+  std::thread([&] {
+    CHECK_ERROR(OptionError, fit_on(MPI_COMM_WORLD), "MPI_THREAD_SERIALIZED");
+  }).join();
+  CHECK_ERROR(OptionError, fit_on(MPI_COMM_NULL), "MPI_COMM_NULL");
 }
 
 TEST_CASE("Cdml and Nca on several ranks reach one process's accuracy") {
@@ -142,6 +224,8 @@ TEST_CASE("A stop on one rank, at any stage, gives every rank the same model") {
   check(Cdml{.curves = 1, .degree = 4});
   check(Nca{.dimensions = 2});
   check(Rkml{.landmarks = 100});
+  check(AdaptiveRkml{.landmarks = 100});
+  check(Adapter{});
 }
 
 }  // namespace mensura::test

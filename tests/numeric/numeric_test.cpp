@@ -57,7 +57,7 @@ TEST_CASE("Adaptive quadrature finds a kink next to the interval's end") {
 TEST_CASE("Each k-means centre is the mean of its points") {
   const Matrix<double> points = blobs<double>(90, 3, 3, 3, 20).x;
   detail::Random random(1);
-  const Matrix<double> centres = detail::kmeans(points, 3, random, 1);
+  const Matrix<double> centres = detail::kmeans<double>(points, 3, random, 1);
   Matrix<double> offsets = Matrix<double>::Zero(3, 3);
   for (const auto& point : points.rowwise()) {
     Index nearest = 0;

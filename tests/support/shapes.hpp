@@ -45,6 +45,20 @@ Sample<S> embeddings(Index rows, Index columns, Index classes, double nuisance,
   return sample;
 }
 
+/// The word counts of texts of a dozen words. A third of the words come from a tenth of the
+/// vocabulary that suits the text's class.
+template <Real S>
+Sample<S> word_counts(Index rows, Index words, Index classes, std::uint64_t seed = 1) {
+  detail::Random random(seed);
+  Sample<S> sample{Matrix<S>::Zero(rows, words), {}};
+  for (Index i = 0; i < rows; ++i) {
+    sample.y.push_back(i % classes);
+    for (int n = 0; n < 12; ++n)
+      ++sample.x(i, n < 4 ? 10 * random.below(words / 10) + i % classes : random.below(words));
+  }
+  return sample;
+}
+
 enum class Shape : std::uint8_t { moons, circles, crossing };
 
 /// The CDML paper's three sets in the plane, each of two classes.

@@ -90,6 +90,13 @@ class Bundle {
     return values->front();
   }
 
+  [[nodiscard]] const std::vector<std::int64_t>& integers(const std::string& name) const& {
+    const auto* const values = std::get_if<std::vector<std::int64_t>>(&at(name, 1).values);
+    if (values == nullptr) detail::fail<DataError>("array \"", name, "\" must hold integers");
+    return *values;
+  }
+  MENSURA_COPY_IF_TEMPORARY(integers)
+
   [[nodiscard]] double number(const std::string& name) const {
     const Array& array = at(name, 0);
     double value = 0;

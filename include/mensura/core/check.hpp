@@ -47,14 +47,19 @@ bool all_finite(std::span<const S> values) {
   return all <= ~Bits<S>{0} >> 1U;
 }
 
+template <Real S>
+[[noreturn]] void refuse_value(S value, std::string_view name, Index row, Index column) {
+  fail<DataError>(name, ": row ", row, ", column ", column, " is ",
+                  is_nan(value) ? "NaN" : "infinite", "; every value must be finite");
+}
+
 /// Throws DataError at the first NaN or infinity in `values`, which are row `row` of `name`.
 template <Real S>
 void check_finite(std::span<const S> values, std::string_view name, Index row) {
   if (all_finite(values)) return;
-  std::size_t column = 0;
+  Index column = 0;
   while (is_finite(values[column])) ++column;
-  fail<DataError>(name, ": row ", row, ", column ", column, " is ",
-                  is_nan(values[column]) ? "NaN" : "infinite", "; every value must be finite");
+  refuse_value(values[column], name, row, column);
 }
 
 template <Real S>
@@ -112,12 +117,12 @@ void check_positive(const std::optional<T>& value, std::string_view option) {
 }
 
 /// Refuses work before it starts, rather than have the system end the process half way.
-inline void check_memory(double bytes, std::string_view what) {
+inline void check_memory(double bytes, std::string_view what, std::string_view advice = {}) {
   if (bytes < 0x1p22) return;  // Asking the system would cost more than such work does.
   const auto [available, source] = available_memory();
   if (bytes <= available) return;
   fail<OptionError>(what, " would need ", bytes / 0x1p30, " GiB of memory; ", source, ' ',
-                    available / 0x1p30);
+                    available / 0x1p30, advice);
 }
 
 /// `check_memory` for a matrix.

@@ -26,7 +26,21 @@ struct Triplet {
   double weight = 1;
 };
 
+/// The rows `near_first` and `near_second` should be closer together than the other two.
+struct Quadruplet {
+  Index near_first = 0;
+  Index near_second = 0;
+  Index far_first = 0;
+  Index far_second = 0;
+  double weight = 1;
+};
+
 namespace detail {
+
+template <class Item>
+inline constexpr const char* name_of = std::same_as<Item, Pair>      ? "pair"
+                                       : std::same_as<Item, Triplet> ? "triplet"
+                                                                     : "quadruplet";
 
 inline std::array<Index, 2> rows_of(const Pair& pair) { return {pair.first, pair.second}; }
 
@@ -34,11 +48,15 @@ inline std::array<Index, 3> rows_of(const Triplet& triplet) {
   return {triplet.anchor, triplet.positive, triplet.negative};
 }
 
+inline std::array<Index, 4> rows_of(const Quadruplet& item) {
+  return {item.near_first, item.near_second, item.far_first, item.far_second};
+}
+
 }  // namespace detail
 
-/// A list of pairs or of triplets, which name rows by index.
+/// A list of pairs, triplets or quadruplets, which name rows by index.
 template <class Item>
-  requires std::same_as<Item, Pair> || std::same_as<Item, Triplet>
+  requires std::same_as<Item, Pair> || std::same_as<Item, Triplet> || std::same_as<Item, Quadruplet>
 class Comparisons {
  public:
   Comparisons() = default;
@@ -71,6 +89,10 @@ class Comparisons {
     for (Item item : items_) {
       if constexpr (std::same_as<Item, Pair>) {
         if (renumber(item.first) && renumber(item.second)) selected.push_back(item);
+      } else if constexpr (std::same_as<Item, Quadruplet>) {
+        if (renumber(item.near_first) && renumber(item.near_second) && renumber(item.far_first) &&
+            renumber(item.far_second))
+          selected.push_back(item);
       } else if (renumber(item.anchor) && renumber(item.positive) && renumber(item.negative)) {
         selected.push_back(item);
       }
@@ -84,13 +106,14 @@ class Comparisons {
 
 using Pairs = Comparisons<Pair>;
 using Triplets = Comparisons<Triplet>;
+using Quadruplets = Comparisons<Quadruplet>;
 
 namespace detail {
 
 /// Throws DataError for an empty list, an index out of range or a bad weight.
 template <class Item>
 void check_comparisons(const Comparisons<Item>& items, Index rows) {
-  const char* const kind = std::same_as<Item, Pair> ? "pair" : "triplet";
+  const char* const kind = name_of<Item>;
   if (items.size() == 0) fail<DataError>(kind, "s: the list is empty");
   for (Index i = 0; i < items.size(); ++i) {
     for (const Index row : rows_of(items[i])) {

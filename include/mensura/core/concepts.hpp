@@ -42,6 +42,14 @@ concept DenseRows = Real<typename X::Scalar> && requires(const X& x) {
   []<class Derived>(const Eigen::DenseBase<Derived>&) {}(x);
 };
 
+/// An `Eigen::SparseMatrix` or `SparseVector`, or a block, map or expression of one.
+template <class X>
+concept SparseRows = Real<typename X::Scalar> && !DenseRows<X> && requires(const X& x) {
+  typename X::StorageIndex;
+  X::IsRowMajor;
+  x.derived().toDense();
+};
+
 /// Rows that need not be in memory. `read(first, out)` fills `out` with consecutive rows and
 /// `gather(indices, out)` with the rows named. Both may be called from several threads at once.
 template <class X>
@@ -56,7 +64,7 @@ concept RowSource =
 
 /// Whatever holds a row per sample.
 template <class X>
-concept RowData = DenseRows<X> || RowSource<X>;
+concept RowData = DenseRows<X> || SparseRows<X> || RowSource<X>;
 
 template <class X, class S>
 concept RowDataOf = RowData<X> && std::same_as<typename X::Scalar, S>;

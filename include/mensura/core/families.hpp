@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <mensura/core/comparisons.hpp>
-#include <mensura/core/random.hpp>
+#include <mensura/core/components.hpp>
 #include <mensura/core/report.hpp>
 
 // What similar pairs say of the rows that they do not join directly.
@@ -17,19 +17,13 @@ namespace mensura::detail {
 /// family would have most of the rows in pairs, similarity does not carry along chains, and each
 /// row is its own.
 inline std::vector<Index> families_of(const Pairs& pairs, Index rows) {
-  std::vector<Index> family = first_indices(rows);  // Union-find, with path halving.
-  const auto root = [&](Index row) {
-    while (family[row] != row) row = family[row] = family[family[row]];
-    return row;
-  };
+  Components components(rows);
   for (const Pair& pair : pairs) {
-    if (!pair.similar || pair.weight == 0) continue;
-    const Index a = root(pair.first);
-    const Index b = root(pair.second);
-    family[std::max(a, b)] = std::min(a, b);
+    if (pair.similar && pair.weight != 0) components.join(pair.first, pair.second);
   }
+  std::vector<Index> family(rows);
   std::vector<Index> sizes(rows, 0);
-  for (Index row = 0; row < rows; ++row) ++sizes[family[row] = root(row)];
+  for (Index row = 0; row < rows; ++row) ++sizes[family[row] = components.first_of(row)];
   const Index in_pairs = rows - std::count(sizes.begin(), sizes.end(), 1);
   const Index largest_size = *std::max_element(sizes.begin(), sizes.end());
   return largest_size > 2 && 4 * largest_size > 3 * in_pairs ? first_indices(rows) : family;
@@ -70,8 +64,9 @@ inline Pairs with_negatives(const Pairs& given, Index rows, Report& report) {
   return pairs;
 }
 
-/// Triplets have their own.
-inline Triplets with_negatives(const Triplets& given, Index rows, Report& /*report*/) {
+/// Triplets and quadruplets have their own.
+template <class Item>
+Comparisons<Item> with_negatives(const Comparisons<Item>& given, Index rows, Report& /*report*/) {
   check_comparisons(given, rows);
   return given;
 }

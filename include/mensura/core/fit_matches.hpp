@@ -5,6 +5,18 @@
 #include <mensura/core/stacked_rows.hpp>
 
 namespace mensura {
+namespace detail {
+
+/// Among `StackedRows`. Throws DataError for a match that names no row.
+inline Pairs pairs_of(const Matches& matches, Index queries, Index documents) {
+  check_matches(matches, queries, documents);
+  Pairs pairs;
+  for (const auto& [query, document, grade] : matches)
+    pairs.push_back({documents + query, document, grade > 0, grade > 0 ? grade : 1});
+  return pairs;
+}
+
+}  // namespace detail
 
 /// Something whose `fit(queries, documents, matches, control)`, or else whose `fit` from `Pairs`,
 /// gives a metric for rows of `S`.
@@ -27,11 +39,7 @@ auto fit_matches(const L& learner, const Q& queries, const D& documents, const M
   } else {
     const detail::StackedRows<S> rows(detail::Rows<S>(queries, "queries"),
                                       detail::Rows<S>(documents, "documents"));
-    detail::check_matches(matches, queries.rows(), documents.rows());
-    Pairs pairs;
-    for (const auto& [query, document, grade] : matches)
-      pairs.push_back({documents.rows() + query, document, grade > 0, grade > 0 ? grade : 1});
-    return learner.fit(rows, pairs, control);
+    return learner.fit(rows, detail::pairs_of(matches, queries.rows(), documents.rows()), control);
   }
 }
 

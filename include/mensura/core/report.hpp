@@ -49,6 +49,7 @@ struct Warning {
     unseen_values,    ///< Categories or gaps that the training rows did not have.
     embeddings,       ///< The rows look like a network's, which this learner may make worse.
     zero_rows,        ///< Rows of zeros, which have no cosine.
+    sparse_rows,      ///< Sparse rows were standardised, which magnifies their rare columns.
   };
 
   Kind kind{};

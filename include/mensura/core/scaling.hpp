@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <mensura/core/bundle.hpp>
+#include <mensura/core/points.hpp>
 
 namespace mensura {
 
@@ -90,4 +91,29 @@ class Scaler {
   RowVector<S> scale_;
 };
 
+namespace detail {
+
+/// Centring would fill sparse rows, so they are only scaled. `scaler.apply` gives the result plus
+/// `offset_of(scaler)`, which each product then takes into account once for all rows.
+template <Real S>
+void scale_nonzeros(const Scaler<S>& scaler, SparseBlock<S>& rows) {
+  for (auto& [column, value] : rows.entries()) value *= scaler.scale()[column];
+}
+
+/// The image of a row of zeros.
+template <Real S>
+std::vector<double> offset_of(const Scaler<S>& scaler) {
+  std::vector<double> image(scaler.size());
+  for (Index j = 0; j < scaler.size(); ++j)
+    image[j] = -double{scaler.centre()[j]} * scaler.scale()[j];
+  return image;
+}
+
+/// Whichever suits their form. The distances are the same.
+template <Real S>
+void scale_points(const Scaler<S>& scaler, Points<S>& points) {
+  points.sparse ? scale_nonzeros(scaler, *points.sparse) : scaler.apply(points.dense);
+}
+
+}  // namespace detail
 }  // namespace mensura

@@ -7,8 +7,8 @@
 
 namespace mensura {
 
-/// Some of the rows of a matrix or a `RowSource`, as a `RowSource` that copies none. It borrows
-/// named rows, which must outlive it, and keeps temporary ones.
+/// Some of the rows of a matrix or a `RowSource`, as a `RowSource` that copies none but sparse
+/// ones. It borrows named rows, which must outlive it, and keeps temporary ones.
 template <Real S>
 class SelectedRows {
  public:
@@ -20,10 +20,15 @@ class SelectedRows {
   SelectedRows(X&& rows, std::vector<Index> indices)
       : rows_(keep(detail::borrow_or_own(std::forward<X>(rows)))), indices_(std::move(indices)) {
     for (const Index row : indices_) detail::check_row_index(row, rows_.rows(), "SelectedRows");
+    if (!rows_.is_sparse()) return;
+    rows_ = detail::Rows<S>::owning(rows_.hold(indices_));
+    std::iota(indices_.begin(), indices_.end(), Index{0});
   }
 
   [[nodiscard]] Index rows() const { return std::ssize(indices_); }
   [[nodiscard]] Index cols() const { return rows_.cols(); }
+  /// For the library.
+  [[nodiscard]] const detail::SparseBlock<S>* sparse() const { return rows_.sparse(); }
 
   void read(Index first, View<S> out) const {
     detail::check_read(*this, first, out, "read");

@@ -18,10 +18,14 @@ class StackedRows {
     if (queries.cols() != documents.cols())
       fail<DataError>("queries: have ", queries.cols(), " columns, but the documents have ",
                       documents.cols(), "; both must come from one network");
+    if (!queries.is_sparse() || !documents.is_sparse()) return;
+    SparseBlock<S>& both = sparse_.emplace(*documents.sparse());
+    for (Index i = 0; i < queries.rows(); ++i) both.add_row(queries.sparse()->row(i));
   }
 
   [[nodiscard]] Index rows() const { return documents_.rows() + queries_.rows(); }
   [[nodiscard]] Index cols() const { return documents_.cols(); }
+  [[nodiscard]] const SparseBlock<S>* sparse() const { return sparse_ ? &*sparse_ : nullptr; }
 
   void read(Index first, View<S> out) const {
     const Index above = std::clamp<Index>(documents_.rows() - first, 0, out.rows());
@@ -37,6 +41,7 @@ class StackedRows {
  private:
   Rows<S> queries_;
   Rows<S> documents_;
+  std::optional<SparseBlock<S>> sparse_;
 };
 
 }  // namespace mensura::detail

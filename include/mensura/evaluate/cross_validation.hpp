@@ -39,30 +39,43 @@ struct CrossValidation {
 namespace detail {
 
 /// The rows of one split, as a learner takes them.
-template <Real S>
+template <RowData X>
 struct FoldRows {
-  Matrix<S> train;
-  Matrix<S> test;
+  X train;
+  X test;
 };
 
-/// From a split to its `FoldRows`. It borrows `rows`.
-template <RowData X>
+/// From a split to its `FoldRows`: matrices, unless the rows may be sparse and the learner takes
+/// any rows. It borrows `rows`.
+template <class L, class Supervision, RowData X, class S = typename X::Scalar>
 auto plain_folds(const X& rows) {
-  return [&rows](const Split& split) {
-    return FoldRows<typename X::Scalar>{select_rows(rows, split.train),
-                                        select_rows(rows, split.test)};
-  };
+  if constexpr (requires(const L& learner, const Supervision& given) {
+                  requires MayBeSparse<X>;
+                  learner.fit(Rows<S>(rows), given, Control{});
+                }) {
+    return [all = Rows<S>(rows)](const Split& split) {
+      const auto copy_of = [&](std::span<const Index> indices) {
+        for (const Index row : indices) check_row_index(row, all.rows(), "splits");
+        return Rows<S>::owning(all.hold(indices));
+      };
+      return FoldRows<Rows<S>>{copy_of(split.train), copy_of(split.test)};
+    };
+  } else {
+    return [&rows](const Split& split) {
+      return FoldRows<Matrix<S>>{select_rows(rows, split.train), select_rows(rows, split.test)};
+    };
+  }
 }
 
-template <Metric M, Real S>
-double error_on(M metric, const FoldRows<S>& rows, const Labels& known, const Labels& truth,
+template <Metric M, RowData X>
+double error_on(M metric, const FoldRows<X>& rows, const Labels& known, const Labels& truth,
                 const Vote& vote, const Control& control) {
   const KnnClassifier classifier(std::move(metric), rows.train, known, vote, control);
   return error_rate(classifier.predict(rows.test, control), truth);
 }
 
-template <Metric M, Real S>
-double error_on(M metric, const FoldRows<S>& rows, const Targets& known, const Targets& truth,
+template <Metric M, RowData X>
+double error_on(M metric, const FoldRows<X>& rows, const Targets& known, const Targets& truth,
                 const Vote& vote, const Control& control) {
   const KnnRegressor regressor(std::move(metric), rows.train, known, vote, control);
   return root_mean_square_error(regressor.predict(rows.test, control), truth);
@@ -127,8 +140,8 @@ template <RowData X, OneOf<Labels, Targets> Supervision,
 CrossValidation cross_validate(const L& learner, const X& rows, const Supervision& supervision,
                                std::span<const Split> splits, const std::optional<Vote>& vote,
                                const Control& control = {}) {
-  return detail::validate_folds(learner, rows.rows(), detail::plain_folds(rows), supervision,
-                                splits, vote, control);
+  return detail::validate_folds(learner, rows.rows(), detail::plain_folds<L, Supervision>(rows),
+                                supervision, splits, vote, control);
 }
 
 /// The same by the majority of `k`.

@@ -95,7 +95,7 @@ class HoldOut {
 
   /// The error of each held-out row or class, given the embeddings of each fold from `first` on.
   template <Real S>
-  [[nodiscard]] VoteErrors errors(std::span<const Matrix<S>> embeddings, const Control& control,
+  [[nodiscard]] VoteErrors errors(std::span<const Points<S>> embeddings, const Control& control,
                                   Index first = 0) const {
     const std::span<const Fold> folds = std::span(folds_).subspan(first, embeddings.size());
     if (goal_ == Goal::new_classes) return retrieval_errors(folds, embeddings, Workers(control));
@@ -107,13 +107,12 @@ class HoldOut {
     }
     Neighbours<S> all{Matrix<Index>(std::ssize(queries), k), Matrix<S>(std::ssize(queries), k)};
     for (Index f = 0, next = 0; f < std::ssize(embeddings); ++f) {
-      const Matrix<S>& points = embeddings[f];
+      const Points<S>& points = embeddings[f];
       const Fold& fold = folds[f];
-      const NeighbourIndex index(Euclidean<S>(points.cols()),
-                                 as_matrix(points.data(), fold.voters, points.cols()), control);
-      const Neighbours<S> found = index.search(
-          as_matrix(&points(fold.voters, 0), points.rows() - fold.voters, points.cols()), k,
-          control);
+      const Workers workers(control);
+      const Neighbours<S> found = k_nearest<S>(
+          store_of(points.middle_rows(0, fold.voters), workers),
+          points.middle_rows(fold.voters, points.rows() - fold.voters), {}, k, {}, workers);
       for (Index n = 0; n < found.ids.size(); ++n, ++next) {
         all.ids(next) = fold.judged[found.ids(n)];
         all.distances(next) = found.distances(n);
@@ -157,7 +156,7 @@ class HoldOut {
 
   template <Real S>
   static VoteErrors retrieval_errors(std::span<const Fold> folds,
-                                     std::span<const Matrix<S>> embeddings,
+                                     std::span<const Points<S>> embeddings,
                                      const Workers& workers) {
     std::vector<std::pair<Index, double>> errors;
     for (Index f = 0; f < std::ssize(folds); ++f) {

@@ -56,15 +56,14 @@ class HoldOut<Comparisons<Item>> {
 
   /// An error for each held-out comparison, whose mean is the `measure`. Weights play no part.
   template <Real S>
-  [[nodiscard]] VoteErrors errors(std::span<const Matrix<S>> embeddings, const Control& /*control*/,
+  [[nodiscard]] VoteErrors errors(std::span<const Points<S>> embeddings, const Control& /*control*/,
                                   Index first = 0) const {
     VoteErrors errors;
     std::array<std::vector<double>, 2> by_kind;  // The distances of dissimilar and similar pairs.
     for (std::size_t f = 0; f < embeddings.size(); ++f) {
       for (Index i = 0; i < std::ssize(folds_[first + f].tested); ++i) {
         const auto distance_to = [&](Index other) {
-          return row_distance(row_span(embeddings[f], i * arity),
-                              row_span(embeddings[f], i * arity + other));
+          return point_distance(embeddings[f], i * arity, embeddings[f], i * arity + other);
         };
         if constexpr (std::same_as<Item, Pair>) {
           by_kind[folds_[first + f].tested[i].similar ? 1 : 0].push_back(distance_to(1));

@@ -53,20 +53,20 @@ class HoldOut<Links> {
 
   /// By group. A link's rank is 1 more than the count of wrong answers that are at least as near.
   template <Real S>
-  [[nodiscard]] VoteErrors errors(std::span<const Matrix<S>> embeddings, const Control& control,
+  [[nodiscard]] VoteErrors errors(std::span<const Points<S>> embeddings, const Control& control,
                                   Index first = 0) const {
     std::vector<std::pair<Index, double>> errors;
     for (Index f = 0; f < std::ssize(embeddings); ++f) {
       const Fold& fold = folds_[first + f];
       const Index queries = std::ssize(fold.tested);
       const std::span<const Index> documents = std::span(fold.judged).subspan(queries);
-      const Matrix<S> points = embeddings[f].bottomRows(std::ssize(documents));
+      const Matrix<S> points = embeddings[f].dense.bottomRows(std::ssize(documents));
       const GalleryScanner<S> scanner(points);
       const Index earlier = std::ssize(errors);
       errors.resize(earlier + queries);
       for_each_block(queries, scanner.block_size(), Workers(control), [&](Block block) {
         Scratch<S> distances(block.size, points.rows());
-        scanner.scan(embeddings[f].middleRows(block.first, block.size), *distances);
+        scanner.scan(embeddings[f].dense.middleRows(block.first, block.size), *distances);
         for (Index i = 0; i < block.size; ++i) {
           const Link& link = fold.tested[block.first + i];
           const S own =

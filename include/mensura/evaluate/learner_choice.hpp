@@ -25,7 +25,7 @@ class AnyLearner {
           return Fitted<AnyMetric<S>>{std::move(metric), std::move(report)};
         }) {}
 
-  /// Rows that are not a `Matrix<S>` are copied into one.
+  /// Rows that are not a `Matrix<S>` are copied into one, sparse ones with their zeros.
   template <RowDataOf<S> X>
   [[nodiscard]] Fitted<AnyMetric<S>> fit(const X& rows, const Labels& labels,
                                          const Control& control = {}) const {
@@ -113,8 +113,9 @@ template <std::ranges::random_access_range Candidates, RowData X>
   requires LabelLearner<std::ranges::range_value_t<Candidates>, typename X::Scalar>
 auto choose_learner(const Candidates& candidates, const X& rows, const Labels& labels,
                     const Tuning& tuning = {}, const Control& control = {}) {
-  return detail::choose_on_folds(candidates, rows, detail::plain_folds(rows), labels, tuning,
-                                 control);
+  return detail::choose_on_folds(
+      candidates, rows, detail::plain_folds<std::ranges::range_value_t<Candidates>, Labels>(rows),
+      labels, tuning, control);
 }
 
 }  // namespace mensura

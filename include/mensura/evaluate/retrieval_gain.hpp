@@ -120,13 +120,12 @@ RetrievalValidation validate_new_classes(const L& learner, Index rows, const Row
                                          const Labels& labels, std::span<const Split> splits,
                                          const Control& control) {
   check_one_per_row(labels.size(), rows, "labels");
-  FoldRows<S> fold;
+  std::optional<std::invoke_result_t<RowsFor, Split>> fold;
   const auto fit = [&](const Split& split) {
-    fold = rows_for(split);
-    return learner.fit(fold.train, labels.select(split.train), control);
+    return learner.fit(fold.emplace(rows_for(split)).train, labels.select(split.train), control);
   };
   const auto score = [&](const auto& metric, const Split& split) {
-    return evaluate_retrieval(metric, fold.test, labels.select(split.test), {}, control);
+    return evaluate_retrieval(metric, fold->test, labels.select(split.test), {}, control);
   };
   return validate_retrieval<S>(splits, labels, &QueryScores::map_at_r, fit, score);
 }
@@ -140,7 +139,7 @@ RetrievalValidation cross_validate_retrieval(const L& learner, const X& rows, co
                                              std::span<const Split> splits,
                                              const Control& control = {}) {
   return detail::validate_new_classes<typename X::Scalar>(
-      learner, rows.rows(), detail::plain_folds(rows), labels, splits, control);
+      learner, rows.rows(), detail::plain_folds<L, Labels>(rows), labels, splits, control);
 }
 
 /// The same for splits of the queries, such as those of `match_folds`. The test queries rank all

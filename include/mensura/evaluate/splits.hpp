@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <mensura/core/labels.hpp>
+#include <mensura/core/parallel.hpp>
 #include <mensura/core/random.hpp>
 #include <mensura/core/rows.hpp>
 #include <mensura/numeric/copies.hpp>
@@ -50,12 +51,14 @@ template <Real S>
 std::vector<Index> leading_copies(const Rows<S>& rows, const Labels& labels) {
   std::unordered_map<std::uint64_t, Index> group_of;
   std::vector<std::vector<Index>> groups;
-  rows.in_blocks([&](const Matrix<S>& block, Index first) {
-    for (Index i = 0; i < block.rows(); ++i) {
-      const std::uint64_t hash = hash_of(row_span(block, i), labels.codes()[first + i]);
+  const std::vector<Index> all = first_indices(rows.rows());
+  for_each_block(rows.rows(), rows_per_block, 1, [&](Block block) {
+    const Points<S> points = rows.hold(std::span(all).subspan(block.first, block.size));
+    for (Index i = 0; i < block.size; ++i) {
+      const std::uint64_t hash = hash_of_row(points, i, labels.codes()[block.first + i]);
       const auto [entry, is_new] = group_of.emplace(hash, std::ssize(groups));
       if (is_new) groups.emplace_back();
-      groups[entry->second].push_back(first + i);
+      groups[entry->second].push_back(block.first + i);
     }
   });
   std::vector<Index> leaders(rows.rows());

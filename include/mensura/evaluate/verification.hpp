@@ -132,7 +132,7 @@ Verification evaluate_verification(const M& model, const X& rows, const Pairs& p
   std::vector<double> distances(pairs.size());
   detail::for_each_block(pairs.size(), 4096, workers, [&](detail::Block block) {
     for (Index i = block.first; i < block.first + block.size; ++i) {
-      distances[i] = detail::separate(separation, points, pairs[i].first, pairs[i].second);
+      distances[i] = detail::separate(separation, points, pairs[i].first, points, pairs[i].second);
     }
   });
   return {distances, pairs};

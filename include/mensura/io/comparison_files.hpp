@@ -8,8 +8,8 @@
 namespace mensura {
 namespace detail {
 
-/// Reads pairs or triplets. Each has four roles: three that it must have, and a weight.
-template <OneOf<Pair, Triplet> Item>
+/// Reads pairs, triplets or quadruplets. Each has some roles that it must have, and then a weight.
+template <OneOf<Pair, Triplet, Quadruplet> Item>
 class ComparisonReader {
  public:
   ComparisonReader(const InputFile& file, const DataFile& data, CsvOptions options)
@@ -20,7 +20,7 @@ class ComparisonReader {
   }
 
   FromFile<Comparisons<Item>> read() {
-    std::array<std::vector<double>, 4> values;  // By role.
+    ByRole values;
     if (file_.table) {
       const std::vector<std::string> columns = assign_roles();
       read_row_columns(columns, values);
@@ -42,9 +42,11 @@ class ComparisonReader {
                         "; it must be a whole number from ", least, " to ", greatest);
       };
       const auto row = [&](std::size_t role) { return whole(role, 0, data_rows_ - 1); };
-      const double weight = values[3].empty() ? 1 : values[3][i];
+      const double weight = values[required].empty() ? 1 : values[required][i];
       if constexpr (are_pairs) {
         items.push_back({row(0), row(1), whole(2, -1, 1) == 1, weight});
+      } else if constexpr (required == 4) {
+        items.push_back({row(0), row(1), row(2), row(3), weight});
       } else {
         items.push_back({row(0), row(1), row(2), weight});
       }
@@ -54,10 +56,23 @@ class ComparisonReader {
 
  private:
   static constexpr bool are_pairs = std::same_as<Item, Pair>;
-  static constexpr std::size_t row_roles = are_pairs ? 2 : 3;
-  static constexpr std::array roles = are_pairs
-                                          ? std::array{"first", "second", "similar", "weight"}
-                                          : std::array{"anchor", "positive", "negative", "weight"};
+  static constexpr std::size_t row_roles = std::tuple_size_v<decltype(rows_of(Item{}))>;
+  static constexpr Index required = std::max<Index>(row_roles, 3);
+  static constexpr std::array roles = [] {
+    if constexpr (required == 4) {
+      return std::array{"near_first", "near_second", "far_first", "far_second", "weight"};
+    } else {
+      return are_pairs ? std::array{"first", "second", "similar", "weight"}
+                       : std::array{"anchor", "positive", "negative", "weight"};
+    }
+  }();
+  using ByRole = std::array<std::vector<double>, required + 1>;
+
+  static std::string required_roles() {
+    std::string list = roles[0];
+    for (Index role = 1; role < required; ++role) list += concat(", ", roles[role]);
+    return list;
+  }
 
   /// A first line is a row if it begins with two ids or is all numbers, and a header if it has a
   /// role.
@@ -75,18 +90,19 @@ class ComparisonReader {
       for (const char* const role : roles)
         header = is_word(cell.text, role) && !header ? true : header;
     }
-    if (first[0] != "0" || first[1] != "1" || first[2] != "2") return;
+    if (first[0] != "0" || first[1] != "1" || first[2] != "2" || (required == 4 && first[3] != "3"))
+      return;
     header = are_pairs;  // As pandas names columns; no pair has a 2 there.
     if (!are_pairs)
-      text.doubt(
-          first.line,
-          "0, 1, 2 was taken as a triplet; if it is a header, write anchor, positive, negative");
+      text.doubt(first.line,
+                 concat(required == 4 ? "0, 1, 2, 3" : "0, 1, 2", " was taken as a ", name_of<Item>,
+                        "; if it is a header, write ", required_roles()));
   }
 
   void check_width(Index columns) const {
-    if (columns == 3 || columns == 4) return;
-    fail<FileError>(file_.report.name, ": has ", columns, " columns; it must have ", roles[0], ", ",
-                    roles[1], ", ", roles[2], " and perhaps weight");
+    if (columns == required || columns == required + 1) return;
+    fail<FileError>(file_.report.name, ": has ", columns, " columns; it must have ",
+                    required_roles(), " and perhaps weight");
   }
 
   /// The column of each role: the one of that name, else the next that has no role's name.
@@ -101,13 +117,14 @@ class ComparisonReader {
       columns[role] = *named;
       others.erase(named);
     }
-    const bool has_all_names = std::count(columns.begin(), columns.begin() + 3, "") == 0;
-    if (!has_all_names) check_width(width - (columns[3].empty() || width > 3 ? 0 : 1));
+    const bool has_all_names = std::count(columns.begin(), columns.begin() + required, "") == 0;
+    if (!has_all_names)
+      check_width(width - (columns[required].empty() || width > required ? 0 : 1));
     for (std::size_t role = 0; role < roles.size() && !others.empty(); ++role) {
       if (!columns[role].empty()) continue;
       const ColumnSurvey& next = file_.table->surveys[file_.table->position_of(others[0])];
-      if (role == 3 && (width > 4 || next.has_text)) break;
-      if (role == 3 && file_.report.layout.header == true)
+      if (role == required && (width > required + 1 || next.has_text)) break;
+      if (role == required && file_.report.layout.header == true)
         file_.warn(Warning::Kind::doubtful_layout, 1,
                    quoted_text(others[0]) +
                        " was taken as the weight; if it is none, name it in the ignore option");
@@ -116,7 +133,7 @@ class ComparisonReader {
     }
     file_.report.layout.ignore.insert(file_.report.layout.ignore.end(), others.begin(),
                                       others.end());
-    if (columns[3].empty()) columns.pop_back();
+    if (columns[required].empty()) columns.pop_back();
     return columns;
   }
 
@@ -127,8 +144,7 @@ class ComparisonReader {
   }
 
   /// The cells are ids, unless none of them is one and all are numbers.
-  void read_row_columns(const std::vector<std::string>& columns,
-                        std::array<std::vector<double>, 4>& values) const {
+  void read_row_columns(const std::vector<std::string>& columns, ByRole& values) const {
     std::array<Labels, row_roles> cells;
     bool are_ids = false;
     for (std::size_t role = 0; role < row_roles && finder_.ids().size() > 0; ++role) {
@@ -162,6 +178,13 @@ FromFile<Pairs> read_pairs(const InputFile& file, const DataFile& data,
 template <std::same_as<Triplet> Item = Triplet>
 FromFile<Triplets> read_triplets(const InputFile& file, const DataFile& data,
                                  const CsvOptions& options = {}) {
+  return detail::ComparisonReader<Item>(file, data, options).read();
+}
+
+/// The same from the columns near_first, near_second, far_first, far_second and perhaps weight.
+template <std::same_as<Quadruplet> Item = Quadruplet>
+FromFile<Quadruplets> read_quadruplets(const InputFile& file, const DataFile& data,
+                                       const CsvOptions& options = {}) {
   return detail::ComparisonReader<Item>(file, data, options).read();
 }
 

@@ -92,6 +92,17 @@ class DataFile {
 
   [[nodiscard]] bool is_table() const { return file_.table != nullptr; }
 
+  /// Whether `rows` holds only the non-zeros: for LIBSVM or sparse ARFF of over 512 columns, where
+  /// at most an eighth of the cells are given.
+  MENSURA_LAZY
+  [[nodiscard]] bool is_sparse() const {
+    if (!file_.table || !file_.table->text.is_sparse || encoding_) return false;
+    Index given = 0;
+    for (const Index j : positions())
+      given += j >= 0 ? file_.table->surveys[j].numbers + file_.table->surveys[j].words : 0;
+    return detail::is_worth_keeping_sparse(size(), width(), given);
+  }
+
   /// Whether the rows need a `TableEncoder`. For an array, that takes a pass over it.
   template <std::same_as<double> S = double>
   [[nodiscard]] bool has_text_or_gaps() const {
@@ -125,6 +136,10 @@ class DataFile {
                   encoding_->encoder.encode<S>(encoding_->frame, {.threads = 1})),
               name};
     if (!file_.table) return {std::make_shared<const detail::ArrayRows<S>>(file_.array), name};
+    if (is_sparse())
+      return {std::make_shared<const detail::Points<S>>(
+                  detail::table_nonzeros<S>(*file_.table, positions(), size())),
+              name};
     return {std::make_shared<const Matrix<S>>(
                 detail::table_numbers<S>(*file_.table, positions(), size())),
             name};

@@ -14,13 +14,16 @@ class FileRows {
  public:
   using Scalar = S;
 
-  template <RowData X>
+  template <class X>
+    requires RowData<X> || std::same_as<X, detail::Points<S>>
   FileRows(const std::shared_ptr<const X>& rows, const std::string& name)
       : name_(std::make_shared<const std::string>(name)),
         rows_(detail::Rows<S>(*rows, *name_).keeping(rows)) {}
 
   [[nodiscard]] Index rows() const { return rows_.rows(); }
   [[nodiscard]] Index cols() const { return rows_.cols(); }
+  /// For the library.
+  [[nodiscard]] const detail::SparseBlock<S>* sparse() const { return rows_.sparse(); }
 
   void read(Index first, View<S> out) const {
     detail::check_read(*this, first, out, *name_);

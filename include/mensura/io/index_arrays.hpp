@@ -33,19 +33,13 @@ struct IndexArrays {
 
   // The readers throw DataError.
 
-  [[nodiscard]] const Integers& integers(const std::string& name) const {
-    const auto* const values = std::get_if<Integers>(&bundle.at(name, 1).values);
-    if (values == nullptr) fail<DataError>("array \"", name, "\" must hold integers");
-    return *values;
-  }
-
   /// Each from 0 to below `end`.
   [[nodiscard]] const Integers& integers_below(const std::string& name, std::int64_t end) const {
-    for (const std::int64_t value : integers(name)) {
+    for (const std::int64_t value : bundle.integers(name)) {
       if (value < 0 || value >= end)
         fail<DataError>("array \"", name, "\" holds ", value, ", which is out of range");
     }
-    return integers(name);
+    return bundle.integers(name);
   }
 
   /// Where each of the runs ends that `total` entries are cut into.

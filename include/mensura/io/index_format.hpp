@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 
+#include <mensura/core/sparse_arrays.hpp>
 #include <mensura/io/index_arrays.hpp>
 #include <mensura/search/point_store.hpp>
 #include <mensura/search/row_ids.hpp>
 
-// An index file as an .npz archive. The embeddings pass between the pages and the file with no
+// An index file as an .npz archive. Dense embeddings pass between the pages and the file with no
 // copy of them all.
 
 namespace mensura::detail {
@@ -44,6 +45,9 @@ void write_index(std::ostream& out, const Bundle& model, const StoredIndex<S>& i
   arrays.bundle.set_text("id_type", std::string(to_string(ids.type)));
   if (ids.type == IdType::text) arrays.set_texts("ids", ids.texts);
   set_contents(arrays, contents);
+  if (store.is_sparse())
+    set_nonzeros(arrays.bundle, "embeddings",
+                 store.points_at(first_indices(store.size())).nonzeros());
 
   ZipWriter zip(out);
   zip.add(std::string(index_mark), {encode_npy({}, Integers{index_format_version})});
@@ -56,10 +60,13 @@ void write_index(std::ostream& out, const Bundle& model, const StoredIndex<S>& i
     zip.add("ids.npy",
             {encode_npy_header(type, {store.size()}), bytes_of<std::int64_t>(ids.integers)});
   }
-  const std::string header = encode_npy_header(npy_type<S>(), {store.size(), width});
-  std::vector<std::string_view> pieces{header};
-  for (const Page<S>& page : store.pages) pieces.push_back(bytes_of<S>(values_of(*page.points)));
-  zip.add("embeddings.npy", pieces);
+  if (!store.is_sparse()) {
+    const std::string header = encode_npy_header(npy_type<S>(), {store.size(), width});
+    std::vector<std::string_view> pieces{header};
+    for (const Page<S>& page : store.pages)
+      pieces.push_back(bytes_of<S>(values_of(page.points->dense)));
+    zip.add("embeddings.npy", pieces);
+  }
   out << npz_comment(zip.finish(npz_comment_size));
 }
 MENSURA_COMPILED(write_index);
@@ -74,18 +81,6 @@ ZipDirectory index_directory(const InputFile& file) {
   if (is_model_archive(directory)) file.refuse("is a model file, not an index file");
   if (!is_index_archive(directory)) file.refuse("is an .npz archive, but no index file");
   return directory;
-}
-
-/// Gives what `read()` does, and turns what that finds wrong with the contents into a FileError.
-template <std::invocable Read>
-auto naming_file(const InputFile& file, const Read& read) try {
-  return read();
-} catch (const FileError&) {
-  throw;
-} catch (const Stopped&) {
-  throw;
-} catch (const Error& error) {
-  file.refuse(error.what());
 }
 
 MENSURA_LAZY
@@ -108,7 +103,7 @@ IndexInfo read_index_info(const InputFile& file) {
 }
 MENSURA_COMPILED_LAZY(read_index_info);
 
-/// All but the embeddings.
+/// All but dense embeddings.
 MENSURA_LAZY
 IndexArrays<> read_index_arrays(const InputFile& file, const ZipDirectory& directory) {
   IndexArrays arrays;
@@ -146,15 +141,18 @@ PointStore<S> read_points(const InputFile& file, const ZipMember& member, Index 
   };
   std::vector<Piece> pieces(ceil_divide(rows, points_per_page));
   const std::uint64_t row_size = width * header.item_size;
-  const auto read = [&](Index first, View<S> out, const Workers&) {
-    const std::string bytes =
-        file.read(member.offset + header.data_offset + first * row_size, out.rows() * row_size);
+  const auto read = [&](Block block, const Workers&) -> Points<S> {
+    Matrix<S> out(block.size, width);
+    const std::string bytes = file.read(member.offset + header.data_offset + block.first * row_size,
+                                        out.rows() * row_size);
     decode_npy_numbers(header, bytes, out.data());
     const bool is_sound = all_finite<S>(values_of(out));
     if (!is_sound) std::ranges::fill(values_of(out), S(0));  // The checksum may tell why.
-    pieces[first / points_per_page] = {crc32(bytes), bytes.size(), is_sound};
+    pieces[block.index] = {crc32(bytes), bytes.size(), is_sound};
+    return out;
   };
-  PointStore<S> store = with_added<S>({.is_euclidean = true}, {rows, width, read}, workers);
+  PointStore<S> store = with_added<S>({.is_euclidean = true},
+                                      {rows, static_cast<double>(rows * width), read}, workers);
   std::uint32_t crc = crc32(std::string_view(start).substr(0, header.data_offset));
   for (const Piece& piece : pieces) crc = crc32_joined(crc, piece.crc, piece.size);
   check_npz_member(file, member, crc);
@@ -192,14 +190,17 @@ LoadedIndex<S> read_index(const InputFile& file, const Workers& workers) {
     if (ids.type == IdType::text) {
       ids.texts = arrays.texts("ids");
     } else if (ids.type != IdType::numbers) {
-      ids.integers = arrays.integers("ids");
+      ids.integers = arrays.bundle.integers("ids");
     }
     IndexContents contents = contents_in(arrays, std::move(model.metadata));
     check_contents(contents, rows);
     const ZipMember* const embeddings = find_array(directory, "embeddings");
-    if (embeddings == nullptr) fail<DataError>("has no array \"embeddings\"");
+    const Index width = model.metric.output_dimension();
     PointStore<S> store =
-        read_points<S>(file, *embeddings, rows, model.metric.output_dimension(), workers);
+        embeddings != nullptr
+            ? read_points<S>(file, *embeddings, rows, width, workers)
+            : store_of<S>(nonzeros_in<S>(arrays.bundle, "embeddings", width), workers);
+    check_one_per_row(store.size(), rows, "embeddings");
     file.check_unchanged();
     return {
         model.metric, {std::move(store), std::move(numbers), std::move(ids)}, std::move(contents)};

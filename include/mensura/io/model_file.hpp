@@ -82,6 +82,7 @@ inline void check_metadata(const Metadata& metadata, Index inputs) {
 /// Whether the bundle of a metric has a part that version 1 does not know.
 inline bool has_part_of_version_2(const Bundle& bundle) {
   return std::ranges::any_of(bundle.arrays(), [&](const auto& entry) {
+    if (entry.first.ends_with("landmarks.ends")) return true;
     if (!entry.first.ends_with("kind") && !entry.first.ends_with("kernel.name")) return false;
     const std::string& name = bundle.text(entry.first);
     return name == "joined" || name == "robust_euclidean" || name == "exponential" ||

@@ -29,12 +29,17 @@ void add_arrays(ZipWriter<>& zip, const Bundle& bundle) {
 }
 
 MENSURA_LAZY
-std::string encode_npz(const Bundle& bundle) {
-  std::ostringstream out;
-  out.exceptions(std::ios::badbit);  // Or it would swallow a lack of memory.
+void write_npz(std::ostream& out, const Bundle& bundle) {
   ZipWriter zip(out);
   add_arrays(zip, bundle);
   out << npz_comment(zip.finish(npz_comment_size));
+}
+
+MENSURA_LAZY
+std::string encode_npz(const Bundle& bundle) {
+  std::ostringstream out;
+  out.exceptions(std::ios::badbit);  // Or it would swallow a lack of memory.
+  write_npz(out, bundle);
   std::string archive = std::move(out).str();
   if (static_cast<double>(archive.size()) > largest_npz || bundle.arrays().size() >= 0xFFFF)
     fail<FileError>("the model is beyond a model file's limits of 4 GiB and 65,534 arrays");
@@ -101,6 +106,27 @@ void read_array(const InputFile& file, const ZipMember& member, Bundle& bundle) 
              decode_npy(bytes, concat(file.name(), ", ", member.name)));
 }
 
+MENSURA_LAZY
+Bundle read_arrays(const InputFile& file, const ZipDirectory& directory) {
+  check_npz_comment(file, directory);
+  Bundle bundle;
+  for (const ZipMember& member : directory.members) read_array(file, member, bundle);
+  file.check_unchanged();
+  return bundle;
+}
+
+/// Gives what `read()` does, and turns what that finds wrong with the contents into a FileError.
+template <std::invocable Read>
+auto naming_file(const InputFile& file, const Read& read) try {
+  return read();
+} catch (const FileError&) {
+  throw;
+} catch (const Stopped&) {
+  throw;
+} catch (const Error& error) {
+  file.refuse(error.what());
+}
+
 /// Reads a model that `encode_npz` or `numpy.savez` wrote. Throws FileError for anything else,
 /// without reading it whole.
 MENSURA_LAZY
@@ -111,11 +137,7 @@ Bundle decode_model_archive(const InputFile& file) {
   if (!is_model_archive(directory)) file.refuse("is an .npz archive, but no model file");
   if (static_cast<double>(file.size()) > largest_npz)
     file.refuse("is larger than the limit of 4 GiB");
-  check_npz_comment(file, directory);
-  Bundle bundle;
-  for (const ZipMember& member : directory.members) read_array(file, member, bundle);
-  file.check_unchanged();
-  return bundle;
+  return read_arrays(file, directory);
 }
 MENSURA_COMPILED_LAZY(decode_model_archive);
 

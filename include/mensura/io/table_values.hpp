@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mensura/core/sparse_block.hpp>
 #include <mensura/io/table_columns.hpp>
 
 // The numbers and the labels in a table's columns.
@@ -49,20 +50,17 @@ class BadCells {
   std::string message_;
 };
 
-/// The first `rows` of the columns at `positions`, where -1 stands for a column of zeros.
-template <Real S>
-Matrix<S> table_numbers(const TableColumns& table, const std::vector<Index>& positions,
-                        Index rows) {
-  const Index cols = std::ssize(positions);
-  check_matrix_fits<S>(rows, cols, table.text.name);
+/// Calls `put(row, column, value)` for the cells that the first `rows` have in the columns at
+/// `positions`, where -1 stands for none; and `end_row()` after each row.
+template <Real S, std::invocable<Index, Index, S> Put, std::invocable EndRow>
+void read_numbers(const TableColumns& table, const std::vector<Index>& positions, Index rows,
+                  const Put& put, const EndRow& end_row) {
   // The result's columns that each of the file's goes to, as a linked list.
   std::vector<Index> first_use(table.surveys.size(), -1);
-  std::vector<Index> next_use(cols, -1);
-  for (Index j = 0; j < cols; ++j) {
+  std::vector<Index> next_use(positions.size(), -1);
+  for (Index j = 0; j < std::ssize(positions); ++j) {
     if (positions[j] >= 0) next_use[j] = std::exchange(first_use[positions[j]], j);
   }
-  Matrix<S> values(rows, cols);
-  std::fill_n(values.data(), values.size(), S(0));
   BadCells bad(table);
   TextCursor at = table.text.body;
   TextRecord record;
@@ -75,13 +73,37 @@ Matrix<S> table_numbers(const TableColumns& table, const std::vector<Index>& pos
         continue;
       }
       for (Index j = first_use[cell.position]; j >= 0; j = next_use[j])
-        values(i, j) = static_cast<S>(*value);
+        put(i, j, static_cast<S>(*value));
     }
+    end_row();
   }
   bad.check();
+}
+
+/// Those cells as a matrix, with zeros for the rest.
+template <Real S>
+Matrix<S> table_numbers(const TableColumns& table, const std::vector<Index>& positions,
+                        Index rows) {
+  check_matrix_fits<S>(rows, std::ssize(positions), table.text.name);
+  Matrix<S> values(rows, std::ssize(positions));
+  std::fill_n(values.data(), values.size(), S(0));
+  read_numbers<S>(
+      table, positions, rows, [&](Index i, Index j, S value) { values(i, j) = value; }, [] {});
   return values;
 }
 MENSURA_COMPILED(table_numbers);
+
+/// The same without the zeros.
+template <Real S>
+SparseBlock<S> table_nonzeros(const TableColumns& table, const std::vector<Index>& positions,
+                              Index rows) {
+  SparseBlock<S> block(std::ssize(positions));
+  read_numbers<S>(
+      table, positions, rows, [&](Index /*row*/, Index j, S value) { block.add(j, value); },
+      [&] { block.end_row(); });
+  return block.sorted();
+}
+MENSURA_COMPILED(table_nonzeros);
 
 /// Throws FileError at a missing label that no option provides for.
 MENSURA_LAZY

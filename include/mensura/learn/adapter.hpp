@@ -60,9 +60,11 @@ struct StackedMatches {
 };
 
 template <Real S>
-void warn_of_zero_rows(const Rows<S>& rows, const Control& control, Report& report) {
+void warn_of_zero_rows(const ShardedRows<S>& rows, const Control& control, Report& report) {
+  const std::vector<Index> own =
+      plain_cosine<S>(rows.cols()).zero_rows(Rows<S>(rows), {.threads = control.threads});
   warn(report, Warning::Kind::zero_rows,
-       std::ssize(plain_cosine<S>(rows.cols()).zero_rows(rows, {.threads = control.threads})),
+       std::llround(rows.shard().sum(static_cast<double>(own.size()))),
        "rows of zeros, which have no cosine and rank as if it were 0.5");
 }
 
@@ -70,10 +72,12 @@ void warn_of_zero_rows(const Rows<S>& rows, const Control& control, Report& repo
 template <Real S>
 class AdapterFit {
  public:
-  AdapterFit(const Adapter& options, const Rows<S>& rows, const Control& control)
+  AdapterFit(const Adapter& options, const ShardedRows<S>& rows, const Control& control)
       : options_(options),
         control_(control),
-        rows_(held_or_streamed(AnyMetric<S>(plain_cosine<S>(rows.cols())), rows, Workers(control))),
+        rows_(held_or_streamed(AnyMetric<S>(plain_cosine<S>(rows.cols())), rows.as_dense(),
+                               Workers(control)),
+              rows.shard()),
         checked_(rows_, Scaling::none, Workers(control), report_) {
     drop_warning(report_, Warning::Kind::constant_columns);
     warn_of_zero_rows(rows, control, report_);
@@ -82,7 +86,9 @@ class AdapterFit {
   Fitted<Normalized<AnyMetric<S>>> run(const Labels& labels) {
     check_class_mates(labels, checked_, report_);
     // A batch that holds most classes has its hard negatives already.
-    return learn(labels, 4 * count_filled_classes(labels) > options_.batch_size);
+    return learn(labels, 4 * (rows_.shard().team != nullptr ? labels.class_count()
+                                                            : count_filled_classes(labels)) >
+                             options_.batch_size);
   }
 
   template <class Item>
@@ -122,13 +128,12 @@ class AdapterFit {
                                          bool may_need_hard_negatives) {
     drop_warning(report_, Warning::Kind::embeddings);
     AnyMetric<S> map = Euclidean<S>(rows_.cols());
-    Shard{}.unless_stopped(
+    rows_.shard().unless_stopped(
         report_,
         [&] {
           const AdapterTrainer<S> trainer(options_, checked_, rows_, control_, report_);
           Choice choice{options_.hard_negatives.value_or(0), {options_.steps.value_or(0)}};
-          if (!options_.steps)
-            choice = choose_on_held_out(trainer, supervision, may_need_hard_negatives);
+          if (!options_.steps) choice = choose_steps(trainer, supervision, may_need_hard_negatives);
           const Index steps = choose(options_.steps, choice.checkpoint.step, "steps", report_);
           const Index hard =
               choose(options_.hard_negatives, choice.hard_negatives, "hard_negatives", report_);
@@ -142,10 +147,34 @@ class AdapterFit {
     return {Normalized(options_.dimensions ? narrowed(map) : map), std::move(report_)};
   }
 
+  /// The processes of a team all choose on the same sample of their rows, and so choose alike.
   template <class Supervision>
-  Choice choose_on_held_out(const AdapterTrainer<S>& trainer, const Supervision& supervision,
-                            bool may_need_hard_negatives) {
-    const HoldOut<Supervision> held_out(rows_, supervision,
+  Choice choose_steps(const AdapterTrainer<S>& trainer, const Supervision& supervision,
+                      bool may_need_hard_negatives) {
+    if constexpr (std::same_as<Supervision, Labels>) {
+      if (const Shard& shard = rows_.shard(); shard.team != nullptr) {
+        Random random(control_.seed);
+        std::vector<Index> sample =
+            random.sample(shard.total, std::min(shard.total, (Index{1} << 24) / rows_.cols() + 1));
+        std::sort(sample.begin(), sample.end());
+        const Matrix<S> rows = rows_.gather_from_team(sample);
+        const Choice own = choose_on_held_out(trainer, Rows<S>(rows),
+                                              classes_from_team(supervision, sample, shard),
+                                              may_need_hard_negatives);
+        // Other processors round otherwise, and could tip the choice.
+        std::array chosen{static_cast<double>(own.hard_negatives),
+                          static_cast<double>(own.checkpoint.step)};
+        shard.max_all(chosen);
+        return {std::llround(chosen[0]), {std::llround(chosen[1])}};
+      }
+    }
+    return choose_on_held_out(trainer, rows_, supervision, may_need_hard_negatives);
+  }
+
+  template <class Supervision>
+  Choice choose_on_held_out(const AdapterTrainer<S>& trainer, const Rows<S>& rows,
+                            const Supervision& supervision, bool may_need_hard_negatives) {
+    const HoldOut<Supervision> held_out(rows, supervision,
                                         {.tested = 750, .goal = options_.goal, .most_tested = 1200},
                                         control_.seed);
     if (held_out.folds().empty()) {
@@ -161,7 +190,7 @@ class AdapterFit {
     Choice best;
     double untrained = 0;
     for (const Index hard : counts) {
-      const std::vector<Checkpoint> history = trainer.validate(rows_, held_out, hard, control_);
+      const std::vector<Checkpoint> history = trainer.validate(rows, held_out, hard, control_);
       const VoteErrors& start = history.at(0).errors;
       untrained = start.mean();
       if (hard == counts[0]) best = {hard, history[0]};
@@ -192,9 +221,9 @@ class AdapterFit {
     const Normalized<AnyMetric<S>> unit(map);
     const Workers workers = Workers(control_).unstoppable();
     Random random(control_.seed);
-    const Index count = std::min<Index>(rows_.rows(), (Index{1} << 23) / rows_.cols() + 1);
-    const Matrix<S> points =
-        embed_rows(unit, Rows<S>(rows_.gather(random.sample(rows_.rows(), count))), workers);
+    const Index count = std::min<Index>(rows_.shard().total, (Index{1} << 23) / rows_.cols() + 1);
+    const Matrix<S> points = embed_rows(
+        unit, Rows<S>(rows_.gather_from_team(random.sample(rows_.shard().total, count))), workers);
     Report unused;
     const TrainingRows<S> centred(Rows<S>(points), Scaling::none, workers, unused);
     const Index wanted = options_.dimensions.value_or(1);
@@ -209,12 +238,12 @@ class AdapterFit {
   const Adapter& options_;
   const Control& control_;
   Report report_;
-  Rows<S> rows_;  // At length 1.
+  ShardedRows<S> rows_;  // At length 1.
   TrainingRows<S> checked_;
 };
 
 template <Real S, class Supervision>
-Fitted<Normalized<AnyMetric<S>>> fit_adapter(const Adapter& options, const Rows<S>& rows,
+Fitted<Normalized<AnyMetric<S>>> fit_adapter(const Adapter& options, const ShardedRows<S>& rows,
                                              const Supervision& supervision,
                                              const Control& control) {
   check_at_least(options.dimensions, 1, "Adapter::dimensions");
@@ -230,6 +259,7 @@ Fitted<Normalized<AnyMetric<S>>> fit_adapter(const Adapter& options, const Rows<
     fail<OptionError>(
         "Adapter::query_only leaves the documents as they are, so it cannot cut their dimensions");
   if (rows.cols() == 0) fail<DataError>("rows: they have no columns");
+  if (rows.is_sparse()) check_width(rows, rows.cols());
   return AdapterFit<S>(options, rows, control).run(supervision);
 }
 MENSURA_COMPILED(fit_adapter, Labels);
@@ -243,7 +273,8 @@ template <RowData X, OneOf<Labels, Pairs, Triplets> Supervision>
 Fitted<Normalized<AnyMetric<typename X::Scalar>>> Adapter::fit(const X& rows,
                                                                const Supervision& supervision,
                                                                const Control& control) const {
-  return detail::fit_adapter(*this, detail::Rows<typename X::Scalar>(rows), supervision, control);
+  return detail::fit_adapter<typename X::Scalar>(*this, detail::Rows<typename X::Scalar>(rows),
+                                                 supervision, control);
 }
 
 template <RowData Q, RowDataOf<typename Q::Scalar> D>
@@ -252,8 +283,8 @@ Fitted<Normalized<AnyMetric<typename Q::Scalar>>> Adapter::fit(const Q& queries,
                                                                const Control& control) const {
   using Rows = detail::Rows<typename Q::Scalar>;
   const detail::StackedRows stacked(Rows(queries, "queries"), Rows(documents, "documents"));
-  return detail::fit_adapter(*this, Rows(stacked),
-                             detail::StackedMatches{&matches, documents.rows()}, control);
+  return detail::fit_adapter<typename Q::Scalar>(
+      *this, Rows(stacked), detail::StackedMatches{&matches, documents.rows()}, control);
 }
 
 }  // namespace mensura

@@ -26,6 +26,8 @@ class AdaptiveRkmlAccumulator;
 /// `Rkml` whose kernel learns its own metric, after the recursive feature machine (Radhakrishnan
 /// and others, Science 2024). A first regression shows in which directions the targets change; the
 /// rows are stretched along those; and a second regression is solved on the result.
+///
+/// Sparse rows are not stretched: a sample says nothing of most of their columns.
 struct AdaptiveRkml {
   /// `exponential` stretches along any direction. `laplacian` only weighs the columns, which suits
   /// targets that thresholds decide. An empty bandwidth is twice the mapped rows' mean distance.
@@ -56,10 +58,10 @@ namespace detail {
 
 /// The learner for rows like `sample` once they are mapped.
 template <Real S>
-Rkml regression_after(const AnyMetric<S>& map, const Matrix<S>& sample, const Kernel& kernel,
+Rkml regression_after(const AnyMetric<S>& map, const Rows<S>& sample, const Kernel& kernel,
                       const AdaptiveRkml& options, const Control& control) {
   Random random(control.seed);
-  const Matrix<S> mapped = map.embed(sample, {.threads = control.threads});
+  const Points<S> mapped = embed_points(map, sample, Workers(control).unstoppable());
   const double distance =
       typical_distance<S>(kernel, Rows(mapped), Scaler<S>(mapped.cols()), random);
   return {.kernel = kernel.with_bandwidth(kernel.bandwidth().value_or(2 * distance)),
@@ -74,16 +76,16 @@ Rkml regression_after(const AnyMetric<S>& map, const Matrix<S>& sample, const Ke
 template <Real S>
 class KernelAdaptation {
  public:
-  KernelAdaptation(const AdaptiveRkml& options, const Rows<S>& rows, RegressionTargets targets,
-                   const Control& control)
+  KernelAdaptation(const AdaptiveRkml& options, const ShardedRows<S>& rows,
+                   RegressionTargets targets, const Control& control)
       : options_(options),
         rows_(rows),
         control_(control),
-        scaler_(std::max<Index>(rows.cols(), 1)) {
+        scaler_(TrainingRows<S>(rows, options.scaling, Workers(control), report_)
+                    .scaler_keeping_zeros()),
+        sample_(typical_rows(rows, control.seed)) {
+    if (rows.is_sparse()) return;
     const Workers workers(control);
-    Report repeated;  // By the regression.
-    scaler_ = TrainingRows<S>(rows, options.scaling, workers, repeated).scaler();
-    sample_ = typical_rows(rows, control.seed);
     Rkml first = regression(Kernel::exponential(), Euclidean(scaler_), 1000);
     first.landmarks = std::min<Index>(first.landmarks.value_or(0), 1000);
     first.scaling = options.scaling;
@@ -91,11 +93,11 @@ class KernelAdaptation {
     report_ = std::move(report);
     drop_warning(report_, Warning::Kind::option_reduced);
 
-    Matrix<S> points = sample_;
+    Matrix<S> points = sample_.read_all();
     fitted.scaler().apply(points);
     const bool diagonal_only =
         options.kernel.kind() == Kernel::Kind::laplacian || rows.cols() > most_mixed_columns;
-    Shard{}.unless_stopped(
+    rows.shard().unless_stopped(
         report_,
         [&] {
           products_ = gradient_outer_products(fitted, points, diagonal_only, control.seed, workers);
@@ -103,7 +105,7 @@ class KernelAdaptation {
         [] {});
   }
 
-  [[nodiscard]] const Matrix<S>& sample() const { return sample_; }
+  [[nodiscard]] const Rows<S>& sample() const { return sample_; }
   [[nodiscard]] const Report& report() const { return report_; }
 
   /// From raw rows to those that `kernel` sees, which have a spread of 1. For the sums G of the
@@ -137,15 +139,16 @@ class KernelAdaptation {
   [[nodiscard]] Rkml regression(const Kernel& kernel, const AnyMetric<S>& map,
                                 Index automatic_landmarks = 2000) const {
     Rkml learner = regression_after(map, sample_, kernel, options_, control_);
-    if (!learner.landmarks) learner.landmarks = std::min(automatic_landmarks, rows_.rows());
+    if (!learner.landmarks) learner.landmarks = std::min(automatic_landmarks, rows_.shard().total);
     return learner;
   }
 
   /// The second regression: from the rows after `map` to their predicted targets.
   [[nodiscard]] Fitted<KernelMetric<S>> predictor(const Kernel& kernel, const AnyMetric<S>& map,
                                                   RegressionTargets targets) const {
-    const EmbeddedRows mapped(map, rows_, {.threads = 1});
-    return fit_rkml<S>(regression(kernel, map), Rows<S>(mapped), targets, control_);
+    const EmbeddedRows mapped(map, static_cast<const Rows<S>&>(rows_), {.threads = 1});
+    return fit_rkml<S>(regression(kernel, map), {Rows<S>(mapped), rows_.shard()}, targets,
+                       control_);
   }
 
  private:
@@ -153,17 +156,17 @@ class KernelAdaptation {
   static constexpr Index most_mixed_columns = 1024;
 
   [[nodiscard]] double to_unit_spread(const AnyMetric<S>& map) const {
-    const double weight = unit_weight(map.embed(sample_, {.threads = control_.threads}));
+    const double weight = unit_weight(embed_points(map, sample_, Workers(control_).unstoppable()));
     return weight > 0 ? std::sqrt(weight) : 1;
   }
 
   AdaptiveRkml options_;
-  Rows<S> rows_;
+  ShardedRows<S> rows_;
   Control control_;
-  Scaler<S> scaler_;
-  Matrix<S> sample_;
-  Matrix<double> products_;  // Empty if the fit was stopped.
   Report report_;
+  Scaler<S> scaler_;
+  Rows<S> sample_;
+  Matrix<double> products_;  // Empty for sparse rows, or if the fit was stopped.
 };
 
 /// What `AdaptiveRkml` knows before its second regression.
@@ -171,7 +174,7 @@ template <Real S>
 struct AdaptiveSetup {
   AdaptiveRkml options;
   AnyMetric<S> map;
-  Matrix<S> sample;  ///< Mapped.
+  Points<S> sample;  ///< Mapped.
   Rkml regression;
   Report first;
 
@@ -181,16 +184,18 @@ struct AdaptiveSetup {
     auto& [predictor, report] = second;
     // The first regression saw the raw rows, so its warnings are the user's.
     std::erase_if(report.warnings, [&](const Warning& each) {
-      return each.kind != Warning::Kind::option_reduced || !options.landmarks;
+      if (each.kind == Warning::Kind::option_reduced) return !options.landmarks;
+      return !sample.is_sparse() || first.count(each.kind) > 0;
     });
     report.warnings.insert(report.warnings.begin(), first.warnings.begin(), first.warnings.end());
     if (first.stop_reason == StopReason::stopped) report.stop_reason = StopReason::stopped;
     if (!options.landmarks)
-      report.chosen["landmarks"] = static_cast<double>(predictor.landmarks().rows());
+      report.chosen["landmarks"] = static_cast<double>(predictor.landmark_count());
     if (!options.kernel.bandwidth())
       report.chosen["bandwidth"] = predictor.kernel().bandwidth().value_or(0);
 
-    const double weight = unit_weight(predictor.embed(sample, {.threads = control.threads}));
+    const double weight =
+        unit_weight<S>(predictor.embed(Rows(sample), {.threads = control.threads}));
     std::vector<typename Joined<S>::Part> parts{{std::move(predictor), weight}};
     if (options.row_weight > 0) parts.push_back({Euclidean<S>(sample.cols()), options.row_weight});
     return {{map, Joined<S>(std::move(parts))}, std::move(report)};
@@ -198,7 +203,7 @@ struct AdaptiveSetup {
 };
 
 template <Real S>
-AdaptiveSetup<S> set_up_adaptive_rkml(const AdaptiveRkml& options, const Rows<S>& rows,
+AdaptiveSetup<S> set_up_adaptive_rkml(const AdaptiveRkml& options, const ShardedRows<S>& rows,
                                       RegressionTargets targets, const Control& control) {
   if (options.kernel.kind() != Kernel::Kind::exponential &&
       options.kernel.kind() != Kernel::Kind::laplacian)
@@ -207,10 +212,22 @@ AdaptiveSetup<S> set_up_adaptive_rkml(const AdaptiveRkml& options, const Rows<S>
   check_at_least(options.row_weight, 0, "AdaptiveRkml::row_weight");
   const KernelAdaptation<S> adaptation(options, rows, targets, control);
   const AnyMetric<S> map = adaptation.map_for(options.kernel);
-  return {options, map, map.embed(adaptation.sample(), {.threads = control.threads}),
+  return {options, map, embed_points(map, adaptation.sample(), Workers(control).unstoppable()),
           adaptation.regression(options.kernel, map), adaptation.report()};
 }
 MENSURA_COMPILED(set_up_adaptive_rkml);
+
+template <Real S>
+Fitted<AdaptiveKernelMetric<S>> fit_adaptive_rkml(const AdaptiveRkml& options,
+                                                  const ShardedRows<S>& rows,
+                                                  RegressionTargets targets,
+                                                  const Control& control) {
+  const AdaptiveSetup<S> setup = set_up_adaptive_rkml(options, rows, targets, control);
+  const EmbeddedRows mapped(setup.map, static_cast<const Rows<S>&>(rows), {.threads = 1});
+  return setup.finish(
+      fit_rkml<S>(setup.regression, {Rows<S>(mapped), rows.shard()}, targets, control), control);
+}
+MENSURA_COMPILED(fit_adaptive_rkml);
 
 }  // namespace detail
 
@@ -245,18 +262,16 @@ template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
 Fitted<AdaptiveKernelMetric<typename X::Scalar>> AdaptiveRkml::fit(const X& rows,
                                                                    const Supervision& supervision,
                                                                    const Control& control) const {
-  const detail::Rows<typename X::Scalar> given(rows);
-  const auto setup = detail::set_up_adaptive_rkml(*this, given, &supervision, control);
-  return setup.finish(
-      setup.regression.fit(EmbeddedRows(setup.map, given, {.threads = 1}), supervision, control),
-      control);
+  return detail::fit_adaptive_rkml<typename X::Scalar>(*this, detail::Rows(rows), &supervision,
+                                                       control);
 }
 
 template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
 AdaptiveRkmlAccumulator<typename X::Scalar> AdaptiveRkml::accumulator(
     const X& rows, const Supervision& supervision, const Control& control) const {
   const detail::Rows<typename X::Scalar> given(rows);
-  const auto setup = detail::set_up_adaptive_rkml(*this, given, &supervision, control);
+  const auto setup =
+      detail::set_up_adaptive_rkml<typename X::Scalar>(*this, given, &supervision, control);
   return {setup, setup.regression.accumulator(EmbeddedRows(setup.map, given, {.threads = 1}),
                                               supervision, control)};
 }

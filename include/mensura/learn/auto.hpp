@@ -7,21 +7,23 @@
 #include <utility>
 #include <vector>
 
+#include <mensura/core/fit_matches.hpp>
 #include <mensura/learn/auto_parts.hpp>
 #include <mensura/learn/blend_weights.hpp>
 #include <mensura/metric/robust_euclidean.hpp>
+#include <mensura/prepare/text_weights.hpp>
 
 namespace mensura {
 
 /// The learner for someone who does not want to choose. It fits adaptive kernels, curves and, to
-/// embeddings, an `Adapter`. It joins them with weights that held-out rows decide, and falls back
-/// towards no learning as far as learning does not help there. The report says what it chose, and
-/// has the vote that suits it.
+/// embeddings, an `Adapter`; to sparse rows, ridge regressions. It joins them with weights that
+/// held-out rows decide, and falls back towards no learning as far as learning does not help there.
+/// The report says what it chose, and has the vote that suits it.
 struct Auto {
   /// From 0.1 to 100: a factor on the rows that are held out, and on the square of the landmarks.
   double effort = 1;
-  /// Automatic: none for rows that `looks_like_embeddings`; else that of `RobustEuclidean`,
-  /// which bounds outliers.
+  /// Automatic: none for rows that `looks_like_embeddings`; for sparse rows, that of text; else
+  /// that of `RobustEuclidean`, which bounds outliers.
   std::optional<Scaling> scaling{};
   /// From `Labels`: whether rows or whole classes are held out.
   Goal goal = Goal::known_classes;
@@ -33,11 +35,18 @@ struct Auto {
                                                           const Supervision& supervision,
                                                           const Control& control = {}) const;
 
-  /// Queries and documents are taken for embeddings, and get an `Adapter`.
+  /// Queries and documents are taken for embeddings, and get an `Adapter`. Sparse ones are learned
+  /// from as pairs.
   template <RowData Q, RowDataOf<typename Q::Scalar> D>
   [[nodiscard]] Fitted<AnyMetric<typename Q::Scalar>> fit(const Q& queries, const D& documents,
                                                           const Matches& matches,
                                                           const Control& control = {}) const {
+    if constexpr (detail::MayBeSparse<Q> && detail::MayBeSparse<D>) {
+      const detail::StackedRows<typename Q::Scalar> both(detail::Rows(queries, "queries"),
+                                                         detail::Rows(documents, "documents"));
+      if (both.sparse() != nullptr)
+        return fit(both, detail::pairs_of(matches, queries.rows(), documents.rows()), control);
+    }
     auto [metric, report] = Adapter{}.fit(queries, documents, matches, control);
     report.notes.insert(report.notes.begin(), "tried: no learning, adapter");
     return {std::move(metric), std::move(report)};
@@ -50,7 +59,7 @@ namespace detail {
 template <Real S>
 AnyMetric<S> scaling_step(const TrainingRows<S>& scaled, const Rows<S>& rows, bool is_robust,
                           std::uint64_t seed) {
-  if (!is_robust) return Euclidean(scaled.scaler());
+  if (!is_robust) return Euclidean(scaled.scaler_keeping_zeros());
   const Index count = std::min(rows.rows(), std::max<Index>((Index{1} << 24) / rows.cols(), 1000));
   const Matrix<S> sample =
       rows.gather(Random(seed).sample(rows.rows(), std::min<Index>(count, 20000)));
@@ -65,6 +74,34 @@ AnyMetric<S> scaling_step(const TrainingRows<S>& scaled, const Rows<S>& rows, bo
   }
   return is_constant ? AnyMetric<S>(Euclidean(scaled.scaler()))
                      : RobustEuclidean<S>(std::move(scales));
+}
+
+/// The embeddings of a `Joined`, given those of its parts.
+template <Real S>
+Points<S> joined_points(const std::vector<Points<S>>& parts, const std::vector<double>& weights) {
+  bool is_sparse = false;
+  for (std::size_t p = 0; p < parts.size(); ++p)
+    is_sparse = is_sparse || (parts[p].is_sparse() && weights[p] > 0);
+  if (is_sparse) {
+    std::vector<SparseBlock<S>> blocks;
+    std::vector<double> factors;
+    for (std::size_t p = 0; p < parts.size(); ++p) {
+      blocks.push_back(Points(parts[p]).nonzeros());
+      factors.push_back(std::sqrt(weights[p]));
+    }
+    return side_by_side<S>(blocks, factors);
+  }
+  Index width = 0;
+  for (std::size_t p = 0; p < parts.size(); ++p) width += weights[p] > 0 ? parts[p].cols() : 0;
+  Matrix<S> joined(parts[0].rows(), width);
+  Index first = 0;
+  for (std::size_t p = 0; p < parts.size(); ++p) {
+    if (weights[p] == 0) continue;
+    joined.middleCols(first, parts[p].cols()) =
+        parts[p].dense * static_cast<S>(std::sqrt(weights[p]));
+    first += parts[p].cols();
+  }
+  return joined;
 }
 
 /// One run of `Auto::fit`.
@@ -100,8 +137,9 @@ class AutoFit {
 
   AnyMetric<S> checked_front(const Auto& options, const Rows<S>& rows) {
     check_between(options.effort, 0.1, 100, "Auto::effort");
-    const TrainingRows<S> scaled(rows, options.scaling.value_or(Scaling::standardize),
-                                 Workers(control_), report_);
+    const TrainingRows<S> scaled(
+        rows, options.scaling.value_or(rows.is_sparse() ? Scaling::none : Scaling::standardize),
+        Workers(control_), report_);
     report_.rank =
         std::min(rows.cols() - report_.count(Warning::Kind::constant_columns), rows.rows() - 1);
     if constexpr (std::same_as<Supervision, Labels>) {
@@ -115,11 +153,15 @@ class AutoFit {
       usable_comparisons(supervision_, scaled, report_);
     }
     drop_warning(report_, Warning::Kind::embeddings);
+    if (rows.is_sparse() && !options.scaling) {
+      warn_of_zero_rows<S>(rows, control_, report_);
+      return Normalized<AnyMetric<S>>(Euclidean(text_weights(*rows.sparse(), report_)));
+    }
     are_embeddings_ = !options.scaling && scaled.look_like_embeddings();
     if (!are_embeddings_) return scaling_step(scaled, rows, !options.scaling, control_.seed);
     report_.notes.emplace_back(
         "the columns share one unit, as embeddings do, so no learning means their cosine");
-    warn_of_zero_rows(rows, control_, report_);
+    warn_of_zero_rows<S>(rows, control_, report_);
     return Euclidean<S>(rows.cols());  // Their lengths may matter, so each part decides.
   }
 
@@ -171,15 +213,15 @@ class AutoFit {
     stages_ = std::ssize(held_out.folds()) + (has_adapter() ? 3 : 2);
     fit_adapter_first();
     for (const auto& fold : held_out.folds()) {
-      const Matrix<S> rows = scaled_.gather(fold.train);
+      const Points<S> rows = scaled_.hold(fold.train);
       const bool has_learned = try_fold(Rows<S>(rows), fold.supervision);
       // Folds that can be judged must be the first ones.
       if (!has_learned) break;
-      const Matrix<S> judged = scaled_.gather(fold.judged);
+      const Points<S> judged = scaled_.hold(fold.judged);
       embeddings_.emplace_back();
       for (const auto& [metric, weight] : parts_)
-        embeddings_.back().push_back(metric.embed(judged, quiet()) *
-                                     static_cast<S>(std::sqrt(weight)));
+        embeddings_.back().push_back(
+            embed_points(Joined<S>({{metric, weight}}), Rows(judged), Workers(quiet())));
     }
     begin_stage("weighing the parts");
     if (embeddings_.empty()) {
@@ -213,22 +255,22 @@ class AutoFit {
                                       std::llround((is_trial ? 1000 : 2000) * std::sqrt(effort_)),
                                       adapter_, is_trial ? std::nullopt : adapted_,
                                       watched(is_trial ? "trying the parts" : "fitting all rows"));
-    const Matrix<S> sample = typical_rows(rows, control_.seed);
+    const Rows<S> sample = typical_rows<S>(rows, control_.seed);
     Parts parts;
     for (std::size_t p = 0; p < plans_.size(); ++p) {
       const AnyMetric<S> metric =
           p > 0 && (is_trial || blend_.weights[p] > 0) ? fitter.fit(plans_[p].part) : no_learning();
       if (control_.stop.stop_requested()) throw Stopped();
-      parts.push_back({metric, unit_weight(metric.embed(sample, quiet()))});
+      parts.push_back({metric, unit_weight(embed_points(metric, sample, Workers(quiet())))});
     }
     return parts;
   }
 
   void weigh_parts(const HoldOut<Supervision>& held_out) {
     const BlendJudge judge = [&](const std::vector<double>& weights) {
-      std::vector<Matrix<S>> joined;
-      for (const std::vector<Matrix<S>>& of_fold : embeddings_)
-        joined.push_back(side_by_side(of_fold, weights));
+      std::vector<Points<S>> joined;
+      for (const std::vector<Points<S>>& of_fold : embeddings_)
+        joined.push_back(joined_points(of_fold, weights));
       return held_out.template errors<S>(joined, quiet());
     };
     const VoteErrors untrained = judge(only_first());
@@ -241,34 +283,20 @@ class AutoFit {
     // A part of next to no weight is not worth its time.
     for (double& weight : tuned.weights) weight = weight < 0.01 ? 0 : weight;
     // Comparisons are easily overfitted, so they must prove more.
-    blend_ = fall_back(judged_blend(tuned.weights, judge), untrained, has_votes ? 1 : 2, judge);
+    tuned = judged_blend(tuned.weights, judge);
+    blend_ = fall_back(tuned, untrained, has_votes ? 1 : 2, judge);
 
     report_.held_out = {held_out.measure(), std::ssize(untrained.each), blend_.errors.mean(),
                         untrained.mean()};
     std::string tried;
     for (const PartPlan& plan : plans_) tried += concat(tried.empty() ? "" : ", ", plan.name);
     report_.notes.push_back("tried: " + tried);
-    if (blend_.weights[0] > 0)
+    if (blend_.weights[0] > tuned.weights[0] + 1e-9)
       report_.notes.push_back(
           concat("learning did not clearly help on what was held out, so the model falls back ",
                  blend_.weights[0] < 1 ? "towards" : "to", " none"));
     if (OneOf<Supervision, Labels, Targets> && goal_ == Goal::known_classes)
       report_.vote = blend_.errors.vote;
-  }
-
-  /// The embeddings of a `Joined`, given those of its parts.
-  static Matrix<S> side_by_side(const std::vector<Matrix<S>>& parts,
-                                const std::vector<double>& weights) {
-    Index width = 0;
-    for (std::size_t p = 0; p < parts.size(); ++p) width += weights[p] > 0 ? parts[p].cols() : 0;
-    Matrix<S> joined(parts[0].rows(), width);
-    Index first = 0;
-    for (std::size_t p = 0; p < parts.size(); ++p) {
-      if (weights[p] == 0) continue;
-      joined.middleCols(first, parts[p].cols()) = parts[p] * static_cast<S>(std::sqrt(weights[p]));
-      first += parts[p].cols();
-    }
-    return joined;
   }
 
   AnyMetric<S> finish() {
@@ -317,12 +345,14 @@ class AutoFit {
   bool are_embeddings_ = false;
   AnyMetric<S> front_;
   Rows<S> scaled_;
-  std::vector<PartPlan> plans_ = plan_parts<Supervision>(goal_, are_embeddings_);
+  std::vector<PartPlan> plans_ = scaled_.is_sparse()
+                                     ? plan_sparse_parts<Supervision>(goal_)
+                                     : plan_parts<Supervision>(goal_, are_embeddings_);
   Adapter adapter_;
   std::optional<AnyMetric<S>> adapted_;  // To all rows.
   Blend blend_;
   Parts parts_;                                     // The latest that were finished.
-  std::vector<std::vector<Matrix<S>>> embeddings_;  // By fold and part.
+  std::vector<std::vector<Points<S>>> embeddings_;  // By fold and part.
   Index stage_ = 0;
   Index stages_ = 1;
   Index calls_ = 0;

@@ -10,6 +10,7 @@
 #include <mensura/learn/adapter.hpp>
 #include <mensura/learn/adaptive_rkml.hpp>
 #include <mensura/learn/cdml.hpp>
+#include <mensura/regress/sparse_ridge.hpp>
 
 // The metrics that `Auto` blends, for each kind of supervision.
 
@@ -25,6 +26,8 @@ enum class Part : std::uint8_t {
   curves,
   adapter,
   adapter_predictions,
+  light_ridge,
+  strong_ridge,
 };
 
 /// With its weight before held-out rows have their say, in each of two blends. Each part has a
@@ -69,6 +72,17 @@ std::vector<PartPlan> plan_parts(Goal goal, bool are_embeddings) {
   return plans;
 }
 
+/// The same for sparse rows. A few dozen learned directions cannot stand in for all of their
+/// columns, so unless there are predictions, no learning has a weight of its own.
+template <class Supervision>
+std::vector<PartPlan> plan_sparse_parts(Goal goal) {
+  if (OneOf<Supervision, Pairs, Triplets> || goal == Goal::new_classes)
+    return {{Part::no_learning, "no learning", 1}, {Part::lines, "straight lines", 1}};
+  return {{Part::no_learning, "no learning", 0},
+          {Part::light_ridge, "linear predictions with a light ridge", 1},
+          {Part::strong_ridge, "linear predictions with a strong ridge", 1}};
+}
+
 /// Fits parts to one set of rows, whose columns share a unit. It borrows the supervision.
 template <Real S, class Supervision>
 class PartFitter {
@@ -85,6 +99,8 @@ class PartFitter {
 
   AnyMetric<S> fit(Part part) {
     if constexpr (OneOf<Supervision, Labels, Tags, Targets>) {
+      if (part == Part::light_ridge || part == Part::strong_ridge)
+        return linear_predictions(part == Part::light_ridge ? 1 : 10);
       const bool is_laplacian =
           part == Part::weighted_columns || part == Part::laplacian_predictions;
       const Kernel kernel = is_laplacian ? Kernel::laplacian() : Kernel::exponential();
@@ -114,6 +130,7 @@ class PartFitter {
         curves.steps = 700;
         curves.batch_size = 3072;
       }
+      if (rows_.is_sparse()) curves.steps = 300;  // Each visits every column.
       return fit_cdml<S>(curves, rows_, *supervision_, control_).metric;
     }
     if (!adapted_) adapted_ = fit_adapter<S>(adapter_, rows_, *supervision_, control_).metric;
@@ -123,10 +140,19 @@ class PartFitter {
     return *adapted_;
   }
 
+  /// A ridge shrinks the scores of a row with rare words, so only their direction counts.
+  AnyMetric<S> linear_predictions(double ridge) {
+    const Mahalanobis<S> scores(
+        Scaler<S>(rows_.cols()),
+        sparse_ridge(*rows_.sparse(), supervision_, ridge, control_.seed, Workers(control_)));
+    return std::same_as<Supervision, Targets> ? scores
+                                              : AnyMetric<S>(Normalized<AnyMetric<S>>(scores));
+  }
+
   /// With twice the landmarks, since it is the only kernel of its blend.
   AnyMetric<S> predictions_after(const AnyMetric<S>& adapted) {
     const Rkml regression =
-        regression_after(adapted, typical_rows(rows_, control_.seed), Kernel::exponential(),
+        regression_after(adapted, typical_rows<S>(rows_, control_.seed), Kernel::exponential(),
                          {.landmarks = std::min(2 * landmarks_, rows_.rows())}, control_);
     const EmbeddedRows mapped(adapted, rows_, {.threads = 1});
     return Chain(

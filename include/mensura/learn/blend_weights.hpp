@@ -66,7 +66,7 @@ inline Blend fall_back(const Blend& blend, const VoteErrors& untrained, double e
   if (share <= 0) return blend;
   std::vector<double> weights = blend.weights;
   for (double& weight : weights) weight *= 1 - share;
-  weights[0] = share;
+  weights[0] += share;
   return judged_blend(weights, judge);
 }
 

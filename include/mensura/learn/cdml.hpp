@@ -8,6 +8,7 @@
 #include <mensura/metric/curvilinear.hpp>
 #include <mensura/prepare/principal_axes.hpp>
 #include <mensura/prepare/spread.hpp>
+#include <mensura/prepare/used_columns.hpp>
 #include <mensura/train/comparison_objectives.hpp>
 #include <mensura/train/curve_starts.hpp>
 #include <mensura/train/label_objectives.hpp>
@@ -149,11 +150,11 @@ class CdmlFit {
   std::optional<double> stretch_of(CurveMap<S>& map) {
     if (report_.stop_reason == StopReason::stopped) return std::nullopt;
     const Index total = rows_.shard().total;
-    Matrix<S> points =
-        rows_.gather_from_team(Random(control_.seed).sample(total, std::min<Index>(total, 512)));
-    const Matrix<S> embeddings = map_points(map, points, workers_.unstoppable());
+    Points<S> points =
+        rows_.hold_from_team(Random(control_.seed).sample(total, std::min<Index>(total, 512)));
+    const Points<S> embeddings = map_points(map, points, rows_, workers_.unstoppable());
     const double spread = spread_of(points) * rows_.unit();
-    if (spread == 0 || !all_finite(values_of(embeddings))) return std::nullopt;
+    if (spread == 0 || !all_finite(values_of(embeddings.dense))) return std::nullopt;
     return spread_of(embeddings) / spread;
   }
 
@@ -310,7 +311,18 @@ Fitted<Curvilinear<S>> fit_cdml(const Cdml& options, const ShardedRows<S>& rows,
                        Validation<S>* validation) {
     return CdmlFit<S>(options, part, validation, control).run(of_part);
   };
-  return fit_with_validation(options.early_stopping, rows, supervision, control, fit);
+  const auto used = options.warm_start ? std::nullopt : UsedColumns<S>::of(rows);
+  auto fitted = fit_with_validation(options.early_stopping, used ? used->narrowed(rows) : rows,
+                                    supervision, control, fit);
+  if (!used) return fitted;
+  const Curvilinear<S>& narrow = fitted.metric;
+  // The model has its curves in several forms, one of them in double.
+  check_matrix_fits<S>(5 * narrow.output_dimension() * narrow.degree(), rows.cols(),
+                       "Cdml::curves");
+  std::vector<Matrix<S>> curves;
+  for (const Matrix<S>& curve : narrow.coefficients()) curves.push_back(used->widened(curve));
+  return {{used->widened(narrow.scaler()), std::move(curves), narrow.stretch()},
+          used->widened(fitted.report)};
 }
 MENSURA_COMPILED(fit_cdml, Labels);
 MENSURA_COMPILED(fit_cdml, Pairs);

@@ -2,11 +2,8 @@
 
 #include <array>
 #include <optional>
-#include <variant>
 
-#include <mensura/learn/linear_fit.hpp>
-#include <mensura/learn/starting_metric.hpp>
-#include <mensura/prepare/samplers.hpp>
+#include <mensura/learn/comparison_fit.hpp>
 #include <mensura/train/hinge.hpp>
 
 namespace mensura {
@@ -132,18 +129,6 @@ Margins percentile_margins(const Matrix<S>& points, Random random) {
 }
 
 template <Real S>
-std::vector<Pair> itml_pairs(const Itml& options,
-                             std::variant<const Labels*, const Pairs*> supervision,
-                             LinearFit<S>& fit, std::uint64_t seed) {
-  if (const auto* const pairs = std::get_if<const Pairs*>(&supervision))
-    return usable_comparisons(**pairs, fit.rows(), fit.report());
-  const Labels& labels = *std::get<const Labels*>(supervision);
-  check_class_mates(labels, fit.rows(), fit.report());
-  const Index count = choose(options.pairs, 2 * labels.size(), "pairs", fit.report());
-  return usable_comparisons(sample_pairs(labels, {count, seed}), fit.rows(), fit.report());
-}
-
-template <Real S>
 Fitted<Mahalanobis<S>> project_onto(std::vector<Pair> pairs, const Itml& options,
                                     LinearFit<S>& fit) {
   const Control& control = fit.control();
@@ -159,34 +144,20 @@ Fitted<Mahalanobis<S>> project_onto(std::vector<Pair> pairs, const Itml& options
         {{"margins.similar", margins.similar}, {"margins.dissimilar", margins.dissimilar}});
 
   BregmanProjector projector(points, std::move(pairs), margins, options.gamma);
-  report.stop_reason = StopReason::step_limit;
-  while (report.steps < options.steps && report.stop_reason == StopReason::step_limit) {
-    if (projector.sweep(control.stop) <= options.tolerance)
-      report.stop_reason = StopReason::converged;
-    notify(control, {"projecting", ++report.steps, options.steps});
-    if (control.stop.stop_requested()) report.stop_reason = StopReason::stopped;
-  }
+  fit.iterate(options.steps, "projecting",
+              [&] { return projector.sweep(control.stop) <= options.tolerance; });
   check_finite(projector.matrix(), "the learned matrix");
   if (projector.separates(control.stop)) report.stop_reason = StopReason::nothing_violated;
   if (projector.matrix().isIdentity(0)) warn_unchanged(report);
 
   fit.renew_grace();
-  // Turned to the principal axes of the embedded rows, so that the first outputs matter most.
-  const Matrix<double> root =
-      symmetric_eigen(projector.matrix(), fit.workers()).scaled_vectors(0.5);
-  const Matrix<double> embedded = product(points, root.transpose(), fit.workers());
-  const Matrix<double> turn =
-      symmetric_eigen(product(embedded.transpose(), embedded, fit.workers()), fit.workers())
-          .vectors;
-  const Matrix<double> factor =
-      product(turn.topRows(fit.output_count(turn.rows())), root, fit.workers());
-  return fit.finish(product(factor, prior, fit.workers()));
+  return fit.finish_turned(symmetric_eigen(projector.matrix(), fit.workers()).scaled_vectors(0.5),
+                           points, prior);
 }
 
 template <Real S>
 Fitted<Mahalanobis<S>> fit_itml(const Itml& options, const Rows<S>& rows,
-                                std::variant<const Labels*, const Pairs*> supervision,
-                                const Control& control) {
+                                LabelsOr<Pair> supervision, const Control& control) {
   check_positive(options.gamma, "Itml::gamma");
   check_at_least(options.pairs, 2, "Itml::pairs");
   check_at_least(options.steps, 0, "Itml::steps");
@@ -196,7 +167,8 @@ Fitted<Mahalanobis<S>> fit_itml(const Itml& options, const Rows<S>& rows,
     check_positive(options.margins->similar, "margins.similar");
   }
   LinearFit<S> fit(options, rows, control);
-  std::vector<Pair> pairs = itml_pairs(options, supervision, fit, control.seed);
+  std::vector<Pair> pairs =
+      comparisons_for<Pair>(supervision, options.pairs, 2 * rows.rows(), "pairs", fit);
   return fit.run([&] { return project_onto(std::move(pairs), options, fit); });
 }
 MENSURA_COMPILED(fit_itml);

@@ -26,10 +26,12 @@ class LinearDescent {
             fit.report())) {
     if (validation != nullptr) fit.rows().transform(validation->points);
     const Index inputs = fit.rows().cols();
-    const Index wanted = std::max<Index>(fit.dimensions().value_or(inputs), 64);
+    const Index wanted =
+        std::max<Index>(fit.dimensions().value_or(fit.rows().is_sparse() ? 128 : inputs), 64);
     const Eigenpairs& axes = fit.axes(wanted);
     const Index rank = axes.values.size();
-    if (rank == wanted || 2 * rank > inputs || fit.rows().shard().total > inputs) {
+    if (fit.rows().is_sparse() || rank == wanted || 2 * rank > inputs ||
+        fit.rows().shard().total > inputs) {
       axes_ = axes;
       return;
     }
@@ -39,7 +41,7 @@ class LinearDescent {
                      fit.workers().unstoppable(), unused);
     if (validation != nullptr) {
       validation->points =
-          product(validation->points, Matrix<S>(axes.vectors.template cast<S>()).transpose());
+          product(validation->points.dense, Matrix<S>(axes.vectors.template cast<S>()).transpose());
       in_span_->transform(validation->points);
     }
     axes_ = {axes.values, Matrix<double>::Identity(rank, rank)};

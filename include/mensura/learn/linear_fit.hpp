@@ -53,8 +53,10 @@ class LinearFit {
 
   /// The principal axes: all, or at most `wanted`. The first call decides.
   const Eigenpairs& axes(std::optional<Index> wanted = {}) {
-    if (axes_.values.size() == 0)
-      axes_ = principal_axes(rows_, wanted.value_or(rows_.cols()), 8, random_, workers_);
+    if (axes_.values.size() > 0) return axes_;
+    check_width(rows_,
+                std::min({wanted.value_or(rows_.cols()), rows_.cols(), rows_.shard().total}));
+    axes_ = principal_axes(rows_, wanted.value_or(rows_.cols()), 8, random_, workers_);
     return axes_;
   }
 
@@ -70,6 +72,15 @@ class LinearFit {
                points.middleRows(block.first, block.size));
     });
     return points;
+  }
+
+  /// The directions of the columns that vary, for a learner that works in their own coordinates.
+  [[nodiscard]] Matrix<double> column_directions() const {
+    check_width(rows_, rows_.cols());
+    const std::vector<Index> varying = rows_.varying_columns();
+    Matrix<double> directions = Matrix<double>::Zero(std::ssize(varying), rows_.cols());
+    for (Index i = 0; i < directions.rows(); ++i) directions(i, varying[i]) = 1;
+    return directions;
   }
 
   Matrix<double> points() { return points_along(axes().vectors); }
@@ -104,6 +115,29 @@ class LinearFit {
   /// The model of a factor along the axes, whose most useful rows come first.
   Fitted<Mahalanobis<S>> finish_along_axes(const Matrix<double>& factor) {
     return finish(product(factor.topRows(output_count(factor.rows())), axes().vectors, workers_));
+  }
+
+  /// The model of a `root` that acts on `points`, which are the rows along `directions`. It is
+  /// turned to the principal axes of the embedded points, so that the first outputs matter most.
+  Fitted<Mahalanobis<S>> finish_turned(const Matrix<double>& root, const Matrix<double>& points,
+                                       const Matrix<double>& directions) {
+    renew_grace();
+    const Matrix<double> embedded = product(points, root.transpose(), workers_);
+    const Matrix<double> turn =
+        symmetric_eigen(product(embedded.transpose(), embedded, workers_), workers_).vectors;
+    const Matrix<double> factor = product(turn.topRows(output_count(turn.rows())), root, workers_);
+    return finish(product(factor, directions, workers_));
+  }
+
+  /// Calls `step()` until it returns that it has converged, or up to `most` times.
+  template <std::predicate Step>
+  void iterate(Index most, const char* stage, const Step& step) {
+    report_.stop_reason = StopReason::step_limit;
+    while (report_.steps < most && report_.stop_reason == StopReason::step_limit) {
+      if (step()) report_.stop_reason = StopReason::converged;
+      notify(control_, {stage, ++report_.steps, most});
+      if (control_.stop.stop_requested()) report_.stop_reason = StopReason::stopped;
+    }
   }
 
   Fitted<Mahalanobis<S>> finish(const Matrix<double>& factor) {

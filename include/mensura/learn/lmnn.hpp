@@ -12,7 +12,7 @@ namespace mensura {
 /// Large margin nearest neighbour (Weinberger and Saul, 2009): draws each row's nearest class-mates
 /// in, and pushes rows of other classes a margin beyond them.
 struct Lmnn {
-  /// The output dimension. Automatic: the rank of the rows.
+  /// The output dimension. Automatic: the rank of the rows, and for sparse ones at most 128.
   std::optional<Index> dimensions{};
   /// Target neighbours of each row.
   Index k = 3;
@@ -57,12 +57,20 @@ TargetNeighbours target_neighbours(const TrainingRows<S>& rows, const Labels& la
   const Workers workers(control);
   TargetNeighbours targets{Matrix<Index>::Constant(labels.size(), k, -1)};
   Index found = 0;
+  const Packed<S> packed(factor.transpose());
+  const std::vector<double> no_offset(padded<S>(factor.rows()), 0);  // Distances are the same.
   for (const std::vector<Index>& members : labels.rows_by_class()) {
     workers.check_stop();
-    Matrix<S> points = rows.gather(members);
-    if (factor.size() > 0) points = product(points, factor.transpose(), workers);
+    Points<S> points = rows.hold(members);
+    if (factor.size() > 0) {
+      Matrix<S> mapped(points.rows(), factor.rows());
+      points.sparse ? multiply(*points.sparse, {0, 0, points.rows()}, packed, no_offset, mapped)
+                    : multiply(points.dense, packed, mapped);
+      points = std::move(mapped);
+    }
     const auto [ids, distances] =
-        NeighbourIndex(Euclidean<S>(points.cols()), points, control).search_self(k, control);
+        NeighbourIndex(Euclidean<S>(points.cols()), Rows<S>(points), control)
+            .search_self(k, control);
     for (Index i = 0; i < ids.rows(); ++i) {
       for (Index j = 0; j < ids.cols(); ++j) targets.rows(members[i], j) = members[ids(i, j)];
     }

@@ -10,7 +10,7 @@ namespace mensura {
 /// Metric learning for kernel regression (Weinberger and Tesauro, 2007): makes a weighted mean of a
 /// row's neighbours predict its targets. Several targets weigh as their variances.
 struct Mlkr {
-  /// The output dimension. Automatic: the rank of the rows.
+  /// The output dimension. Automatic: the rank of the rows, and for sparse ones at most 128.
   std::optional<Index> dimensions{};
   std::optional<Index> steps{};
   /// Rows per step.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <mensura/learn/linear_descent.hpp>
+#include <mensura/prepare/used_columns.hpp>
 #include <mensura/train/label_objectives.hpp>
 
 namespace mensura {
@@ -17,7 +18,7 @@ struct Nca {
     log,             ///< -log p
   };
 
-  /// The output dimension. Automatic: the rank of the rows.
+  /// The output dimension. Automatic: the rank of the rows, and for sparse ones at most 128.
   std::optional<Index> dimensions{};
   Loss loss = Loss::log;
   std::optional<Index> steps{};
@@ -62,7 +63,12 @@ Fitted<Mahalanobis<S>> fit_nca(const Nca& options, const ShardedRows<S>& rows, c
                        Validation<S>* validation) {
     return train_nca(options, part, of_part, validation, control);
   };
-  return fit_with_validation<S>(options.early_stopping, rows, labels, control, fit);
+  const auto used = UsedColumns<S>::of(rows);
+  auto fitted = fit_with_validation<S>(options.early_stopping, used ? used->narrowed(rows) : rows,
+                                       labels, control, fit);
+  if (!used) return fitted;
+  return {{used->widened(fitted.metric.scaler()), used->widened(fitted.metric.scaled_factor())},
+          used->widened(fitted.report)};
 }
 MENSURA_COMPILED(fit_nca);
 

@@ -47,7 +47,7 @@ Fitted<KernelMetric<S>> fit_nystrom(const Nystrom& options, const ShardedRows<S>
   Report report;
   const Scaler<S> scaler = kernel_scaler(rows, options.kernel, options.scaling, workers, report);
   drop_warning(report, Warning::Kind::embeddings);  // It fits no supervision.
-  const Matrix<S> landmarks = pick_landmarks(options, 256, rows, scaler, random, workers, report);
+  const Points<S> landmarks = pick_landmarks(options, 256, rows, scaler, random, workers, report);
   Kernel kernel = options.kernel;
   if (kernel.has_bandwidth() && !kernel.bandwidth()) {
     kernel = kernel.with_bandwidth(report.chosen["bandwidth"] =

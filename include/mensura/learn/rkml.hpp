@@ -34,7 +34,7 @@ struct Rkml {
   Method method = Method::nystrom;
   /// Automatic: soft for up to 2,000 tags.
   std::optional<TagForm> tag_form{};
-  /// Automatic: k-means for an RBF kernel with at least 4 rows to a landmark, else random.
+  /// Automatic: k-means for an RBF kernel with at least 4 dense rows to a landmark, else random.
   std::optional<LandmarkChoice> landmark_choice{};
   /// Your own landmarks, as raw rows.
   std::optional<Matrix<double>> landmark_rows{};
@@ -97,16 +97,16 @@ TargetCoder checked_coder(const Rkml& options, const ShardedRows<S>& rows,
 /// The bandwidth that does best in a pilot regression, on a sample of the rows and landmarks.
 template <Real S>
 double pilot_bandwidth(const Rkml& options, const ShardedRows<S>& rows, const Scaler<S>& scaler,
-                       const Matrix<S>& landmarks, TargetCoder coder, RegressionTargets targets,
+                       const Points<S>& landmarks, TargetCoder coder, RegressionTargets targets,
                        Random& random, const Control& control) {
   const Shard& shard = rows.shard();
   const double typical = typical_distance(options.kernel, rows, scaler, random);
   const std::vector<Index> own =
       rows.own_among(random.sample(shard.total, std::min<Index>(shard.total, 6000)));
-  const Matrix<S> sample = rows.gather(own);
+  const Points<S> sample = rows.hold(own);
   const TargetCoder::Reader read_target = coder.read(targets, rows.rows());
-  const Matrix<S> few = Rows(landmarks).gather(
-      random.sample(landmarks.rows(), std::min<Index>(landmarks.rows(), 600)));
+  const Points<S> few =
+      landmarks.select(random.sample(landmarks.rows(), std::min<Index>(landmarks.rows(), 600)));
 
   struct Trial {
     double bandwidth;
@@ -118,7 +118,7 @@ double pilot_bandwidth(const Rkml& options, const ShardedRows<S>& rows, const Sc
   const auto attempt = [&](double bandwidth) -> Trial {
     if (shard.should_stop(control)) return {bandwidth, largest<double> / 2};
     Report unused;
-    const NystromBasis<S> basis(scaler, options.kernel.with_bandwidth(bandwidth), few, {}, random,
+    const NystromBasis<S> basis({scaler, options.kernel.with_bandwidth(bandwidth), few}, {}, random,
                                 workers, unused);
     RegressionSums sums(basis.size());
     sums.widen(coder.columns());
@@ -145,10 +145,11 @@ RkmlSetup<S> set_up_rkml(const Rkml& options, const ShardedRows<S>& rows, Regres
   const Scaler<S> scaler = kernel_scaler(rows, options.kernel, options.scaling, workers, report);
   TargetCoder coder = checked_coder(options, rows, targets, workers, report);
 
-  Matrix<S> landmarks;
+  Points<S> landmarks;
   if (is_exact) {
-    landmarks = rows.gather_from_team(first_indices(total));
-    scaler.apply(landmarks);
+    landmarks = rows.hold_from_team(first_indices(total))
+                    .in_form(has_sparse_landmarks(options.kernel, rows));
+    scale_points(scaler, landmarks);
   } else {
     Index count = std::min<Index>(4000, std::llround(60 * std::sqrt(total)));
     if (options.kernel.kind() == Kernel::Kind::linear)
@@ -183,15 +184,17 @@ Fitted<KernelMetric<S>> expand_over_rows(const RkmlSetup<S>& setup, const Regres
       product(product(fit.coefficients, inverse.transpose(), workers), inverse, workers), workers);
 
   Report report = setup.report_on(fit, sums);
-  if (2 * basis.size() > weights_of.landmarks().rows()) {
+  if (2 * basis.size() > weights_of.landmark_count()) {
     report.warnings.push_back(
         {Warning::Kind::unstable, 1,
          "the literal method is unstable with a rank above half the landmarks"});
   }
-  Matrix<S> all = rows.gather_from_team(first_indices(rows.shard().total));
+  Points<S> all = rows.hold_from_team(first_indices(rows.shard().total))
+                      .in_form(has_sparse_landmarks(basis.kernel(), rows));
   Matrix<S> weights = embed_rows(weights_of, Rows(all), workers).transpose();
-  basis.scaler().apply(all);
-  return {{basis.scaler(), basis.kernel(), std::move(all), std::move(weights)}, std::move(report)};
+  scale_points(basis.scaler(), all);
+  return {{{basis.scaler(), basis.kernel(), std::move(all)}, std::move(weights)},
+          std::move(report)};
 }
 
 template <Real S>

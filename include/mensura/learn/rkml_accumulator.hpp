@@ -10,6 +10,8 @@ namespace mensura {
 
 namespace detail {
 
+struct AccumulatorArrays;
+
 /// What `Rkml` fixes before it sums any rows.
 template <Real S>
 struct RkmlSetup {
@@ -94,7 +96,8 @@ class RkmlAccumulator {
     take(setup.sum(given, &supervision, detail::RowOrder::given, control), setup.coder);
   }
 
-  /// Takes the rows of another copy of the same accumulator. Throws DataError for any other.
+  /// Takes the rows of another copy of the same accumulator, which may have come through a file.
+  /// Throws DataError for any other.
   void merge(const RkmlAccumulator& other) {
     if (!setup_.basis->matches(*other.setup_.basis)) {
       detail::fail<DataError>(
@@ -114,6 +117,8 @@ class RkmlAccumulator {
   }
 
  private:
+  friend detail::AccumulatorArrays;
+
   void take(const detail::RegressionSums& sums, const detail::TargetCoder& their_coder) {
     detail::TargetCoder coder = setup_.coder;
     const std::vector<Index> columns = coder.adopt(their_coder);

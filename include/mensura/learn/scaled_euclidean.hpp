@@ -20,7 +20,7 @@ struct ScaledEuclidean {
     const detail::TrainingRows<typename X::Scalar> scaled(given, scaling, detail::Workers(control),
                                                           report);
     report.rank = scaled.cols() - report.count(Warning::Kind::constant_columns);
-    return {Euclidean(scaled.scaler()), report};
+    return {Euclidean(scaled.scaler_keeping_zeros()), report};
   }
 
   /// Ignores the labels, so that it can stand beside learners that use them.

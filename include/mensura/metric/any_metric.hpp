@@ -53,6 +53,7 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
 
  private:
   friend detail::BlockMapper;
+  using Sparse = detail::SparseBlock<S>;
 
   struct Interface {
     virtual ~Interface() = default;
@@ -60,6 +61,9 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
     [[nodiscard]] virtual Index output_dimension() const = 0;
     [[nodiscard]] virtual Bundle to_bundle() const = 0;
     virtual void map_block(View<S> rows, View<S> out, detail::Place place) const = 0;
+    virtual void map_block(Sparse rows, View<S> out, detail::Place place) const = 0;
+    [[nodiscard]] virtual bool keeps_zeros() const = 0;
+    [[nodiscard]] virtual Sparse map_to_nonzeros(Sparse rows, detail::Place place) const = 0;
   };
 
   template <class M>
@@ -72,12 +76,28 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
     void map_block(View<S> rows, View<S> out, detail::Place place) const override {
       detail::BlockMapper::map(metric, rows, out, place);
     }
+    void map_block(Sparse rows, View<S> out, detail::Place place) const override {
+      detail::BlockMapper::map(metric, std::move(rows), out, place);
+    }
+    [[nodiscard]] bool keeps_zeros() const override {
+      return detail::BlockMapper::keeps_zeros(metric);
+    }
+    [[nodiscard]] Sparse map_to_nonzeros(Sparse rows, detail::Place place) const override {
+      return detail::BlockMapper::map_to_nonzeros(metric, std::move(rows), place);
+    }
 
     M metric;
   };
 
   void map_block(View<S> rows, View<S> out, detail::Place place) const {
     held_->map_block(rows, out, place);
+  }
+  void map_block(Sparse rows, View<S> out, detail::Place place) const {
+    held_->map_block(std::move(rows), out, place);
+  }
+  [[nodiscard]] bool keeps_zeros() const { return held_->keeps_zeros(); }
+  [[nodiscard]] Sparse map_to_nonzeros(Sparse rows, detail::Place place) const {
+    return held_->map_to_nonzeros(std::move(rows), place);
   }
 
   detail::Shared<Interface> held_;

@@ -37,11 +37,39 @@ class Chain : public detail::Embedding<Chain<A, B>, typename A::Scalar> {
  private:
   friend detail::BlockMapper;
 
+  using Sparse = detail::SparseBlock<Scalar>;
+
   void map_block(View<Scalar> rows, View<Scalar> out, detail::Place place) const {
+    map_through_dense(rows, out, place);
+  }
+
+  void map_block(Sparse rows, View<Scalar> out, detail::Place place) const {
+    if (!detail::BlockMapper::keeps_zeros(first_))
+      return map_through_dense(std::move(rows), out, place);
+    detail::BlockMapper::map(second_, through_first(std::move(rows), place), out, place);
+  }
+
+  [[nodiscard]] bool keeps_zeros() const {
+    return detail::BlockMapper::keeps_zeros(first_) && detail::BlockMapper::keeps_zeros(second_);
+  }
+
+  [[nodiscard]] Sparse map_to_nonzeros(Sparse rows, detail::Place place) const {
+    return detail::BlockMapper::map_to_nonzeros(second_, through_first(std::move(rows), place),
+                                                place);
+  }
+
+  template <OneOf<View<Scalar>, Sparse> Block>
+  void map_through_dense(Block rows, View<Scalar>& out, detail::Place place) const {
     detail::Scratch<Scalar> between(rows.rows(), first_.output_dimension());
-    detail::BlockMapper::map(first_, rows, *between, place);
+    detail::BlockMapper::map(first_, std::move(rows), *between, place);
     detail::check_no_overflow<Scalar>(*between, place);
     detail::BlockMapper::map(second_, *between, out, place);
+  }
+
+  [[nodiscard]] Sparse through_first(Sparse rows, detail::Place place) const {
+    Sparse between = detail::BlockMapper::map_to_nonzeros(first_, std::move(rows), place);
+    detail::check_no_overflow(between, place);
+    return between;
   }
 
   A first_;

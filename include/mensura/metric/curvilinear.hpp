@@ -27,6 +27,8 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
       : scaler_(std::move(scaler)),
         coefficients_(checked(std::move(coefficients), scaler_.size())),
         bank_(detail::bank_of(coefficients_)),
+        offset_(detail::offset_of(scaler_)),
+        offset_products_(bank_.products_with(offset_)),
         unit_lengths_(bank_.size()),
         stretch_(stretch) {
     detail::check_at_least(stretch, 0, "stretch");
@@ -107,7 +109,8 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
 
     [[nodiscard]] Index input_dimension() const { return owner->input_dimension(); }
     [[nodiscard]] Index output_dimension() const { return owner->output_dimension(); }
-    void map_block(View<S> rows, View<S> out, detail::Place /*place*/) const {
+    template <OneOf<View<S>, detail::SparseBlock<S>> Block>
+    void map_block(Block rows, View<S> out, detail::Place /*place*/) const {
       owner->trace(rows, field, out);
     }
 
@@ -137,7 +140,13 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
     detail::trace_field(bank_, rows, field, out);
   }
 
-  void map_block(View<S> rows, View<S> out, detail::Place /*place*/) const {
+  void trace(detail::SparseBlock<S>& rows, Index field, View<S>& out) const {
+    detail::scale_nonzeros(scaler_, rows);
+    detail::trace_sparse_field<S>(bank_, {rows, offset_}, offset_products_, field, out);
+  }
+
+  template <OneOf<View<S>, detail::SparseBlock<S>> Block>
+  void map_block(Block rows, View<S> out, detail::Place /*place*/) const {
     trace(rows, Field::arc, out);
     for (Index i = 0; i < out.rows(); ++i) out.row(i) = out.row(i).cwiseProduct(unit_lengths_);
   }
@@ -145,6 +154,8 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
   Scaler<S> scaler_;
   std::vector<Matrix<S>> coefficients_;
   detail::CurveBank<S> bank_;
+  std::vector<double> offset_;  // These two are for sparse rows.
+  std::vector<double> offset_products_;
   RowVector<S> unit_lengths_;
   std::optional<double> stretch_;
 };

@@ -8,7 +8,7 @@ namespace mensura {
 
 /// The embeddings of some rows as a `RowSource`: computed as they are read, and never all in
 /// memory. It borrows a named metric and named rows, which must outlive it, and keeps temporary
-/// ones.
+/// ones. Embeddings that are sparse are computed at once.
 template <EmbeddingMetric M>
 class EmbeddedRows {
  public:
@@ -19,10 +19,18 @@ class EmbeddedRows {
   EmbeddedRows(Model&& metric, X&& rows, const Control& control = {})
       : metric_(keep_metric(std::forward<Model>(metric))),
         rows_(keep_rows(detail::borrow_or_own(std::forward<X>(rows)))),
-        workers_(detail::Workers(control).unstoppable()) {}
+        workers_(detail::Workers(control).unstoppable()) {
+    if (detail::stays_sparse(*metric_, rows_))
+      sparse_ = std::make_shared<const detail::Points<Scalar>>(
+          detail::embed_points(*metric_, rows_, workers_));
+  }
 
   [[nodiscard]] Index rows() const { return rows_.rows(); }
   [[nodiscard]] Index cols() const { return metric_->output_dimension(); }
+  /// For the library.
+  [[nodiscard]] const detail::SparseBlock<Scalar>* sparse() const {
+    return sparse_ && sparse_->sparse ? &*sparse_->sparse : nullptr;
+  }
 
   void read(Index first, View<Scalar> out) const {
     detail::check_read(*this, first, out, "read");
@@ -38,10 +46,12 @@ class EmbeddedRows {
     for (const Index row : indices) detail::check_row_index(row, rows(), "gather");
     detail::for_each_block(out.rows(), detail::rows_per_block, workers_, [&](detail::Block block) {
       const detail::Place place{rows_.name(), 0, indices.subspan(block.first, block.size)};
-      detail::Scratch<Scalar> inputs(block.size, rows_.cols());
-      rows_.gather(place.listed, *inputs);
       const View<Scalar> part = out.middleRows(block.first, block.size);
-      detail::BlockMapper::map(*metric_, *inputs, part, place);
+      if (auto [dense, sparse] = rows_.hold(place.listed); sparse) {
+        detail::BlockMapper::map(*metric_, std::move(*sparse), part, place);
+      } else {
+        detail::BlockMapper::map(*metric_, dense, part, place);
+      }
       detail::check_no_overflow<Scalar>(part, place);
     });
   }
@@ -64,6 +74,7 @@ class EmbeddedRows {
   detail::Shared<M> metric_;
   detail::Rows<Scalar> rows_;
   detail::Workers workers_;
+  std::shared_ptr<const detail::Points<Scalar>> sparse_;
 };
 
 template <EmbeddingMetric M, class X>
@@ -71,15 +82,13 @@ EmbeddedRows(const M&, const X&, const Control& = {}) -> EmbeddedRows<M>;
 
 namespace detail {
 
-/// The embeddings of `rows`, which it borrows: in memory if they take at most 128 MiB, else
-/// computed as they are read.
+/// The embeddings of `rows`, which it borrows: in memory if they are sparse or take at most 128
+/// MiB, else computed as they are read.
 template <EmbeddingMetric M, class S = typename M::Scalar>
 Rows<S> held_or_streamed(M metric, const Rows<S>& rows, const Workers& workers) {
-  if (rows.rows() * metric.output_dimension() * sizeof(S) <= Index{1} << 27) {
-    const auto held =
-        std::make_shared<const Matrix<S>>(embed_rows(metric, rows, workers.unstoppable()));
-    return Rows<S>(*held).keeping(held);
-  }
+  if (stays_sparse(metric, rows) ||
+      rows.rows() * metric.output_dimension() * sizeof(S) <= Index{1} << 27)
+    return Rows<S>::owning(embed_points(metric, rows, workers.unstoppable()));
   const auto streamed = std::make_shared<const EmbeddedRows<M>>(std::move(metric), Rows<S>(rows),
                                                                 Control{.threads = 1});
   return Rows<S>(*streamed).keeping(streamed);

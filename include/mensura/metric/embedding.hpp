@@ -6,7 +6,7 @@
 #include <mensura/core/parallel.hpp>
 #include <mensura/core/rows.hpp>
 #include <mensura/core/scratch.hpp>
-#include <mensura/numeric/product.hpp>
+#include <mensura/numeric/sparse_product.hpp>
 
 namespace mensura::detail {
 
@@ -18,18 +18,47 @@ struct Place {
   bool are_queries = false;
 
   [[nodiscard]] Index row(Index i) const { return listed.empty() ? first_row + i : listed[i]; }
+
+  /// Of the rows from `i` on.
+  [[nodiscard]] Place from(Index i) const {
+    return {name, first_row + i, listed.empty() ? listed : listed.subspan(i), are_queries};
+  }
 };
+
+[[noreturn]] inline void refuse_overflow(Place place, Index i) {
+  fail<DataError>(place.name, ": row ", place.row(i), " is so large that its embedding overflows");
+}
 
 template <Real S>
 void check_no_overflow(const View<S>& embedded, Place place) {
   for (Index i = 0; i < embedded.rows(); ++i) {
-    if (all_finite<S>(row_span(embedded, i))) continue;
-    fail<DataError>(place.name, ": row ", place.row(i),
-                    " is so large that its embedding overflows");
+    if (!all_finite<S>(row_span(embedded, i))) refuse_overflow(place, i);
   }
 }
 
-/// The one door to a model's private `map_block(rows, out, place)`, which may overwrite `rows`.
+template <Real S>
+void check_no_overflow(const SparseBlock<S>& embedded, Place place) {
+  for (Index i = 0; i < embedded.rows(); ++i) {
+    for (const Entry<S>& entry : embedded.row(i)) {
+      if (!is_finite(entry.value)) refuse_overflow(place, i);
+    }
+  }
+}
+
+/// Calls `visit(dense rows, their block, their place)` for a few of `rows` at a time.
+template <Real S, std::invocable<View<S>, Block, Place> Visit>
+void with_zeros(const SparseBlock<S>& rows, Place place, const Visit& visit) {
+  for_each_block(rows.rows(), (Index{1} << 21) / rows.cols() + 1, 1, [&](Block block) {
+    Scratch<S> dense(block.size, rows.cols());
+    for (Index i = 0; i < block.size; ++i) rows.expand(block.first + i, row_span(*dense, i));
+    visit(*dense, block, place.from(block.first));
+  });
+}
+
+/// The one way to a model's private `map_block(rows, out, place)`, which may overwrite `rows`.
+///
+/// A model may also have one for sparse rows. If its embeddings of those are sparse too, it has
+/// `keeps_zeros()`, and `map_to_nonzeros(rows, place)`, which gives them.
 struct BlockMapper {
   template <class M, class S = typename M::Scalar>
   static void map(const M& model, View<S> rows, View<S> out, Place place) {
@@ -43,6 +72,39 @@ struct BlockMapper {
       }
       out = embedded;
     }
+  }
+
+  template <class M, class S = typename M::Scalar>
+  static void map(const M& model, SparseBlock<S> rows, View<S> out, Place place) {
+    if constexpr (requires { model.map_block(std::move(rows), out, place); }) {
+      model.map_block(std::move(rows), out, place);
+    } else {
+      with_zeros(rows, place, [&](View<S> dense, Block block, Place from) {
+        map(model, dense, out.middleRows(block.first, block.size), from);
+      });
+    }
+  }
+
+  template <class M>
+  static bool keeps_zeros(const M& model) {
+    if constexpr (requires { model.keeps_zeros(); }) {
+      return model.keeps_zeros();
+    } else {
+      return false;
+    }
+  }
+
+  /// For any model.
+  template <class M, class S = typename M::Scalar>
+  static SparseBlock<S> map_to_nonzeros(const M& model, SparseBlock<S> rows, Place place) {
+    if constexpr (requires { model.keeps_zeros(); }) {
+      if (model.keeps_zeros()) return model.map_to_nonzeros(std::move(rows), place);
+    }
+    Scratch<S> out(rows.rows(), model.output_dimension());
+    map(model, std::move(rows), *out, place);
+    SparseBlock<S> embedded(out->cols());
+    for (Index i = 0; i < out->rows(); ++i) embedded.add_row(std::span<const S>(row_span(*out, i)));
+    return embedded;
   }
 };
 
@@ -78,10 +140,15 @@ struct Preparer {
 /// Embeds the rows from `first` on into `out`, on this thread.
 template <EmbeddingMetric M, class S = typename M::Scalar>
 void embed_block(const M& model, const Rows<S>& rows, Index first, View<S> out) {
-  Scratch<S> block(out.rows(), rows.cols());
-  rows.read(first, *block);
-  BlockMapper::map(model, *block, out, {rows.name(), first, {}, rows.are_queries()});
-  check_no_overflow<S>(out, {rows.name(), first});
+  const Place place{rows.name(), first, {}, rows.are_queries()};
+  if (rows.is_sparse()) {
+    BlockMapper::map(model, rows.nonzeros(first, out.rows()), out, place);
+  } else {
+    Scratch<S> block(out.rows(), rows.cols());
+    rows.read(first, *block);
+    BlockMapper::map(model, *block, out, place);
+  }
+  check_no_overflow<S>(out, place);
 }
 
 /// The same on the workers.
@@ -101,6 +168,29 @@ Matrix<S> embed_rows(const M& model, const Rows<S>& rows, const Workers& workers
   return out;
 }
 
+template <EmbeddingMetric M>
+bool stays_sparse(const M& model, const Rows<typename M::Scalar>& rows) {
+  return rows.is_sparse() && BlockMapper::keeps_zeros(model);
+}
+
+/// `embed_rows`, with a sparse result where that is possible.
+template <EmbeddingMetric M, class S = typename M::Scalar>
+Points<S> embed_points(const M& model, const Rows<S>& rows, const Workers& workers) {
+  if (!stays_sparse(model, rows)) return embed_rows(model, rows, workers);
+  std::vector<SparseBlock<S>> parts(ceil_divide(rows.rows(), rows_per_block));
+  for_each_block(rows.rows(), rows_per_block, workers, [&](Block block) {
+    const Place place{rows.name(), block.first, {}, rows.are_queries()};
+    parts[block.index] =
+        BlockMapper::map_to_nonzeros(model, rows.nonzeros(block.first, block.size), place);
+    check_no_overflow(parts[block.index], place);
+  });
+  SparseBlock<S> all(model.output_dimension());
+  for (const SparseBlock<S>& part : parts) {
+    for (Index i = 0; i < part.rows(); ++i) all.add_row(part.row(i));
+  }
+  return all;
+}
+
 /// Whether a sum of squares has neither overflowed nor come near underflow.
 template <Real S>
 bool holds_its_digits(S squared) {
@@ -118,6 +208,28 @@ S row_distance(std::span<const S> a, std::span<const S> b) {
   double sum = 0;
   for (std::size_t j = 0; j < a.size(); ++j) sum += square((a[j] - b[j]) / size);
   return size * static_cast<S>(std::sqrt(sum));
+}
+
+/// The same on the columns that either has.
+template <Real S>
+S sparse_distance(SparseRow<S> a, SparseRow<S> b) {
+  Scratch<S> both(2, std::ssize(a) + std::ssize(b));
+  Index count = 0;
+  for (std::size_t i = 0, j = 0; i < a.size() || j < b.size(); ++count) {
+    const bool has_a = j == b.size() || (i < a.size() && a[i].column <= b[j].column);
+    const bool has_b = i == a.size() || (j < b.size() && b[j].column <= a[i].column);
+    (*both)(0, count) = has_a ? a[i++].value : 0;
+    (*both)(1, count) = has_b ? b[j++].value : 0;
+  }
+  return row_distance(std::span<const S>(row_span(*both, 0).first(count)),
+                      std::span<const S>(row_span(*both, 1).first(count)));
+}
+
+/// Between row `i` of `a` and row `j` of `b`, which have one form.
+template <Real S>
+S point_distance(const Points<S>& a, Index i, const Points<S>& b, Index j) {
+  return a.sparse && b.sparse ? sparse_distance(a.sparse->row(i), b.sparse->row(j))
+                              : row_distance(row_span(a.dense, i), row_span(b.dense, j));
 }
 
 /// What every model offers, given its `map_block` and its two dimensions.

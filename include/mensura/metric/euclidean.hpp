@@ -41,7 +41,17 @@ class Euclidean : public detail::Embedding<Euclidean<S>, S> {
     out = rows;
   }
 
+  [[nodiscard]] bool keeps_zeros() const { return keeps_zeros_; }
+
+  [[nodiscard]] detail::SparseBlock<S> map_to_nonzeros(detail::SparseBlock<S> rows,
+                                                       detail::Place /*place*/) const {
+    detail::scale_nonzeros(scaler_, rows);
+    return rows;
+  }
+
   Scaler<S> scaler_;
+  bool keeps_zeros_ =
+      std::ranges::count(detail::values_of(scaler_.centre()), S(0)) == scaler_.size();
 };
 
 }  // namespace mensura

@@ -8,6 +8,27 @@
 
 namespace mensura {
 
+namespace detail {
+
+/// The rows of `parts` side by side, each part times its factor.
+template <Real S>
+SparseBlock<S> side_by_side(std::span<const SparseBlock<S>> parts,
+                            std::span<const double> factors) {
+  Index width = 0;
+  for (const SparseBlock<S>& part : parts) width += part.cols();
+  SparseBlock<S> joined(width);
+  for (Index i = 0; i < parts[0].rows(); ++i) {
+    for (Index p = 0, first = 0; p < std::ssize(parts); first += parts[p++].cols()) {
+      for (const auto [column, value] : parts[p].row(i))
+        joined.add(first + column, value * static_cast<S>(factors[p]));
+    }
+    joined.end_row();
+  }
+  return joined;
+}
+
+}  // namespace detail
+
 /// Metrics side by side, on the same rows: the squared distance is the sum, over the parts, of
 /// `weight` times the part's squared distance. The embedding holds theirs in order, each times the
 /// root of its weight.
@@ -54,16 +75,49 @@ class Joined : public detail::Embedding<Joined<S>, S> {
  private:
   friend detail::BlockMapper;
 
+  using Sparse = detail::SparseBlock<S>;
+
+  // A part may overwrite its rows, so each gets a copy.
+
   void map_block(View<S> rows, View<S> out, detail::Place place) const {
-    detail::Scratch<S> copy(rows.rows(), rows.cols());  // A part may overwrite its rows.
+    detail::Scratch<S> copy(rows.rows(), rows.cols());
+    map_parts(out, [&](const AnyMetric<S>& part, View<S> own) {
+      *copy = rows;
+      detail::BlockMapper::map(part, *copy, own, place);
+    });
+  }
+
+  void map_block(const Sparse& rows, View<S> out, detail::Place place) const {
+    map_parts(out, [&](const AnyMetric<S>& part, View<S> own) {
+      detail::BlockMapper::map(part, rows, own, place);
+    });
+  }
+
+  template <std::invocable<const AnyMetric<S>&, View<S>> Map>
+  void map_parts(View<S>& out, const Map& map) const {
     Index first = 0;
     for (const auto& [metric, weight] : *parts_) {
-      *copy = rows;
-      detail::Scratch<S> own(rows.rows(), metric.output_dimension());
-      detail::BlockMapper::map(metric, *copy, *own, place);
+      detail::Scratch<S> own(out.rows(), metric.output_dimension());
+      map(metric, *own);
       out.middleCols(first, own->cols()) = *own * static_cast<S>(std::sqrt(weight));
       first += own->cols();
     }
+  }
+
+  /// A part that keeps them is as wide as the rows, and so much wider than the others.
+  [[nodiscard]] bool keeps_zeros() const {
+    return std::ranges::any_of(
+        *parts_, [](const Part& part) { return detail::BlockMapper::keeps_zeros(part.metric); });
+  }
+
+  [[nodiscard]] Sparse map_to_nonzeros(const Sparse& rows, detail::Place place) const {
+    std::vector<Sparse> embedded;
+    std::vector<double> factors;
+    for (const auto& [metric, weight] : *parts_) {
+      embedded.push_back(detail::BlockMapper::map_to_nonzeros(metric, rows, place));
+      factors.push_back(std::sqrt(weight));
+    }
+    return detail::side_by_side<S>(embedded, factors);
   }
 
   detail::Shared<std::vector<Part>> parts_;

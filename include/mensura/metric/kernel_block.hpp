@@ -8,14 +8,34 @@
 
 namespace mensura::detail {
 
+[[noreturn]] inline void refuse_negative(const Kernel& kernel, Place place, Index i, Index column,
+                                         double value) {
+  fail<DataError>(place.name, ": row ", place.row(i), ", column ", column, " is ", value, "; the ",
+                  kernel.name(), " kernel takes no negative value");
+}
+
 template <Real S>
 void check_histograms(const ConstView<S>& rows, const Kernel& kernel, Place place) {
   for (Index i = 0; i < rows.rows() && kernel.is_for_histograms(); ++i) {
     if (rows.row(i).minCoeff() >= 0) continue;
     const auto row = row_span(rows, i);
     const auto negative = std::ranges::find_if(row, [](S x) { return x < 0; });
-    fail<DataError>(place.name, ": row ", place.row(i), ", column ", negative - row.begin(), " is ",
-                    *negative, "; the ", kernel.name(), " kernel takes no negative value");
+    refuse_negative(kernel, place, i, negative - row.begin(), *negative);
+  }
+}
+
+/// Turns distances, or for a kernel with no bandwidth inner products, into the kernel's values.
+template <Real S>
+void to_kernel_values(const Kernel& kernel, View<S>& out) {
+  if (const std::optional<double> bandwidth = kernel.bandwidth()) {
+    for (Index i = 0; i < out.rows(); ++i)
+      simd::similarity_kernels<S>().decay(&out(i, 0), static_cast<S>(1 / *bandwidth), out.cols());
+  } else if (kernel.kind() == Kernel::Kind::polynomial) {
+    Scratch<S> base(1, out.cols());
+    for (Index i = 0; i < out.rows(); ++i) {
+      *base = out.row(i).array() += static_cast<S>(kernel.offset());
+      for (int power = 1; power < kernel.degree(); ++power) out.row(i).array() *= base->array();
+    }
   }
 }
 
@@ -74,21 +94,9 @@ class KernelBlock {
   /// out(i, j) = k(row i, landmark j). Overwrites `rows`.
   void values(View<S> rows, View<S> out, Place place) const {
     check_histograms<S>(rows, kernel_, place);
-    if (const std::optional<double> bandwidth = kernel_.bandwidth()) {
-      distances(rows, out);
-      for (Index i = 0; i < rows.rows(); ++i)
-        simd::similarity_kernels<S>().decay(&out(i, 0), static_cast<S>(1 / *bandwidth), count_);
-    } else if (kernel_.kind() == Kind::custom) {
-      call_function(rows, out, place);
-    } else {
-      multiply(rows, packed_, out);
-      if (kernel_.kind() == Kind::linear) return;
-      Scratch<S> base(1, count_);
-      for (Index i = 0; i < rows.rows(); ++i) {
-        *base = out.row(i).array() += static_cast<S>(kernel_.offset());
-        for (int power = 1; power < kernel_.degree(); ++power) out.row(i).array() *= base->array();
-      }
-    }
+    if (kernel_.kind() == Kind::custom) return call_function(rows, out, place);
+    kernel_.bandwidth() ? distances(rows, out) : multiply(rows, packed_, out);
+    to_kernel_values<S>(kernel_, out);
   }
 
  private:

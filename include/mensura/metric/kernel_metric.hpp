@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include <mensura/core/scaling.hpp>
-#include <mensura/metric/kernel_block.hpp>
+#include <mensura/metric/landmark_kernel.hpp>
 
 namespace mensura {
 
@@ -17,11 +16,16 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
   /// `landmarks` lie among the rows that `scaler` has transformed, and `weights` is outputs x
   /// landmarks. Throws DataError if the shapes disagree, OptionError if a bandwidth is missing.
   KernelMetric(Scaler<S> scaler, Kernel kernel, Matrix<S> landmarks, Matrix<S> weights)
-      : scaler_(std::move(scaler)),
-        landmarks_(std::move(landmarks)),
-        weights_(std::move(weights)),
-        block_(checked(std::move(kernel)), landmarks_),
-        packed_(weights_.transpose()) {}
+      : KernelMetric({std::move(scaler), with_bandwidth(std::move(kernel)), std::move(landmarks)},
+                     std::move(weights)) {}
+
+  /// For the library.
+  KernelMetric(detail::LandmarkKernel<S> kernel, Matrix<S> weights)
+      : kernel_(std::move(kernel)), weights_(std::move(weights)), packed_(weights_.transpose()) {
+    if (weights_.size() == 0) detail::fail<DataError>("weights: is empty");
+    detail::check_columns(weights_.cols(), kernel_.size(), "weights");
+    detail::check_finite(weights_, "weights");
+  }
 
   /// On the rows as given.
   static KernelMetric from_weights(Kernel kernel, const Matrix<S>& landmarks, Matrix<S> weights) {
@@ -31,27 +35,30 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
 
   static KernelMetric from_bundle(const Bundle& bundle) {
     detail::check_kind(bundle, kind);
-    return {Scaler<S>::from_bundle(bundle), Kernel::from_bundle(bundle.part("kernel")),
-            bundle.numbers<S>("landmarks"), bundle.numbers<S>("weights")};
+    return {detail::LandmarkKernel<S>::from_bundle(bundle), bundle.numbers<S>("weights")};
   }
 
   /// Throws DataError for a custom kernel.
   [[nodiscard]] Bundle to_bundle() const {
     Bundle bundle = detail::bundle_of_kind(kind);
-    scaler_.add_to(bundle);
-    bundle.set_part("kernel", kernel().to_bundle());
-    bundle.set_matrix("landmarks", landmarks_);
+    kernel_.add_to(bundle);
     bundle.set_matrix("weights", weights_);
     return bundle;
   }
 
-  [[nodiscard]] Index input_dimension() const { return scaler_.size(); }
+  [[nodiscard]] Index input_dimension() const { return scaler().size(); }
   [[nodiscard]] Index output_dimension() const { return weights_.rows(); }
-  [[nodiscard]] const Scaler<S>& scaler() const& { return scaler_; }
+  [[nodiscard]] const Scaler<S>& scaler() const& { return kernel_.scaler(); }
   MENSURA_COPY_IF_TEMPORARY(scaler)
-  [[nodiscard]] const Kernel& kernel() const& { return block_.kernel(); }
+  [[nodiscard]] const Kernel& kernel() const& { return kernel_.kernel(); }
   MENSURA_COPY_IF_TEMPORARY(kernel)
-  [[nodiscard]] const Matrix<S>& landmarks() const& { return landmarks_; }
+  [[nodiscard]] Index landmark_count() const { return kernel_.size(); }
+  /// Throws DataError for a model of sparse rows, whose landmarks are sparse arrays of its bundle.
+  [[nodiscard]] const Matrix<S>& landmarks() const& {
+    if (kernel_.landmarks().is_sparse())
+      detail::fail<DataError>("this model's landmarks are sparse; to_bundle gives their non-zeros");
+    return kernel_.landmarks().dense;
+  }
   MENSURA_COPY_IF_TEMPORARY(landmarks)
   [[nodiscard]] const Matrix<S>& weights() const& { return weights_; }
   MENSURA_COPY_IF_TEMPORARY(weights)
@@ -65,28 +72,21 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
  private:
   friend detail::BlockMapper;
 
-  [[nodiscard]] Kernel checked(Kernel kernel) const {
+  static Kernel with_bandwidth(Kernel kernel) {
     if (kernel.has_bandwidth() && !kernel.bandwidth())
       detail::fail<OptionError>("the kernel of a model needs a bandwidth");
-    if (weights_.size() == 0) detail::fail<DataError>("weights: is empty");
-    detail::check_columns(landmarks_.cols(), scaler_.size(), "landmarks");
-    detail::check_columns(weights_.cols(), landmarks_.rows(), "weights");
-    detail::check_finite(landmarks_, "landmarks");
-    detail::check_finite(weights_, "weights");
     return kernel;
   }
 
-  void map_block(View<S> rows, View<S> out, detail::Place place) const {
-    scaler_.apply(rows);
-    detail::Scratch<S> values(rows.rows(), block_.size());
-    block_.values(rows, *values, place);
+  template <OneOf<View<S>, detail::SparseBlock<S>> Block>
+  void map_block(Block rows, View<S> out, detail::Place place) const {
+    detail::Scratch<S> values(rows.rows(), kernel_.size());
+    kernel_.values(std::move(rows), *values, place);
     detail::multiply(*values, packed_, out);
   }
 
-  Scaler<S> scaler_;
-  Matrix<S> landmarks_;
+  detail::LandmarkKernel<S> kernel_;
   Matrix<S> weights_;
-  detail::KernelBlock<S> block_;
   detail::Packed<S> packed_;
 };
 

@@ -105,6 +105,7 @@ class Mahalanobis : public detail::Embedding<Mahalanobis<S>, S> {
     if (factor_.size() == 0) detail::fail<DataError>("factor: is empty");
     detail::check_columns(factor_.cols(), scaler_.size(), "factor");
     detail::check_finite(factor_, "factor");
+    image_of_zero_ = detail::offset_product<S>(detail::offset_of(scaler_), packed_);
   }
 
   /// From L, outputs x inputs, such as the weights of a linear layer.
@@ -159,9 +160,15 @@ class Mahalanobis : public detail::Embedding<Mahalanobis<S>, S> {
     detail::multiply(rows, packed_, out);
   }
 
+  void map_block(detail::SparseBlock<S> rows, View<S> out, detail::Place /*place*/) const {
+    detail::scale_nonzeros(scaler_, rows);
+    detail::multiply(rows, {0, 0, rows.rows()}, packed_, image_of_zero_, out);
+  }
+
   Scaler<S> scaler_;
   Matrix<S> factor_;
   detail::Packed<S> packed_;
+  std::vector<double> image_of_zero_;
 };
 
 }  // namespace mensura

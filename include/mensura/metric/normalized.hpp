@@ -45,6 +45,12 @@ class Normalized : public detail::Embedding<Normalized<M>, typename M::Scalar> {
   [[nodiscard]] std::vector<Index> zero_rows(const X& rows, const Control& control = {}) const {
     const EmbeddedRows embedded(inner_, rows, control);
     std::vector<Index> found;
+    if (const detail::SparseBlock<Scalar>* const sparse = embedded.sparse()) {
+      for (Index i = 0; i < sparse->rows(); ++i) {
+        if (largest_in(sparse->row(i)) == 0) found.push_back(i);
+      }
+      return found;
+    }
     detail::Rows(embedded).in_blocks([&](const Matrix<Scalar>& block, Index first) {
       for (Index i = 0; i < block.rows(); ++i) {
         if (std::ranges::count(detail::row_span(block, i), 0) == block.cols())
@@ -59,6 +65,38 @@ class Normalized : public detail::Embedding<Normalized<M>, typename M::Scalar> {
 
   void map_block(View<Scalar> rows, View<Scalar> out, detail::Place place) const {
     detail::BlockMapper::map(inner_, rows, out, place);
+    normalize(out);
+  }
+
+  void map_block(detail::SparseBlock<Scalar> rows, View<Scalar> out, detail::Place place) const {
+    detail::BlockMapper::map(inner_, std::move(rows), out, place);
+    normalize(out);
+  }
+
+  [[nodiscard]] bool keeps_zeros() const { return detail::BlockMapper::keeps_zeros(inner_); }
+
+  [[nodiscard]] detail::SparseBlock<Scalar> map_to_nonzeros(detail::SparseBlock<Scalar> rows,
+                                                            detail::Place place) const {
+    detail::SparseBlock<Scalar> out =
+        detail::BlockMapper::map_to_nonzeros(inner_, std::move(rows), place);
+    for (Index i = 0; i < out.rows(); ++i) {
+      const Scalar size = largest_in(out.row(i));
+      if (size == 0) continue;
+      for (auto& entry : out.row(i)) entry.value /= size;
+      const auto length =
+          static_cast<Scalar>(std::sqrt(detail::sum_of_squares<Scalar>(out.row(i))));
+      for (auto& entry : out.row(i)) entry.value /= length;
+    }
+    return out;
+  }
+
+  static Scalar largest_in(detail::SparseRow<Scalar> row) {
+    Scalar size = 0;
+    for (const auto& entry : row) size = std::max(size, std::abs(entry.value));
+    return size;
+  }
+
+  static void normalize(View<Scalar>& out) {
     for (Index i = 0; i < out.rows(); ++i) {
       const Scalar size = out.row(i).cwiseAbs().maxCoeff();
       if (size == 0) continue;

@@ -41,8 +41,10 @@ class TwoSided : public detail::Embedding<TwoSided<S>, S> {
  private:
   friend detail::BlockMapper;
 
-  void map_block(View<S> rows, View<S> out, detail::Place place) const {
-    detail::BlockMapper::map(place.are_queries ? queries_ : documents_, rows, out, place);
+  template <OneOf<View<S>, detail::SparseBlock<S>> Block>
+  void map_block(Block rows, View<S> out, detail::Place place) const {
+    detail::BlockMapper::map(place.are_queries ? queries_ : documents_, std::move(rows), out,
+                             place);
   }
 
   AnyMetric<S> queries_;
@@ -63,9 +65,10 @@ class QuerySide : public detail::Embedding<QuerySide<M>, typename M::Scalar> {
  private:
   friend detail::BlockMapper;
 
-  void map_block(View<Scalar> rows, View<Scalar> out, detail::Place place) const {
+  template <OneOf<View<Scalar>, detail::SparseBlock<Scalar>> Block>
+  void map_block(Block rows, View<Scalar> out, detail::Place place) const {
     place.are_queries = true;
-    detail::BlockMapper::map(inner_, rows, out, place);
+    detail::BlockMapper::map(inner_, std::move(rows), out, place);
   }
 
   M inner_;

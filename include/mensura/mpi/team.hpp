@@ -20,11 +20,24 @@ class MpiTeam final : public Team {
  public:
   explicit MpiTeam(MPI_Comm communicator) {
     int started = 0;
-    MPI_Initialized(&started);
+    int ended = 0;
+    check(MPI_Initialized(&started), "MPI_Initialized");
+    check(MPI_Finalized(&ended), "MPI_Finalized");
     if (started == 0) fail<OptionError>("MPI_Init has not been called");
-    MPI_Comm_dup(communicator, &communicator_);  // Keeps these messages apart from the caller's.
-    MPI_Comm_rank(communicator_, &rank_);
-    MPI_Comm_size(communicator_, &size_);
+    if (ended != 0) fail<OptionError>("MPI_Finalize has been called");
+    if (communicator == MPI_COMM_NULL) fail<OptionError>("the communicator is MPI_COMM_NULL");
+    int is_main = 0;
+    check(MPI_Query_thread(&thread_level_), "MPI_Query_thread");
+    check(MPI_Is_thread_main(&is_main), "MPI_Is_thread_main");
+    if (is_main == 0 && thread_level_ < MPI_THREAD_SERIALIZED)
+      fail<OptionError>(
+          "only the thread that started MPI may call it, unless MPI_Init_thread grants "
+          "MPI_THREAD_SERIALIZED");
+    // A duplicate keeps these messages, and this error handler, apart from the caller's.
+    check(MPI_Comm_dup(communicator, &communicator_), "MPI_Comm_dup");
+    check(MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");
+    check(MPI_Comm_rank(communicator_, &rank_), "MPI_Comm_rank");
+    check(MPI_Comm_size(communicator_, &size_), "MPI_Comm_size");
   }
   ~MpiTeam() override { MPI_Comm_free(&communicator_); }
   MpiTeam(const MpiTeam&) = delete;
@@ -32,6 +45,8 @@ class MpiTeam final : public Team {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
+  /// Whether the process may have other threads, even ones that never call MPI.
+  [[nodiscard]] bool allows_threads() const { return thread_level_ >= MPI_THREAD_FUNNELED; }
 
   void sum(std::span<float> values) const override { reduce(values, MPI_FLOAT, MPI_SUM); }
   void sum(std::span<double> values) const override { reduce(values, MPI_DOUBLE, MPI_SUM); }
@@ -47,10 +62,45 @@ class MpiTeam final : public Team {
 
   /// Every rank's `bytes`, in order of rank.
   [[nodiscard]] std::vector<std::string> gather(const std::string& bytes) const {
+    if (bytes.size() > INT_MAX) fail<DataError>("more than 2 GiB of text cannot be sent");
     call_roll(0);
     std::vector<std::string> all;
     for (int sender = 0; sender < size_; ++sender) all.push_back(broadcast(bytes, sender));
     return all;
+  }
+
+  /// Every rank's list of `texts`, likewise.
+  [[nodiscard]] std::vector<std::vector<std::string>> gather(
+      const std::vector<std::string>& texts) const {
+    std::string joined;  // Each with its length in front, since a text may hold any byte.
+    for (const std::string& text : texts) joined += std::to_string(text.size()) + ':' + text;
+    std::vector<std::vector<std::string>> all;
+    for (const std::string& bytes : gather(joined)) {
+      all.emplace_back();
+      for (std::size_t at = 0; at < bytes.size();) {
+        const std::size_t colon = bytes.find(':', at);
+        all.back().push_back(bytes.substr(colon + 1, std::stoull(bytes.substr(at, colon - at))));
+        at = colon + 1 + all.back().back().size();
+      }
+    }
+    return all;
+  }
+
+  /// Throws DataError unless this rank's `own` is the same as rank 0's.
+  template <OneOf<std::string, std::vector<std::string>> T>
+  void check_same(const T& own, const char* what) const {
+    if (own != gather(own).front())
+      fail<DataError>(what, " must be the same on every rank, and differ from rank 0's");
+  }
+
+  /// The place of this rank's rows, of which there are `count`.
+  [[nodiscard]] Shard shard_of(Index count) const {
+    std::array<double, 2> sums{};
+    std::vector<double> counts(size_, 0);
+    counts[rank_] = static_cast<double>(count);
+    sum(std::span(counts));
+    for (int other = 0; other < size_; ++other) sums[other < rank_ ? 0 : 1] += counts[other];
+    return {std::llround(sums[0]), std::llround(sums[0] + sums[1]), this};
   }
 
   /// Returns `work()` on every rank, or throws on every rank.
@@ -74,21 +124,32 @@ class MpiTeam final : public Team {
   }
 
  private:
+  /// After an error of MPI's own, the ranks may be out of step, so none is told of it.
+  void check(int code, const char* call) const {
+    if (code == MPI_SUCCESS) return;
+    all_have_failed_ = true;
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    int length = 0;
+    MPI_Error_string(code, text.data(), &length);
+    fail<Error>(call, " failed on rank ", rank_, ": ", std::string_view(text.data(), length));
+  }
+
   template <class T>
   void reduce(std::span<T> values, MPI_Datatype type, MPI_Op operation) const {
     call_roll(std::ssize(values));
     constexpr std::size_t chunk = 1 << 22;  // Bounds the buffers that MPI allocates.
     for (std::size_t first = 0; first < values.size(); first += chunk) {
       const auto count = static_cast<int>(std::min(chunk, values.size() - first));
-      MPI_Allreduce(MPI_IN_PLACE, &values[first], count, type, operation, communicator_);
+      check(MPI_Allreduce(MPI_IN_PLACE, &values[first], count, type, operation, communicator_),
+            "MPI_Allreduce");
     }
   }
 
   [[nodiscard]] std::string broadcast(std::string bytes, int sender) const {
-    auto size = static_cast<int>(std::min<std::size_t>(bytes.size(), INT_MAX));
-    MPI_Bcast(&size, 1, MPI_INT, sender, communicator_);
+    auto size = static_cast<int>(bytes.size());
+    check(MPI_Bcast(&size, 1, MPI_INT, sender, communicator_), "MPI_Bcast");
     bytes.resize(size);
-    MPI_Bcast(bytes.data(), size, MPI_CHAR, sender, communicator_);
+    check(MPI_Bcast(bytes.data(), size, MPI_CHAR, sender, communicator_), "MPI_Bcast");
     return bytes;
   }
 
@@ -98,7 +159,8 @@ class MpiTeam final : public Team {
                  bool has_stopped = false) const {
     std::array<std::int64_t, 3> least{size_ + (has_stopped ? 0 : 1), count, -count};
     if (!failure.empty()) least[0] = rank_;
-    MPI_Allreduce(MPI_IN_PLACE, least.data(), 3, MPI_INT64_T, MPI_MIN, communicator_);
+    check(MPI_Allreduce(MPI_IN_PLACE, least.data(), 3, MPI_INT64_T, MPI_MIN, communicator_),
+          "MPI_Allreduce");
     if (least[0] > size_ && least[1] == -least[2]) return;
     all_have_failed_ = true;
     if (least[0] == size_) throw Stopped();
@@ -123,6 +185,7 @@ class MpiTeam final : public Team {
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
+  int thread_level_ = MPI_THREAD_SINGLE;
   mutable bool all_have_failed_ = false;
 };
 

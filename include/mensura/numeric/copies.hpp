@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <mensura/core/types.hpp>
+#include <mensura/core/points.hpp>
 
 namespace mensura::detail {
 
@@ -23,6 +23,20 @@ template <class T>
 std::uint64_t hash_of(std::span<T> values, std::uint64_t earlier = 0) {
   const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size_bytes());
   return mixed_bits(std::hash<std::string_view>{}(bytes) + 0x9E3779B97F4A7C15U * earlier);
+}
+
+/// Field by field, since an entry may have padding.
+template <Real S>
+std::uint64_t hash_of_nonzeros(SparseRow<S> row, std::uint64_t earlier = 0) {
+  for (const auto [column, value] : row)
+    earlier = mixed_bits(mixed_bits(earlier + column + 1) + std::bit_cast<Bits<S>>(value));
+  return mixed_bits(earlier);
+}
+
+template <Real S>
+std::uint64_t hash_of_row(const Points<S>& points, Index i, std::uint64_t earlier = 0) {
+  return points.sparse ? hash_of_nonzeros(points.sparse->row(i), earlier)
+                       : hash_of(row_span(points.dense, i), earlier);
 }
 
 /// For each row, the first row that has the same bits: itself, unless it is a copy.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <mensura/numeric/centred_curve.hpp>
-#include <mensura/numeric/product.hpp>
+#include <mensura/numeric/sparse_product.hpp>
 
 namespace mensura::detail {
 
@@ -74,27 +74,12 @@ class CurveBank {
       const Strided<S>& points, const Destination<S>& out,
       std::optional<double> least_stiffness = {}) const {
     const simd::Trace<S> to = trace_in(out, points.rows, least_stiffness);
-    ScratchBuffer<simd::Unfinished> left(points.rows * size());
-    const Index count = is_high_degree() ? trace_high_degree(points, to, left.data())
-                                         : trace_low_degree(points, to, left.data());
-    for (const auto [i, j, is_calibrated] : std::span(left.data(), count))
-      finish(curves_[j], std::span(points.at(i, 0), points.cols), is_calibrated, to,
-             to.out + i * to.stride + j);
-    return count;
-  }
+    const auto point = [&](Index i) { return std::span(points.at(i, 0), points.cols); };
+    if (!is_high_degree())
+      return trace_low_degree(to, point, [&](const Destination<S>& products) {
+        multiply(points, coefficients_, products);
+      });
 
- private:
-  [[nodiscard]] bool is_high_degree() const { return degree() > simd::highest_closed_form_degree; }
-
-  Index trace_low_degree(const Strided<S>& points, const simd::Trace<S>& to,
-                         simd::Unfinished* left) const {
-    Scratch<S> products(points.rows, degree() * width());
-    multiply(points, coefficients_, *products);
-    return kernels<S>().trace_low_degree(to, table_.data(), products->data(), left);
-  }
-
-  Index trace_high_degree(const Strided<S>& points, simd::Trace<S> to,
-                          simd::Unfinished* left) const {
     // The points as the panels of a right-hand side, in double.
     constexpr Index panel = panel_width<double>;
     const Index columns = padded<float>(points.rows);
@@ -104,23 +89,94 @@ class CurveBank {
       for (Index k = 0; k < points.cols; ++k)
         (*panels)(i / panel, k * panel + i % panel) = *points.at(i, k);
     }
-    for (Index i = 0; i < to.points && to.with_slopes; ++i)  // The spare lanes will be read.
-      std::fill_n(to.out + i * to.stride, trace_columns(true), S(0));
+    return trace_high_degree(to, point, [&](Block shapes, double* products) {
+      linear_kernels<double>().multiply(
+          {Strided<double>(shapes_).block(shapes.first, 0, shapes.size, points.cols),
+           panels->data(), products, columns, columns, Write::assign});
+    });
+  }
+
+  /// What tracing sparse points needs of their offset.
+  [[nodiscard]] std::vector<double> products_with(std::span<const double> offset) const {
+    if (!is_high_degree()) return offset_product(offset, coefficients_);
+    std::vector<double> products;
+    for (Index k = 0; k < shapes_.rows(); ++k)
+      products.push_back(dot(row_span(shapes_, k), offset));
+    return products;
+  }
+
+  /// `trace` for a block of sparse points. `start` is `products_with` their offset.
+  void trace(const ShiftedRows<S>& points, Block rows, std::span<const double> start,
+             const Destination<S>& out, std::optional<double> least_stiffness = {}) const {
+    const simd::Trace<S> to = trace_in(out, rows.size, least_stiffness);
+    std::vector<S> whole;
+    const auto point = [&](Index i) {
+      whole.resize(points.offset.size());
+      points.expand(rows.first + i, whole);
+      return std::span<const S>(whole);
+    };
+    if (!is_high_degree()) {
+      trace_low_degree(to, point, [&](const Destination<S>& products) {
+        multiply(points.nonzeros, rows, coefficients_, start, products);
+      });
+      return;
+    }
+    trace_high_degree(to, point, [&](Block shapes, double* products) {
+      for (Index k = shapes.first; k < shapes.first + shapes.size; ++k) {
+        for (Index i = 0; i < padded<float>(rows.size); ++i)
+          *products++ = i < rows.size ? start[k] + sparse_dot(points.nonzeros.row(rows.first + i),
+                                                              row_span(shapes_, k))
+                                      : 0;
+      }
+    });
+  }
+
+ private:
+  [[nodiscard]] bool is_high_degree() const { return degree() > simd::highest_closed_form_degree; }
+
+  // These know the points through their products with the curves' rows, which `multiply` writes.
+  // Only the scalar path asks for a whole `point(i)`.
+
+  template <std::invocable<Index> Point, std::invocable<Destination<S>> Multiply>
+  Index trace_low_degree(const simd::Trace<S>& to, const Point& point,
+                         const Multiply& multiply) const {  // NOLINT(modernize-use-nodiscard)
+    ScratchBuffer<simd::Unfinished> left(to.points * size());
+    Scratch<S> products(to.points, degree() * width());
+    multiply(*products);
+    const Index count =
+        kernels<S>().trace_low_degree(to, table_.data(), products->data(), left.data());
+    return finish_all(std::span(left.data(), count), to, point);
+  }
+
+  template <std::invocable<Index> Point, std::invocable<Block, double*> Multiply>
+  Index trace_high_degree(const simd::Trace<S>& all, const Point& point,
+                          const Multiply& multiply) const {  // NOLINT(modernize-use-nodiscard)
+    ScratchBuffer<simd::Unfinished> left(all.points * size());
+    const Index columns = padded<float>(all.points);
+    for (Index i = 0; i < all.points && all.with_slopes; ++i)  // The spare lanes will be read.
+      std::fill_n(all.out + i * all.stride, trace_columns(true), S(0));
     ScratchBuffer<double> products(tile_rows * degree() * columns);  // Of so many curves at a time.
     Index count = 0;
+    simd::Trace<S> to = all;
     for (Index j = 0; j < size(); ++j, ++to.out) {
-      if (j % tile_rows == 0) {
-        const Index height = std::min<Index>(tile_rows, size() - j) * degree();
-        linear_kernels<double>().multiply(
-            {Strided<double>(shapes_).block(j * degree(), 0, height, points.cols), panels->data(),
-             products.data(), columns, columns, Write::assign});
-      }
+      if (j % tile_rows == 0)
+        multiply({0, j * degree(), std::min<Index>(tile_rows, size() - j) * degree()},
+                 products.data());
       const double* const own = &products[j % tile_rows * degree() * columns];
       const Index end =
-          count + kernels<S>().trace_high_degree(to, centred_[j].for_kernel(), own, left + count);
+          count + kernels<S>().trace_high_degree(to, centred_[j].for_kernel(), own, &left[count]);
       for (; count < end; ++count) left[count].curve = j;
     }
-    return count;
+    return finish_all(std::span(left.data(), count), all, point);
+  }
+
+  template <std::invocable<Index> Point>
+  [[nodiscard]] Index finish_all(std::span<const simd::Unfinished> left, const simd::Trace<S>& to,
+                                 const Point& point) const {
+    for (const auto [i, j, is_calibrated] : left)
+      finish(curves_[j], is_calibrated ? std::span<const S>() : point(i), is_calibrated, to,
+             to.out + i * to.stride + j);
+    return std::ssize(left);
   }
 
   static void finish(const CurveGeometry& curve, std::span<const S> x, bool is_calibrated,
@@ -154,7 +210,7 @@ class CurveBank {
   Matrix<double> shapes_;  // Their rows, one curve after another.
 };
 
-// The two ways in for a model, apart from the class so that they can be compiled once.
+// The ways in for a model, apart from the class so that they can be compiled once.
 
 template <Real S>
 CurveBank<S> bank_of(const std::vector<Matrix<S>>& curves) {
@@ -174,5 +230,14 @@ void trace_field(const CurveBank<S>& bank, const View<S>& points, Index field, V
     std::copy_n(&(*fields)(i, field * bank.width()), bank.size(), &out(i, 0));
 }
 MENSURA_COMPILED(trace_field);
+
+template <Real S>
+void trace_sparse_field(const CurveBank<S>& bank, const ShiftedRows<S>& points,
+                        std::span<const double> start, Index field, View<S>& out) {
+  Scratch<S> fields(points.rows(), bank.trace_columns(false));
+  bank.trace(points, {0, 0, points.rows()}, start, *fields);
+  out = fields->middleCols(field * bank.width(), bank.size());
+}
+MENSURA_COMPILED(trace_sparse_field);
 
 }  // namespace mensura::detail

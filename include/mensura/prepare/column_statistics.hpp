@@ -11,6 +11,20 @@ struct ColumnStatistics {
   RowVector<double> spread;  ///< The standard deviation; 0 if the column is constant to rounding.
 };
 
+/// Calls `visit(column, value, count)` for each non-zero, with a count of 1, and then for each
+/// column that has zeros.
+template <Real S, std::invocable<Index, double, double> Visit>
+void for_each_value(const SparseBlock<S>& rows, const Visit& visit) {
+  std::vector<Index> zeros(rows.cols(), rows.rows());
+  for (const auto [column, value] : rows.entries()) {
+    visit(column, value, 1);
+    --zeros[column];
+  }
+  for (Index j = 0; j < rows.cols(); ++j) {
+    if (zeros[j] > 0) visit(j, 0, static_cast<double>(zeros[j]));
+  }
+}
+
 /// Two passes, the first of which is where a fit meets a NaN.
 template <Real S>
 ColumnStatistics column_statistics(const ShardedRows<S>& rows, const Workers& workers) {
@@ -30,7 +44,15 @@ ColumnStatistics column_statistics(const ShardedRows<S>& rows, const Workers& wo
     for (Index j = 0; j < 2 * cols; ++j) total(j) = std::max(total(j), partial(j));
     add_scaled(row_span(total, 2), 1, row_span(partial, 2));
   };
-  Matrix<double> extent = fold_rows(rows, start, workers, add_extent, merge_extents);
+  Matrix<double> extent =
+      rows.is_sparse() ? start : fold_rows(rows, start, workers, add_extent, merge_extents);
+  if (rows.is_sparse()) {
+    for_each_value(*rows.sparse(), [&](Index j, double value, double /*times*/) {
+      extent(0, j) = std::max(extent(0, j), -value);
+      extent(1, j) = std::max(extent(1, j), value);
+      extent(2, j) += value / count;
+    });
+  }
   std::span bounds = values_of(extent).first(2 * cols);
   std::span means = row_span(extent, 2);
   rows.shard().max_all(bounds);
@@ -46,11 +68,19 @@ ColumnStatistics column_statistics(const ShardedRows<S>& rows, const Workers& wo
     statistics.spread[j] = range > rounding ? range : 0;
     inverse[j] = range > rounding ? 1 / range : 0;
   }
-  const Matrix<double> squares =
-      sum_over_rows(rows, 1, cols, workers, [&](const auto& block, Index, Matrix<double>& sum) {
-        for (Index i = 0; i < block.rows(); ++i)
-          sum.row(0) += (block.row(i) - statistics.mean).cwiseProduct(inverse).cwiseAbs2();
-      });
+  Matrix<double> squares = Matrix<double>::Zero(1, cols);
+  if (rows.is_sparse()) {
+    for_each_value(*rows.sparse(), [&](Index j, double value, double times) {
+      squares(j) += times * square((value - statistics.mean[j]) * inverse[j]);
+    });
+    rows.shard().sum_all(squares);
+  } else {
+    squares =
+        sum_over_rows(rows, 1, cols, workers, [&](const auto& block, Index, Matrix<double>& sum) {
+          for (Index i = 0; i < block.rows(); ++i)
+            sum.row(0) += (block.row(i) - statistics.mean).cwiseProduct(inverse).cwiseAbs2();
+        });
+  }
   for (Index j = 0; j < cols; ++j) statistics.spread[j] *= std::sqrt(squares(j) / count);
   return statistics;
 }

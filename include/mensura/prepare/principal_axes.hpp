@@ -2,6 +2,7 @@
 
 #include <mensura/core/random.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
+#include <mensura/numeric/sparse_product.hpp>
 #include <mensura/numeric/subspace_iteration.hpp>
 #include <mensura/prepare/training_rows.hpp>
 
@@ -34,6 +35,38 @@ Eigenpairs axes_by_gram_matrix(const TrainingRows<S>& rows, Index count, const W
   return axes;
 }
 
+template <Real S>
+SparseBlock<double> in_double(const SparseBlock<S>& rows) {
+  SparseBlock<double> wide(rows.cols());
+  for (Index i = 0; i < rows.rows(); ++i) {
+    for (const auto [column, value] : rows.row(i)) wide.add(column, value);
+    wide.end_row();
+  }
+  return wide;
+}
+
+/// `basis` X'X / n, for sparse rows.
+template <Real S>
+Matrix<double> times_sparse_covariance(const Matrix<double>& basis, const TrainingRows<S>& rows,
+                                       const Workers& workers) {
+  const std::vector<double> offset = rows.offset();
+  const Packed<double> packed(basis.transpose());
+  Matrix<double> sum = Matrix<double>::Zero(basis.rows(), basis.cols());
+  Matrix<double> part(basis.rows(), basis.cols());
+  const std::vector<Index> all = first_indices(rows.rows());
+  for_each_block(rows.rows(), 1 << 15, workers.serial(), [&](Block block) {
+    const SparseBlock<double> wide =
+        in_double(rows.hold(std::span(all).subspan(block.first, block.size)).nonzeros());
+    Matrix<double> along(block.size, basis.rows());
+    multiply<double>({wide, offset}, packed, along, workers);
+    multiply<double>(along.transpose(), ShiftedRows<double>{wide, offset}, part, Write::assign,
+                     workers);
+    add_scaled(values_of(sum), 1 / static_cast<double>(rows.shard().total), values_of(part));
+  });
+  rows.shard().sum_all(sum);
+  return sum;
+}
+
 /// Up to `count` directions of greatest variance, with their variances: fewer if the rank is lower.
 ///
 /// For a few axes of many wide rows it runs `passes` of subspace iteration, with no inputs x inputs
@@ -47,6 +80,7 @@ Eigenpairs principal_axes(const TrainingRows<S>& rows, Index count, int passes, 
   if (is_small && total < rows.cols()) return axes_by_gram_matrix(rows, count, workers);
 
   const auto times_covariance = [&](const Matrix<double>& basis) {
+    if (rows.is_sparse()) return times_sparse_covariance(basis, rows, workers);
     const Packed<double> packed(basis.transpose());
     const auto add = [&](const auto& block, Index, Matrix<double>& sum) {
       Scratch<double> along(block.rows(), tracked);

@@ -81,6 +81,19 @@ inline Pairs sample_pairs(const Labels& labels, const Sampling& sampling = {}) {
   return pairs;
 }
 
+/// Random quadruplets: two rows of one class, and two others of different ones. Throws as
+/// `sample_triplets` does.
+inline Quadruplets sample_quadruplets(const Labels& labels, const Sampling& sampling = {}) {
+  detail::TripletSampler sampler(labels, sampling);
+  Quadruplets quadruplets;
+  while (quadruplets.size() < sampler.count()) {
+    const Triplet alike = sampler.draw();
+    const Triplet apart = sampler.draw();
+    quadruplets.push_back({alike.anchor, alike.positive, apart.anchor, apart.negative});
+  }
+  return quadruplets;
+}
+
 /// Every pair of rows, for judging a metric on a few thousand of them.
 inline Pairs all_pairs(const Labels& labels) {
   detail::check_memory(detail::square(static_cast<double>(labels.size())) * sizeof(Pair),

@@ -107,6 +107,33 @@ class ShardedRows : public Rows<S> {
     return out;
   }
 
+  /// The same, and sparse if the rows are.
+  [[nodiscard]] Points<S> hold_from_team(std::span<const Index> indices) const {
+    if (!this->is_sparse()) return gather_from_team(indices);
+    if (shard_.team == nullptr) return this->hold(indices);
+    const auto own = [&](Index row) {
+      return is_own(row) ? this->sparse()->row(row - shard_.first) : SparseRow<S>();
+    };
+    std::vector<double> sizes;
+    for (const Index row : indices) sizes.push_back(static_cast<double>(own(row).size()));
+    shard_.sum_all(sizes);
+    std::vector<double> entries;  // Each as its column and its value.
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+      const std::size_t end = entries.size() + 2 * static_cast<std::size_t>(sizes[i]);
+      for (const auto [column, value] : own(indices[i]))
+        entries.insert(entries.end(), {static_cast<double>(column), value});
+      entries.resize(end);
+    }
+    shard_.sum_all(entries);
+    SparseBlock<S> block(this->cols());
+    for (std::size_t i = 0, at = 0; i < indices.size(); ++i) {
+      for (const std::size_t end = at + 2 * static_cast<std::size_t>(sizes[i]); at < end; at += 2)
+        block.add(static_cast<Index>(entries[at]), static_cast<S>(entries[at + 1]));
+      block.end_row();
+    }
+    return block;
+  }
+
  private:
   [[nodiscard]] bool is_own(Index row) const {
     return row >= shard_.first && row < shard_.first + this->rows();

@@ -16,7 +16,7 @@ bool share_one_unit(const ShardedRows<S>& rows, std::span<const double> spread) 
   std::vector<double> sorted(spread.begin(), spread.end());
   std::erase(sorted, 0);
   const Index count = std::ssize(sorted);
-  if (count < 48 || rows.shard().total < 16) return false;
+  if (rows.is_sparse() || count < 48 || rows.shard().total < 16) return false;
   std::sort(sorted.begin(), sorted.end());
   const double usual = sorted[count / 2];
   // Rectified features are many, and some seldom fire.

@@ -91,13 +91,12 @@ std::vector<Item> usable_comparisons(const Comparisons<Item>& given, const Train
                                      Report& report) {
   warn_of_embeddings(rows, report);
   constexpr bool are_pairs = std::same_as<Item, Pair>;
-  Matrix<S> ends(2, rows.cols());
   const auto is_impossible = [&](const Item& item) {
     if constexpr (are_pairs) {
       if (item.similar) return false;
     }
-    rows.gather(std::array{rows_of(item).front(), rows_of(item).back()}, ends);
-    return std::ranges::equal(row_span(ends, 0), row_span(ends, 1));
+    const std::array named = rows_of(item);  // Of a quadruplet, the last two should be apart.
+    return rows.are_equal(named[named.size() == 4 ? 2 : 0], named.back());
   };
 
   std::vector<Item> usable;
@@ -114,8 +113,7 @@ std::vector<Item> usable_comparisons(const Comparisons<Item>& given, const Train
   warn(report, Warning::Kind::skipped_comparisons, skipped,
        "comparisons skipped because they ask for identical rows to be apart");
   if (usable.empty()) {
-    fail<DataError>(are_pairs ? "pairs" : "triplets",
-                    ": each has weight 0, or asks for identical rows to be apart");
+    fail<DataError>(name_of<Item>, "s: each has weight 0, or asks for identical rows to be apart");
   }
   if constexpr (are_pairs) {
     const Index similar = std::ranges::count(usable, true, &Pair::similar);

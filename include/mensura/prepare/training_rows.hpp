@@ -9,6 +9,7 @@
 #include <mensura/core/report.hpp>
 #include <mensura/core/scaling.hpp>
 #include <mensura/core/targets.hpp>
+#include <mensura/metric/embedding.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/prepare/rounding_noise.hpp>
 #include <mensura/prepare/shared_unit.hpp>
@@ -30,6 +31,12 @@ class TrainingRows {
     const Index varying = cols() - std::ranges::count(spread, 0);
     if (varying == 0) fail<DataError>("rows: all are equal, so there is no distance to learn");
     warn(report, Warning::Kind::constant_columns, cols() - varying, "columns that are constant");
+    if (rows.is_sparse() && scaling == Scaling::standardize) {
+      report.warnings.push_back(
+          {Warning::Kind::sparse_rows, 1,
+           "the rows are sparse, and standardising magnifies their rare columns; "
+           "for counts or TF-IDF, set the scaling to uniform"});
+    }
 
     const double whole = length(spread);
     RowVector<S> centre(cols());
@@ -66,6 +73,27 @@ class TrainingRows {
   [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
   [[nodiscard]] double unit() const { return unit_; }
 
+  /// One that gives the same distances, and keeps sparse rows sparse.
+  [[nodiscard]] Scaler<S> scaler_keeping_zeros() const {
+    return is_sparse() ? Scaler<S>(RowVector<S>::Zero(cols()), scaler_.scale()) : scaler_;
+  }
+
+  [[nodiscard]] std::vector<Index> varying_columns() const {
+    std::vector<Index> columns = first_indices(cols());
+    std::erase_if(columns, [&](Index j) { return statistics_.spread[j] == 0; });
+    return columns;
+  }
+
+  [[nodiscard]] bool is_sparse() const { return rows_.is_sparse(); }
+
+  /// What to add to sparse points from `hold` or `transform`, to get the rows that the learner
+  /// sees.
+  [[nodiscard]] std::vector<double> offset() const {
+    std::vector<double> image = offset_of(scaler_);
+    scale(image, 1 / unit_);
+    return image;
+  }
+
   /// In a team, all must ask together.
   [[nodiscard]] bool look_like_embeddings() const {
     return share_one_unit(rows_, values_of(statistics_.spread));
@@ -94,10 +122,40 @@ class TrainingRows {
     return out;
   }
 
+  /// As the learner sees them.
+  [[nodiscard]] bool are_equal(Index a, Index b) const {
+    if (is_sparse()) {
+      const SparseBlock<S> both = hold(std::array{a, b}).nonzeros();
+      return sparse_distance(both.row(0), both.row(1)) == 0;
+    }
+    Scratch<S> both(2, cols());
+    gather(std::array{a, b}, *both);
+    return std::ranges::equal(row_span(*both, 0), row_span(*both, 1));
+  }
+
+  [[nodiscard]] Points<S> hold(std::span<const Index> indices) const {
+    Points<S> out = rows_.hold(indices);
+    transform(out);
+    return out;
+  }
+
+  [[nodiscard]] Points<S> hold_from_team(std::span<const Index> indices) const {
+    Points<S> out = rows_.hold_from_team(indices);
+    transform(out);
+    return out;
+  }
+
   /// From raw rows to those that the learner sees.
   void transform(View<S> out) const {
     scaler_.apply(out);
     if (unit_ != 1) out *= static_cast<S>(1 / unit_);
+  }
+
+  template <std::same_as<Points<S>> Held>
+  void transform(Held& out) const {
+    if (!out.sparse) return transform(out.dense);
+    scale_nonzeros(scaler_, *out.sparse);
+    for (Entry<S>& entry : out.sparse->entries()) entry.value *= static_cast<S>(1 / unit_);
   }
 
  private:
@@ -112,8 +170,8 @@ class TrainingRows {
                                   Report& report) {
     const auto of_sample = [&] {
       const Index total = rows.shard().total;
-      const Matrix<S> sample =
-          rows.gather_from_team(Random(0).sample(total, std::min<Index>(total, 512)));
+      const Points<S> sample =
+          rows.hold_from_team(Random(0).sample(total, std::min<Index>(total, 512)));
       return column_statistics<S>(Rows(sample), workers.unstoppable());
     };
     return rows.shard().unless_stopped(
@@ -125,5 +183,20 @@ class TrainingRows {
   Scaler<S> scaler_;
   double unit_ = 1;
 };
+
+/// Refuses a learner that would hold a few dense matrices of `height` x the rows' columns. For
+/// sparse rows it draws the line at 2 GiB, since such a fit would also take hours.
+template <class Source>
+void check_width(const Source& rows, Index height) {
+  constexpr std::string_view advice =
+      "; it needs a dense matrix as wide as the rows, and Auto, Nca, Cdml and Rkml do not";
+  const double bytes =
+      4.0 * sizeof(double) * static_cast<double>(height) * static_cast<double>(rows.cols());
+  const std::string what = concat("this learner, on ", rows.cols(), " columns,");
+  check_memory(bytes, what, advice);
+  if (rows.is_sparse() && height > 256 && bytes > 0x1p31)
+    fail<OptionError>(what, " would need ", bytes / 0x1p30, " GiB of memory for sparse rows",
+                      advice);
+}
 
 }  // namespace mensura::detail

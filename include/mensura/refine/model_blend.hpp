@@ -69,10 +69,10 @@ class ModelBlend {
       return;
     }
     if (rows != nullptr && rows->rows() < 2) fail<DataError>("rows: there must be at least two");
-    const Matrix<S> sample =
-        rows != nullptr ? typical_rows(*rows, control.seed) : stand_ins(step, scaler, control.seed);
-    const double spread = spread_of(scaled_row_.embed(sample, control));
-    stretch_ = spread > 0 ? spread_of(model.embed(sample, control)) / spread : 0;
+    const Rows<S> sample = rows != nullptr ? typical_rows<S>(*rows, control.seed)
+                                           : Rows<S>::owning(stand_ins(step, scaler, control.seed));
+    const double spread = spread_of(embed_points(scaled_row_, sample, Workers(control)));
+    stretch_ = spread > 0 ? spread_of(embed_points(model, sample, Workers(control))) / spread : 0;
   }
 
   [[nodiscard]] const AnyMetric<S>& scaled_row() const { return scaled_row_; }

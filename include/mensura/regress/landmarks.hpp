@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <unordered_set>
 
-#include <mensura/metric/kernel_block.hpp>
+#include <mensura/metric/sparse_kernel_block.hpp>
 #include <mensura/numeric/copies.hpp>
 #include <mensura/numeric/kmeans.hpp>
 #include <mensura/prepare/supervision.hpp>
@@ -25,6 +26,9 @@ Scaler<S> kernel_scaler(const ShardedRows<S>& rows, const Kernel& kernel, Scalin
                         const Workers& workers, Report& report) {
   const TrainingRows<S> training(rows, scaling, workers, report);
   const auto check_block = [&](Block block) {
+    if (rows.is_sparse())
+      return check_histograms(rows.nonzeros(block.first, block.size), kernel,
+                              {rows.name(), block.first});
     Scratch<S> values(block.size, rows.cols());
     rows.read(block.first, *values);
     check_histograms<S>(*values, kernel, {rows.name(), block.first});
@@ -39,6 +43,11 @@ Scaler<S> kernel_scaler(const ShardedRows<S>& rows, const Kernel& kernel, Scalin
   return training.scaler();
 }
 
+template <Real S>
+bool has_sparse_landmarks(const Kernel& kernel, const Rows<S>& rows) {
+  return rows.is_sparse() && kernel.kind() != Kernel::Kind::custom;
+}
+
 /// The first of each set of equal rows.
 template <Real S>
 Matrix<S> distinct_rows(const Matrix<S>& rows) {
@@ -50,10 +59,21 @@ Matrix<S> distinct_rows(const Matrix<S>& rows) {
   return Rows(rows).gather(kept);
 }
 
-/// Distinct landmarks in scaled coordinates, for a learner with the options `kernel`, `landmarks`,
+template <Real S>
+Points<S> distinct_points(const Points<S>& points) {
+  if (!points.is_sparse()) return distinct_rows(points.dense);
+  std::unordered_set<std::uint64_t> seen;
+  std::vector<Index> kept;
+  for (Index i = 0; i < points.rows(); ++i) {
+    if (seen.insert(hash_of_row(points, i)).second) kept.push_back(i);
+  }
+  return points.select(kept);
+}
+
+/// Distinct landmarks after `scale_points`, for a learner with the options `kernel`, `landmarks`,
 /// `landmark_choice` and `landmark_rows`. Picked ones come in random order.
 template <Real S, class Options>
-Matrix<S> pick_landmarks(const Options& options, Index automatic_count, const ShardedRows<S>& rows,
+Points<S> pick_landmarks(const Options& options, Index automatic_count, const ShardedRows<S>& rows,
                          const Scaler<S>& scaler, Random& random, const Workers& workers,
                          Report& report) {
   check_at_least(options.landmarks, 1, "landmarks");
@@ -67,29 +87,32 @@ Matrix<S> pick_landmarks(const Options& options, Index automatic_count, const Sh
                                       total, "landmarks", report);
   check_memory(3 * square(static_cast<double>(count)) * sizeof(double), "landmarks");
 
-  Matrix<S> landmarks;
+  Points<S> landmarks;
   if (options.landmark_rows) {
     check_at_least(count, 1, "the count of landmark_rows");
-    landmarks = Rows<double>::for_model(*options.landmark_rows, rows.cols(), "landmark_rows")
-                    .read_all()
-                    .template cast<S>();
-    scaler.apply(landmarks);
+    landmarks.dense = Rows<double>::for_model(*options.landmark_rows, rows.cols(), "landmark_rows")
+                          .read_all()
+                          .template cast<S>();
+    scale_points(scaler, landmarks);
   } else {
     // k-means lowers Euclidean distances to the landmarks, and needs several rows for each centre.
-    const bool suits = options.kernel.kind() == Kernel::Kind::rbf && 4 * count <= total;
+    // Its centres are dense.
+    const bool suits =
+        options.kernel.kind() == Kernel::Kind::rbf && 4 * count <= total && !rows.is_sparse();
     const bool by_kmeans =
         choose(options.landmark_choice, suits ? LandmarkChoice::kmeans : LandmarkChoice::random,
                "landmark_choice", report) == LandmarkChoice::kmeans;
-    landmarks = rows.gather_from_team(
-        random.sample(total, by_kmeans ? std::min(total, 8 * count + 2000) : count));
-    scaler.apply(landmarks);
+    landmarks = rows.hold_from_team(
+                        random.sample(total, by_kmeans ? std::min(total, 8 * count + 2000) : count))
+                    .in_form(has_sparse_landmarks(options.kernel, rows) && !by_kmeans);
+    scale_points(scaler, landmarks);
     if (by_kmeans) {  // Its draws all come before it can be stopped.
-      landmarks = rows.shard().unless_stopped(
+      landmarks.dense = rows.shard().unless_stopped(
           report, [&] { return kmeans(landmarks, count, random, workers); },
-          [&] { return landmarks.topRows(count); });
+          [&] { return landmarks.dense.topRows(count); });
     }
   }
-  landmarks = distinct_rows(landmarks);
+  landmarks = distinct_points(landmarks);
   if (options.landmarks || options.landmark_rows) {
     reduce_to(count, landmarks.rows(), "landmarks", report);
   } else {
@@ -103,11 +126,16 @@ template <Real S>
 double typical_distance(const Kernel& kernel, const ShardedRows<S>& rows, const Scaler<S>& scaler,
                         Random& random) {
   const Index total = rows.shard().total;
-  Matrix<S> sample = rows.gather_from_team(random.sample(total, std::min<Index>(total, 256)));
-  scaler.apply(sample);
-  Matrix<double> wide = sample.template cast<double>();
-  Matrix<double> distances(wide.rows(), wide.rows());
-  KernelBlock<double>(kernel, wide).distances(wide, distances);
+  Points<S> sample = rows.hold_from_team(random.sample(total, std::min<Index>(total, 256)));
+  scale_points(scaler, sample);
+  Matrix<double> distances(sample.rows(), sample.rows());
+  if (sample.sparse) {
+    SparseKernelBlock<S>(kernel, *sample.sparse, {})
+        .template distances<double>(*sample.sparse, distances);
+  } else {
+    Matrix<double> wide = sample.dense.template cast<double>();
+    KernelBlock<double>(kernel, wide).distances(wide, distances);
+  }
   const double mean = distances.mean();
   if (!is_finite(mean)) fail<DataError>("rows: their distances overflow; scale them");
   return mean > 0 ? mean : 1;

@@ -20,31 +20,41 @@ namespace mensura::detail {
 template <Real S>
 class NystromBasis {
  public:
-  NystromBasis(Scaler<S> scaler, const Kernel& kernel, Matrix<S> landmarks,
-               std::optional<Index> rank, Random& random, const Workers& workers, Report& report)
-      : scaler_(std::move(scaler)),
-        landmarks_(std::move(landmarks)),
-        block_(kernel, landmarks_),
-        is_nested_(!rank) {
-    whitening_ = (rank ? truncated(*rank, random, workers, report) : factored(workers, report))
-                     .template cast<S>();
-    for (Index first = 0; first < size(); first += cached_width<S>) {
-      const Index end = std::min(first + cached_width<S>, size());
-      panels_.emplace_back(whitening_.block(first, 0, end - first, landmarks_for(end)).transpose());
-    }
+  NystromBasis(LandmarkKernel<S> kernel, std::optional<Index> rank, Random& random,
+               const Workers& workers, Report& report)
+      : kernel_(std::move(kernel)), is_nested_(!rank) {
+    set_whitening((rank ? truncated(*rank, random, workers, report) : factored(workers, report))
+                      .template cast<S>());
+  }
+
+  /// Throws DataError unless the arrays suit one another.
+  explicit NystromBasis(const Bundle& bundle)
+      : kernel_(LandmarkKernel<S>::from_bundle(bundle)),
+        is_nested_(bundle.integer("is_nested") != 0) {
+    Matrix<S> whitening = bundle.numbers<S>("whitening");
+    check_columns(whitening.cols(), kernel_.size(), "whitening");
+    check_between(whitening.rows(), is_nested_ ? kernel_.size() : 1, kernel_.size(),
+                  "the count of features");
+    set_whitening(std::move(whitening));
+  }
+
+  void add_to(Bundle& bundle) const {
+    kernel_.add_to(bundle);
+    bundle.set_integer("is_nested", is_nested_ ? 1 : 0);
+    bundle.set_matrix("whitening", whitening_);
   }
 
   /// The count of features.
   [[nodiscard]] Index size() const { return whitening_.rows(); }
   [[nodiscard]] bool is_nested() const { return is_nested_; }
-  [[nodiscard]] const Scaler<S>& scaler() const { return scaler_; }
-  [[nodiscard]] const Kernel& kernel() const { return block_.kernel(); }
+  [[nodiscard]] const Scaler<S>& scaler() const { return kernel_.scaler(); }
+  [[nodiscard]] const Kernel& kernel() const { return kernel_.kernel(); }
 
-  /// The features of raw `rows`, which it overwrites.
-  void features(View<S> rows, View<S> out, Place place) const {
-    scaler_.apply(rows);
-    Scratch<S> values(out.rows(), block_.size());
-    block_.values(rows, *values, place);
+  /// The features of raw `rows`.
+  void features(Points<S> rows, View<S> out, Place place) const {
+    Scratch<S> values(out.rows(), kernel_.size());
+    rows.sparse ? kernel_.values(std::move(*rows.sparse), *values, place)
+                : kernel_.values(rows.dense, *values, place);
     Index column = 0;
     for (const Packed<S>& panel : panels_) {
       multiply(values->leftCols(panel.rows()), panel, out.middleCols(column, panel.cols()));
@@ -54,9 +64,7 @@ class NystromBasis {
   }
 
   /// The map x -> z(x).
-  [[nodiscard]] KernelMetric<S> as_metric() const {
-    return {scaler_, kernel(), landmarks_, whitening_};
-  }
+  [[nodiscard]] KernelMetric<S> as_metric() const { return {kernel_, whitening_}; }
 
   /// The map x -> `coefficients` z(x), on as many of the first features as that has columns.
   [[nodiscard]] KernelMetric<S> as_metric(const Matrix<double>& coefficients,
@@ -68,7 +76,7 @@ class NystromBasis {
           whitening_.block(0, block.first, coefficients.cols(), block.size).template cast<double>();
       weights.middleCols(block.first, block.size) = product(coefficients, part).template cast<S>();
     });
-    return {scaler_, kernel(), landmarks_.topRows(used), std::move(weights)};
+    return {kernel_.leading(used), std::move(weights)};
   }
 
   /// Whether the two give the same features.
@@ -76,10 +84,12 @@ class NystromBasis {
     const auto same = [](const auto& a, const auto& b) {
       return a.rows() == b.rows() && a.cols() == b.cols() && a == b;
     };
-    return this == &other ||
-           (kernel().kind() == other.kernel().kind() && same(landmarks_, other.landmarks_) &&
-            same(whitening_, other.whitening_) && same(scaler_.centre(), other.scaler_.centre()) &&
-            same(scaler_.scale(), other.scaler_.scale()));
+    return this == &other || (kernel().kind() == other.kernel().kind() &&
+                              same(kernel_.landmarks().dense, other.kernel_.landmarks().dense) &&
+                              kernel_.landmarks().sparse == other.kernel_.landmarks().sparse &&
+                              same(whitening_, other.whitening_) &&
+                              same(scaler().centre(), other.scaler().centre()) &&
+                              same(scaler().scale(), other.scaler().scale()));
   }
 
  private:
@@ -88,18 +98,19 @@ class NystromBasis {
   static constexpr double noise_floor = std::same_as<S, float> ? 1e-6 : 1e-11;
 
   [[nodiscard]] Index landmarks_for(Index features) const {
-    return is_nested_ ? features : landmarks_.rows();
+    return is_nested_ ? features : kernel_.size();
+  }
+
+  void set_whitening(Matrix<S> whitening) {
+    whitening_ = std::move(whitening);
+    for (Index first = 0; first < size(); first += cached_width<S>) {
+      const Index end = std::min(first + cached_width<S>, size());
+      panels_.emplace_back(whitening_.block(first, 0, end - first, landmarks_for(end)).transpose());
+    }
   }
 
   [[nodiscard]] Matrix<double> landmark_kernel(const Workers& workers) const {
-    Matrix<double> wide = landmarks_.template cast<double>();
-    const KernelBlock<double> block(kernel(), wide);
-    Matrix<double> values(wide.rows(), wide.rows());
-    for_each_block(wide.rows(), rows_per_block, workers, [&](Block part) {
-      auto out = values.middleRows(part.first, part.size);
-      block.values(wide.middleRows(part.first, part.size), out, {"landmarks", part.first});
-      check_no_overflow<double>(out, {"landmarks", part.first});
-    });
+    Matrix<double> values = kernel_.gram(workers);
     if (!(values.diagonal().mean() > 0))
       fail<DataError>("the kernel is not above 0 on the landmarks");
     return values;
@@ -139,9 +150,7 @@ class NystromBasis {
     return pairs.top(report.rank).scaled_vectors(-0.5);
   }
 
-  Scaler<S> scaler_;
-  Matrix<S> landmarks_;
-  KernelBlock<S> block_;
+  LandmarkKernel<S> kernel_;
   bool is_nested_;
   Matrix<S> whitening_;            // features x landmarks
   std::vector<Packed<S>> panels_;  // Its transpose in runs of columns, without a triangle's zeros.
@@ -150,13 +159,14 @@ class NystromBasis {
 /// The basis on these landmarks, or, if that is stopped, on the first few of them.
 template <Real S>
 std::shared_ptr<const NystromBasis<S>> make_basis(const Scaler<S>& scaler, const Kernel& kernel,
-                                                  const Matrix<S>& landmarks,
+                                                  const Points<S>& landmarks,
                                                   std::optional<Index> rank, Random& random,
                                                   const Shard& shard, const Workers& workers,
                                                   Report& report) {
   const auto on_first = [&](Index count, const Workers& by) {
-    return std::make_shared<const NystromBasis<S>>(scaler, kernel, landmarks.topRows(count), rank,
-                                                   random, by, report);
+    return std::make_shared<const NystromBasis<S>>(
+        LandmarkKernel<S>(scaler, kernel, landmarks.middle_rows(0, count)), rank, random, by,
+        report);
   };
   return shard.unless_stopped(
       report, [&] { return on_first(landmarks.rows(), workers); },

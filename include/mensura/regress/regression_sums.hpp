@@ -135,7 +135,7 @@ void accumulate(const NystromBasis<S>& basis, const Rows<S>& rows,
                 const Control& control) {
   const Workers workers = Workers(control).unstoppable();
   // Large blocks are faster, but one must not take so long that a stop has to wait for it.
-  const Index row_cost = basis.size() * (basis.size() + rows.cols());
+  const Index row_cost = basis.size() * (basis.size() + (rows.is_sparse() ? 0 : rows.cols()));
   const Index block_rows = 4 * rows_per_block * std::clamp<Index>(80'000'000 / row_cost, 1, 4);
   // The spare columns keep the rows from sharing cache sets.
   Matrix<S> features(basis.size(), std::min(block_rows, rows.rows()) + panel_width<S>);
@@ -151,15 +151,14 @@ void accumulate(const NystromBasis<S>& basis, const Rows<S>& rows,
     const Index part_rows = (workers.threads() <= 8 ? 2 : 1) * rows_per_block;
     for_each_block(count, part_rows, workers, [&](Block part) {
       const std::span<const Index> own = std::span(dealt).subspan(part.first, part.size);
-      Scratch<S> raw(part.size, rows.cols());
-      rows.gather(own, *raw);
+      Points<S> raw = rows.hold(own);
       for (Index i = 0; i < part.size; ++i) {
         TargetRow& target = targets[part.first + i];
         read_target(own[i], target);
-        target.hash = hash_of(row_span(*raw, i), target.hash);
+        target.hash = hash_of_row(raw, i, target.hash);
       }
       Scratch<S> by_row(part.size, basis.size());
-      basis.features(*raw, *by_row, {rows.name(), 0, own});
+      basis.features(std::move(raw), *by_row, {rows.name(), 0, own});
       features.middleCols(part.first, part.size) = by_row->transpose();
     });
     add_block<S>(features.leftCols(count), targets, sums, workers);

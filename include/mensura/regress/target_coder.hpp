@@ -62,6 +62,38 @@ class TargetCoder {
     }
   }
 
+  /// Throws DataError unless the arrays suit one another.
+  MENSURA_LAZY
+  explicit TargetCoder(const Bundle& bundle)
+      : kind_(std::ranges::find(kinds, bundle.text("kind")) - kinds.begin()),
+        columns_(bundle.integer("columns")),
+        tag_names_(bundle.contains("tags") ? bundle.texts("tags") : std::vector<std::string>()) {
+    check_between(static_cast<double>(kind_), 0, 2, "the kind of supervision");
+    check_between(static_cast<double>(columns_), kind_ == 0 ? 0 : 1, kind_ == 0 ? 0 : 0x1p31,
+                  "the count of targets");
+    if (bundle.contains("classes")) classes_ = Labels(bundle.texts("classes"));
+    if (bundle.contains("projection")) {
+      projection_ = std::make_shared<const Matrix<double>>(bundle.numbers<double>("projection"));
+      check_one_per_row(projection_->rows(), columns_, "projection");
+    }
+    if (kinds[kind_] != "targets") return;
+    const Matrix<double> centre = bundle.numbers<double>("centre", 1);
+    check_columns(centre.size(), columns_, "centre");
+    centre_.assign(centre.data(), centre.data() + centre.size());
+  }
+
+  MENSURA_LAZY
+  [[nodiscard]] Bundle to_bundle() const {
+    Bundle bundle = bundle_of_kind(kinds[kind_]);
+    bundle.set_integer("columns", columns_);
+    if (!tag_names_.empty()) bundle.set("tags", {{std::ssize(tag_names_)}, tag_names_});
+    if (classes_.class_count() > 0)
+      bundle.set("classes", {{classes_.class_count()}, classes_.classes()});
+    if (projection_) bundle.set_matrix("projection", *projection_);
+    if (!centre_.empty()) bundle.set("centre", {{std::ssize(centre_)}, centre_});
+    return bundle;
+  }
+
   [[nodiscard]] Index columns() const { return std::max(columns_, classes_.class_count()); }
   [[nodiscard]] const Matrix<double>* projection() const { return projection_.get(); }
 
@@ -72,7 +104,7 @@ class TargetCoder {
       fail<DataError>("the supervision is not of the kind that this accumulator began with");
     return std::visit(
         [&](const auto* given) {
-          check_one_per_row(given->size(), rows, std::array{"labels", "tags", "targets"}[kind_]);
+          check_one_per_row(given->size(), rows, kinds[kind_]);
           return reader_for(*given);
         },
         targets);
@@ -94,6 +126,8 @@ class TargetCoder {
   }
 
  private:
+  static constexpr std::array<std::string_view, 3> kinds{"labels", "tags", "targets"};
+
   std::vector<Index> columns_of(const Labels& labels) {
     std::vector<Index> columns;
     const Labels names = Labels(labels.classes()).spelled_as(classes_);

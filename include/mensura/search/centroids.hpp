@@ -38,14 +38,15 @@ class Centroids {
   }
 
   /// Takes in the rows of each class beyond those that it has, by Welford's update. As they come in
-  /// order, the bits do not depend on the changes that led here. Allocates nothing.
+  /// order, the bits do not depend on the changes that led here. It allocates nothing: `buffer`
+  /// takes a sparse store's point.
   template <Real S>
-  void catch_up(const PointStore<S>& store, const Labels& labels) {
+  void catch_up(const PointStore<S>& store, const Labels& labels, std::span<S> buffer) {
     for (Class& each : classes_) each.met = 0;
     for (Index row = 0; row < labels.size(); ++row) {
       Class& each = classes_[labels.codes()[row]];
       if (each.met == 0) each.first_row = row;
-      if (++each.met > each.rows) each.add(store.point(row));
+      if (++each.met > each.rows) each.add(store.point(row, buffer));
     }
     spread_ = 0;
     Index freedom = 0;
@@ -59,15 +60,16 @@ class Centroids {
   /// The 64 nearest classes of each point, each as its first row. `own` is empty, or has for each
   /// point the class that it is left out of, which must have another row.
   template <Real S>
-  [[nodiscard]] Neighbours<S> nearest(const Matrix<S>& points, std::span<const Index> own,
+  [[nodiscard]] Neighbours<S> nearest(const Points<S>& points, std::span<const Index> own,
                                       const Workers& workers) const {
     Index k = 0;
     for (const Class& each : classes_) k += each.rows > 0 && k < 64 ? 1 : 0;
     Neighbours<S> found{Matrix<Index>(points.rows(), k), Matrix<S>(points.rows(), k)};
     for_each_block(points.rows(), rows_per_block, workers, [&](Block block) {
       std::vector<double> point(points.cols());
+      std::vector<S> buffer(points.cols());
       for (Index i = block.first; i < block.first + block.size; ++i) {
-        std::ranges::copy(row_span(points, i), point.begin());
+        std::ranges::copy(points.whole_row(i, buffer), point.begin());
         NearestList<S> list(k, largest<S>, -1);
         for (Index code = 0; code < std::ssize(classes_); ++code) {
           const Class& each = classes_[code];

@@ -114,7 +114,8 @@ class KnnClassifier {
     detail::Centroids<> centroids;
     if (vote.rule == Vote::Rule::centroid) {
       centroids = {classes_.labels, embedding_width()};
-      centroids.catch_up(Parts::store(index_), classes_.labels);
+      std::vector<S> buffer(embedding_width());
+      centroids.catch_up<S>(Parts::store(index_), classes_.labels, buffer);
     }
     vote_ = detail::lacks_temperature(vote) ? by_leave_one_out(vote, centroids, control) : vote;
     centroids_ = std::move(centroids);
@@ -205,7 +206,7 @@ class KnnClassifier {
   template <class X>
   [[nodiscard]] Poll poll_for(const X& queries, bool needs_rows, const Control& control) const {
     const detail::Workers workers(control);
-    const Matrix<S> points = detail::points_to_vote_on(index_, queries, workers);
+    const detail::Points<S> points = detail::points_to_vote_on(index_, queries, workers);
     Poll poll;
     if (vote_.rule == Vote::Rule::centroid)
       poll.centroids = centroids_.nearest(points, {}, workers);
@@ -266,12 +267,14 @@ class KnnClassifier {
     detail::Classes classes(std::move(labels));
     const bool has_centroids = vote_.rule == Vote::Rule::centroid;
     detail::Centroids<> centroids;
+    std::vector<S> buffer;
     if (has_centroids) {
+      buffer.resize(embedding_width());
       centroids = {classes.labels, embedding_width()};
       centroids.inherit(classes.labels, centroids_, classes_.labels, stale);
     }
     change_index();
-    if (has_centroids) centroids.catch_up(Parts::store(index_), classes.labels);
+    if (has_centroids) centroids.catch_up<S>(Parts::store(index_), classes.labels, buffer);
     classes_ = std::move(classes);
     centroids_ = std::move(centroids);
   }

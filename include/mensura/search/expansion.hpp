@@ -48,14 +48,14 @@ class Expanded : public detail::Embedding<Expanded<M>, typename M::Scalar> {
     detail::check_at_least(options_.count, 1, "QueryExpansion::count");
     detail::check_at_least(options_.power, 0, "QueryExpansion::power");
     const detail::Workers workers(control);
-    return std::make_shared<const detail::PointStore<S>>(
-        detail::store_of(detail::to_points(metric_, gallery, "gallery", workers), workers));
+    return std::make_shared<const detail::PointStore<S>>(detail::store_of<S>(
+        detail::to_points(metric_, gallery, "gallery", workers).matrix(), workers));
   }
 
   void map_block(View<S> rows, View<S> out, detail::Place place) const {
     detail::BlockMapper::map(metric_, rows, out, place);
     detail::check_no_overflow<S>(out, place);
-    const Matrix<S> points = out;
+    const detail::Points<S> points = Matrix<S>(out);
     const auto add_nearest = [&](Index i, const std::vector<Neighbour<S>>& nearest) {
       // A row of the gallery finds itself, which it has already.
       std::span<const Neighbour<S>> others = nearest;
@@ -64,8 +64,8 @@ class Expanded : public detail::Embedding<Expanded<M>, typename M::Scalar> {
       const std::span<S> sum = detail::row_span(out, i);
       for (const Neighbour<S>& other :
            others.first(std::min(std::ssize(others), options_.count - 1))) {
-        const std::span<const S> point = gallery_->point(other.id);
-        const double cosine = detail::dot(detail::row_span(points, i), point);
+        const std::span<const S> point = gallery_->point(other.id, {});
+        const double cosine = detail::dot(detail::row_span(points.dense, i), point);
         if (cosine > 0)
           detail::add_scaled(sum, static_cast<S>(std::pow(cosine, options_.power)), point);
       }

@@ -21,9 +21,10 @@ struct IndexParts;
 /// the row that was added first comes first.
 ///
 /// A query costs one pass over the stored rows, for an `EmbeddingMetric` over a byte for each
-/// number. No memory grows as queries x rows. A change that throws, or is stopped, leaves the index
-/// as it was. As with a standard container, any number of threads may search at once, but none
-/// while another changes it. Copies are independent, and share the embeddings.
+/// number, or over the non-zeros if the first embeddings were sparse. No memory grows as queries x
+/// rows. A change that throws, or is stopped, leaves the index as it was. As with a standard
+/// container, any number of threads may search at once, but none while another changes it. Copies
+/// are independent, and share the embeddings.
 template <Proximity M, RowId Id = Index>
 class NeighbourIndex {
  public:
@@ -74,7 +75,7 @@ class NeighbourIndex {
     requires EmbeddingMetric<M>
   {
     if (ids.values.empty()) return Matrix<Scalar>(0, model_.output_dimension());
-    return store_.points_at(ids_.positions_of(ids.values));
+    return store_.points_at(ids_.positions_of(ids.values)).matrix();
   }
 
   /// The same rows under other ids, one for each in order of adding. Nothing is embedded again.
@@ -143,7 +144,8 @@ class NeighbourIndex {
                                               const Control& control = {}) const {
     detail::check_at_least(k, 1, "k");
     const detail::Workers workers(control);
-    return named(k_nearest(detail::query_points(model_, queries, workers), {}, k, workers));
+    return named(
+        k_nearest(store_.alike(detail::query_points(model_, queries, workers)), {}, k, workers));
   }
 
   /// The `k` nearest other rows of each stored row, in order of adding. A row is left out by its
@@ -167,7 +169,7 @@ class NeighbourIndex {
     detail::check_at_least(limits.k, 1, "k");
     detail::check_at_least(limits.radius, Metric<M> ? 0 : -detail::largest<double>, "radius");
     const detail::Workers workers(control);
-    const Matrix<S> points = detail::query_points(model_, queries, workers);
+    const detail::Points<S> points = store_.alike(detail::query_points(model_, queries, workers));
     SearchLimits by_position{limits.k, limits.radius};
     if (limits.filter)
       by_position.filter = [&](Index position) { return limits.filter(ids()[position]); };
@@ -201,19 +203,23 @@ class NeighbourIndex {
   [[nodiscard]] detail::PointStore<S> store_with(const detail::Rows<S>& rows,
                                                  const detail::Workers& workers) const {
     if constexpr (EmbeddingMetric<M>) {
-      const auto embed = [&](Index first, View<S> out, const detail::Workers& some) {
-        detail::embed_rows(model_, rows, out, some, first);
+      const auto embed = [&](detail::Block block,
+                             const detail::Workers& some) -> detail::Points<S> {
+        Matrix<S> out(block.size, model_.output_dimension());
+        detail::embed_rows(model_, rows, out, some, block.first);
+        return out;
       };
-      return detail::with_added<S>(store_, {rows.rows(), model_.output_dimension(), embed},
-                                   workers);
-    } else {
-      const Matrix<S> points = detail::to_points(model_, rows, "rows", workers);
-      return detail::with_added(store_, detail::NewPoints<S>::of(points), workers);
+      const double numbers =
+          static_cast<double>(rows.rows()) * static_cast<double>(model_.output_dimension());
+      if (!detail::stays_sparse(model_, rows))
+        return detail::with_added<S>(store_, {rows.rows(), numbers, embed}, workers);
     }
+    const detail::Points<S> points = detail::to_points(model_, rows, "rows", workers);
+    return detail::with_added(store_, detail::NewPoints<S>::of(points), workers);
   }
 
   /// With positions for ids.
-  [[nodiscard]] Neighbours<S> k_nearest(const Matrix<S>& points, std::span<const Index> own,
+  [[nodiscard]] Neighbours<S> k_nearest(const detail::Points<S>& points, std::span<const Index> own,
                                         Index k, const detail::Workers& workers) const {
     return detail::k_nearest(store_, points, own, k, detail::separation_of(model_), workers);
   }
@@ -247,7 +253,7 @@ struct IndexParts {
   static const auto& ids(const auto& index) { return index.ids_; }
 
   template <class M, class Id, class S = typename M::Scalar>
-  static Neighbours<S> k_nearest(const NeighbourIndex<M, Id>& index, const Matrix<S>& points,
+  static Neighbours<S> k_nearest(const NeighbourIndex<M, Id>& index, const Points<S>& points,
                                  std::span<const Index> own, Index k, const Workers& workers) {
     return index.k_nearest(points, own, k, workers);
   }

@@ -19,18 +19,18 @@ inline constexpr Index points_per_page = 512;
 
 template <Real S>
 struct Page {
-  std::shared_ptr<const Matrix<S>> points{};
+  std::shared_ptr<const Points<S>> points{};
   std::shared_ptr<const SievedPoints> sieved{};
   Index first = 0;  ///< The position of its first point.
 
-  static Page of(Matrix<S> points) {
-    return {std::make_shared<const Matrix<S>>(std::move(points))};
+  static Page of(Points<S> points) {
+    return {std::make_shared<const Points<S>>(std::move(points))};
   }
 
   [[nodiscard]] Index end() const { return first + points->rows(); }
 };
 
-/// It knows nothing of the model that made the points.
+/// It knows nothing of the model that made the points. All have the form of the first.
 template <Real S>
 struct PointStore {
   bool is_euclidean = false;
@@ -42,8 +42,11 @@ struct PointStore {
 
   [[nodiscard]] Index size() const { return pages.empty() ? 0 : pages.back().end(); }
   [[nodiscard]] Index width() const { return pages.empty() ? 0 : pages.back().points->cols(); }
+  [[nodiscard]] bool is_sparse() const {
+    return !pages.empty() && pages.back().points->is_sparse();
+  }
   [[nodiscard]] bool has_sieve() const {
-    return is_euclidean && width() > 0 && width() <= simd::most_codes;
+    return is_euclidean && !is_sparse() && width() > 0 && width() <= simd::most_codes;
   }
 
   [[nodiscard]] Index page_of(Index position) const {
@@ -51,17 +54,26 @@ struct PointStore {
     return std::partition_point(pages.begin(), pages.end(), is_before) - pages.begin() - 1;
   }
 
-  [[nodiscard]] std::span<const S> point(Index position) const {
-    const Page<S>& page = pages[page_of(position)];
-    return row_span(*page.points, position - page.first);
+  /// `points`, in the form of those here.
+  [[nodiscard]] Points<S> alike(Points<S> points) const {
+    return pages.empty() ? std::move(points) : std::move(points).in_form(is_sparse());
   }
 
-  [[nodiscard]] Matrix<S> points_at(std::span<const Index> positions) const {
-    check_matrix_fits<S>(std::ssize(positions), width(), "a copy of the index's rows");
-    Matrix<S> points(std::ssize(positions), width());
-    for (Index i = 0; i < points.rows(); ++i)
-      std::copy_n(point(positions[i]).data(), width(), row_span(points, i).data());
-    return points;
+  [[nodiscard]] typename Points<S>::Source source_of(Index position) const {
+    const Page<S>& page = pages[page_of(position)];
+    return {page.points.get(), position - page.first};
+  }
+
+  /// With its zeros. Only a sparse store needs the `buffer`.
+  [[nodiscard]] std::span<const S> point(Index position, std::span<S> buffer) const {
+    const auto [points, row] = source_of(position);
+    return points->whole_row(row, buffer);
+  }
+
+  [[nodiscard]] Points<S> points_at(std::span<const Index> positions) const {
+    if (pages.empty()) return {};
+    return Points<S>::gathered(std::ssize(positions), *pages[0].points,
+                               [&](Index i) { return source_of(positions[i]); });
   }
 };
 
@@ -79,7 +91,7 @@ PointStore<S> completed(PointStore<S> store, Index arrived, const Workers& worke
     std::vector<Index> sample(std::min<Index>(store.size(), 127));
     for (Index i = 0; i < std::ssize(sample); ++i)
       sample[i] = i * store.size() / std::ssize(sample);
-    store.frame = Frame<S>(store.points_at(sample));
+    store.frame = Frame<S>(store.points_at(sample).dense);
     store.until_new_frame = store.size();
   }
   std::vector<Page<S>*> lacking;
@@ -88,7 +100,7 @@ PointStore<S> completed(PointStore<S> store, Index arrived, const Workers& worke
   }
   for_each_block(std::ssize(lacking), 1, workers, [&](Block one) {
     Page<S>& page = *lacking[one.index];
-    page.sieved = std::make_shared<const SievedPoints>(store.frame, *page.points);
+    page.sieved = std::make_shared<const SievedPoints>(store.frame, page.points->dense);
   });
   return store;
 }
@@ -97,14 +109,15 @@ PointStore<S> completed(PointStore<S> store, Index arrived, const Workers& worke
 template <Real S>
 struct NewPoints {
   Index count;
-  Index width;
-  /// Writes those from `first` on, on any thread.
-  std::function<void(Index first, View<S> out, const Workers&)> write;
+  double numbers;  ///< That they hold in all.
+  /// Gives a block of them, on any thread.
+  std::function<Points<S>(Block, const Workers&)> make;
 
   /// It borrows them.
-  static NewPoints of(const Matrix<S>& points) {
-    return {points.rows(), points.cols(), [&points](Index first, View<S> out, const Workers&) {
-              std::copy_n(row_span(points, first).data(), out.size(), out.data());
+  static NewPoints of(const Points<S>& points) {
+    const Index numbers = points.sparse ? 2 * points.sparse->nonzeros() : points.dense.size();
+    return {points.rows(), static_cast<double>(numbers), [&points](Block block, const Workers&) {
+              return points.middle_rows(block.first, block.size);
             }};
   }
 };
@@ -112,8 +125,10 @@ struct NewPoints {
 template <Real S>
 PointStore<S> with_added(PointStore<S> store, const NewPoints<S>& added, const Workers& workers) {
   if (added.count == 0) return store;
-  check_memory(static_cast<double>(added.count) * (added.width * (sizeof(S) + 1.0) + 24),
+  check_memory(added.numbers * (sizeof(S) + 1) + 24 * static_cast<double>(added.count),
                "the index");
+  const std::optional<bool> as_sparse =
+      store.pages.empty() ? std::nullopt : std::optional(store.is_sparse());
   // The last page is made again, with as many new points as it has room for.
   Page<S> last;
   if (!store.pages.empty() && store.pages.back().points->rows() < points_per_page) {
@@ -129,11 +144,16 @@ PointStore<S> with_added(PointStore<S> store, const NewPoints<S>& added, const W
   const Workers serial = workers.serial();
   for_each_block(
       carried + added.count, points_per_page, by_pages ? workers : serial, [&](Block block) {
-        Matrix<S> points(block.size, added.width);
         const Index old = block.index == 0 ? carried : 0;
-        if (old > 0) std::copy_n(last.points->data(), last.points->size(), points.data());
-        added.write(block.first + old - carried, points.middleRows(old, block.size - old),
-                    by_pages ? serial : workers);
+        Points<S> points = added.make({block.index, block.first + old - carried, block.size - old},
+                                      by_pages ? serial : workers);
+        if (as_sparse) points = std::move(points).in_form(*as_sparse);
+        if (old > 0) {
+          points =
+              Points<S>::gathered(block.size, points, [&](Index i) -> typename Points<S>::Source {
+                return {i < old ? last.points.get() : &points, i < old ? i : i - old};
+              });
+        }
         store.pages[kept + block.index] = Page<S>::of(std::move(points));
       });
   return completed(std::move(store), added.count, workers);
@@ -142,22 +162,28 @@ MENSURA_COMPILED(with_added);
 
 /// A store for Euclidean search among `points`.
 template <Real S>
-PointStore<S> store_of(const Matrix<S>& points, const Workers& workers) {
+PointStore<S> store_of(const Points<S>& points, const Workers& workers) {
   return with_added<S>({.is_euclidean = true}, NewPoints<S>::of(points), workers);
 }
 
 /// With row i of `points` at `positions[i]`.
 template <Real S>
-PointStore<S> with_replaced(PointStore<S> store, std::span<const Index> positions,
-                            const Matrix<S>& points, const Workers& workers) {
-  std::vector<std::shared_ptr<Matrix<S>>> copies(store.pages.size());
+PointStore<S> with_replaced(PointStore<S> store, std::span<const Index> positions, Points<S> points,
+                            const Workers& workers) {
+  points = store.alike(std::move(points));
+  std::vector<std::vector<typename Points<S>::Source>> sources(
+      store.pages.size());  // Of pages that change.
   for (Index i = 0; i < points.rows(); ++i) {
     const Index number = store.page_of(positions[i]);
-    Page<S>& page = store.pages[number];
-    if (!copies[number]) copies[number] = std::make_shared<Matrix<S>>(*page.points);
-    page = {copies[number], nullptr, page.first};
-    std::ranges::copy(row_span(points, i),
-                      row_span(*copies[number], positions[i] - page.first).data());
+    const Page<S>& page = store.pages[number];
+    for (Index row = std::ssize(sources[number]); row < page.points->rows(); ++row)
+      sources[number].push_back({page.points.get(), row});
+    sources[number][positions[i] - page.first] = {&points, i};
+  }
+  for (std::size_t number = 0; number < sources.size(); ++number) {
+    if (sources[number].empty()) continue;
+    store.pages[number] = Page<S>::of(Points<S>::gathered(
+        std::ssize(sources[number]), points, [&](Index row) { return sources[number][row]; }));
   }
   return completed(std::move(store), points.rows(), workers);
 }

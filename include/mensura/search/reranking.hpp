@@ -180,7 +180,10 @@ class ReciprocalRanker {
     SparseRow weights;
     double total = 0;
     for (const Index j : members) {
-      weights.emplace_back(j, std::exp(-relative(row, separate(separation, points_, row, j))));
+      weights.emplace_back(
+          j, std::exp(-relative(
+                 row, separation ? separation(row_span(points_, row), row_span(points_, j))
+                                 : row_distance(row_span(points_, row), row_span(points_, j)))));
       total += weights.back().second;
     }
     for (auto& entry : weights) entry.second /= total;
@@ -242,9 +245,9 @@ Neighbours<typename M::Scalar> Reranking::search(const M& metric, const Q& queri
                                                  const G& gallery, Index k,
                                                  const Control& control) const {
   const detail::Workers workers(control);
-  const auto points = detail::query_points(metric, queries, workers);
+  const auto points = detail::query_points(metric, queries, workers).matrix();
   return detail::search_reranked<typename M::Scalar>(
-      *this, &points, detail::to_points(metric, gallery, "gallery", workers),
+      *this, &points, detail::to_points(metric, gallery, "gallery", workers).matrix(),
       detail::separation_of(metric), k, workers);
 }
 
@@ -253,7 +256,7 @@ Neighbours<typename M::Scalar> Reranking::search_self(const M& metric, const X& 
                                                       const Control& control) const {
   const detail::Workers workers(control);
   return detail::search_reranked<typename M::Scalar>(
-      *this, nullptr, detail::to_points(metric, rows, "rows", workers),
+      *this, nullptr, detail::to_points(metric, rows, "rows", workers).matrix(),
       detail::separation_of(metric), k, workers);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <mensura/search/point_store.hpp>
+#include <mensura/search/sparse_sieve.hpp>
 
 // Exact search in a `PointStore`. Here a point's id is its position.
 
@@ -13,7 +14,7 @@ namespace mensura::detail {
 
 template <Real S>
 struct Search {
-  const Matrix<S>& queries;
+  const Points<S>& queries;        ///< In the form of the stored points.
   std::span<const Index> own_ids;  ///< Empty, or for each query an id that it must not find.
   const SearchLimits& limits;
   Separation<S> separation;
@@ -35,7 +36,10 @@ std::vector<NearestList<S>> nearest_on_pages(const PointStore<S>& store, const S
   for (Index i = queries.first; i < queries.first + queries.size; ++i)
     lists.emplace_back(k, radius, search.own_ids.empty() ? -1 : search.own_ids[i]);
   std::optional<Sieve<S>> sieve;
-  if (store.has_sieve()) sieve.emplace(store.frame, search.queries, queries.first, lists);
+  if (store.has_sieve()) sieve.emplace(store.frame, search.queries.dense, queries.first, lists);
+  std::optional<SparseQueries<S>> sparse;
+  if (store.is_sparse())
+    sparse.emplace(search.queries.middle_rows(queries.first, queries.size).nonzeros());
 
   for (const Page<S>& page : std::span(store.pages).subspan(pages.first, pages.size)) {
     const auto is_allowed = [&](Index j) { return allowed.empty() || allowed[page.first + j]; };
@@ -43,16 +47,16 @@ std::vector<NearestList<S>> nearest_on_pages(const PointStore<S>& store, const S
     const auto measure = [&](Index i, Index j) {
       while (j >= 0 && !is_allowed(j)) j = next_copy(j);
       if (j < 0) return;
-      const std::span query = row_span(search.queries, queries.first + i);
-      const std::span point = row_span(*page.points, j);
       const S distance =
-          search.separation ? search.separation(query, point) : row_distance(query, point);
+          separate(search.separation, search.queries, queries.first + i, *page.points, j);
       while (j >= 0 && (!is_allowed(j) || lists[i].offer({distance, page.first + j})))
         j = next_copy(j);
     };
     workers.check_stop();
     if (sieve) sieve->sift(*page.sieved, measure);
-    for (Index i = 0; i < queries.size && !sieve; ++i) {
+    if (const auto& points = page.points->sparse; points && sparse)
+      sift_sparse<S>(*sparse, *points, lists, measure);
+    for (Index i = 0; i < queries.size && !sieve && !sparse; ++i) {
       workers.check_stop();  // A user's own distance may be slow.
       for (Index j = 0; j < page.points->rows(); ++j) measure(i, j);
     }
@@ -70,7 +74,8 @@ template <Real S>
 ScanPlan plan_scan(const PointStore<S>& store, const Search<S>& search, const Workers& workers) {
   const Index queries = search.queries.rows();
   // A thread is worth waking for a megabyte of codes, counted once for each tile of queries.
-  const double work = static_cast<double>(store.size()) * static_cast<double>(store.width() + 16) *
+  const double work = static_cast<double>(store.size()) *
+                      static_cast<double>(store.is_sparse() ? 256 : store.width() + 16) *
                       static_cast<double>(ceil_divide(queries, tile_rows));
   if (work < 0x1p21) return {rows_per_block, 1};
   const Index threads = std::min<Index>(workers.threads(), static_cast<Index>(work * 0x1p-20));
@@ -110,7 +115,7 @@ MENSURA_COMPILED(scan);
 
 /// The `k` nearest points of each query, or all if there are fewer.
 template <Real S>
-Neighbours<S> k_nearest(const PointStore<S>& store, const Matrix<S>& queries,
+Neighbours<S> k_nearest(const PointStore<S>& store, const Points<S>& queries,
                         std::span<const Index> own_ids, Index k, const Separation<S>& separation,
                         const Workers& workers) {
   k = std::min(k, std::max<Index>(store.size() - (own_ids.empty() ? 0 : 1), 0));

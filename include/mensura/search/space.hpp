@@ -19,12 +19,12 @@ enum class Side : std::uint8_t { documents, queries };
 
 /// The form in which rows are kept for comparing: embedded or prepared if the model allows it.
 template <Proximity M, class X, class S = typename M::Scalar>
-Matrix<S> to_points(const M& model, const X& given, std::string_view name, const Workers& workers,
+Points<S> to_points(const M& model, const X& given, std::string_view name, const Workers& workers,
                     Side side = Side::documents) {
   auto rows = Rows<S>::for_model(given, model.input_dimension(), name);
   if (side == Side::queries) rows = rows.as_queries();
   if constexpr (EmbeddingMetric<M>) {
-    return embed_rows(model, rows, workers);
+    return embed_points(model, rows, workers);
   } else if constexpr (Preparable<M>) {
     return Preparer::prepare(model, rows, workers);
   } else {
@@ -42,9 +42,10 @@ template <Real S>
 using Separation = std::function<S(std::span<const S>, std::span<const S>)>;
 
 template <Real S>
-S separate(const Separation<S>& separation, const Matrix<S>& points, Index a, Index b) {
-  return separation ? separation(row_span(points, a), row_span(points, b))
-                    : row_distance(row_span(points, a), row_span(points, b));
+S separate(const Separation<S>& separation, const Points<S>& a, Index i, const Points<S>& b,
+           Index j) {
+  return separation ? separation(row_span(a.dense, i), row_span(b.dense, j))
+                    : point_distance(a, i, b, j);
 }
 
 /// For two results of `to_points`: the distance, or minus the similarity. It borrows the model.

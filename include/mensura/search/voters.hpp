@@ -24,7 +24,7 @@ template <class M, class Id, class X>
 auto points_to_vote_on(const NeighbourIndex<M, Id>& index, const X& queries,
                        const Workers& workers) {
   if (index.size() == 0) fail<DataError>("rows: there are none");
-  return query_points(index.metric(), queries, workers);
+  return IndexParts::store(index).alike(query_points(index.metric(), queries, workers));
 }
 
 template <class M, class Id, class X>

@@ -66,8 +66,8 @@ auto encoded_folds(const DataFrame& table, const EncoderOptions& options) {
   return [&](const Split& split) {
     const DataFrame train = table.select(split.train);
     const TableEncoder encoder = TableEncoder::fit(train, options).encoder;
-    return FoldRows<S>{encoder.encode<S>(train, {.threads = 1}),
-                       encoder.encode<S>(table.select(split.test), {.threads = 1})};
+    return FoldRows<Matrix<S>>{encoder.encode<S>(train, {.threads = 1}),
+                               encoder.encode<S>(table.select(split.test), {.threads = 1})};
   };
 }
 

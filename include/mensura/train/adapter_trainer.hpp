@@ -27,7 +27,7 @@ class AdapterTrainer {
 
   /// `options` is an `Adapter`. What is automatic there is chosen here, and put in the report.
   template <class Options>
-  AdapterTrainer(const Options& options, const TrainingRows<S>& centred, const Rows<S>& rows,
+  AdapterTrainer(const Options& options, const TrainingRows<S>& centred, const ShardedRows<S>& rows,
                  const Control& control, Report& report)
       : batch_size_(options.batch_size),
         learning_rate_(options.learning_rate),
@@ -47,7 +47,7 @@ class AdapterTrainer {
 
   /// The map, before its outputs are brought to length 1.
   template <class Supervision>
-  AnyMetric<S> fit(const Rows<S>& rows, const Supervision& supervision, Run run,
+  AnyMetric<S> fit(const ShardedRows<S>& rows, const Supervision& supervision, Run run,
                    const Control& control, Report& report,
                    Validation<S>* validation = nullptr) const {
     const Workers workers(control);
@@ -70,7 +70,13 @@ class AdapterTrainer {
       if (run.hard_negatives == 0) return train_on(objective);
     }
     Links links = as_links(rows, supervision);
-    if (links.items.empty()) return map.model();
+    if (rows.shard().sum(static_cast<double>(links.items.size())) == 0) return map.model();
+    if constexpr (std::same_as<Supervision, Labels>) {
+      if (links.items.empty()) {  // This process still takes its part in the others' steps.
+        NeighbourhoodObjective<S> objective(supervision, batch_size_, MassLoss::log);
+        return train_on(objective);
+      }
+    }
     LinkObjective<S> objective(std::move(links), uncentred, batch_size_, run.hard_negatives,
                                control.seed, workers);
     QueryObjective<S> of_queries(objective, uncentred, radius_);
@@ -114,11 +120,11 @@ class AdapterTrainer {
   static constexpr Index most_steps = 1000;
 
   /// V: the span of a sample's mean and first principal axes, where most of any gradient lies.
-  static Matrix<S> leading_directions(const Rows<S>& rows, Index rank, const Control& control) {
+  static Matrix<S> leading_directions(const ShardedRows<S>& rows, Index rank,
+                                      const Control& control) {
     const Workers workers(control);
-    const Matrix<S> sample = typical_rows(rows, control.seed);
     Report unused;
-    TrainingRows<S> uncentred(Rows<S>(sample), Scaling::none, workers, unused);
+    TrainingRows<S> uncentred(typical_rows(rows, control.seed), Scaling::none, workers, unused);
     uncentred.use_scaler(Scaler<S>(rows.cols()));
     Random random(control.seed);
     const Matrix<double> axes = principal_axes(uncentred, rank, 2, random, workers).vectors;
@@ -141,7 +147,7 @@ class AdapterTrainer {
   template <class Supervision>
   Validation<S> validation_for(const Rows<S>& rows, const HoldOut<Supervision>& held_out, Index f,
                                const Control& control) const {
-    const auto errors = [&held_out, &control, f](const Matrix<S>& points) {
+    const auto errors = [&held_out, &control, f](const Points<S>& points) {
       return held_out.template errors<S>({&points, 1}, control, f);
     };
     const auto& fold = held_out.folds()[f];
@@ -151,8 +157,8 @@ class AdapterTrainer {
         return {
             rows.gather(judged.first(fold.tested.size())),
             [errors, radius = radius_, documents = rows.gather(judged.subspan(fold.tested.size()))](
-                const Matrix<S>& queries) {
-              return errors(above_fixed(queries, documents, radius));
+                const Points<S>& queries) {
+              return errors(above_fixed(queries.dense, documents, radius));
             },
             held_out.measure()};
     }

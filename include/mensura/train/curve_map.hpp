@@ -104,10 +104,20 @@ class CurveMap {
     for (Index i = 0; i < rows.rows(); ++i) weigh(&trace(i, 0), &out(i, 0));
   }
 
+  void forward(const ShiftedRows<S>& rows, Matrix<S>& out, const Workers& workers) {
+    const std::vector<double> start = bank_.products_with(rows.offset);
+    for_each_block(rows.rows(), part_size(rows.rows()), workers, [&](Block part) {
+      auto trace = trace_of(part.first, part.size);
+      bank_.trace(rows, part, start, trace, options_.least_stiffness);
+      for (Index i = 0; i < part.size; ++i) weigh(&trace(i, 0), &out(part.first + i, 0));
+    });
+  }
+
   /// An arc length depends on its curve only through the products p_k of the row with the shape's
   /// rows, and through their Gram matrix. The slopes in the former go back to the shape by one
   /// matrix product; for the latter, `add_gram_slope` needs only sums of powers.
-  double backward(const Matrix<S>& rows, const Matrix<S>& slopes, Vector<S>& gradient,
+  template <OneOf<Matrix<S>, ShiftedRows<S>> Batch>
+  double backward(const Batch& rows, const Matrix<S>& slopes, Vector<S>& gradient,
                   const Workers& workers) {
     const Index count = rows.rows();
     const Index width = bank_.width();

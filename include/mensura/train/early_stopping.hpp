@@ -19,8 +19,8 @@ struct Checkpoint {
 /// What the training loop needs to judge a map on held-out supervision.
 template <Real S>
 struct Validation {
-  Matrix<S> points;  ///< Raw at first; the learner puts them in the coordinates that it trains in.
-  std::function<VoteErrors(const Matrix<S>&)> errors;  ///< From their embeddings.
+  Points<S> points;  ///< Raw at first; the learner puts them in the coordinates that it trains in.
+  std::function<VoteErrors(const Points<S>&)> errors;  ///< From their embeddings.
   const char* measure;
   std::vector<Checkpoint> history{};  ///< What the loop has found.
 };
@@ -55,10 +55,10 @@ auto fit_with_validation(bool early_stopping, const ShardedRows<S>& rows,
     return fitted;
   }
   const auto& fold = held_out.folds().front();
-  const auto errors = [&](const Matrix<S>& embeddings) {
+  const auto errors = [&](const Points<S>& embeddings) {
     return held_out.template errors<S>({&embeddings, 1}, control);
   };
-  Validation<S> validation{rows.gather(fold.judged), errors, held_out.measure()};
+  Validation<S> validation{rows.hold(fold.judged), errors, held_out.measure()};
   const SelectedRows training(static_cast<const Rows<S>&>(rows), fold.train);
   return fit(ShardedRows<S>(Rows<S>(training)), fold.supervision, &validation);
 }

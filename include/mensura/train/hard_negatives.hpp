@@ -22,7 +22,7 @@ class HardNegatives {
       : rows_(&rows), answers_(links.answers), workers_(workers) {
     Random random(seed);
     candidates_ = thinned(links.matches(), (Index{1} << 23) / rows.cols() + 1, random);
-    store_ = store_of(rows.gather(candidates_), workers);
+    store_ = store_of<S>(rows.gather(candidates_), workers);
   }
 
   /// Makes `of` ready for these.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mensura/numeric/sparse_product.hpp>
 #include <mensura/train/objective.hpp>
 
 namespace mensura::detail {
@@ -35,7 +36,12 @@ class LinearMap {
     multiply(rows, packed_, out);
   }
 
-  double backward(const Matrix<S>& rows, const Matrix<S>& slopes, Vector<S>& gradient,
+  void forward(const ShiftedRows<S>& rows, Matrix<S>& out, const Workers& workers) const {
+    multiply(rows, packed_, out, workers);
+  }
+
+  template <OneOf<Matrix<S>, ShiftedRows<S>> Batch>
+  double backward(const Batch& rows, const Matrix<S>& slopes, Vector<S>& gradient,
                   const Workers& workers) const {
     gradient.resize(parameters_.size());
     multiply<S>(slopes.transpose(), rows, Eigen::Map<Matrix<S>>(gradient.data(), outputs_, inputs_),

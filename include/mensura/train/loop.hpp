@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <mensura/numeric/adam.hpp>
+#include <mensura/numeric/sparse_product.hpp>
 #include <mensura/prepare/training_rows.hpp>
 #include <mensura/train/early_stopping.hpp>
 #include <mensura/train/objective.hpp>
@@ -30,6 +31,12 @@ concept TrainableMap =
       { map.backward(batch, batch, gradient, workers) } -> std::same_as<double>;
     };
 
+/// One that also takes a whole batch of sparse rows, in `forward` and in `backward`.
+template <class Map, class S = typename Map::Scalar>
+concept SparseMap =
+    TrainableMap<Map> && requires(Map& map, const ShiftedRows<S>& rows, Matrix<S>& out,
+                                  const Workers& workers) { map.forward(rows, out, workers); };
+
 /// Computes the loss and the gradient of one batch after another, in the same buffers.
 template <TrainableMap Map>
 class BatchEvaluator {
@@ -38,14 +45,18 @@ class BatchEvaluator {
 
   BatchEvaluator(Map& map, Objective<S>& objective, const TrainingRows<S>& rows,
                  const Workers& workers)
-      : map_(map), objective_(objective), rows_(rows), workers_(workers) {}
+      : map_(map),
+        objective_(objective),
+        rows_(rows),
+        workers_(workers),
+        offset_(rows.is_sparse() ? rows.offset() : std::vector<double>()) {}
 
   /// From now on, a regularised batch's rows are moved by random vectors of about this length.
   void set_noise(double length, Random& random) {
     // Drawing numbers afresh would cost more than the step; windows into one pool do as well.
-    constexpr Index windows = 1 << 14;
+    constexpr Index count = 1 << 14;
     if (length == 0) return;
-    noise_ = random.normal_matrix<S>(1, windows + rows_.cols()) *
+    noise_ = random.normal_matrix<S>(1, count + rows_.cols()) *
              static_cast<S>(length / std::sqrt(rows_.cols()));
   }
 
@@ -85,17 +96,20 @@ class BatchEvaluator {
  private:
   Loss evaluate_own(Random& random, bool regularised) {
     const std::span<const Index> batch = objective_.draw(random);
+    if constexpr (SparseMap<Map>) {
+      if (rows_.is_sparse()) return evaluate_sparse(batch, random, regularised);
+    }
     const Index count = std::ssize(batch);
-    offsets_.resize(regularised && noise_.size() > 0 ? count : 0);
-    for (Index& offset : offsets_) offset = random.below(noise_.size() - rows_.cols());
+    windows_.resize(regularised && noise_.size() > 0 ? count : 0);
+    for (Index& window : windows_) window = random.below(noise_.size() - rows_.cols());
     inputs_.resize(count, rows_.cols());
     embeddings_.resize(count, map_.begin_step(count, regularised ? &random : nullptr));
 
     for_each_block(count, part_size(count), workers_, [&](Block part) {
       View<S> inputs = inputs_.middleRows(part.first, part.size);
       rows_.gather(batch.subspan(part.first, part.size), inputs);
-      for (Index i = 0; i < part.size && !offsets_.empty(); ++i) {
-        add_scaled(row_span(inputs, i), 1, values_of(noise_).subspan(offsets_[part.first + i]));
+      for (Index i = 0; i < part.size && !windows_.empty(); ++i) {
+        add_scaled(row_span(inputs, i), 1, values_of(noise_).subspan(windows_[part.first + i]));
       }
       map_.forward(part.first, inputs, embeddings_.middleRows(part.first, part.size));
     });
@@ -104,24 +118,47 @@ class BatchEvaluator {
     return loss;
   }
 
+  /// Noise moves only the non-zeros, and so moves each further.
+  Loss evaluate_sparse(std::span<const Index> batch, Random& random, bool regularised) {
+    SparseBlock<S> inputs = rows_.hold(batch).nonzeros();
+    for (Index i = 0; i < inputs.rows() && regularised && noise_.size() > 0; ++i) {
+      const S* noise = &noise_[random.below(noise_.size() - rows_.cols())];
+      const auto factor =
+          static_cast<S>(std::sqrt(rows_.cols() / std::max<double>(inputs.row(i).size(), 1)));
+      for (Entry<S>& entry : inputs.row(i)) entry.value += factor * *noise++;
+    }
+    const ShiftedRows<S> centred{inputs, offset_};
+    embeddings_.resize(inputs.rows(),
+                       map_.begin_step(inputs.rows(), regularised ? &random : nullptr));
+    map_.forward(centred, embeddings_, workers_);
+    Loss loss = objective_.evaluate(embeddings_, slopes_, workers_);
+    loss.value += map_.backward(centred, slopes_, gradient_, workers_);
+    return loss;
+  }
+
   Map& map_;
   Objective<S>& objective_;
   const TrainingRows<S>& rows_;
   Workers workers_;
+  std::vector<double> offset_;  // Of sparse rows.
   RowVector<S> noise_;
-  std::vector<Index> offsets_;
+  std::vector<Index> windows_;
   Matrix<S> inputs_;
   Matrix<S> embeddings_;
   Matrix<S> slopes_;
   Vector<S> gradient_;
 };
 
-/// The embeddings of `points`, with no dropout.
+/// The embeddings of `points` that `rows` has transformed, with no dropout.
 template <TrainableMap Map, class S = typename Map::Scalar>
-Matrix<S> map_points(Map& map, Matrix<S>& points, const Workers& workers) {
+Matrix<S> map_points(Map& map, Points<S>& points, const TrainingRows<S>& rows,
+                     const Workers& workers) {
   Matrix<S> embeddings(points.rows(), map.begin_step(points.rows(), nullptr));
-  for_each_block(points.rows(), part_size(points.rows()), workers, [&](Block part) {
-    map.forward(part.first, points.middleRows(part.first, part.size),
+  if constexpr (SparseMap<Map>) {
+    if (points.sparse) map.forward({*points.sparse, rows.offset()}, embeddings, workers);
+  }
+  for_each_block(points.dense.rows(), part_size(points.rows()), workers, [&](Block part) {
+    map.forward(part.first, points.dense.middleRows(part.first, part.size),
                 embeddings.middleRows(part.first, part.size));
   });
   return embeddings;
@@ -152,8 +189,8 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
   EarlyStopping<S> early(plan);
   const auto should_go_on = [&](Index step) {
     if (validation == nullptr || !(early.is_due(step) || step == plan.steps)) return true;
-    const Matrix<S> embeddings = map_points(map, validation->points, Workers(control));
-    if (!all_finite(values_of(embeddings))) return false;
+    const Points<S> embeddings = map_points(map, validation->points, rows, Workers(control));
+    if (!all_finite(values_of(embeddings.dense))) return false;
     validation->history.push_back({step, validation->errors(embeddings)});
     return early.record(validation->history.back(), parameters);
   };

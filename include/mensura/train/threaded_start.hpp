@@ -57,7 +57,7 @@ Matrix<S> tour_of_classes(const Matrix<S>& points, const Labels& labels, Random&
   for (const Index c : random.sample(labels.class_count(), labels.class_count())) {
     if (members[c].empty()) continue;
     Matrix<S> centres =
-        kmeans(Rows(points).gather(members[c]), std::min(centres_per_class, std::ssize(members[c])),
+        kmeans(Rows(points).hold(members[c]), std::min(centres_per_class, std::ssize(members[c])),
                random, workers);
     for (Index left = centres.rows(); left > 0; --left) {
       const Index nearest = nearest_centres<S>(at, centres.topRows(left), 1)[0];
