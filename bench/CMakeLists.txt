@@ -15,6 +15,13 @@ mensura_benchmark(mensura-accuracy ${accuracy_sources})
 mensura_benchmark(mensura-speed speed.cpp)
 mensura_benchmark(mensura-serving serving.cpp)
 
+find_package(MPI COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  mensura_benchmark(mensura-ranks ranks.cpp)
+  target_link_libraries(mensura-ranks PRIVATE MPI::MPI_CXX)
+  target_compile_definitions(mensura-ranks PRIVATE OMPI_SKIP_MPICXX)
+endif()
+
 mensura_benchmark(mensura-kernels kernels.cpp large_jobs.cpp)
 target_link_libraries(mensura-kernels PRIVATE benchmark::benchmark)
 target_compile_definitions(mensura-kernels PRIVATE MENSURA_LETTER_CSV="${PROJECT_SOURCE_DIR}/examples/data/letter.csv")

@@ -6,7 +6,7 @@
 
 // Mensura's side of one job of the scripts in peers/: the same arguments and output as peer.py.
 // With a third argument, it asks the job to stop after so many seconds, and prints how long that
-// took. peers/baseline.py also builds it against an earlier release, so it uses nothing newer.
+// took. peers/baseline.py also builds it against an earlier release, so what is newer is optional.
 
 namespace mensura::bench {
 namespace {
@@ -159,6 +159,12 @@ double run(const std::string& name, const Job& job) {
       {"euclidean", ScaledEuclidean{}},
       {"lfda", Lfda{}},
       {"itml", Itml{}},
+#if __has_include(<mensura/learn/mmc.hpp>)
+      {"mmc", Mmc{}},
+      {"sdml", Sdml{}},
+      {"lsml", Lsml{}},
+      {"scml", Scml{}},
+#endif
       {"rca", Rca{}},
       {"kissme", Kissme{}},
       {"whitening", Whitening{}},

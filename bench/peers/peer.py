@@ -53,6 +53,14 @@ def sklearn_search(library: Any, x: Array, queries: Array, k: int = 10) -> Array
     return np.asarray(index.kneighbors(queries)[1])
 
 
+def neighbour_error(x: Array, y: Array, queries: Array, truth: Array) -> float:
+    """Of the majority of five, in percent."""
+    voters = y[sklearn_search(import_module("sklearn.neighbors"), x, queries, 5)]
+    # Of equal counts, most_common gives the one met first: the nearest.
+    predicted = np.array([Counter(row).most_common(1)[0][0] for row in voters])
+    return float(100 * np.mean(predicted != truth))
+
+
 LEARNERS = {
     "scikit-learn NCA": ("sklearn.neighbors", sklearn_nca),
     "metric-learn LMNN": ("metric_learn", metric_learn_lmnn),
@@ -89,13 +97,11 @@ def main(job: str, folder: Path) -> None:
     start = time.perf_counter()
     embed = LEARNERS[job][1](library, x, y)
     cost = time.perf_counter() - start, peak_megabytes()
-    voters = y[sklearn_search(import_module("sklearn.neighbors"), embed(x), embed(queries), 5)]
-    # Of equal counts, most_common gives the one met first: the nearest.
-    predicted = np.array([Counter(row).most_common(1)[0][0] for row in voters])
+    error = neighbour_error(embed(x), y, embed(queries), truth)
     pools = import_module("threadpoolctl").threadpool_info()
     kernels = {f"{p['version']} {p['architecture']}" for p in pools if p["user_api"] == "blas"}
     print(f"{job}: OpenBLAS {', '.join(sorted(kernels))}", file=sys.stderr)
-    print(*cost, 100 * np.mean(predicted != truth))
+    print(*cost, error)
 
 
 if __name__ == "__main__":

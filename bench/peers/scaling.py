@@ -1,7 +1,7 @@
 """How the example program's time and memory grow at ten times the size, on .npy files."""
 
+import argparse
 import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,6 +34,14 @@ def write_data(size: Size, folder: Path, with_tags: bool) -> None:
         np.save(folder / "tags.npy", tags)
 
 
+def run_timed(program: str, line: str, folder: str) -> tuple[float, float, str]:
+    """Seconds, peak MiB and what it prints."""
+    command = ["/usr/bin/time", "-f", "%e %M", program, *line.split()]
+    done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+    seconds, kibibytes = done.stderr.split()[-2:]
+    return float(seconds), int(kibibytes) / 1024, done.stdout
+
+
 def measure(program: str, size: Size, jobs: list[str]) -> list[tuple[float, float]]:
     """Seconds and peak MiB of each job."""
     fit = "fit x.npy -o m.npz --method"
@@ -43,31 +51,32 @@ def measure(program: str, size: Size, jobs: list[str]) -> list[tuple[float, floa
         "rkml": f"{fit} rkml --labels y.npy --landmarks 1000",
         "nca": f"{fit} nca {training} --dimensions 32",
         "cdml": f"{fit} cdml {training} --curves {size.curves}",
+        "auto": f"{fit} auto --labels y.npy",
+        "auto, as a table": f"{fit} auto --labels y.npy --scaling standardize",
         "embed": "embed m.npz x.npy -o e.npy",
     }
-    costs = []
     with tempfile.TemporaryDirectory() as folder:
         write_data(size, Path(folder), "rkml, tags" in jobs)
-        for job in jobs:
-            command = ["/usr/bin/time", "-f", "%e %M", program, *lines[job].split()]
-            done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
-            seconds, kibibytes = done.stderr.split()[-2:]
-            costs.append((float(seconds), int(kibibytes) / 1024))
-    return costs
+        return [run_timed(program, lines[job], folder)[:2] for job in jobs]
 
 
-def main(program: str) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", help="mensura")
+    parser.add_argument("--only", default="", help="the jobs whose names hold this")
+    args = parser.parse_args()
     small = Size(rows=20_000)
     print("| ten times the | job | seconds | peak MiB |\n" + "| --- " * 4 + "|")
-    for name, base, jobs in [
-        ("rows", Size(), ["rkml, tags", "nca", "cdml", "embed"]),
+    for name, base, all_jobs in [
+        ("rows", Size(), ["rkml, tags", "nca", "cdml", "embed", "auto", "auto, as a table"]),
         ("features", small, ["rkml", "nca", "cdml", "embed"]),
         ("classes", small, ["rkml", "nca", "cdml"]),
         ("curves", small, ["cdml", "embed"]),
     ]:
+        jobs = [job for job in all_jobs if args.only in job]
         large = replace(base, **{name: 10 * getattr(base, name)})
         for job, a, b in zip(
-            jobs, measure(program, base, jobs), measure(program, large, jobs), strict=True
+            jobs, measure(args.program, base, jobs), measure(args.program, large, jobs), strict=True
         ):
             print(
                 f"| {name} | {job} | {a[0]:.2f} to {b[0]:.2f} | {a[1]:.0f} to {b[1]:.0f} |",
@@ -76,4 +85,4 @@ def main(program: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

@@ -1,0 +1,89 @@
+"""Mmc, Sdml, Lsml and Scml beside metric-learn's, on the twelve small tables and one thread."""
+
+import argparse
+import tempfile
+import time
+import warnings
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from statistics import mean
+
+from compare import Split, run_once, save_split, table_folds
+from embeddings import print_row
+from peer import neighbour_error
+
+TABLES = [
+    *("auto-mpg", "sonar", "australian", "hayes-roth", "glass", "segment"),
+    *("balance-scale", "vehicle", "vowel", "ionosphere", "wine", "iris"),
+]
+
+
+@dataclass
+class Fit:
+    seconds: float
+    error: float
+    at_defaults: bool = True
+
+
+def their_fit(learner: str, split: Split) -> Fit | None:
+    """SDML gets the largest balance that gives a model, and only that attempt is timed."""
+    x, y, queries, truth = split
+    estimator = getattr(import_module("metric_learn"), f"{learner.upper()}_Supervised")
+    balances = [{"balance_param": 0.5 / 4**n} for n in range(1, 12)] if learner == "sdml" else []
+    for setting in [{}, *balances]:
+        start = time.perf_counter()
+        try:
+            model = estimator(random_state=0, **setting).fit(x, y)
+            seconds = time.perf_counter() - start
+            error = neighbour_error(model.transform(x), y, model.transform(queries), truth)
+        except (ArithmeticError, RuntimeError, ValueError):
+            continue
+        return Fit(seconds, error, not setting)
+    return None
+
+
+def our_fit(program: str, learner: str, split: Split) -> Fit:
+    with tempfile.TemporaryDirectory() as root:
+        done = run_once([program, learner, str(save_split(split, Path(root)))], 1, 600)
+    return Fit(done.seconds, 100 if done.error is None else done.error)
+
+
+def print_means(name: str, pairs: list[tuple[Fit, Fit | None]]) -> None:
+    """The two sides are compared on the folds for which both have a model."""
+    both = [(ours, theirs) for ours, theirs in pairs if theirs]
+    cells = [f"{sum(theirs.at_defaults for _, theirs in both)}, {len(both)} of {len(pairs)}"]
+    if both:
+        sides = [[fit for fit, _ in both], [fit for _, fit in both]]
+        errors = [mean(fit.error for fit in side) for side in sides]
+        times = [1000 * mean(fit.seconds for fit in side) for side in sides]
+        cells += [f"{figure:.2f}" for figure in errors + times] + [f"{times[1] / times[0]:.1f}"]
+    print_row(name, f"{mean(ours.error for ours, _ in pairs):.2f}", *cells)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", help="mensura-speed")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--learners", nargs="+", default=["sdml", "lsml", "scml", "mmc"])
+    args = parser.parse_args()
+    warnings.simplefilter("ignore")
+    import_module("metric_learn")
+    import_module("threadpoolctl").threadpool_limits(1)
+
+    for learner in args.learners:
+        print()
+        columns = ["error", "their models: at defaults, in all", "error there", "theirs"]
+        print_row(learner, *columns, "ms", "theirs", "times as fast")
+        print_row(*["---"] * 8)
+        pairs = []
+        for table in TABLES:
+            splits = table_folds(args.data / "tables" / f"{table}.csv")
+            folds = [(our_fit(args.program, learner, s), their_fit(learner, s)) for s in splits]
+            print_means(table, folds)
+            pairs += folds
+        print_means("all", pairs)
+
+
+if __name__ == "__main__":
+    main()
