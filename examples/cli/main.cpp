@@ -5,6 +5,7 @@
 #include <new>
 
 #include "commands.hpp"
+#include "platform.hpp"
 
 namespace {
 
@@ -38,7 +39,7 @@ extern "C" void end_by(int signal) {
 
 /// Leaves no temporary file behind, unless a signal is one that the caller ignores.
 void handle_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGXFSZ}) {
+  for (const int signal : cli::ending_signals) {
     if (std::signal(signal, end_by) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }

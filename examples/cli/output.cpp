@@ -5,11 +5,11 @@
 #include <iostream>
 #include <map>
 #include <sstream>
-#include <sys/stat.h>
 
 #include <mensura/io/csv.hpp>
 
 #include "inputs.hpp"
+#include "platform.hpp"
 
 namespace cli {
 namespace {
@@ -151,12 +151,7 @@ std::string output_extension(const Arguments& args) {
 }
 
 std::string output_path(const Arguments& args) {
-  struct stat named{};
-  struct stat standard{};
-  const bool is_same = stat(args.output.c_str(), &named) == 0 && fstat(1, &standard) == 0 &&
-                       named.st_dev == standard.st_dev && named.st_ino == standard.st_ino &&
-                       !S_ISCHR(named.st_mode);
-  return args.output == "-" || is_same ? standard_output : args.output;
+  return args.output == "-" || is_standard_output(args.output) ? standard_output : args.output;
 }
 
 void check_output(const Arguments& args) {

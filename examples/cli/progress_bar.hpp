@@ -2,12 +2,12 @@
 
 #include <iostream>
 #include <string>
-#include <unistd.h>
 #include <utility>
 
 #include <mensura/core/control.hpp>
 
 #include "arguments.hpp"
+#include "platform.hpp"
 
 namespace cli {
 
@@ -20,7 +20,7 @@ class ProgressBar {
  public:
   ProgressBar(const Arguments& args, std::string title)
       : title_(std::move(title)), control_(control_from(args)) {
-    if (args.progress || isatty(STDERR_FILENO) != 0) {
+    if (args.progress || shows_errors_on_terminal()) {
       control_.progress = [this](const mensura::Progress& progress) { draw(progress); };
     }
   }

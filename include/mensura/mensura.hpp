@@ -15,6 +15,7 @@
 #include <mensura/core/report.hpp>
 #include <mensura/core/scaling.hpp>
 #include <mensura/core/selected_rows.hpp>
+#include <mensura/core/stop.hpp>
 #include <mensura/core/tags.hpp>
 #include <mensura/core/targets.hpp>
 #include <mensura/core/types.hpp>

@@ -62,7 +62,7 @@ TEST_CASE("A loop does not wait for helpers that are busy elsewhere", "[threads]
   constexpr int held = 16;  // More than any other test starts.
   std::latch all_inside(held + 1);
   std::latch release(1);
-  const std::jthread other([&] {
+  const JoiningThread other([&] {
     for_each_block(held, 1, held, [&](Block) {
       all_inside.count_down();
       release.wait();
@@ -76,7 +76,7 @@ TEST_CASE("A loop does not wait for helpers that are busy elsewhere", "[threads]
 TEST_CASE("Loops nest, and come from many callers at once", "[threads]") {
   std::atomic<int> wrong = 0;
   {
-    std::vector<std::jthread> callers;
+    std::vector<JoiningThread> callers;
     for (int threads = 1; threads <= 5; ++threads) {
       callers.emplace_back([&, threads] {
         for (int round = 0; round < 100; ++round) wrong += nested_sum(threads) == 4950 ? 0 : 1;
@@ -103,7 +103,7 @@ TEST_CASE("A forked child has helpers of its own") {
 #endif
 
 TEST_CASE("A stop ends a loop between blocks, but lets a short one finish", "[threads]") {
-  std::stop_source source;
+  StopSource source;
   const Control control{.threads = GENERATE(1, 3), .stop = source.get_token()};
   std::atomic<Index> done = 0;
   const auto body = [&](Block block) {

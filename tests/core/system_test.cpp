@@ -67,7 +67,7 @@ TEST_CASE("The default thread count respects a quota and the affinity mask") {
   CHECK(detail::default_thread_count({.cores = 1.5}) == std::min(unlimited, 2));
 #ifdef CPU_COUNT
   int pinned = 0;
-  std::jthread([&] {
+  std::thread([&] {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);

@@ -1,6 +1,4 @@
 #include <csignal>
-#include <sys/resource.h>
-#include <sys/stat.h>
 
 #include <mensura/io/model_file.hpp>
 
@@ -17,7 +15,36 @@ void write_text(const fs::path& path, const char* text) {
 
 }  // namespace
 
-TEST_CASE("A failed save leaves the old file, and nothing else") {
+TEST_CASE("An old file is whole until the new one is") {
+  const TemporaryFolder folder;
+  const auto path = folder.write("m.npz", "old");
+  write_file(path, [&](std::ostream& out) {
+    out << "new\n" << std::flush;
+    CHECK(contents_of(path) == "old");
+  });
+  CHECK(contents_of(path) == "new\n");
+  const auto failing = [](std::ostream& /*out*/) { throw DataError("halfway"); };
+  CHECK_ERROR(DataError, write_file(path, failing), "halfway");
+  CHECK_ERROR(FileError, save(Euclidean<float>(2), folder / "absent/m.npz"), "cannot be written");
+  CHECK_ERROR(FileError, check_output(folder / "./m.npz", {path}), "is the input");
+  fs::permissions(path, fs::perms{0444});
+  CHECK_ERROR(FileError, write_text(path, "newer"), "cannot be written");
+  fs::permissions(path, fs::perms{0644});
+  CHECK(contents_of(path) == "new\n");
+  CHECK(folder.file_count() == 1);
+}
+
+TEST_CASE("A file's name may be in any script") {
+  const TemporaryFolder folder;
+  const fs::path path = folder / "" / u8"\u8DDD\u79BB.npz";
+  CHECK_ERROR(FileError, load<float>(path), "\xE8\xB7\x9D\xE7\xA6\xBB.npz");
+  save(Euclidean<float>(2), path);
+  CHECK(load<float>(path).input_dimension() == 2);
+}
+
+#ifdef MENSURA_POSIX
+
+TEST_CASE("A full disk leaves the old file, and nothing else") {
   const TemporaryFolder folder;
   const auto path = folder.write("m.npz", "old");
 
@@ -38,14 +65,6 @@ TEST_CASE("A failed save leaves the old file, and nothing else") {
   CHECK(message.find("m.npz: cannot be written") != std::string::npos);
   CHECK(contents_of(path) == "old");
   CHECK(folder.file_count() == 1);
-
-  // A kill could come at any moment of writing; the old file is whole at each.
-  write_file(path, [&](std::ostream& out) {
-    out << "new" << std::flush;
-    CHECK(contents_of(path) == "old");
-  });
-  CHECK(contents_of(path) == "new");
-  CHECK_ERROR(FileError, save(Euclidean<float>(2), folder / "absent/m.npz"), "cannot be written");
 }
 
 TEST_CASE("A file that is saved over keeps its mode and owner, and is never less private") {
@@ -63,9 +82,6 @@ TEST_CASE("A file that is saved over keeps its mode and owner, and is never less
   REQUIRE(stat(path.c_str(), &status) == 0);
   CHECK(fs::status(path).permissions() == mode);
   CHECK(status.st_uid == (is_given_away ? 1234 : geteuid()));
-  fs::permissions(path, fs::perms{0444});
-  CHECK_ERROR(FileError, write_text(path, "newer"), "cannot be written");
-  CHECK(contents_of(path) == "new");
 }
 
 TEST_CASE("Saving goes through links, even dangling ones") {
@@ -113,5 +129,7 @@ TEST_CASE("A signal handler can remove a file that is half written") {
   CHECK_ERROR(FileError, write_file(path, interrupted), "cannot be written");
   CHECK(contents_of(path) == "old");
 }
+
+#endif
 
 }  // namespace mensura::test

@@ -179,7 +179,7 @@ TEST_CASE("An adapter names bad input, and can be stopped") {
 
   const Sample<float> rows = embeddings<float>(200, 48, 10, 1);
   for (const std::string_view stage : {"choosing the steps", "training"}) {
-    std::stop_source source;
+    StopSource source;
     const auto watch = [&](const Progress& progress) {
       if (progress.stage == stage) source.request_stop();
     };

@@ -67,7 +67,7 @@ TEST_CASE("A warm start begins at the given metric") {
 
 TEST_CASE("A fit reports progress, and stops when asked with a usable model") {
   const auto [x, y] = blobs<float>(100, 4, 3, 2, 2);
-  std::stop_source source;
+  StopSource source;
   const auto stop_at_ten = [&](const Progress& progress) {
     CHECK(progress.total == 300);
     if (progress.done == 10) source.request_stop();

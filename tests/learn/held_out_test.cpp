@@ -134,7 +134,7 @@ TEST_CASE("Auto shows steady progress, and stops with the best model that it has
   const double plain = data.error(ScaledEuclidean{}.fit(data.train.x).metric);
   for (const std::string_view last_stage :
        {"trying the parts", "weighing the parts", "fitting all rows", ""}) {
-    std::stop_source source;
+    StopSource source;
     std::vector<double> shares;
     const auto watch = [&](const Progress& progress) {
       shares.push_back(static_cast<double>(progress.done) / static_cast<double>(progress.total));

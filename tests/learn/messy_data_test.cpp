@@ -62,7 +62,7 @@ TEST_CASE("A stopped Rkml has seen a fair sample of sorted rows") {
   std::vector<Index> sorted;
   for (const std::vector<Index>& members : data.train.y.rows_by_class())
     sorted.insert(sorted.end(), members.begin(), members.end());
-  std::stop_source source;
+  StopSource source;
   const auto stop_early = [&](const Progress& progress) {
     if (progress.stage == "summing") source.request_stop();
   };

@@ -177,7 +177,7 @@ TEST_CASE("An accumulator refuses what does not belong, and loses nothing") {
               "different landmarks");
   CHECK(accumulator.solve().metric.to_bundle() == before);
 
-  std::stop_source source;
+  StopSource source;
   source.request_stop();
   const auto [metric, report] =
       Rkml{.landmarks = 20}.fit(data.x, data.y, {.stop = source.get_token()});

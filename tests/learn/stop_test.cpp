@@ -8,8 +8,8 @@
 namespace mensura::test {
 namespace {
 
-std::stop_token stopped_token() {
-  std::stop_source source;
+StopToken stopped_token() {
+  StopSource source;
   source.request_stop();
   return source.get_token();
 }
@@ -24,7 +24,7 @@ void check_stops_anywhere(const Learner& learner, const Holdout<float>& data,
       learner.fit(ObservedRows{&data.train.x, [&](Index n) { in_all += n; }}, supervision));
   for (Index allowed = 0; allowed < in_all - 1000; allowed = 2 * allowed + 300) {
     CAPTURE(typeid(Learner).name(), allowed, in_all.load());
-    std::stop_source source;
+    StopSource source;
     std::atomic<Index> read = 0;
     const ObservedRows rows{&data.train.x, [&](Index n) {
                               read += n;
@@ -121,7 +121,7 @@ TEST_CASE("Calls with no partial result throw Stopped, and change nothing") {
 TEST_CASE("A stopped choice of refinement gives the best so far") {
   const StopGrace grace(std::chrono::milliseconds(0));
   const auto [x, y] = blobs<float>(200, 8, 10, 4, 3);
-  std::stop_source source;
+  StopSource source;
   const auto stop_at_two = [&](const Progress& progress) {
     if (progress.done == 2) source.request_stop();
   };

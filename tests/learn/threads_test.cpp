@@ -40,7 +40,7 @@ TEST_CASE("Fits from callers' own threads, and inside one another, give the same
   const Euclidean<float> same(8);
   std::array<bool, 3> agrees{};
   {
-    std::vector<std::jthread> callers;
+    std::vector<JoiningThread> callers;
     for (int i = 0; i < 3; ++i) {
       // Each read of these rows is a parallel loop inside the fit's own.
       callers.emplace_back([&, i] {

@@ -94,7 +94,7 @@ TEST_CASE("Every model can be shared between threads", "[threads]") {
     INFO(model.name);
     std::vector<Matrix<float>> results(3);
     {
-      std::vector<std::jthread> threads;
+      std::vector<JoiningThread> threads;
       threads.reserve(results.size());
       for (Matrix<float>& result : results)
         threads.emplace_back([&] { result = model.metric.embed(x); });

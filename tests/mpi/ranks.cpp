@@ -194,7 +194,7 @@ TEST_CASE("One rank's bad input is an error on every rank, and its request to st
   };
   CHECK_ERROR(Error, fit_on_all(Nca{}, data.x, data.y, {.progress = throwing}), last,
               "the callback failed");
-  std::stop_source source;
+  StopSource source;
   const auto stopping = [&](const Progress& progress) {
     if (is_last && progress.done == 7) source.request_stop();
   };
@@ -208,7 +208,7 @@ TEST_CASE("A stop on one rank, at any stage, gives every rank the same model") {
   const bool is_last = world().rank() == world().size() - 1;
   const auto check = [&](const auto& learner) {
     for (Index allowed = 0; allowed < 2000; allowed += 450) {
-      std::stop_source source;
+      StopSource source;
       std::atomic<Index> read = 0;
       const ObservedRows rows{&data.x, [&](Index n) {
                                 read += n;

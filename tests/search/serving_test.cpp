@@ -92,7 +92,7 @@ TEST_CASE("An index answers many threads at once", "[threads]") {
   const NeighbourIndex index(Euclidean<float>(6), rows);
   std::vector<Matrix<Index>> found(4);
   {
-    std::vector<std::jthread> threads;
+    std::vector<JoiningThread> threads;
     for (Matrix<Index>& ids : found) threads.emplace_back([&] { ids = index.search(rows, 3).ids; });
   }
   for (const Matrix<Index>& ids : found) CHECK(same_bits(ids, index.search(rows, 3).ids));

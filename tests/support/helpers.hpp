@@ -4,6 +4,7 @@
 #include <fstream>
 #include <initializer_list>
 #include <random>
+#include <thread>
 
 #include <mensura/core/comparisons.hpp>
 #include <mensura/core/report.hpp>
@@ -122,6 +123,17 @@ class StopGrace {
 
  private:
   std::chrono::milliseconds previous_;
+};
+
+/// std::jthread, which libc++ 19 lacks.
+struct JoiningThread {
+  explicit JoiningThread(const std::function<void()>& work) : thread(work) {}
+  JoiningThread(JoiningThread&&) noexcept = default;
+  ~JoiningThread() {
+    if (thread.joinable()) thread.join();
+  }
+
+  std::thread thread;
 };
 
 inline std::string contents_of(const std::filesystem::path& path) {

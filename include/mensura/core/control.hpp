@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <stop_token>
 #include <string_view>
 
+#include <mensura/core/stop.hpp>
 #include <mensura/core/types.hpp>
 
 namespace mensura {
@@ -28,7 +28,7 @@ struct Control {
   std::function<void(const Progress&)> progress{};
   /// A fit that is asked to stop returns the usable model that it has. Any other call throws
   /// Stopped, unless it is done within its first quarter of a second.
-  std::stop_token stop{};
+  StopToken stop{};
 };
 
 namespace detail {

@@ -18,7 +18,7 @@ inline std::size_t thousands_mark_size(std::string_view text, char mark) {
   if (text.starts_with("\xC2\xA0")) return 2;  // A no-break space,
   return text.starts_with("\xE2\x80\xAF") || text.starts_with("\xE2\x80\x99")
              ? 3
-             : 0;  // a narrow one, or ’.
+             : 0;  // a narrow one, or a typographic apostrophe.
 }
 
 /// A number that may have a typographic minus, and may have its digits in groups of three, or in

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,52 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+/// `read_decimal` by strtod. That expects the locale's decimal mark, so it is given none: "1.25e3"
+/// goes to it as "125e1".
+inline std::optional<double> read_decimal_by_strtod(std::string_view text) {
+  const auto take = [&](std::string_view any_of) {
+    const bool is_next = !text.empty() && any_of.find(text[0]) != std::string_view::npos;
+    if (is_next) text.remove_prefix(1);
+    return is_next;
+  };
+  const auto take_digits = [&] {
+    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+    text.remove_prefix(digits.size());
+    return digits;
+  };
+  const bool is_negative = take("-");
+  std::string digits(take_digits());
+  const std::string_view fraction = take(".") ? take_digits() : "";
+  digits += fraction;
+  Index exponent = 0;
+  if (take("eE")) {
+    const Index sign = text.starts_with('-') ? -1 : 1;
+    take("+-");
+    if (text.empty()) return std::nullopt;
+    for (const char c : take_digits()) exponent = std::min<Index>(10 * exponent + c - '0', 1 << 27);
+    exponent *= sign;
+  }
+  if (digits.empty() || !text.empty()) return std::nullopt;
+  const bool is_zero = digits.find_first_not_of('0') == std::string::npos;
+  digits += 'e' + std::to_string(exponent - std::ssize(fraction));
+  const double size = std::strtod(digits.c_str(), nullptr);
+  if (!is_finite(size) || (size == 0 && !is_zero)) return std::nullopt;
+  return is_negative ? -size : size;
+}
+
+/// The double that is nearest to all of `text`, unless that is out of a double's range.
+inline std::optional<double> read_decimal(std::string_view text) {
+#ifdef __cpp_lib_to_chars
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size() || !is_finite(value))
+    return std::nullopt;
+  return value;
+#else  // libc++ has no from_chars for double.
+  return read_decimal_by_strtod(text);
+#endif
+}
+
 /// A finite number, written with this decimal mark and perhaps a leading plus.
 inline std::optional<double> parse_number(std::string_view text, char decimal_mark = '.') {
   text = trimmed(text);
@@ -48,11 +95,7 @@ inline std::optional<double> parse_number(std::string_view text, char decimal_ma
     std::replace(with_point.begin(), with_point.end(), ',', '.');
     text = with_point;
   }
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || !is_finite(value))
-    return std::nullopt;
-  return value;
+  return read_decimal(text);
 }
 
 /// A count or an index: digits alone.

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <optional>
-#include <stop_token>
 
 #include <mensura/core/check.hpp>
 #include <mensura/core/control.hpp>
@@ -45,7 +44,7 @@ class Workers {
 
  private:
   std::optional<int> threads_;
-  std::stop_token stop_;
+  StopToken stop_;
   std::chrono::steady_clock::time_point earliest_stop_;
 };
 

@@ -7,6 +7,10 @@
 
 #include <mensura/core/types.hpp>
 
+#if defined(__MINGW32__) && !defined(__clang__)
+#include <cxxabi.h>
+#endif
+
 namespace mensura::detail {
 
 /// Bytes that start on a cache line, as Eigen's do only under some compiler flags.
@@ -80,8 +84,18 @@ class Loan {
   };
 
   static Pool& pool() {
+#if defined(__MINGW32__) && !defined(__clang__)
+    // MinGW's g++ frees a thread's variables before it runs their destructors.
+    thread_local Pool* const instance = [] {
+      auto* const made = new Pool;
+      abi::__cxa_thread_atexit([](void* old) { delete static_cast<Pool*>(old); }, made, nullptr);
+      return made;
+    }();
+    return *instance;
+#else
     thread_local Pool instance;
     return instance;
+#endif
   }
 
   static void* borrow(std::size_t size) {

@@ -58,7 +58,7 @@ class ThreadPool {
   /// Never destroyed, so that a helper may outlast `main`.
   static ThreadPool*& instance() {
     static ThreadPool* pool = [] {
-      after_fork([] { instance() = new ThreadPool; });
+      os::after_fork([] { instance() = new ThreadPool; });
       return new ThreadPool;
     }();
     return pool;

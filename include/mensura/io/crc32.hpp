@@ -21,26 +21,26 @@ std::uint32_t crc32(std::string_view bytes, std::uint32_t earlier = 0) {
   // tables[n][b] is the remainder of the byte b followed by n zero bytes.
   static const auto tables = [] {
     std::array<std::array<std::uint32_t, 256>, 16> all{};
-    for (std::uint32_t byte = 0; byte < 256; ++byte) {
-      std::uint32_t bits = byte;
+    for (std::uint32_t b = 0; b < 256; ++b) {
+      std::uint32_t bits = b;
       for (auto& table : all) {
         for (int bit = 0; bit < 8; ++bit) bits = crc32_times_x(bits);
-        table[byte] = bits;
+        table[b] = bits;
       }
     }
     return all;
   }();
   std::uint32_t crc = ~earlier;
   const auto take = [&]<std::size_t... I>(std::index_sequence<I...>) {
-    const auto byte = [&](std::size_t i) {
+    const auto byte_at = [&](std::size_t i) {
       return static_cast<std::uint8_t>(static_cast<std::uint8_t>(bytes[i]) ^
                                        std::uint64_t{crc} >> 8 * std::min<std::size_t>(i, 4));
     };
-    crc = (tables[15 - I][byte(I)] ^ ...);
+    crc = (tables[15 - I][byte_at(I)] ^ ...);
   };
   for (; bytes.size() >= 16; bytes.remove_prefix(16)) take(std::make_index_sequence<16>{});
-  for (const char byte : bytes)
-    crc = crc >> 8U ^ tables[0][(crc ^ static_cast<unsigned char>(byte)) & 0xFFU];
+  for (const char next : bytes)
+    crc = crc >> 8U ^ tables[0][(crc ^ static_cast<unsigned char>(next)) & 0xFFU];
   return ~crc;
 }
 

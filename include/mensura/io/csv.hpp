@@ -86,7 +86,7 @@ void write_csv(const std::filesystem::path& path, const X& rows,
     columns.emplace_back(name);
     texts.push_back(column);
   }
-  const char separator = detail::is_word(path.extension().string(), ".tsv") ? '\t' : ',';
+  const char separator = detail::is_word(detail::path_text(path.extension()), ".tsv") ? '\t' : ',';
   const auto after = [&](Index j) { return j + 1 == std::ssize(columns) ? '\n' : separator; };
   write_file(path, [&](std::ostream& out) {
     for (Index j = 0; j < std::ssize(columns); ++j) out << csv_cell(columns[j]) << after(j);

@@ -19,7 +19,7 @@ namespace mensura {
 namespace detail {
 
 [[noreturn]] inline void refuse_output(const std::filesystem::path& path, std::string_view cause) {
-  fail<FileError>(path.string(), ": cannot be written: ", cause);
+  fail<FileError>(path_text(path), ": cannot be written: ", cause);
 }
 
 /// What an output path stands for.
@@ -36,11 +36,12 @@ OutputPlace find_output_place(const std::filesystem::path& path) {
   namespace fs = std::filesystem;
   std::error_code error;
   OutputPlace place{path};
+  if (path == "/dev/stdout") return {.target = path, .inherited = 1};  // Also on Windows.
   fs::path folder;
   for (int links = 0;; ++links) {
     folder = place.target.has_parent_path() ? place.target.parent_path() : ".";
     if (fs::equivalent(folder, "/dev/fd", error))
-      place.inherited = parse_count(place.target.filename().string());
+      place.inherited = parse_count(path_text(place.target.filename()));
     if (place.inherited) return place;
     if (!fs::is_symlink(place.target, error)) break;
     if (links == 40) refuse_output(path, "its symbolic links go round in a circle");
@@ -50,13 +51,14 @@ OutputPlace find_output_place(const std::filesystem::path& path) {
   place.exists = fs::exists(old);
   if (fs::is_directory(old)) refuse_output(path, "it is a folder");
   if (!place.target.has_filename()) refuse_output(path, "it has no file name");
-  if (place.exists && !may_write(place.target)) refuse_output(path, last_system_error());
+  if (place.exists && !os::may_write(place.target.c_str()))
+    refuse_output(path, last_system_error());
   if (place.exists && !fs::is_regular_file(old)) return place;
   constexpr auto writable =
       fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
   if (place.exists && (old.permissions() & writable) == fs::perms::none)  // Also for root.
     refuse_output(path, "it is read-only");
-  if (!may_write(folder / ".")) refuse_output(path, last_system_error());
+  if (!os::may_write((folder / ".").c_str())) refuse_output(path, last_system_error());
   place.folder = folder;
   return place;
 }
@@ -86,32 +88,32 @@ class InheritedOutput : public std::streambuf {
 
 /// The paths of the temporary files that are being written, and how many signal handlers are
 /// reading them.
-inline std::array<std::atomic<const char*>, 64> unfinished_files{};
+inline std::array<std::atomic<const os::PathChar*>, 64> unfinished_files{};
 inline std::atomic<int> unfinished_readers = 0;
 
 /// The name of a temporary file, which is removed with this unless it has been renamed.
 class UnfinishedFile {
  public:
   explicit UnfinishedFile(const std::filesystem::path& folder)
-      : path_((folder / concat(".mensura-", std::random_device{}(), ".tmp")).string()) {
+      : path_(folder / concat(".mensura-", std::random_device{}(), ".tmp")) {
     for (auto& slot : unfinished_files) {
-      const char* empty = nullptr;
+      const os::PathChar* empty = nullptr;
       if (slot_ == nullptr && slot.compare_exchange_strong(empty, path_.c_str())) slot_ = &slot;
     }
   }
   UnfinishedFile(const UnfinishedFile&) = delete;
   UnfinishedFile& operator=(const UnfinishedFile&) = delete;
   ~UnfinishedFile() {
-    remove_file(path_.c_str());
+    os::remove(path_.c_str());
     if (slot_ != nullptr) *slot_ = nullptr;
     while (unfinished_readers > 0) std::this_thread::yield();
   }
 
-  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
-  std::string path_;
-  std::atomic<const char*>* slot_ = nullptr;
+  std::filesystem::path path_;
+  std::atomic<const os::PathChar*>* slot_ = nullptr;
 };
 
 MENSURA_LAZY
@@ -141,11 +143,13 @@ void write_safely(const std::filesystem::path& path,
     fill_file(path);
   } else {
     const UnfinishedFile temporary(place.folder);
-    const SystemFile file = SystemFile::create(temporary.path(), place.exists);
-    require(static_cast<bool>(file));
-    fill_file(temporary.path());
-    if (place.exists) file.copy_access_from(place.target);
-    require(file.sync());
+    {  // Windows renames no file that is open.
+      const SystemFile file = SystemFile::create(temporary.path(), place.exists);
+      require(static_cast<bool>(file));
+      fill_file(temporary.path());
+      if (place.exists) file.copy_access_from(place.target);
+      require(file.sync());
+    }
     std::error_code error;
     std::filesystem::rename(temporary.path(), place.target, error);
     if (error) refuse_output(path, error.message());
@@ -165,8 +169,8 @@ inline void check_output(const std::filesystem::path& path,
   for (const std::filesystem::path& input : inputs) {
     if (std::filesystem::is_regular_file(path, error) &&
         std::filesystem::equivalent(path, input == "-" ? "/dev/stdin" : input, error)) {
-      detail::refuse_output(
-          path, detail::concat("it is the input ", input.string(), ", which would be lost"));
+      detail::refuse_output(path, detail::concat("it is the input ", detail::path_text(input),
+                                                 ", which would be lost"));
     }
   }
   detail::find_output_place(path);
@@ -176,8 +180,8 @@ inline void check_output(const std::filesystem::path& path,
 /// safe in a signal handler, and meant for one that goes on to end the process.
 inline void remove_unfinished_files() {
   ++detail::unfinished_readers;
-  for (const char* const path : detail::unfinished_files) {
-    if (path != nullptr) detail::remove_file(path);
+  for (const detail::os::PathChar* const path : detail::unfinished_files) {
+    if (path != nullptr) detail::os::remove(path);
   }
   --detail::unfinished_readers;
 }

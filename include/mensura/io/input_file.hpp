@@ -141,7 +141,7 @@ class InputFile {
     std::string name;
     std::string start;
     std::unique_ptr<detail::SystemFile> file;
-    std::optional<detail::FileStamp> stamp;  // Only of a regular file, which is not held.
+    std::optional<detail::os::FileStamp> stamp;  // Only of a regular file, which is not held.
     mutable std::mutex lock;
     mutable Pull pull;  // Until a stream has ended.
     mutable std::string held;
@@ -152,7 +152,8 @@ class InputFile {
   static std::shared_ptr<const State> open(const std::filesystem::path& path) {
     using detail::SystemFile;
     const bool is_standard = path == "-" || path == "/dev/stdin";
-    const auto state = std::make_shared<State>(is_standard ? "the standard input" : path.string());
+    const auto state =
+        std::make_shared<State>(is_standard ? "the standard input" : detail::path_text(path));
     std::error_code unknown;
     if (!is_standard && std::filesystem::is_directory(path, unknown)) state->refuse("is a folder");
     state->file = std::make_unique<SystemFile>(is_standard ? SystemFile::inherited(0)

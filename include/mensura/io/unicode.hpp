@@ -115,7 +115,9 @@ Bytes decode_text(const InputFile& file) {
   }
   if (is_clean) return bytes;
   constexpr std::u32string_view windows_80_to_9f =
-      U"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
+      U"\x20AC\x0081\x201A\x0192\x201E\x2026\x2020\x2021\x02C6\x2030\x0160"
+      U"\x2039\x0152\x008D\x017D\x008F\x0090\x2018\x2019\x201C\x201D\x2022"
+      U"\x2013\x2014\x02DC\x2122\x0161\x203A\x0153\x009D\x017E\x0178";
   std::string text;
   text.reserve(bytes.view.size() + bytes.view.size() / 8);
   for (std::string_view rest = bytes.view; !rest.empty();) {

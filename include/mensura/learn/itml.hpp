@@ -54,7 +54,7 @@ class BregmanProjector {
   }
 
   /// Projects onto each pair's bound in turn. Returns the relative change of the dual variables.
-  double sweep(const std::stop_token& stop) {
+  double sweep(const StopToken& stop) {
     double change = 0;
     double size = 0;
     for (std::size_t c = 0; c < pairs_.size() && !stop.stop_requested(); ++c) {
@@ -77,7 +77,7 @@ class BregmanProjector {
   }
 
   /// Whether every similar pair is closer than every dissimilar one.
-  bool separates(const std::stop_token& stop) {
+  bool separates(const StopToken& stop) {
     std::array<double, 2> worst{largest<double>, 0};
     for (const Pair& pair : pairs_) {
       if (worst[1] >= worst[0] || stop.stop_requested()) return false;

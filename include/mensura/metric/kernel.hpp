@@ -72,13 +72,13 @@ class Kernel {
 
   /// The kernel whose factory has this name, with its defaults.
   static Kernel from_name(std::string_view name) {
-    const auto* const match = std::ranges::find(names, name);
-    if (match == names.end() || name == "custom") {
+    const Index place = std::ranges::find(names, name) - names.begin();
+    if (place == std::ssize(names) || name == "custom") {
       detail::fail<OptionError>("the kernel \"", name,
                                 "\" is not one of rbf, exponential, laplacian, chi_squared, "
                                 "hellinger, polynomial and linear");
     }
-    const auto kind = static_cast<Kind>(match - names.begin());
+    const auto kind = static_cast<Kind>(place);
     return kind == Kind::polynomial ? polynomial() : Kernel(kind, {});
   }
 

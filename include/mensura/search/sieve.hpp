@@ -47,8 +47,8 @@ class SievedPoints {
     offsets_.assign(padded_, beyond_any_limit);
     Quantiser<S> quantiser(frame, points.cols());
     for (Index i = 0; i < std::ssize(distinct_); ++i) {
-      const std::optional<Quantised> near = quantiser.quantise(row_span(points, distinct_[i]));
-      set(i, near, quantiser.codes());
+      const std::optional<Quantised> quantised = quantiser.quantise(row_span(points, distinct_[i]));
+      set(i, quantised, quantiser.codes());
     }
   }
 
@@ -67,13 +67,14 @@ class SievedPoints {
  private:
   static constexpr float beyond_any_limit = 0x1p120F;
 
-  void set(Index place, const std::optional<Quantised>& near, const std::int8_t* codes) {
+  void set(Index place, const std::optional<Quantised>& quantised, const std::int8_t* codes) {
     offsets_[place] = -beyond_any_limit;  // A point that is too far out for codes always passes.
-    if (!near) return;
-    const double error = near->error * (1 + sieve_margin);
-    steps_[place] = near->step;
+    if (!quantised) return;
+    const double error = quantised->error * (1 + sieve_margin);
+    steps_[place] = quantised->step;
     errors_[place] = static_cast<float>(error);
-    offsets_[place] = static_cast<float>(near->squared_length * (1 - sieve_margin) - square(error));
+    offsets_[place] =
+        static_cast<float>(quantised->squared_length * (1 - sieve_margin) - square(error));
     constexpr Index panel = panel_width<float>;
     std::uint8_t* to =
         &codes_[(place / panel * panel * words_ + place % panel) * simd::codes_per_word];
@@ -107,10 +108,10 @@ class Sieve {
     codes_.resize(std::ssize(lists) * stride);
     Quantiser<S> quantiser(frame, width_);
     for (Index i = 0; i < std::ssize(lists); ++i) {
-      near_.push_back(quantiser.quantise(row_span(queries, first + i)));
+      quantised_.push_back(quantiser.quantise(row_span(queries, first + i)));
       write_runs({quantiser.codes(), quantiser.codes() + words * simd::codes_per_word},
                  &codes_[i * stride]);
-      coded_.push_back({&codes_[i * stride], -2 * near_[i].value_or(Quantised{}).step, 0, 0});
+      coded_.push_back({&codes_[i * stride], -2 * quantised_[i].value_or(Quantised{}).step, 0, 0});
       follow_reach(i);
     }
   }
@@ -151,22 +152,22 @@ class Sieve {
     const auto width = static_cast<double>(width_);
     const double reach = (lists_[i].reach() + 4 * width * std::numeric_limits<S>::min()) * scale_ *
                          (1 + (width + 8) * epsilon<S>);
-    const std::optional<Quantised>& near = near_[i];
-    if (!near || !is_finite(reach) || reach > Quantiser<S>::longest) {
+    const std::optional<Quantised>& quantised = quantised_[i];
+    if (!quantised || !is_finite(reach) || reach > Quantiser<S>::longest) {
       coded_[i].limit = largest<float>;
       return;
     }
-    const double widened = (reach + near->error) * (1 + sieve_margin);
+    const double widened = (reach + quantised->error) * (1 + sieve_margin);
     coded_[i].error_factor = static_cast<float>(-2 * widened);
     coded_[i].limit =
-        static_cast<float>(square(widened) - near->squared_length * (1 - sieve_margin));
+        static_cast<float>(square(widened) - quantised->squared_length * (1 - sieve_margin));
   }
 
   std::span<const NearestList<S>> lists_;
   Index width_;
   double scale_;
   Buffer<std::int8_t> codes_;
-  std::vector<std::optional<Quantised>> near_;
+  std::vector<std::optional<Quantised>> quantised_;
   std::vector<simd::CodedQuery> coded_;
 };
 

@@ -38,6 +38,11 @@ inline constexpr std::array<std::string_view, 5> instruction_set_names{"scalar",
                                                                        "avx2", "avx512"};
 
 inline bool is_supported(InstructionSet set) {
+#if defined(__MINGW32__) && !defined(__clang__) && !defined(MENSURA_UNALIGNED_VECTOR_MOVES)
+  // MinGW's g++ aligns the stack to 16 bytes, but spills wider vectors as if it were to their size.
+  // The CMake targets have the assembler mend that, and define the macro.
+  if (set >= InstructionSet::avx2) return false;
+#endif
 #if defined(MENSURA_SIMD_X86)
   __builtin_cpu_init();  // In case a static initialiser is the caller.
   if (set == InstructionSet::avx512) {

@@ -39,8 +39,8 @@ MENSURA_LAZY
 std::optional<Index> truth_word(const Value& value) {
   constexpr std::array<std::string_view, 10> words{"0", "1",  "false", "true", "f",
                                                    "t", "no", "yes",   "n",    "y"};
-  const auto* const word = std::find(words.begin(), words.end(), lower_case(value.text()));
-  return word == words.end() ? std::nullopt : std::optional(word - words.begin());
+  const Index place = std::ranges::find(words, lower_case(value.text())) - words.begin();
+  return place < std::ssize(words) ? std::optional(place) : std::nullopt;
 }
 
 /// The cells that the option `missing` turns into gaps.

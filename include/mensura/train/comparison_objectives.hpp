@@ -35,9 +35,11 @@ struct TripletHinge {
   Margins margins;
 
   ComparisonLoss<2> operator()(const Triplet& /*triplet*/, std::array<double, 2> distances) const {
-    const double near = hinge_excess(margins, distances[0], true);
-    const double far = hinge_excess(margins, distances[1], false);
-    return {(near * near + far * far) / 2, {near, far}, distances[0] >= distances[1]};
+    const double too_far = hinge_excess(margins, distances[0], true);
+    const double too_near = hinge_excess(margins, distances[1], false);
+    return {(too_far * too_far + too_near * too_near) / 2,
+            {too_far, too_near},
+            distances[0] >= distances[1]};
   }
 };
 
