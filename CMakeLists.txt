@@ -1,31 +1,33 @@
 cmake_minimum_required(VERSION 3.22)
-project(mensura VERSION 1.0.0 LANGUAGES CXX DESCRIPTION "Learns distances from examples")
+project(mensura VERSION 1.1.0 LANGUAGES CXX DESCRIPTION "Learns distances from examples")
 
-option(MENSURA_OPENMP "Link OpenMP if it is found, so that omp_set_num_threads limits our threads too" ON)
-option(MENSURA_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
-option(MENSURA_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
-option(MENSURA_BUILD_TESTS "Build the tests" OFF)
-option(MENSURA_BUILD_BENCHMARKS "Build the benchmarks" OFF)
-
-include(cmake/dependencies.cmake)
-
-add_library(mensura INTERFACE)
-add_library(mensura::mensura ALIAS mensura)
-target_compile_features(mensura INTERFACE cxx_std_20)
-target_include_directories(mensura INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-
-mensura_require_eigen()
-find_package(Threads REQUIRED)
-target_link_libraries(mensura INTERFACE Eigen3::Eigen Threads::Threads)
-
-if(MENSURA_OPENMP)
-  find_package(OpenMP COMPONENTS CXX)
-  if(OpenMP_CXX_FOUND)
-    target_link_libraries(mensura INTERFACE OpenMP::OpenMP_CXX)
+# Unless they are asked for, the examples are built only where that needs no download.
+set(examples_by_default OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(CLI11 QUIET)
+  find_package(nlohmann_json QUIET)
+  if(CLI11_FOUND AND nlohmann_json_FOUND)
+    set(examples_by_default ON)
   endif()
 endif()
 
-include(cmake/compiled/target.cmake)
+option(MENSURA_OPENMP "Link OpenMP if it is found, so that omp_set_num_threads limits our threads too" ON)
+option(MENSURA_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
+option(MENSURA_BUILD_EXAMPLES "Build the example programs" ${examples_by_default})
+option(MENSURA_BUILD_TESTS "Build the tests" OFF)
+option(MENSURA_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+
+include(cmake/targets.cmake)
+include(cmake/dependencies.cmake)
+
+mensura_require_eigen()
+find_package(Threads REQUIRED)
+
+add_library(mensura INTERFACE)
+target_include_directories(mensura INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+mensura_set_requirements(mensura)
+mensura_add_public_name(mensura::mensura mensura)
+mensura_add_compiled()
 
 if(MENSURA_INSTALL)
   include(cmake/package.cmake)

@@ -13,13 +13,18 @@ macro(mensura_require package target repository tag)
 endmacro()
 
 macro(mensura_require_eigen)
-  # Asking find_package for 3.4 would reject Eigen 5. SOURCE_SUBDIR names a folder with no CMake
-  # project, so that a fetched Eigen brings its headers and not its tests and install rules.
+  if(NOT TARGET Eigen3::Eigen)
+    find_package(Eigen3 QUIET) # Asking for 3.4 would reject Eigen 5.
+  endif()
+  mensura_adopt_eigen(mensura_eigen_fault)
+  if(mensura_eigen_fault)
+    message(FATAL_ERROR "${mensura_eigen_fault}")
+  endif()
+  # SOURCE_SUBDIR names a folder with no CMake project, so that a fetched Eigen brings its headers and
+  # not its tests and install rules.
   mensura_require(Eigen3 Eigen3::Eigen https://gitlab.com/libeigen/eigen.git 3.4.0 SOURCE_SUBDIR Eigen)
   if(NOT TARGET Eigen3::Eigen)
     add_library(Eigen3::Eigen INTERFACE IMPORTED GLOBAL)
     target_include_directories(Eigen3::Eigen INTERFACE ${eigen3_SOURCE_DIR})
-  elseif(Eigen3_VERSION AND Eigen3_VERSION VERSION_LESS 3.4)
-    message(FATAL_ERROR "Mensura needs Eigen 3.4 or later, and found ${Eigen3_VERSION}")
   endif()
 endmacro()

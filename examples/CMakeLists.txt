@@ -7,6 +7,9 @@ set_target_properties(mensura-cli PROPERTIES OUTPUT_NAME mensura UNITY_BUILD ON 
 set_source_files_properties(cli/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 target_compile_definitions(mensura-cli PRIVATE MENSURA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mensura-cli PRIVATE mensura::compiled CLI11::CLI11 nlohmann_json::nlohmann_json)
+if(MENSURA_INSTALL)
+  install(TARGETS mensura-cli RUNTIME COMPONENT program EXCLUDE_FROM_ALL)
+endif()
 
 foreach(example adapt_queries quickstart refine_layer serve_live serve_record tagging)
   add_executable(mensura-${example} ${example}.cpp)

@@ -20,3 +20,9 @@ target_link_libraries(consumer-compiled PRIVATE mensura::compiled)
 add_executable(consumer-mismatched EXCLUDE_FROM_ALL main.cpp refusal.cpp)
 target_link_libraries(consumer-mismatched PRIVATE mensura::compiled)
 target_compile_definitions(consumer-mismatched PRIVATE EIGEN_MAX_ALIGN_BYTES=128)
+
+# A user's own library can be installed and exported, however it got Mensura.
+add_library(wrapper STATIC EXCLUDE_FROM_ALL refusal.cpp)
+target_link_libraries(wrapper PUBLIC mensura::mensura PRIVATE mensura::compiled)
+install(TARGETS wrapper EXPORT wrapper)
+install(EXPORT wrapper DESTINATION lib/cmake/wrapper)
