@@ -11,16 +11,22 @@ endfunction()
 
 add_library(mensura-test-main STATIC support/main.cpp)
 target_include_directories(mensura-test-main PUBLIC .)
-target_link_libraries(mensura-test-main PUBLIC mensura::compiled Catch2::Catch2)
+target_link_libraries(mensura-test-main PUBLIC Catch2::Catch2)
+target_compile_definitions(mensura-test-main INTERFACE MENSURA_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/io")
 target_compile_options(mensura-test-main PRIVATE -O0 INTERFACE $<$<CONFIG:Release>:-O1>)
 
 add_executable(mensura-tests)
 mensura_test_group(models core simd numeric metric search table io)
 mensura_test_group(learners evaluate prepare train learn refine)
 set_target_properties(mensura-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-target_link_libraries(mensura-tests PRIVATE mensura-test-main)
-target_compile_definitions(mensura-tests PRIVATE MENSURA_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/io")
+target_link_libraries(mensura-tests PRIVATE mensura-test-main mensura::compiled)
 add_test(NAME unit COMMAND mensura-tests)
+
+# What depends most on the platform, with no learner, so that it builds quickly. See tests/portable.
+add_executable(mensura-platform-tests EXCLUDE_FROM_ALL platforms/exchange.cpp core/parallel_test.cpp
+  core/numerals_test.cpp io/saving_test.cpp simd/kernels_test.cpp)
+set_target_properties(mensura-platform-tests PROPERTIES UNITY_BUILD ON)
+target_link_libraries(mensura-platform-tests PRIVATE mensura-test-main mensura::mensura mensura-program)
 
 if(TARGET mensura-cli)
   # The system's Python comes first, since that is the one that tests/run gives NumPy.
@@ -33,7 +39,7 @@ endif()
 find_package(MPI COMPONENTS CXX)
 if(MPI_CXX_FOUND)
   add_executable(mensura-mpi-tests mpi/ranks.cpp)
-  target_link_libraries(mensura-mpi-tests PRIVATE mensura-test-main MPI::MPI_CXX)
+  target_link_libraries(mensura-mpi-tests PRIVATE mensura-test-main mensura::compiled MPI::MPI_CXX)
   target_compile_definitions(mensura-mpi-tests PRIVATE OMPI_SKIP_MPICXX)
   # For Open MPI: stay on this machine's shared memory, also as root and with more ranks than cores.
   file(STRINGS ${PROJECT_SOURCE_DIR}/cmake/local_ranks.txt local_ranks)
