@@ -42,9 +42,11 @@ void measure(const Path& folder, const AnyMetric<float>& metric) {
   print("add", median_time(21, [&](Index i) { return index.add(queries.row(i)); }));
   print("remove", median_time(21, [&](Index i) { index.remove(i * 401); }));
   made.reset();
-  print("load",
-        median_time(1, [&](Index) { made = load_index<float>(folder / "index.npz").index; }));
-  write_npy(folder / "found.npy", Matrix<double>(made->search(queries, k).ids.cast<double>()));
+  print("load", median_time(1, [&](Index) {
+          made.emplace(load_index<float>(folder / "index.npz").index);
+        }));
+  if (made)
+    write_npy(folder / "found.npy", Matrix<double>(made->search(queries, k).ids.cast<double>()));
 }
 
 }  // namespace

@@ -2,11 +2,13 @@
 
 #include <mensura/mensura.hpp>
 
-// Learns a kernel metric from tagged histograms, and tags new ones. TAGS is rows x tags, 0 or 1.
+// Learns a kernel metric from tagged histograms, and tags new ones. TAGS is an array of rows x
+// tags, or text with a line of tags for each row.
 int main(int argc, char** argv) try {
-  if (argc != 4) throw mensura::OptionError("usage: HISTOGRAMS.npy TAGS.npy NEW_HISTOGRAMS.npy");
-  const auto x = mensura::read_npy<float>(argv[1]);
-  const mensura::Tags tags(mensura::read_npy<float>(argv[2]));
+  if (argc != 4) throw mensura::OptionError("usage: HISTOGRAMS.npy TAGS NEW_HISTOGRAMS.npy");
+  const mensura::DataFile file(argv[1]);
+  const auto x = file.rows<float>();
+  const mensura::Tags tags = mensura::read_tags(argv[2], file).value;
 
   const auto [metric, report] = mensura::Rkml{.kernel = mensura::Kernel::hellinger()}.fit(x, tags);
   std::cerr << report;

@@ -17,6 +17,7 @@ Result describe(const mensura::Report& report, Inputs& inputs) {
   result["rank"] = report.rank;
   if (report.eigengap) result["eigengap"] = *report.eigengap;
   result["chosen"] = report.chosen;
+  result["choices"] = report.choices;
   if (!report.notes.empty()) result["report"] = report.notes;
   if (const std::optional<mensura::HeldOutScore>& score = report.held_out) {
     result["held_out"] = {{"measure", score->measure},

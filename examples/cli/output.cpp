@@ -81,8 +81,12 @@ Listing as_listing(const Result& objects) {
 void print_summary(std::ostream& out, const Result& summary) {
   for (const auto& item : summary.items()) {
     const Result& value = item.value();
-    if (value.empty()) continue;
-    if (item.key() == "warnings") {
+    if (value.empty() || item.key() == "choices") continue;
+    if (item.key() == "chosen") {  // With the words in place of their numbers.
+      Result chosen = value;
+      chosen.update(summary.value("choices", Result::object()));
+      out << "chosen: " << for_people(chosen) << '\n';
+    } else if (item.key() == "warnings") {
       for (const Result& warning : value) out << "warning: " << for_people(warning) << '\n';
     } else if (item.key() == "report") {
       for (const Result& note : value) out << for_people(note) << '\n';
@@ -124,8 +128,10 @@ void write_delimited(std::ostream& out, const Listing& listing, char separator) 
 
 std::string as_message(std::string text) {
   const auto replace = [&](const std::string& phrase, const std::string& by) {
-    for (std::size_t at = 0; (at = text.find(phrase, at)) != std::string::npos; at += by.size())
-      text.replace(at, phrase.size(), by);
+    for (std::size_t at = 0; (at = text.find(phrase, at)) != std::string::npos; ++at) {
+      // What stands in quotes is the user's own text.
+      if (std::ranges::count(text.substr(0, at), '"') % 2 == 0) text.replace(at, phrase.size(), by);
+    }
   };
   for (const std::string name : {"label", "separator", "header", "ignore", "id", "unlabelled",
                                  "decimal", "quoting", "format", "missing"})

@@ -9,8 +9,12 @@ class Groups(ProgramTest):
         self.assertAlmostEqual(plain["inertia"], 78.8514, places=3)  # As scikit-learn finds it.
         self.assertAlmostEqual(plain["adjusted_rand_index"], 0.7302, places=4)
         self.assertEqual([row["row"] for row in plain["assignments"]], list(range(150)))
-        self.result("fit IRIS --method mmc -o mmc.npz")
-        self.assertGreater(self.result("cluster mmc.npz IRIS")["adjusted_rand_index"], 0.8)
+        agreement = []
+        for method in "euclidean", "mmc", "mmc --prior-weight 0":  # Ever further from the start.
+            self.result(f"fit IRIS --method {method} -o m.npz")
+            agreement.append(self.result("cluster m.npz IRIS")["adjusted_rand_index"])
+        self.assertGreater(agreement[1], agreement[0] + 0.1)
+        self.assertGreater(agreement[2], agreement[1] + 0.1)
 
         self.save(x=read_iris()[0])
         self.refused("cluster plain.npz x.npy", "--clusters")

@@ -13,6 +13,9 @@ class Tagging(ProgramTest):
     def test_annotate_scores_what_it_prints(self):
         report = self.result("fit x.npy --method rkml --kernel hellinger --tags tags.npy -o m.npz")
         self.assertLessEqual({"bandwidth", "landmarks", "ridge"}, set(report["chosen"]))
+        self.assertEqual(report["choices"], {"landmark_choice": "random", "tag_form": "soft"})
+        shown = self.start("fit x.npy --method rkml --tags tags.npy -o other.npz").stdout
+        self.assertIn("tag form soft", shown)
         found = self.result(
             "annotate m.npz x.npy q.npy --tags tags.npy --query-tags truth.npy -t 1"
         )

@@ -37,6 +37,7 @@ TEST_CASE("Batch jobs that pass accumulators through files get the model of one 
     CHECK(merged.size() == 600);
     CHECK(relative_error(metric.embed(data.x), whole.solve().metric.embed(data.x)) < 1e-9);
     CHECK(report.chosen == whole.solve().report.chosen);
+    CHECK(report.choices == whole.solve().report.choices);
     CHECK(messages(report.warnings) == messages(whole.solve().report.warnings));
     CHECK(bytes_of(accumulator_from(bytes_of(merged))) == bytes_of(merged));
   };
@@ -63,16 +64,29 @@ TEST_CASE("What is no accumulator of this kind is refused") {
   CHECK_ERROR(FileError, accumulator_from(bytes), "damaged");
 }
 
-// Each was saved with 30 rows of blobs<float>(60, 3, 3, 2, 3), with 8 landmarks.
+// Each was saved with the first 30 rows of blobs<float>(60, 3, 3, 2, 3), and 8 landmarks.
 TEST_CASE("Accumulators of format version 1 open, and take more rows") {
   const auto [x, y] = blobs<float>(60, 3, 3, 2, 3);
+  const std::vector<Index> first = detail::first_indices(30);
+  const auto open = [](const char* name) {
+    return load_accumulator<float>(std::filesystem::path(MENSURA_FIXTURES) / "accumulator-1" /
+                                   name);
+  };
+
+  // The saved sums give the residual that the model really has on those rows.
+  const auto [metric, report] = open("labels.npz").solve();
+  Matrix<float> residuals = metric.embed(x.topRows(30));
+  for (const Index row : first) residuals(row, row % 3) -= 1;
+  CHECK(report.last_loss == Approx(residuals.squaredNorm() / 30).epsilon(1e-3));
+
+  // The same rows again change no mean.
   const auto check = [&](const char* name, const auto& supervision) {
-    auto accumulator =
-        load_accumulator<float>(std::filesystem::path(MENSURA_FIXTURES) / "accumulator-1" / name);
+    auto accumulator = open(name);
     CHECK(accumulator.size() == 30);
-    CHECK(error_rate(KnnClassifier(accumulator.solve().metric, x, y).predict(x), y) < 0.1);
-    accumulator.add(x, supervision);
-    CHECK(accumulator.size() == 90);
+    const double before = accumulator.solve().report.first_loss.value_or(0);
+    accumulator.add(x.topRows(30), supervision.select(first));
+    CHECK(accumulator.size() == 60);
+    CHECK(accumulator.solve().report.first_loss == Approx(before));
   };
   check("labels.npz", y);
   check("tags.npz", Tags(x.array() > 0));

@@ -74,7 +74,7 @@ TEST_CASE("A stopped Rkml has seen a fair sample of sorted rows") {
         data.error(learner.fit(data.train.x, data.train.y).metric) + 0.02);
 
   for (const Index count : {1, 8, 9, 100, 1001}) {
-    detail::RowDealer dealer(count, detail::RowOrder::scattered);
+    detail::RowSequence dealer(count, detail::RowOrder::scattered);
     std::vector<Index> dealt(count);
     std::ranges::generate(dealt, [&] { return dealer.next(); });
     CHECK(std::ranges::is_permutation(dealt, detail::first_indices(count)));

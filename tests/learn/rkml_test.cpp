@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include <mensura/mensura.hpp>
 
 #include "metric/plain_kernels.hpp"
@@ -217,6 +219,11 @@ TEST_CASE("The automatic choices follow the data") {
 
   const auto few = Rkml{.landmarks = 12}.fit(x, y);
   CHECK(few.report.chosen.at("landmark_choice") == static_cast<double>(LandmarkChoice::kmeans));
+  CHECK(few.report.choices.at("landmark_choice") == "kmeans");
+  std::ostringstream printed;
+  printed << few.report;
+  CHECK(printed.str().find("landmark_choice = kmeans\n") != std::string::npos);
+  CHECK(printed.str().find("landmark_choice = 1") == std::string::npos);
   CHECK(rings.error(few.metric) < 0.01);
   const auto given = [&](LandmarkChoice choice) {
     return Rkml{.landmarks = 12, .landmark_choice = choice}

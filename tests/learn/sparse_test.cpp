@@ -223,7 +223,7 @@ TEST_CASE("Search among sparse rows is exact, ties included, as they come and go
     std::ranges::sort(order);
     for (Index n = 0; n < 12 && i != 8; ++n) REQUIRE(found(i, n) == order[n].second);
   }
-  CHECK(file_of(index).size() < 2500 * 600);
+  CHECK(file_of(index).size() < std::size_t{2500} * 600);
 }
 
 TEST_CASE("Evaluation, clustering and duplicates agree for sparse and dense rows") {

@@ -103,7 +103,7 @@ TEST_CASE("A curve that winds through the points is traced in lanes, slopes and 
     const double stiffness = std::max(curve.stiffness(detail::row_span(points, i), t), 0.2);
     REQUIRE(field(Field::calibration) == Approx(t).epsilon(1e-9));
     REQUIRE(field(Field::arc) == Approx(length).epsilon(1e-9));
-    REQUIRE(field(Field::pull) == Approx(1 / (stiffness * curve.speed(t))).epsilon(1e-8));
+    REQUIRE(field(Field::arc_derivative) == Approx(1 / (stiffness * curve.speed(t))).epsilon(1e-8));
     for (Index k = 0; k < moments.size(); ++k)
       REQUIRE(field(Field::moments + k) == Approx(moments[k]).epsilon(1e-4));
   }

@@ -206,8 +206,9 @@ TEST_CASE("A stop on one rank, at any stage, gives every rank the same model") {
   const StopGrace grace(std::chrono::milliseconds(0));
   const Sample<float> data = blobs<float>(600, 5, 3, 5, 3);
   const bool is_last = world().rank() == world().size() - 1;
-  const auto check = [&](const auto& learner) {
-    for (Index allowed = 0; allowed < 2000; allowed += 450) {
+  const auto check = [&](const auto& learner, Index most_reads = 2000) {
+    for (Index allowed = 0; allowed < most_reads; allowed += 450) {
+      INFO(typeid(learner).name() << " after " << allowed << " rows");
       StopSource source;
       std::atomic<Index> read = 0;
       const ObservedRows rows{&data.x, [&](Index n) {
@@ -225,7 +226,7 @@ TEST_CASE("A stop on one rank, at any stage, gives every rank the same model") {
   check(Nca{.dimensions = 2});
   check(Rkml{.landmarks = 100});
   check(AdaptiveRkml{.landmarks = 100});
-  check(Adapter{});
+  check(Adapter{}, 1200);  // After two passes it holds the rows.
 }
 
 }  // namespace mensura::test

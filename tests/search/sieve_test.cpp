@@ -61,33 +61,35 @@ Neighbours<S> by_brute_force(const Matrix<S>& rows, const Matrix<S>& queries, In
   return found;
 }
 
-/// Changes normal numbers in the way that has this number, of `awkward_kinds`.
 constexpr int awkward_kinds = 14;
+
+/// Changes a normal number in the way that `kind` stands for.
+template <Real S>
+void make_cell_awkward(Matrix<S>& x, Index i, Index j, int kind, detail::Random& random) {
+  S& value = x(i, j);
+  const S earlier = x(i % 7, j);
+  switch (kind) {
+    case 0: value = std::round(value); break;                            // Ties.
+    case 1: value = value > 0 ? 1 : -1; break;                           // The longest codes.
+    case 2: value = j / 2 == i % 5 ? S(i % 3 - 1) : value / 500; break;  // The largest codes.
+    case 3: value += S(1e6); break;
+    case 4: value += i % 3 == 0 ? S(1e5) : 0; break;
+    case 5: value = i < 7 ? value : earlier + value * S(1e-6); break;  // Near-copies.
+    case 6: value = random.below(50) > 0 ? earlier : std::nextafter(earlier, S(9)); break;
+    case 7: value *= random.below(2000) == 0 ? S(1e9) : 1; break;  // Outlying cells,
+    case 8: value *= j == 0 ? S(1e4) : 1; break;                   // a column,
+    case 9: value *= i % 50 == 0 ? S(1e30) : 1; break;             // and rows.
+    case 10: value *= std::pow(S(10), S(i % 61 - 30)); break;
+    case 11: value *= std::numeric_limits<S>::min(); break;
+    case 12: value = random.below(20) == 0 ? value : 0; break;
+    default: break;
+  }
+}
 
 template <Real S>
 void make_awkward(Matrix<S>& x, int kind, detail::Random& random) {
-  for (Index i = 0; i < x.rows(); ++i) {
-    for (Index j = 0; j < x.cols(); ++j) {
-      S& value = x(i, j);
-      const S earlier = x(i % 7, j);
-      switch (kind) {
-        case 0: value = std::round(value); break;                            // Ties.
-        case 1: value = value > 0 ? 1 : -1; break;                           // The longest codes.
-        case 2: value = j / 2 == i % 5 ? S(i % 3 - 1) : value / 500; break;  // The largest codes.
-        case 3: value += S(1e6); break;
-        case 4: value += i % 3 == 0 ? S(1e5) : 0; break;
-        case 5: value = i < 7 ? value : earlier + value * S(1e-6); break;  // Near-copies.
-        case 6: value = random.below(50) > 0 ? earlier : std::nextafter(earlier, S(9)); break;
-        case 7: value *= random.below(2000) == 0 ? S(1e9) : 1; break;  // Outlying cells,
-        case 8: value *= j == 0 ? S(1e4) : 1; break;                   // a column,
-        case 9: value *= i % 50 == 0 ? S(1e30) : 1; break;             // and rows.
-        case 10: value *= std::pow(S(10), S(i % 61 - 30)); break;
-        case 11: value *= std::numeric_limits<S>::min(); break;
-        case 12: value = random.below(20) == 0 ? value : 0; break;
-        default: break;
-      }
-    }
-  }
+  for (Index n = 0; n < x.size(); ++n)
+    make_cell_awkward(x, n / x.cols(), n % x.cols(), kind, random);
 }
 
 Index passing(const Matrix<float>& points, const Matrix<float>& query, float radius) {

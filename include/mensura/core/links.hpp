@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/families.hpp>
+#include <mensura/core/implied_pairs.hpp>
 #include <mensura/core/matches.hpp>
 
-// Supervision of any kind as "this row should find that one", within one set of rows. `leaders` has
-// for each row the one that stands for all its copies, and only those are named.
+// Supervision of any kind as "this row should find that one", within one set of rows.
+// `representatives` has for each row the one that stands for all its copies; only those are named.
 
 namespace mensura::detail {
 
@@ -22,13 +22,13 @@ struct Link {
 
 /// What is known of each row as a query. Any other row counts as a wrong answer.
 struct Answers {
-  std::vector<Index> family;  ///< Rows of one family all match, and so each matches itself.
-  std::vector<std::vector<Index>> right = std::vector<std::vector<Index>>(family.size());
+  std::vector<Index> component;  ///< Rows of one component all match.
+  std::vector<std::vector<Index>> right = std::vector<std::vector<Index>>(component.size());
   /// Said to be wrong, and so worth training on.
   std::vector<std::vector<Index>> wrong = right;
 
   [[nodiscard]] bool is_right(Index query, Index row) const {
-    return family[query] == family[row] ||
+    return component[query] == component[row] ||
            std::binary_search(right[query].begin(), right[query].end(), row);
   }
 };
@@ -64,30 +64,30 @@ Links finish_links(std::vector<Link> items, Answers answers) {
 
 /// For `StackedRows`, whose queries begin at row `documents`.
 MENSURA_LAZY
-Links links_of(const Matches& matches, Index documents, const std::vector<Index>& leaders) {
-  Answers answers{first_indices(std::ssize(leaders))};
+Links links_of(const Matches& matches, Index documents, const std::vector<Index>& representatives) {
+  Answers answers{first_indices(std::ssize(representatives))};
   std::vector<Link> items;
   const Labels& groups = matches.groups();
   for (const Match& match : matches) {
-    const Index query = leaders[documents + match.query];
+    const Index query = representatives[documents + match.query];
     const Index group = groups.size() > 0 ? groups.codes()[query - documents] : query;
-    items.push_back({query, leaders[match.document], match.grade, group});
-    if (match.grade == 0) answers.wrong[query].push_back(leaders[match.document]);
+    items.push_back({query, representatives[match.document], match.grade, group});
+    if (match.grade == 0) answers.wrong[query].push_back(representatives[match.document]);
   }
   return finish_links(std::move(items), std::move(answers));
 }
 
 /// A similar pair links both ways.
 MENSURA_LAZY
-Links links_of(const Pairs& given, const std::vector<Index>& leaders) {
+Links links_of(const Pairs& given, const std::vector<Index>& representatives) {
   Pairs pairs;
   for (const auto& [first, second, similar, weight] : given)
-    pairs.push_back({leaders[first], leaders[second], similar, weight});
-  Answers answers{families_of(pairs, std::ssize(leaders))};
+    pairs.push_back({representatives[first], representatives[second], similar, weight});
+  Answers answers{connected_components(pairs, std::ssize(representatives))};
   std::vector<Link> items;
   for (const auto& [first, second, similar, weight] : pairs) {
     for (const auto& [a, b] : {std::pair(first, second), std::pair(second, first)}) {
-      if (similar) items.push_back({a, b, weight, answers.family[std::min(a, b)]});
+      if (similar) items.push_back({a, b, weight, answers.component[std::min(a, b)]});
       if (!similar && weight > 0) answers.wrong[a].push_back(b);
     }
   }
@@ -95,25 +95,27 @@ Links links_of(const Pairs& given, const std::vector<Index>& leaders) {
 }
 
 MENSURA_LAZY
-Links links_of(const Triplets& triplets, const std::vector<Index>& leaders) {
-  Answers answers{first_indices(std::ssize(leaders))};
+Links links_of(const Triplets& triplets, const std::vector<Index>& representatives) {
+  Answers answers{first_indices(std::ssize(representatives))};
   std::vector<Link> items;
   for (const auto& [anchor, positive, negative, weight] : triplets) {
-    items.push_back({leaders[anchor], leaders[positive], weight, leaders[anchor]});
-    if (weight > 0) answers.wrong[leaders[anchor]].push_back(leaders[negative]);
+    items.push_back(
+        {representatives[anchor], representatives[positive], weight, representatives[anchor]});
+    if (weight > 0) answers.wrong[representatives[anchor]].push_back(representatives[negative]);
   }
   return finish_links(std::move(items), std::move(answers));
 }
 
 /// Each row links to a random other of its class.
 MENSURA_LAZY
-Links links_of(const Labels& labels, const std::vector<Index>& leaders) {
+Links links_of(const Labels& labels, const std::vector<Index>& representatives) {
   std::vector<Link> items;
   Random random(0);
   for (std::vector<Index>& members : labels.rows_by_class()) {
     random.sample_to_front(members, std::ssize(members));
     for (std::size_t i = 0; i < members.size(); ++i)
-      items.push_back({leaders[members[i]], leaders[members[(i + 1) % members.size()]]});
+      items.push_back(
+          {representatives[members[i]], representatives[members[(i + 1) % members.size()]]});
   }
   return finish_links(std::move(items), {{labels.codes().begin(), labels.codes().end()}});
 }

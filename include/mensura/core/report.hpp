@@ -7,6 +7,7 @@
 #include <ostream>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include <mensura/core/error.hpp>
@@ -77,6 +78,7 @@ struct Report {
   /// of the kernel matrix that it used.
   Index rank = 0;
   /// The value of each option that was left automatic or had to be reduced, by the option's name.
+  /// `landmark_choice` and `tag_form` stand as their enumerators' numbers; see `choices`.
   std::map<std::string, double> chosen{};
   std::vector<Warning> warnings{};
   /// Where a kernel matrix was cut to a rank: the gap between the last eigenvalue kept and the
@@ -88,6 +90,8 @@ struct Report {
   std::optional<HeldOutScore> held_out{};
   /// The vote that suits the metric, if the learner found one.
   std::optional<Vote> vote{};
+  /// For each automatic option whose values have names, that name: "landmark_choice" is "kmeans".
+  std::map<std::string, std::string> choices{};
 
   /// The count in the warning of this kind, or 0 if there is none.
   [[nodiscard]] Index count(Warning::Kind kind) const {
@@ -130,7 +134,10 @@ inline std::ostream& operator<<(std::ostream& out, const Report& report) {
   if (report.eigengap) out << "; eigengap " << *report.eigengap;
   out << '\n';
   for (const auto& [option, value] : report.chosen) {
-    out << "chose " << option << " = " << value << '\n';
+    if (!report.choices.contains(option)) out << "chose " << option << " = " << value << '\n';
+  }
+  for (const auto& [option, name] : report.choices) {
+    out << "chose " << option << " = " << name << '\n';
   }
   for (const std::string& note : report.notes) out << note << '\n';
   if (const std::optional<HeldOutScore>& score = report.held_out) {
@@ -164,6 +171,7 @@ T choose(const std::optional<T>& given, std::type_identity_t<T> automatic, const
          Report& report) {
   if (given) return *given;
   report.chosen[option] = static_cast<double>(automatic);
+  if constexpr (std::is_enum_v<T>) report.choices[option] = to_string(automatic);
   return automatic;
 }
 

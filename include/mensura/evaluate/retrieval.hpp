@@ -57,19 +57,19 @@ RetrievalScores score_sparse(const Points<S>& queries, const SparseBlock<S>& gal
 
 template <Real S>
 RetrievalScores score_dense(const Matrix<S>* queries, const Matrix<S>& gallery,
-                            const Separation<S>& separation, const Relevance& relevance,
+                            const Dissimilarity<S>& dissimilarity, const Relevance& relevance,
                             const std::optional<Reranking>& rerank, const Workers& workers) {
   const Matrix<S>& asking = queries != nullptr ? *queries : gallery;
   if (rerank) {
-    const ReciprocalRanker<S> ranker(*rerank, queries, gallery, separation, relevance.takes_part(),
-                                     workers);
+    const ReciprocalRanker<S> ranker(*rerank, queries, gallery, dissimilarity,
+                                     relevance.takes_part(), workers);
     const auto rank = [&](Block block, const auto& score) {
       ranker.rank(block,
                   [&](Index query, std::span<const S> distances) { score(0, query, distances); });
     };
     return score_rankings<S>(1, asking.rows(), ranker.block_size(), relevance, workers, rank)[0];
   }
-  const GalleryScanner<S> scanner(gallery, separation);
+  const GalleryScanner<S> scanner(gallery, dissimilarity);
   const auto rank = [&](Block block, const auto& score) {
     Scratch<S> distances(block.size, gallery.rows());
     scanner.scan(asking.middleRows(block.first, block.size), *distances);
@@ -81,7 +81,7 @@ RetrievalScores score_dense(const Matrix<S>* queries, const Matrix<S>& gallery,
 /// `queries` is null for a gallery against itself. Re-ranking needs the rows with their zeros.
 template <Real S>
 RetrievalScores score_points(const Points<S>* queries, const Points<S>& gallery,
-                             const Separation<S>& separation, const Relevance& relevance,
+                             const Dissimilarity<S>& dissimilarity, const Relevance& relevance,
                              const std::optional<Reranking>& rerank, const Workers& workers) {
   if (gallery.rows() == 0) fail<DataError>("gallery: it has no rows");
   if (gallery.sparse && !rerank)
@@ -92,7 +92,7 @@ RetrievalScores score_points(const Points<S>* queries, const Points<S>& gallery,
     return points.is_sparse() ? &(copy = Points(points).matrix()) : &points.dense;
   };
   return score_dense<S>(queries != nullptr ? whole(*queries, filled[0]) : nullptr,
-                        *whole(gallery, filled[1]), separation, relevance, rerank, workers);
+                        *whole(gallery, filled[1]), dissimilarity, relevance, rerank, workers);
 }
 MENSURA_COMPILED(score_points);
 
@@ -102,7 +102,7 @@ RetrievalScores score_retrieval(const M& model, const std::type_identity_t<Point
                                 const RetrievalOptions& options, const Workers& workers) {
   if (options.rerank && !Metric<M>)
     fail<OptionError>("RetrievalOptions::rerank needs a metric, and not a similarity");
-  return score_points<S>(queries, gallery, separation_of(model), relevance, options.rerank,
+  return score_points<S>(queries, gallery, dissimilarity_of(model), relevance, options.rerank,
                          workers);
 }
 

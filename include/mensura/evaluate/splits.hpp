@@ -48,7 +48,7 @@ inline void check_folds(Index folds, Index available, const char* things) {
 /// For each row, the one that stands for all those with its bits and its label. That is the first
 /// of one group, the second of the next, and so on, in case the copies follow the folds' rhythm.
 template <Real S>
-std::vector<Index> leading_copies(const Rows<S>& rows, const Labels& labels) {
+std::vector<Index> representative_copies(const Rows<S>& rows, const Labels& labels) {
   std::unordered_map<std::uint64_t, Index> group_of;
   std::vector<std::vector<Index>> groups;
   const std::vector<Index> all = first_indices(rows.rows());
@@ -61,34 +61,35 @@ std::vector<Index> leading_copies(const Rows<S>& rows, const Labels& labels) {
       groups[entry->second].push_back(block.first + i);
     }
   });
-  std::vector<Index> leaders(rows.rows());
+  std::vector<Index> representatives(rows.rows());
   for (std::size_t g = 0; g < groups.size(); ++g) {
-    for (const Index row : groups[g]) leaders[row] = groups[g][g % groups[g].size()];
+    for (const Index row : groups[g]) representatives[row] = groups[g][g % groups[g].size()];
   }
-  return leaders;
+  return representatives;
 }
 
 /// The same by the bits alone.
 template <Real S>
-std::vector<Index> leading_copies(const Rows<S>& rows) {
-  return leading_copies(rows, Labels(std::vector<int>(rows.rows())));
+std::vector<Index> representative_copies(const Rows<S>& rows) {
+  return representative_copies(rows, Labels(std::vector<int>(rows.rows())));
 }
 
-/// `split` with each row on the side of its leader, if that is on one side.
-inline Split following(const Split& split, const std::vector<Index>& leaders) {
+/// `split` with each row on the side of its representative, if that is on one side.
+inline Split with_representatives(const Split& split, const std::vector<Index>& representatives) {
   enum class Part : std::uint8_t { neither, train, test };
-  std::vector<Part> parts(leaders.size(), Part::neither);
+  std::vector<Part> parts(representatives.size(), Part::neither);
   for (const auto& [rows, side] :
        {std::pair(&split.train, Part::train), {&split.test, Part::test}}) {
     for (const Index row : *rows) {
-      check_row_index(row, std::ssize(leaders), "splits");
+      check_row_index(row, std::ssize(representatives), "splits");
       parts[row] = side;
     }
   }
   Split moved;
-  for (Index row = 0; row < std::ssize(leaders); ++row) {
+  for (Index row = 0; row < std::ssize(representatives); ++row) {
     if (parts[row] == Part::neither) continue;
-    const Part side = parts[leaders[row]] == Part::neither ? parts[row] : parts[leaders[row]];
+    const Part side =
+        parts[representatives[row]] == Part::neither ? parts[row] : parts[representatives[row]];
     (side == Part::test ? moved.test : moved.train).push_back(row);
   }
   return moved;
@@ -98,10 +99,10 @@ inline Split following(const Split& split, const std::vector<Index>& leaders) {
 template <Real S>
 std::vector<Split> with_copies_together(const std::vector<Split>& splits, const Rows<S>& rows,
                                         const Labels& labels) {
-  const std::vector<Index> leaders = leading_copies(rows, labels);
+  const std::vector<Index> representatives = representative_copies(rows, labels);
   std::vector<Split> moved;
   for (const Split& split : splits) {
-    moved.push_back(following(split, leaders));
+    moved.push_back(with_representatives(split, representatives));
     if (moved.back().test.empty() ||
         labels.select(moved.back().train).class_count() < std::min<Index>(2, labels.class_count()))
       return splits;

@@ -128,11 +128,12 @@ Verification evaluate_verification(const M& model, const X& rows, const Pairs& p
   const detail::Workers workers(control);
   const auto points = detail::to_points(model, rows, "rows", workers);
   detail::check_comparisons(pairs, points.rows());
-  const auto separation = detail::separation_of(model);
+  const auto dissimilarity = detail::dissimilarity_of(model);
   std::vector<double> distances(pairs.size());
   detail::for_each_block(pairs.size(), 4096, workers, [&](detail::Block block) {
     for (Index i = block.first; i < block.first + block.size; ++i) {
-      distances[i] = detail::separate(separation, points, pairs[i].first, points, pairs[i].second);
+      distances[i] = detail::dissimilarity_between(dissimilarity, points, pairs[i].first, points,
+                                                   pairs[i].second);
     }
   });
   return {distances, pairs};

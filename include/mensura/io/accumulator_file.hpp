@@ -74,6 +74,7 @@ struct AccumulatorArrays {
     bundle.set_integer("rank", report.rank);
     if (report.eigengap) bundle.set_number("eigengap", *report.eigengap);
     for (const auto& [option, value] : report.chosen) bundle.set_number("chosen." + option, value);
+    for (const auto& [option, name] : report.choices) bundle.set_text("choices." + option, name);
     for (std::size_t i = 0; i < report.warnings.size(); ++i) {
       const auto& [kind, count, message] = report.warnings[i];
       bundle.set(concat("warning", i),
@@ -90,6 +91,9 @@ struct AccumulatorArrays {
     const Bundle chosen = bundle.part("chosen");
     for (const auto& entry : chosen.arrays())
       report.chosen[entry.first] = chosen.number(entry.first);
+    const Bundle choices = bundle.part("choices");
+    for (const auto& entry : choices.arrays())
+      report.choices[entry.first] = choices.text(entry.first);
     for (std::size_t i = 0; bundle.contains(concat("warning", i)); ++i) {
       const std::vector<std::int64_t>& numbers = bundle.integers(concat("warning", i));
       check_one_per_row(std::ssize(numbers), 2, "a warning");

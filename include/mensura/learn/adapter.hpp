@@ -96,7 +96,7 @@ class AdapterFit {
     if constexpr (std::same_as<Item, Pair>) {
       check_comparisons(given, rows_.rows());
       if (!has_dissimilar(given))
-        return learn(not_empty(links_of(given, leading_copies(rows_))), true);
+        return learn(not_empty(links_of(given, representative_copies(rows_))), true);
     }
     const std::vector<Item> usable = usable_comparisons(given, checked_, report_);
     return learn(Comparisons<Item>(usable), true);
@@ -106,8 +106,9 @@ class AdapterFit {
     check_matches(*given.matches, rows_.rows() - given.documents, given.documents);
     std::vector<int> sides(rows_.rows(), 1);  // A query is no copy of a document.
     std::fill_n(sides.begin(), given.documents, 0);
-    return learn(links_of(*given.matches, given.documents, leading_copies(rows_, Labels(sides))),
-                 true);
+    return learn(
+        links_of(*given.matches, given.documents, representative_copies(rows_, Labels(sides))),
+        true);
   }
 
  private:
@@ -115,7 +116,7 @@ class AdapterFit {
   struct Choice {
     Index hard_negatives = 0;
     Checkpoint checkpoint{};
-    double sure_gain = 0;  ///< Over step 0, less one standard error.
+    double gain_lower_bound = 0;  ///< Over step 0, less one standard error.
   };
 
   static Links not_empty(Links links) {
@@ -196,9 +197,9 @@ class AdapterFit {
       if (hard == counts[0]) best = {hard, history[0]};
       for (const Checkpoint& checkpoint : history) {
         const double gain = untrained - checkpoint.errors.mean();
-        const double sure_gain =
+        const double gain_lower_bound =
             gain > 0 ? gain - gain / standard_gain(start, checkpoint.errors) : 0;
-        if (sure_gain > best.sure_gain) best = {hard, checkpoint, sure_gain};
+        if (gain_lower_bound > best.gain_lower_bound) best = {hard, checkpoint, gain_lower_bound};
       }
     }
     const auto& [steps, errors] = best.checkpoint;

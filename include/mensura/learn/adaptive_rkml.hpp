@@ -97,12 +97,12 @@ class KernelAdaptation {
     fitted.scaler().apply(points);
     const bool diagonal_only =
         options.kernel.kind() == Kernel::Kind::laplacian || rows.cols() > most_mixed_columns;
-    rows.shard().unless_stopped(
+    products_ = rows.shard().unless_stopped(
         report_,
         [&] {
-          products_ = gradient_outer_products(fitted, points, diagonal_only, control.seed, workers);
+          return gradient_outer_products(fitted, points, diagonal_only, control.seed, workers);
         },
-        [] {});
+        [] { return Matrix<double>(); });
   }
 
   [[nodiscard]] const Rows<S>& sample() const { return sample_; }

@@ -10,7 +10,6 @@
 #include <mensura/core/fit_matches.hpp>
 #include <mensura/learn/auto_parts.hpp>
 #include <mensura/learn/blend_weights.hpp>
-#include <mensura/metric/robust_euclidean.hpp>
 #include <mensura/prepare/text_weights.hpp>
 
 namespace mensura {
@@ -55,55 +54,6 @@ struct Auto {
 
 namespace detail {
 
-/// The first step of a model from `Auto`. Throws as `TrainingRows` does.
-template <Real S>
-AnyMetric<S> scaling_step(const TrainingRows<S>& scaled, const Rows<S>& rows, bool is_robust,
-                          std::uint64_t seed) {
-  if (!is_robust) return Euclidean(scaled.scaler_keeping_zeros());
-  const Index count = std::min(rows.rows(), std::max<Index>((Index{1} << 24) / rows.cols(), 1000));
-  const Matrix<S> sample =
-      rows.gather(Random(seed).sample(rows.rows(), std::min<Index>(count, 20000)));
-  std::vector<RobustScale> scales(rows.cols());
-  std::vector<double> values(sample.rows());
-  bool is_constant = true;
-  for (Index j = 0; j < rows.cols(); ++j) {
-    if (scaled.scaler().scale()[j] == 0) continue;
-    for (Index i = 0; i < sample.rows(); ++i) values[i] = sample(i, j);
-    scales[j] = RobustScale::fit(values);
-    is_constant = is_constant && scales[j].is_constant();
-  }
-  return is_constant ? AnyMetric<S>(Euclidean(scaled.scaler()))
-                     : RobustEuclidean<S>(std::move(scales));
-}
-
-/// The embeddings of a `Joined`, given those of its parts.
-template <Real S>
-Points<S> joined_points(const std::vector<Points<S>>& parts, const std::vector<double>& weights) {
-  bool is_sparse = false;
-  for (std::size_t p = 0; p < parts.size(); ++p)
-    is_sparse = is_sparse || (parts[p].is_sparse() && weights[p] > 0);
-  if (is_sparse) {
-    std::vector<SparseBlock<S>> blocks;
-    std::vector<double> factors;
-    for (std::size_t p = 0; p < parts.size(); ++p) {
-      blocks.push_back(Points(parts[p]).nonzeros());
-      factors.push_back(std::sqrt(weights[p]));
-    }
-    return side_by_side<S>(blocks, factors);
-  }
-  Index width = 0;
-  for (std::size_t p = 0; p < parts.size(); ++p) width += weights[p] > 0 ? parts[p].cols() : 0;
-  Matrix<S> joined(parts[0].rows(), width);
-  Index first = 0;
-  for (std::size_t p = 0; p < parts.size(); ++p) {
-    if (weights[p] == 0) continue;
-    joined.middleCols(first, parts[p].cols()) =
-        parts[p].dense * static_cast<S>(std::sqrt(weights[p]));
-    first += parts[p].cols();
-  }
-  return joined;
-}
-
 /// One run of `Auto::fit`.
 template <Real S, class Supervision>
 class AutoFit {
@@ -132,8 +82,8 @@ class AutoFit {
 
  private:
   static constexpr bool has_votes = OneOf<Supervision, Labels, Tags, Targets>;
-  using Parts =
-      std::vector<typename Joined<S>::Part>;  // Each at the weight that gives it spread 1.
+  /// Each at the weight that gives it spread 1.
+  using Parts = std::vector<typename Joined<S>::Part>;
 
   AnyMetric<S> checked_front(const Auto& options, const Rows<S>& rows) {
     check_between(options.effort, 0.1, 100, "Auto::effort");

@@ -10,6 +10,7 @@
 #include <mensura/learn/adapter.hpp>
 #include <mensura/learn/adaptive_rkml.hpp>
 #include <mensura/learn/cdml.hpp>
+#include <mensura/metric/robust_euclidean.hpp>
 #include <mensura/regress/sparse_ridge.hpp>
 
 // The metrics that `Auto` blends, for each kind of supervision.
@@ -81,6 +82,27 @@ std::vector<PartPlan> plan_sparse_parts(Goal goal) {
   return {{Part::no_learning, "no learning", 0},
           {Part::light_ridge, "linear predictions with a light ridge", 1},
           {Part::strong_ridge, "linear predictions with a strong ridge", 1}};
+}
+
+/// The first step of a model from `Auto`. Throws as `TrainingRows` does.
+template <Real S>
+AnyMetric<S> scaling_step(const TrainingRows<S>& scaled, const Rows<S>& rows, bool is_robust,
+                          std::uint64_t seed) {
+  if (!is_robust) return Euclidean(scaled.scaler_keeping_zeros());
+  const Index count = std::min(rows.rows(), std::max<Index>((Index{1} << 24) / rows.cols(), 1000));
+  const Matrix<S> sample =
+      rows.gather(Random(seed).sample(rows.rows(), std::min<Index>(count, 20000)));
+  std::vector<RobustScale> scales(rows.cols());
+  std::vector<double> values(sample.rows());
+  bool is_constant = true;
+  for (Index j = 0; j < rows.cols(); ++j) {
+    if (scaled.scaler().scale()[j] == 0) continue;
+    for (Index i = 0; i < sample.rows(); ++i) values[i] = sample(i, j);
+    scales[j] = RobustScale::fit(values);
+    is_constant = is_constant && scales[j].is_constant();
+  }
+  return is_constant ? AnyMetric<S>(Euclidean(scaled.scaler()))
+                     : RobustEuclidean<S>(std::move(scales));
 }
 
 /// Fits parts to one set of rows, whose columns share a unit. It borrows the supervision.

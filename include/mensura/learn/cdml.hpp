@@ -68,6 +68,14 @@ struct Cdml {
                                                             const Control& control = {}) const;
 };
 
+inline std::string_view to_string(Cdml::Loss loss) {
+  return loss == Cdml::Loss::neighbourhood ? "neighbourhood" : "squared_hinge";
+}
+
+inline std::string_view to_string(Cdml::Start start) {
+  return start == Cdml::Start::straight ? "straight" : "threaded";
+}
+
 /// A ready list for `choose_learner`: `base`, then stronger and weaker regularisation, then other
 /// degrees. Noisy tables gain from the stronger, clean ones from the weaker.
 inline std::vector<Cdml> cdml_candidates(const Cdml& base = {}) {
@@ -122,6 +130,9 @@ class CdmlFit {
 
   template <class Supervision>
   Fitted<Curvilinear<S>> run(const Supervision& supervision) {
+    constexpr auto suited =
+        std::same_as<Supervision, Pairs> ? Cdml::Loss::squared_hinge : Cdml::Loss::neighbourhood;
+    if (!options_.loss) report_.choices["loss"] = to_string(suited);
     return train_on(*objective_for(supervision));
   }
 
@@ -239,8 +250,9 @@ class CdmlFit {
       return straight_curves(factor, degree, random_);
     };
     const bool suits_threading = labels_ != nullptr && curves <= 2 && degree > 3;
-    if (options_.start ? *options_.start == Cdml::Start::straight : !suits_threading)
-      return straight();
+    const auto automatic = suits_threading ? Cdml::Start::threaded : Cdml::Start::straight;
+    if (!options_.start) report_.choices["start"] = to_string(automatic);
+    if (options_.start.value_or(automatic) == Cdml::Start::straight) return straight();
     const std::vector<Index> sample = sample_rows(1024);
     const Matrix<S> points = rows_.gather_from_team(sample);
     const Labels classes = classes_from_team(*labels_, sample, rows_.shard());

@@ -38,7 +38,12 @@ struct Itml {
 
 namespace detail {
 
-/// Cyclic Bregman projections, in coordinates where the prior is the identity.
+/// Cyclic Bregman projections, in coordinates where the prior is the identity. For a pair with the
+/// difference v, p = v'M v, and s = 1 if it is similar and else -1, Algorithm 1 of the paper is
+///
+///   alpha = min(dual, s gamma / (gamma + 1) (1 / p - 1 / bound)),   dual -= alpha
+///   bound /= 1 + s alpha bound / gamma
+///   M += beta M v v'M,   beta = s alpha / (1 - s alpha p)
 template <std::same_as<double> S>
 class BregmanProjector {
  public:
@@ -63,13 +68,13 @@ class BregmanProjector {
       if (distance < 1e-12 * bound) continue;  // Rows that the prior cannot tell apart.
       const double sign = pairs_[c].similar ? 1 : -1;
       const double gamma = gamma_ * pairs_[c].weight;
-      const double step = std::min(dual, sign * gamma / (gamma + 1) * (1 / distance - 1 / bound));
-      dual -= step;
-      change += std::abs(step);
+      const double alpha = std::min(dual, sign * gamma / (gamma + 1) * (1 / distance - 1 / bound));
+      dual -= alpha;
+      change += std::abs(alpha);
       size += dual;
-      if (step == 0) continue;
-      bound /= 1 + sign * step * bound / gamma;
-      const double beta = sign * step / (1 - sign * step * distance);
+      if (alpha == 0) continue;
+      bound /= 1 + sign * alpha * bound / gamma;
+      const double beta = sign * alpha / (1 - sign * alpha * distance);
       for (Index i = 0; i < image_.size(); ++i)
         add_scaled(row_span(matrix_, i), beta * image_[i], values_of(image_));
     }
@@ -151,8 +156,8 @@ Fitted<Mahalanobis<S>> project_onto(std::vector<Pair> pairs, const Itml& options
   if (projector.matrix().isIdentity(0)) warn_unchanged(report);
 
   fit.renew_grace();
-  return fit.finish_turned(symmetric_eigen(projector.matrix(), fit.workers()).scaled_vectors(0.5),
-                           points, prior);
+  return fit.finish_rotated(symmetric_eigen(projector.matrix(), fit.workers()).scaled_vectors(0.5),
+                            points, prior);
 }
 
 template <Real S>

@@ -84,6 +84,7 @@ PairCovariances pair_covariances(const Pairs& given, LinearFit<S>& fit) {
   return {covariance_of(true), covariance_of(false), static_cast<double>(samples)};
 }
 
+/// M = the positive part of C_similar^-1 - C_dissimilar^-1.
 template <Real S>
 Fitted<Mahalanobis<S>> kissme_from(const PairCovariances& covariances, const Kissme& options,
                                    LinearFit<S>& fit) {

@@ -72,7 +72,7 @@ Fitted<Mahalanobis<S>> fit_lfda(const Lfda& options, const Rows<S>& rows, const 
 
   return fit.run([&] {
     // A scatter, half the weighted sum of (x_i - x_j)(x_i - x_j)', is X' times each row's weighted
-    // sum of x_i - x_j. Strangers weigh 1 / n, which is all pairs less the class-mates.
+    // sum of x_i - x_j. Pairs of two classes weigh 1 / n: all pairs, less the class-mates.
     const Matrix<double> points = fit.points();
     const Matrix<double> deviations = class_deviations(points, labels);
     const auto count = static_cast<double>(labels.size());

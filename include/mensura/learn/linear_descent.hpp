@@ -67,10 +67,10 @@ class LinearDescent {
     factor_ = axes_.vectors;
     scale(values_of(factor_), start_scale);
     if (outputs < factor_.rows()) {
-      TrainingPlan scouting = plan_;
-      scouting.steps /= 3;
+      TrainingPlan pilot = plan_;
+      pilot.steps /= 3;
       Report unused;
-      run(objective, scouting, unused);
+      run(objective, pilot, unused);
       const Workers workers(fit_.control());
       const Matrix<double> spread =
           product(factor_, axes_.scaled_vectors(0.5).transpose(), workers);

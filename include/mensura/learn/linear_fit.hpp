@@ -118,14 +118,15 @@ class LinearFit {
   }
 
   /// The model of a `root` that acts on `points`, which are the rows along `directions`. It is
-  /// turned to the principal axes of the embedded points, so that the first outputs matter most.
-  Fitted<Mahalanobis<S>> finish_turned(const Matrix<double>& root, const Matrix<double>& points,
-                                       const Matrix<double>& directions) {
+  /// rotated to the principal axes of the embedded points, so that the first outputs matter most.
+  Fitted<Mahalanobis<S>> finish_rotated(const Matrix<double>& root, const Matrix<double>& points,
+                                        const Matrix<double>& directions) {
     renew_grace();
     const Matrix<double> embedded = product(points, root.transpose(), workers_);
-    const Matrix<double> turn =
+    const Matrix<double> rotation =
         symmetric_eigen(product(embedded.transpose(), embedded, workers_), workers_).vectors;
-    const Matrix<double> factor = product(turn.topRows(output_count(turn.rows())), root, workers_);
+    const Matrix<double> factor =
+        product(rotation.topRows(output_count(rotation.rows())), root, workers_);
     return finish(product(factor, directions, workers_));
   }
 

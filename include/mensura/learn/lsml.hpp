@@ -74,7 +74,7 @@ Fitted<Mahalanobis<S>> fit_lsml(const Lsml& options, const Rows<S>& rows,
         minimise_over_factor(loss, differences, options.prior_weight, false, options, fit);
     std::vector<double> slopes(pairs.size());
     if (loss(lengths_after(root, differences), slopes) == 0) note_nothing_violated(fit.report());
-    return fit.finish_turned(root, points, directions);
+    return fit.finish_rotated(root, points, directions);
   });
 }
 MENSURA_COMPILED(fit_lsml);

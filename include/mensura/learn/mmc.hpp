@@ -73,7 +73,7 @@ Fitted<Mahalanobis<S>> fit_mmc(const Mmc& options, const Rows<S>& rows, LabelsOr
                              options.diagonal, options, fit);
     if (are_separated(pairs, lengths_after(root, differences))) note_nothing_violated(fit.report());
     if (options.diagonal && !options.dimensions) return fit.finish(product(root, directions));
-    return fit.finish_turned(root, points, directions);
+    return fit.finish_rotated(root, points, directions);
   });
 }
 MENSURA_COMPILED(fit_mmc);

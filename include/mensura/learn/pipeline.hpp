@@ -34,6 +34,8 @@ struct Pipeline {
     detail::drop_warning(report, Warning::Kind::embeddings);  // They are the first learner's.
     for (const auto& [option, value] : front.report.chosen)
       report.chosen["first." + option] = value;
+    for (const auto& [option, name] : front.report.choices)
+      report.choices["first." + option] = name;
     if (front.report.stop_reason == StopReason::stopped) report.stop_reason = StopReason::stopped;
     report.warnings.insert(report.warnings.begin(), front.report.warnings.begin(),
                            front.report.warnings.end());

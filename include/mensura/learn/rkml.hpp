@@ -55,6 +55,10 @@ struct Rkml {
                                                                 const Control& control = {}) const;
 };
 
+inline std::string_view to_string(Rkml::TagForm form) {
+  return form == Rkml::TagForm::soft ? "soft" : "raw";
+}
+
 namespace detail {
 
 inline void check_options(const Rkml& options) {
@@ -82,7 +86,7 @@ TargetCoder checked_coder(const Rkml& options, const ShardedRows<S>& rows,
     };
     if (choose(options.tag_form, automatic, "tag_form", report) == Rkml::TagForm::soft) {
       projection = rows.shard().unless_stopped(report, soften, [&] {
-        report.chosen["tag_form"] = static_cast<double>(Rkml::TagForm::raw);
+        choose<Rkml::TagForm>({}, Rkml::TagForm::raw, "tag_form", report);
         return nullptr;
       });
     }
@@ -128,7 +132,7 @@ double pilot_bandwidth(const Rkml& options, const ShardedRows<S>& rows, const Sc
     notify(control, {"choosing the bandwidth", ++trials, reach + 2});
     return {bandwidth, RidgeSolver(sums, coder.projection(), workers).best_fit({}, false).score};
   };
-  return descend_grid(typical, 2, reach, attempt).bandwidth;
+  return minimise_on_log_grid(typical, 2, reach, attempt).bandwidth;
 }
 
 template <Real S>

@@ -117,7 +117,7 @@ Fitted<Mahalanobis<S>> compose(const Scml& options, const Matrix<double>& points
         return distances[place.first] < distances[place.second];
       }))
     note_nothing_violated(fit.report());
-  return fit.finish_turned(root, points, fit.axes().vectors);
+  return fit.finish_rotated(root, points, fit.axes().vectors);
 }
 
 template <Real S>

@@ -88,7 +88,7 @@ Fitted<Mahalanobis<S>> fit_sdml(const Sdml& options, const Rows<S>& rows,
     fit.renew_grace();
     const Matrix<double> root = positive_factor(symmetric_eigen(lasso.solution(), fit.workers()));
     if (are_separated(pairs, lengths_after(root, differences))) note_nothing_violated(fit.report());
-    return fit.finish_turned(root, points, directions);
+    return fit.finish_rotated(root, points, directions);
   });
 }
 MENSURA_COMPILED(fit_sdml);

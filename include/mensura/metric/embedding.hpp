@@ -6,6 +6,7 @@
 #include <mensura/core/parallel.hpp>
 #include <mensura/core/rows.hpp>
 #include <mensura/core/scratch.hpp>
+#include <mensura/numeric/distance.hpp>
 #include <mensura/numeric/sparse_product.hpp>
 
 namespace mensura::detail {
@@ -55,7 +56,7 @@ void with_zeros(const SparseBlock<S>& rows, Place place, const Visit& visit) {
   });
 }
 
-/// The one way to a model's private `map_block(rows, out, place)`, which may overwrite `rows`.
+/// Access to a model's private `map_block(rows, out, place)`, which may overwrite `rows`.
 ///
 /// A model may also have one for sparse rows. If its embeddings of those are sparse too, it has
 /// `keeps_zeros()`, and `map_to_nonzeros(rows, place)`, which gives them.
@@ -114,7 +115,7 @@ S checked_similarity(S value) {
   return value;
 }
 
-/// The door to a similarity that does its per-row work once, in a private `prepare(rows, threads)`,
+/// Access to a similarity that does its per-row work once, in a private `prepare(rows, threads)`,
 /// and then compares the results by `prepared_similarity(a, b)`.
 struct Preparer {
   template <class M>
@@ -189,47 +190,6 @@ Points<S> embed_points(const M& model, const Rows<S>& rows, const Workers& worke
     for (Index i = 0; i < part.rows(); ++i) all.add_row(part.row(i));
   }
   return all;
-}
-
-/// Whether a sum of squares has neither overflowed nor come near underflow.
-template <Real S>
-bool holds_its_digits(S squared) {
-  return squared > std::numeric_limits<S>::min() / epsilon<S> && is_finite(squared);
-}
-
-/// |a - b| for rows whose squares may overflow or underflow.
-template <Real S>
-S row_distance(std::span<const S> a, std::span<const S> b) {
-  const S squared = squared_distance(a, b);
-  if (holds_its_digits(squared)) return std::sqrt(squared);
-  S size = 0;
-  for (std::size_t j = 0; j < a.size(); ++j) size = std::max(size, std::abs(a[j] - b[j]));
-  if (size == 0 || !is_finite(size)) return size;
-  double sum = 0;
-  for (std::size_t j = 0; j < a.size(); ++j) sum += square((a[j] - b[j]) / size);
-  return size * static_cast<S>(std::sqrt(sum));
-}
-
-/// The same on the columns that either has.
-template <Real S>
-S sparse_distance(SparseRow<S> a, SparseRow<S> b) {
-  Scratch<S> both(2, std::ssize(a) + std::ssize(b));
-  Index count = 0;
-  for (std::size_t i = 0, j = 0; i < a.size() || j < b.size(); ++count) {
-    const bool has_a = j == b.size() || (i < a.size() && a[i].column <= b[j].column);
-    const bool has_b = i == a.size() || (j < b.size() && b[j].column <= a[i].column);
-    (*both)(0, count) = has_a ? a[i++].value : 0;
-    (*both)(1, count) = has_b ? b[j++].value : 0;
-  }
-  return row_distance(std::span<const S>(row_span(*both, 0).first(count)),
-                      std::span<const S>(row_span(*both, 1).first(count)));
-}
-
-/// Between row `i` of `a` and row `j` of `b`, which have one form.
-template <Real S>
-S point_distance(const Points<S>& a, Index i, const Points<S>& b, Index j) {
-  return a.sparse && b.sparse ? sparse_distance(a.sparse->row(i), b.sparse->row(j))
-                              : row_distance(row_span(a.dense, i), row_span(b.dense, j));
 }
 
 /// What every model offers, given its `map_block` and its two dimensions.

@@ -27,6 +27,34 @@ SparseBlock<S> side_by_side(std::span<const SparseBlock<S>> parts,
   return joined;
 }
 
+/// The embeddings of a `Joined`, given those of its parts.
+template <Real S>
+Points<S> joined_points(const std::vector<Points<S>>& parts, const std::vector<double>& weights) {
+  bool is_sparse = false;
+  for (std::size_t p = 0; p < parts.size(); ++p)
+    is_sparse = is_sparse || (parts[p].is_sparse() && weights[p] > 0);
+  if (is_sparse) {
+    std::vector<SparseBlock<S>> blocks;
+    std::vector<double> factors;
+    for (std::size_t p = 0; p < parts.size(); ++p) {
+      blocks.push_back(Points(parts[p]).nonzeros());
+      factors.push_back(std::sqrt(weights[p]));
+    }
+    return side_by_side<S>(blocks, factors);
+  }
+  Index width = 0;
+  for (std::size_t p = 0; p < parts.size(); ++p) width += weights[p] > 0 ? parts[p].cols() : 0;
+  Matrix<S> joined(parts[0].rows(), width);
+  Index first = 0;
+  for (std::size_t p = 0; p < parts.size(); ++p) {
+    if (weights[p] == 0) continue;
+    joined.middleCols(first, parts[p].cols()) =
+        parts[p].dense * static_cast<S>(std::sqrt(weights[p]));
+    first += parts[p].cols();
+  }
+  return joined;
+}
+
 }  // namespace detail
 
 /// Metrics side by side, on the same rows: the squared distance is the sum, over the parts, of

@@ -13,9 +13,9 @@ namespace mensura::detail {
 
 /// The ranks of a communicator as a `Team`, in which one rank's failure is everyone's.
 ///
-/// Before each exchange the ranks call a roll. A rank that has thrown answers one more roll call,
-/// with its message. Wherever the others are, a roll call is what they meet next, so none is left
-/// waiting, and all throw the same error.
+/// Before each collective the ranks exchange their status. A rank that has thrown does so once
+/// more, with its message. Wherever the others are, that exchange is what they meet next, so none
+/// is left waiting, and all throw the same error.
 class MpiTeam final : public Team {
  public:
   explicit MpiTeam(MPI_Comm communicator) {
@@ -54,7 +54,7 @@ class MpiTeam final : public Team {
 
   void share_stop() const override {
     try {
-      if (!all_have_failed_) call_roll(0, {}, true);
+      if (!all_have_failed_) exchange_status(0, {}, true);
     } catch (const Stopped&) {  // NOLINT(*-empty-catch): only another rank's failure goes on
     }
     all_have_failed_ = false;
@@ -63,7 +63,7 @@ class MpiTeam final : public Team {
   /// Every rank's `bytes`, in order of rank.
   [[nodiscard]] std::vector<std::string> gather(const std::string& bytes) const {
     if (bytes.size() > INT_MAX) fail<DataError>("more than 2 GiB of text cannot be sent");
-    call_roll(0);
+    exchange_status(0);
     std::vector<std::string> all;
     for (int sender = 0; sender < size_; ++sender) all.push_back(broadcast(bytes, sender));
     return all;
@@ -108,7 +108,7 @@ class MpiTeam final : public Team {
   auto together(const Work& work) const {
     try {
       auto result = work();
-      call_roll(0);
+      exchange_status(0);
       return result;
     } catch (const OptionError& error) {
       report_failure('O', error.what());
@@ -136,7 +136,7 @@ class MpiTeam final : public Team {
 
   template <class T>
   void reduce(std::span<T> values, MPI_Datatype type, MPI_Op operation) const {
-    call_roll(std::ssize(values));
+    exchange_status(std::ssize(values));
     constexpr std::size_t chunk = 1 << 22;  // Bounds the buffers that MPI allocates.
     for (std::size_t first = 0; first < values.size(); first += chunk) {
       const auto count = static_cast<int>(std::min(chunk, values.size() - first));
@@ -155,8 +155,8 @@ class MpiTeam final : public Team {
 
   /// Returns only if no rank has a `failure` or `has_stopped`, and all are about to exchange
   /// `count` values.
-  void call_roll(std::int64_t count, const std::string& failure = {},
-                 bool has_stopped = false) const {
+  void exchange_status(std::int64_t count, const std::string& failure = {},
+                       bool has_stopped = false) const {
     std::array<std::int64_t, 3> least{size_ + (has_stopped ? 0 : 1), count, -count};
     if (!failure.empty()) least[0] = rank_;
     check(MPI_Allreduce(MPI_IN_PLACE, least.data(), 3, MPI_INT64_T, MPI_MIN, communicator_),
@@ -178,7 +178,7 @@ class MpiTeam final : public Team {
 
   /// Call it only while an exception is being handled.
   [[noreturn]] void report_failure(char type, const std::string& message) const {
-    if (!all_have_failed_) call_roll(0, type + message);
+    if (!all_have_failed_) exchange_status(0, type + message);
     throw;
   }
 

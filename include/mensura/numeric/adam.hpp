@@ -29,16 +29,15 @@ class Adam {
       schedule = decay * std::min(1.0, (steps_ + 1) / warm_up_steps);
     }
     steps_ += 1;
-    const double unbias =
-        std::sqrt(1 - std::pow(square_memory, steps_)) / (1 - std::pow(mean_memory, steps_));
+    const double unbias = std::sqrt(1 - std::pow(beta2, steps_)) / (1 - std::pow(beta1, steps_));
     kernels<S>().adam_step({parameters.data(), gradient.data(), mean_.data(), mean_square_.data(),
-                            rates_.data(), parameters.size(), S(1 - mean_memory),
-                            S(1 - square_memory), static_cast<S>(schedule * unbias)});
+                            rates_.data(), parameters.size(), S(1 - beta1), S(1 - beta2),
+                            static_cast<S>(schedule * unbias)});
   }
 
  private:
-  static constexpr double mean_memory = 0.9;
-  static constexpr double square_memory = 0.99;
+  static constexpr double beta1 = 0.9;
+  static constexpr double beta2 = 0.99;
   static constexpr double warm_up_steps = 10;
 
   Vector<S> rates_;

@@ -51,7 +51,7 @@ class CurveBank {
   [[nodiscard]] const CurveGeometry& operator[](Index j) const { return curves_[j]; }
 
   [[nodiscard]] Index trace_columns(bool with_slopes) const {
-    return width() * (with_slopes ? Field::moments + 2 * degree() - 1 : Field::pull);
+    return width() * (with_slopes ? Field::moments + 2 * degree() - 1 : Field::arc_derivative);
   }
 
   /// A trace of so many `points` in `out`, which has `trace_columns` columns. It has slopes if a
@@ -196,7 +196,7 @@ class CurveBank {
     set(Field::arc, length);
     if (!is_calibrated) {
       const double stiffness = std::max(curve.stiffness(x, t), trace.least_stiffness);
-      set(Field::pull, 1 / std::max(stiffness * curve.speed(t), 1e-12 * curve.unit()));
+      set(Field::arc_derivative, 1 / std::max(stiffness * curve.speed(t), 1e-12 * curve.unit()));
     }
     for (Index k = 0; k < moments.size(); ++k) set(Field::moments + k, moments[k]);
   }

@@ -61,8 +61,9 @@ class GraphicalLasso {
     S largest_move = 0;
     for (Index k = 0; k < c_.rows(); ++k) {
       if (k == j) continue;
-      const S pull = c_(j, k) - column[k] + w_(k, k) * b_(j, k);
-      const S next = std::copysign(std::max(std::abs(pull) - penalty_, S(0)), pull) / w_(k, k);
+      const S residual = c_(j, k) - column[k] + w_(k, k) * b_(j, k);
+      const S next =
+          std::copysign(std::max(std::abs(residual) - penalty_, S(0)), residual) / w_(k, k);
       const S move = next - std::exchange(b_(j, k), next);
       if (move != 0) add_scaled(column, move, row_span(w_, k));
       largest_move = std::max(largest_move, std::abs(move) * w_(k, k));

@@ -87,8 +87,8 @@ Assignment lloyd(const Points<S>& points, Matrix<S>& centres, Index most_rounds,
 /// `count` of the points, by greedy k-means++ (Arthur and Vassilvitskii, 2007): each is the best of
 /// a few, drawn with odds of their squared distance from those before.
 template <Real S>
-Matrix<S> spread_centres(const Points<S>& points, Index count, Random& random,
-                         const Workers& workers) {
+Matrix<S> kmeans_plus_plus(const Points<S>& points, Index count, Random& random,
+                           const Workers& workers) {
   std::vector<Index> chosen;
   std::vector<double> squares(points.rows(), largest<double>);  // To the nearest chosen.
   std::vector<double> sums(points.rows());

@@ -30,14 +30,14 @@ class Lbfgs {
 
   /// Takes a step downhill, and returns how far the value fell: 0 if rounding leaves no such step.
   double step() {
-    const std::vector<double> way = direction();
-    const double slope = dot<double>(way, gradient_);
+    const std::vector<double> descent = direction();
+    const double slope = dot<double>(descent, gradient_);
     std::vector<double> x(x_.size());
     std::vector<double> gradient(x_.size());
     double size = 1;
     for (int attempt = 0; attempt < 40 && slope < 0; ++attempt, size *= 0.4) {
       x = x_;
-      add_scaled<double>(x, size, way);
+      add_scaled<double>(x, size, descent);
       const double value = function_(x, gradient);
       if (!is_finite(value) || value > value_ + 1e-4 * size * slope) continue;
       Change change{x, gradient};
@@ -66,19 +66,19 @@ class Lbfgs {
 
   /// Minus the inverse Hessian times the gradient, by the two-loop recursion.
   [[nodiscard]] std::vector<double> direction() const {
-    std::vector<double> way = gradient_;
+    std::vector<double> descent = gradient_;
     std::vector<double> shares;
     for (const auto& [s, y, curvature] : changes_)
-      add_scaled<double>(way, -shares.emplace_back(dot<double>(s, way) / curvature), y);
-    scale(way, changes_.empty()
-                   ? 0.3 * length(x_) / std::max(length(gradient_), 1e-300)
-                   : changes_[0].curvature / squared_length<double>(changes_[0].of_gradient));
+      add_scaled<double>(descent, -shares.emplace_back(dot<double>(s, descent) / curvature), y);
+    scale(descent, changes_.empty()
+                       ? 0.3 * length(x_) / std::max(length(gradient_), 1e-300)
+                       : changes_[0].curvature / squared_length<double>(changes_[0].of_gradient));
     for (std::size_t i = changes_.size(); i-- > 0;) {
       const auto& [s, y, curvature] = changes_[i];
-      add_scaled<double>(way, shares[i] - dot<double>(y, way) / curvature, s);
+      add_scaled<double>(descent, shares[i] - dot<double>(y, descent) / curvature, s);
     }
-    scale(way, -1);
-    return way;
+    scale(descent, -1);
+    return descent;
   }
 
   Function function_;

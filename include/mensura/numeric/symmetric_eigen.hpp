@@ -21,7 +21,7 @@ class SymmetricEigenSolver {
  public:
   /// Reads the lower triangle of `a`. Throws DataError if that is not finite.
   SymmetricEigenSolver(Matrix<S> a, const Workers& workers)
-      : size_(a.rows()), a_(std::move(a)), diagonal_(size_), beside_(size_), weights_(size_) {
+      : size_(a.rows()), a_(std::move(a)), diagonal_(size_), off_diagonal_(size_), weights_(size_) {
     S magnitude = 0;
     for (Index i = 0; i < size_; ++i) {
       if (!all_finite<S>(row(i, i + 1))) fail<DataError>("a matrix overflows; scale the input");
@@ -128,22 +128,22 @@ class SymmetricEigenSolver {
   /// None, with a weight of 0, if the entries that it would clear have a `negligible` square.
   void make_reflection(Index i, S negligible) {
     const std::span<S> v = row(i, i);
-    beside_[i - 1] = v.back();
+    off_diagonal_[i - 1] = v.back();
     if (squared_length<S>(v.first(i - 1)) <= negligible) return;
-    beside_[i - 1] = -std::copysign(std::sqrt(squared_length<S>(v)), v.back());
-    v.back() -= beside_[i - 1];
-    weights_[i] = -1 / (beside_[i - 1] * v.back());
+    off_diagonal_[i - 1] = -std::copysign(std::sqrt(squared_length<S>(v)), v.back());
+    v.back() -= off_diagonal_[i - 1];
+    weights_[i] = -1 / (off_diagonal_[i - 1] * v.back());
   }
 
   void diagonalize(const Workers& workers) {
     const auto is_negligible = [&](Index k) {
       const S neighbours = std::abs(diagonal_[k]) + std::abs(diagonal_[k + 1]);
-      return std::abs(beside_[k]) <= epsilon<S> * std::max(neighbours, S(0.01));
+      return std::abs(off_diagonal_[k]) <= epsilon<S> * std::max(neighbours, S(0.01));
     };
     for (Index last = size_ - 1; last > 0;) {
       Index first = last;
       while (first > 0 && !is_negligible(first - 1)) --first;
-      if (first > 0) beside_[first - 1] = 0;
+      if (first > 0) off_diagonal_[first - 1] = 0;
       if (first == last) {
         --last;
         continue;
@@ -157,10 +157,10 @@ class SymmetricEigenSolver {
   /// T -> G' T G with Wilkinson's shift, by chasing a bulge from row `first` to row `last`.
   Sweep qr_step(Index first, Index last) {
     const S half_gap = (diagonal_[last - 1] - diagonal_[last]) / 2;
-    const S coupling = square(beside_[last - 1]);
+    const S coupling = square(off_diagonal_[last - 1]);
     const S root = std::copysign(std::sqrt(square(half_gap) + coupling), half_gap);
     S x = diagonal_[first] - diagonal_[last] + coupling / (half_gap + root);
-    S bulge = beside_[first];
+    S bulge = off_diagonal_[first];
     Sweep sweep{first, std::vector<simd::Rotation<S>>(last - first)};
     for (Index k = first; k < last; ++k) {
       const S length = std::sqrt(x * x + bulge * bulge);
@@ -168,15 +168,15 @@ class SymmetricEigenSolver {
       const S c = turns ? x / length : 1;
       const S s = turns ? -bulge / length : 0;
       sweep.rotations[k - first] = {c, s};
-      if (k > first) beside_[k - 1] = length;
+      if (k > first) off_diagonal_[k - 1] = length;
       const S gap = diagonal_[k] - diagonal_[k + 1];
-      const S moved = s * (s * gap + 2 * c * beside_[k]);
-      x = beside_[k] = c * s * gap + (c * c - s * s) * beside_[k];
+      const S moved = s * (s * gap + 2 * c * off_diagonal_[k]);
+      x = off_diagonal_[k] = c * s * gap + (c * c - s * s) * off_diagonal_[k];
       diagonal_[k] -= moved;
       diagonal_[k + 1] += moved;
       if (k + 1 == last) break;
-      bulge = -s * beside_[k + 1];
-      beside_[k + 1] *= c;
+      bulge = -s * off_diagonal_[k + 1];
+      off_diagonal_[k + 1] *= c;
     }
     return sweep;
   }
@@ -184,7 +184,7 @@ class SymmetricEigenSolver {
   Index size_;
   Matrix<S> a_;  // Row i holds the vector v of reflection i.
   std::vector<S> diagonal_;
-  std::vector<S> beside_;  // Entry k couples rows k and k + 1.
+  std::vector<S> off_diagonal_;  // Entry k couples rows k and k + 1.
   std::vector<S> weights_;
   std::vector<Sweep> sweeps_;
   std::vector<Index> order_;

@@ -40,10 +40,10 @@ class TripletSampler {
 
   Triplet draw() {
     const auto [first, size, place] = anchors_[random_.below(std::ssize(anchors_))];
-    const Index mate = (place + 1 + random_.below(size - 1)) % size;
+    const Index positive = (place + 1 + random_.below(size - 1)) % size;
     const Index total = std::ssize(by_class_);
-    const Index stranger = (first + size + random_.below(total - size)) % total;
-    return {by_class_[first + place], by_class_[first + mate], by_class_[stranger]};
+    const Index negative = (first + size + random_.below(total - size)) % total;
+    return {by_class_[first + place], by_class_[first + positive], by_class_[negative]};
   }
 
  private:

@@ -51,7 +51,8 @@ struct Shard {
   }
 
   /// One stage of a fit: `work()`, or, if that is stopped in any process, the quick `fallback()` in
-  /// all of them, which the report then shows.
+  /// all of them, which the report then shows. `work` may have finished in some, so it
+  /// should return its result, and not store it.
   template <std::invocable Work, std::invocable Fallback>
   std::invoke_result_t<Work> unless_stopped(Report& report, const Work& work,
                                             const Fallback& fallback) const {

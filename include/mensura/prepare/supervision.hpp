@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <mensura/core/comparisons.hpp>
-#include <mensura/core/families.hpp>
+#include <mensura/core/implied_pairs.hpp>
 #include <mensura/core/labels.hpp>
 #include <mensura/core/targets.hpp>
 #include <mensura/prepare/training_rows.hpp>
@@ -84,8 +84,7 @@ RowVector<double> check_targets(const Targets& targets, const Source& rows) {
 
 /// The comparisons that can be learned from, with their weights scaled to a mean of 1. One that
 /// asks for identical rows to be apart is skipped and counted. Similar pairs alone get random
-/// dissimilar ones. Throws DataError if the list is
-/// invalid, or too little is left.
+/// dissimilar ones. Throws DataError if the list is invalid, or too little is left.
 template <Real S, class Item>
 std::vector<Item> usable_comparisons(const Comparisons<Item>& given, const TrainingRows<S>& rows,
                                      Report& report) {

@@ -11,9 +11,11 @@ namespace mensura::detail {
 /// `strengths`.
 ///
 /// With z a `scaled` row, e its `mapped` one and c the square of the `stretch`, strength r gives
-/// the squared distance D = (1 - r) |e - e'|^2 + r c |z - z'|^2, so two passes over all pairs serve
-/// every strength. Between embeddings of lengths a and b, brought to length 1, it is (D - (a -
-/// b)^2) / (a b).
+///
+///   D = (1 - r) |e - e'|^2 + r c |z - z'|^2,
+///
+/// so two passes over all pairs serve every strength. Between embeddings of lengths a and b that
+/// are brought to length 1, the squared distance is (D - (a - b)^2) / (a b).
 template <Real S>
 std::vector<RetrievalScores> score_blends(const Matrix<S>& mapped, const Matrix<S>& scaled,
                                           double stretch, bool by_cosine,

@@ -17,6 +17,10 @@ enum class LandmarkChoice : std::uint8_t {
   kmeans,  ///< Centres of a sample of them, which cover the rows better and take longer.
 };
 
+inline std::string_view to_string(LandmarkChoice choice) {
+  return choice == LandmarkChoice::kmeans ? "kmeans" : "random";
+}
+
 namespace detail {
 
 /// The rows of a kernel learner, with their scaling. A histogram or a custom kernel takes them as

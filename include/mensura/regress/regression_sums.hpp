@@ -101,12 +101,12 @@ enum class RowOrder : std::uint8_t {
   scattered,  ///< So that the rows summed before a stop are a fair sample, even if they are sorted.
 };
 
-/// Deals out the numbers of `count` rows, each once. Scattered rows come in short runs, which a
+/// Gives the numbers of `count` rows, each once. Scattered rows come in short runs, which a
 /// file reads well. Run i + 1 lies the golden section of all runs after run i, which spreads the
 /// first so many evenly.
-class RowDealer {
+class RowSequence {
  public:
-  RowDealer(Index count, RowOrder order) : count_(count), runs_(ceil_divide(count, run_length)) {
+  RowSequence(Index count, RowOrder order) : count_(count), runs_(ceil_divide(count, run_length)) {
     if (order == RowOrder::scattered)
       step_ = std::llround(0.6180339887 * static_cast<double>(runs_));
     while (std::gcd(step_, runs_) > 1) ++step_;
@@ -140,17 +140,17 @@ void accumulate(const NystromBasis<S>& basis, const Rows<S>& rows,
   // The spare columns keep the rows from sharing cache sets.
   Matrix<S> features(basis.size(), std::min(block_rows, rows.rows()) + panel_width<S>);
   std::vector<TargetRow> targets;
-  std::vector<Index> dealt;
-  RowDealer dealer(rows.rows(), order);
+  std::vector<Index> indices;
+  RowSequence sequence(rows.rows(), order);
   for (Index first = 0; first < rows.rows(); first += block_rows) {
     const Index count = std::min(block_rows, rows.rows() - first);
     targets.resize(count);
-    dealt.resize(count);
-    for (Index& row : dealt) row = dealer.next();
+    indices.resize(count);
+    for (Index& row : indices) row = sequence.next();
     // Each part passes over the whole basis, so parts are small only for the sake of many threads.
     const Index part_rows = (workers.threads() <= 8 ? 2 : 1) * rows_per_block;
     for_each_block(count, part_rows, workers, [&](Block part) {
-      const std::span<const Index> own = std::span(dealt).subspan(part.first, part.size);
+      const std::span<const Index> own = std::span(indices).subspan(part.first, part.size);
       Points<S> raw = rows.hold(own);
       for (Index i = 0; i < part.size; ++i) {
         TargetRow& target = targets[part.first + i];

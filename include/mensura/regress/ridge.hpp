@@ -9,7 +9,7 @@ namespace mensura::detail {
 /// Walks from `start` by factors of `step`, downhill in `score`, and returns the best result of
 /// `attempt(value)`. It stops at a rise, at a gain too small to matter, or after `reach` steps.
 template <class Attempt>
-auto descend_grid(double start, double step, int reach, const Attempt& attempt) {
+auto minimise_on_log_grid(double start, double step, int reach, const Attempt& attempt) {
   auto best = attempt(start);
   for (const double factor : {1 / step, step}) {
     int taken = 0;
@@ -32,7 +32,15 @@ struct RidgeFit {
   double score = 0;     ///< Generalised cross-validation: an estimate of a new row's squared error.
 };
 
-/// Ridge regressions on one set of sums, which it borrows.
+/// Ridge regressions of targets Y on features Z, from their sums, which it borrows. With the
+/// Cholesky factor L L' = Z'Z + ridge I, n rows and p features:
+///
+///   coefficients B = Y'Z L^-T L^-1
+///   residual       = |Y|^2 - |Y'Z L^-T|^2 - ridge |B|^2
+///   freedom        = tr(Z'Z (Z'Z + ridge I)^-1) = p - ridge |L^-1|^2
+///   score          = (residual / n) / (1 - freedom / n)^2
+///
+/// The last is generalised cross-validation (Golub, Heath and Wahba, 1979).
 template <std::same_as<double> S = double>
 class RidgeSolver {
  public:
@@ -77,8 +85,8 @@ class RidgeSolver {
     if (ridge) return fit(*ridge, may_drop);
     const Matrix<S>& gram = sums_->gram;
     const double mean_square = gram.trace() / sums_->rows;  // About k(x, x).
-    return descend_grid(0.1 * mean_square, 3, 10,
-                        [&](double value) { return fit(value, may_drop); });
+    return minimise_on_log_grid(0.1 * mean_square, 3, 10,
+                                [&](double value) { return fit(value, may_drop); });
   }
 
   /// The inverse Cholesky factor of Z'Z + `ridge` I. A ridge too small for rounding is raised.
@@ -98,8 +106,8 @@ class RidgeSolver {
     fit.residual = std::max(0.0, sums_->target_squares - whitened.leftCols(count).squaredNorm() -
                                      ridge * fit.coefficients.squaredNorm());
     const double freedom = static_cast<double>(count) - ridge * own_inverse.squaredNorm();
-    // GCV is the mean squared residual over (1 - mean leverage)^2. Copies of a row are left out
-    // together, or each would predict the other. Near interpolation it is 0 / 0, and means nothing.
+    // Copies of a row count once in the mean leverage, or each would predict the other. Near
+    // interpolation the score is 0 / 0, and means nothing.
     const double left = 1 - freedom / distinct_rows_;
     fit.score = left > 0.1 ? fit.residual / sums_->rows / square(left) : largest<double>;
     return fit;

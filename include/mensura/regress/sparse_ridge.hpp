@@ -84,15 +84,15 @@ Matrix<S> sparse_ridge(const SparseBlock<S>& x, RegressionTargets targets, doubl
     const RowVector<double> mean = y.colwise().mean();
     for (Index i = 0; i < x.rows(); ++i) add_scaled(row_span(y, i), -1, values_of(mean));
     const double size = std::max(largest_magnitude(values_of(y)), 1e-300);
-    Matrix<S> pull = Matrix<S>::Zero(x.cols(), panel_width<S>);
+    Matrix<S> right_side = Matrix<S>::Zero(x.cols(), panel_width<S>);
     for (Index i = 0; i < x.rows(); ++i) {
       for (const auto [column, value] : scaled.row(i)) {
         for (Index j = 0; j < block.size; ++j)
-          pull(column, j) += static_cast<S>(value * y(i, j) / size);
+          right_side(column, j) += static_cast<S>(value * y(i, j) / size);
       }
     }
     const Matrix<S> weights =
-        solve_sparse_ridge(scaled, std::move(pull), static_cast<S>(ridge), workers.serial());
+        solve_sparse_ridge(scaled, std::move(right_side), static_cast<S>(ridge), workers.serial());
     for (Index j = 0; j < block.size; ++j) {
       for (Index k = 0; k < x.cols(); ++k)
         factor(block.first + j, k) = static_cast<S>(weights(k, j) * size / unit);

@@ -11,9 +11,8 @@ namespace mensura::detail {
 
 /// The mean embedding of each class, for the centroid vote.
 ///
-/// The mean m of n rows is off by s^2 / n in squared distance, if rows lie s^2 from their true
-/// mean, and so a class of few rows looks further away than it is. Hence a class's distance from q
-/// is
+/// If rows lie s^2 from their true mean in squared distance, the mean m of n of them is off by
+/// s^2 / n, and a class of few rows looks too far away. Hence a class's distance from q is
 ///
 ///   sqrt(|q - m|^2 + s^2 (1 - 1 / n)),
 ///

@@ -48,8 +48,7 @@ Points<S> framed(Points<S> points) {
     for (Entry<S>& entry : points.sparse->entries()) entry.value *= inverse_power_of_two(size);
     return points;
   }
-  const auto sample = Random(0).sample(points.rows(), std::min<Index>(points.rows(), 127));
-  const Frame<S> frame(Rows<S>(points).gather(sample));
+  const Frame<S> frame(Rows<S>(points).gather(frame_sample(points.rows())));
   for (Index i = 0; i < points.rows(); ++i) {
     frame.move(row_span(points.dense, i), row_span(points.dense, i));
     if (!is_finite(4 * squared_length<S>(row_span(points.dense, i))))
@@ -100,7 +99,7 @@ Clustering<S> cluster_points(const KMeans& options, const Points<S>& points,
   Assignment best;
   double least = largest<double>;
   for (Index run = 0; run < options.restarts; ++run) {
-    Matrix<S> centres = spread_centres(moved, options.clusters, random, workers);
+    Matrix<S> centres = kmeans_plus_plus(moved, options.clusters, random, workers);
     Assignment assignment = lloyd(moved, centres, options.steps, workers);
     if (const double inertia = clustering_of(moved, assignment).inertia;
         run == 0 || inertia < least) {

@@ -23,10 +23,10 @@ namespace detail {
 
 template <Real S>
 std::vector<NearPair<S>> near_pairs(const Points<S>& points, double distance,
-                                    const Separation<S>& separation, const Control& control) {
+                                    const Dissimilarity<S>& dissimilarity, const Control& control) {
   const Workers workers(control);
   PointStore<S> later =
-      with_added<S>({.is_euclidean = !separation}, NewPoints<S>::of(points), workers);
+      with_added<S>({.is_euclidean = !dissimilarity}, NewPoints<S>::of(points), workers);
   const std::vector<Page<S>> pages = later.pages;
   std::vector<NearPair<S>> pairs;
   for (const Page<S>& page : pages) {  // Each asks itself and the pages after it.
@@ -34,7 +34,7 @@ std::vector<NearPair<S>> near_pairs(const Points<S>& points, double distance,
     const auto keep = [&](Index i, std::vector<Neighbour<S>> nearest) {
       found[i] = std::move(nearest);
     };
-    scan<S>(later, {*page.points, {}, {.radius = distance}, separation, keep}, workers);
+    scan<S>(later, {*page.points, {}, {.radius = distance}, dissimilarity, keep}, workers);
     for (Index row = page.first; row < page.end(); ++row) {
       const auto before = std::ssize(pairs);
       for (const auto [to_other, other] : found[row - page.first]) {
@@ -61,7 +61,7 @@ std::vector<NearPair<typename M::Scalar>> pairs_within(const M& metric, const X&
                                                        const Control& control = {}) {
   detail::check_at_least(distance, 0, "distance");
   return detail::near_pairs(detail::to_points(metric, rows, "rows", detail::Workers(control)),
-                            distance, detail::separation_of(metric), control);
+                            distance, detail::dissimilarity_of(metric), control);
 }
 
 /// The sets of rows that chains of `pairs` connect. Each ascends, and they come in order of their

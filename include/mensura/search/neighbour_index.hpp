@@ -179,7 +179,7 @@ class NeighbourIndex {
       for (const auto& [distance, position] : nearest)
         found[query].push_back({distance, ids()[position]});
     };
-    detail::scan<S>(store_, {points, {}, by_position, detail::separation_of(model_), keep},
+    detail::scan<S>(store_, {points, {}, by_position, detail::dissimilarity_of(model_), keep},
                     workers);
     return found;
   }
@@ -221,7 +221,7 @@ class NeighbourIndex {
   /// With positions for ids.
   [[nodiscard]] Neighbours<S> k_nearest(const detail::Points<S>& points, std::span<const Index> own,
                                         Index k, const detail::Workers& workers) const {
-    return detail::k_nearest(store_, points, own, k, detail::separation_of(model_), workers);
+    return detail::k_nearest(store_, points, own, k, detail::dissimilarity_of(model_), workers);
   }
 
   [[nodiscard]] Neighbours<S, Id> named(Neighbours<S> found) const {

@@ -88,10 +88,7 @@ PointStore<S> completed(PointStore<S> store, Index arrived, const Workers& worke
   if (!store.has_sieve()) return store;
   const bool renew = store.until_new_frame <= 0;
   if (renew) {
-    std::vector<Index> sample(std::min<Index>(store.size(), 127));
-    for (Index i = 0; i < std::ssize(sample); ++i)
-      sample[i] = i * store.size() / std::ssize(sample);
-    store.frame = Frame<S>(store.points_at(sample).dense);
+    store.frame = Frame<S>(store.points_at(frame_sample(store.size())).dense);
     store.until_new_frame = store.size();
   }
   std::vector<Page<S>*> lacking;
@@ -202,16 +199,16 @@ PointStore<S> with_removed(const PointStore<S>& store, std::span<const Index> po
     pending.clear();
   };
   for (const Page<S>& page : store.pages) {
-    const auto doomed =
+    const auto removed =
         positions.first(std::ranges::lower_bound(positions, page.end()) - positions.begin());
-    positions = positions.subspan(doomed.size());
-    make_room(page.points->rows() - std::ssize(doomed));
-    if (doomed.empty() && pending.empty()) {
+    positions = positions.subspan(removed.size());
+    make_room(page.points->rows() - std::ssize(removed));
+    if (removed.empty() && pending.empty()) {
       result.pages.push_back(page);
       continue;
     }
     for (Index position = page.first; position < page.end(); ++position) {
-      if (!std::ranges::binary_search(doomed, position)) pending.push_back(position);
+      if (!std::ranges::binary_search(removed, position)) pending.push_back(position);
     }
   }
   make_room(points_per_page);

@@ -14,13 +14,10 @@ template <Real S>
 class GalleryScanner {
  public:
   /// Borrows the gallery's points.
-  explicit GalleryScanner(const Matrix<S>& points, Separation<S> separation = {})
-      : points_(&points), separation_(std::move(separation)) {
-    if (separation_) return;
-    Matrix<S> sample(std::min<Index>(points.rows(), 127), points.cols());
-    for (Index i = 0; i < sample.rows(); ++i)
-      sample.row(i) = points.row(i * points.rows() / sample.rows());
-    scale_ = Frame<S>(sample).scale();
+  explicit GalleryScanner(const Matrix<S>& points, Dissimilarity<S> dissimilarity = {})
+      : points_(&points), dissimilarity_(std::move(dissimilarity)) {
+    if (dissimilarity_) return;
+    scale_ = Frame<S>(Rows(points).gather(frame_sample(points.rows()))).scale();
     packed_.assign(Matrix<S>(points * scale_).transpose());
   }
 
@@ -34,7 +31,7 @@ class GalleryScanner {
   [[nodiscard]] S scale() const { return scale_; }
 
   void scan(const ConstView<S>& queries, View<S> out) const {
-    if (!separation_) {
+    if (!dissimilarity_) {
       // Differences and not products: a whole ranking leaves no time to check near ties again.
       const Matrix<S> scaled = queries * scale_;
       multiply(scaled, packed_, out, Write::assign, Term::squared_difference);
@@ -50,7 +47,7 @@ class GalleryScanner {
     } else {
       for (Index j = 0; j < points_->rows(); ++j) {
         for (Index i = 0; i < queries.rows(); ++i) {
-          out(i, j) = separation_(row_span(queries, i), row_span(*points_, j));
+          out(i, j) = dissimilarity_(row_span(queries, i), row_span(*points_, j));
         }
       }
     }
@@ -58,7 +55,7 @@ class GalleryScanner {
 
  private:
   const Matrix<S>* points_;
-  Separation<S> separation_;
+  Dissimilarity<S> dissimilarity_;
   S scale_ = 1;
   Packed<S> packed_;
 };

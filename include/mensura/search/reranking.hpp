@@ -41,8 +41,8 @@ namespace detail {
 /// the k nearest of i and have i among theirs:
 ///
 ///     R*(i) = R(i, k1), and R(j, k1 / 2) for each j there that has over 2/3 of it in R(i, k1)
-///     V(i, j) = exp(-D(i, j)) on R*(i), scaled to a sum of 1; then the mean over the k2 nearest of
-///     i distance = lambda D + (1 - lambda) (1 - m / (2 - m)),   m = sum_l min(V(i, l), V(j, l))
+///     V(i, j) = exp(-D(i, j)) on R*(i), scaled to a sum of 1, then averaged over i's k2 nearest
+///     distance = lambda D + (1 - lambda) (1 - m / (2 - m)),   m = sum_l min(V(i, l), V(j, l))
 ///
 /// V is kept sparse, by rows and by columns.
 template <Real S>
@@ -51,13 +51,13 @@ class ReciprocalRanker {
   /// `queries` is null for a gallery against itself. `takes_part` is empty, or has an entry for
   /// each gallery row and then for each query.
   ReciprocalRanker(const Reranking& options, const Matrix<S>* queries, const Matrix<S>& gallery,
-                   const Separation<S>& separation, std::vector<char> takes_part,
+                   const Dissimilarity<S>& dissimilarity, std::vector<char> takes_part,
                    const Workers& workers)
       : options_(checked(options)),
         gallery_size_(gallery.rows()),
         first_query_(queries != nullptr ? gallery.rows() : 0),
         points_(stacked(gallery, queries)),
-        scanner_(points_, separation),
+        scanner_(points_, dissimilarity),
         takes_part_(std::move(takes_part)),
         nearest_(points_.rows()),
         farthest_(points_.rows(), 1),
@@ -69,7 +69,7 @@ class ReciprocalRanker {
     std::vector<SparseRow> own(points_.rows());
     for_each_block(points_.rows(), 64, workers, [&](Block block) {
       for (Index i = block.first; i < block.first + block.size; ++i)
-        own[i] = weights_of(i, separation);
+        own[i] = weights_of(i, dissimilarity);
     });
     for (Index i = 0; i < points_.rows(); ++i) {
       weights_[i] = local_mean(own, i);
@@ -162,7 +162,7 @@ class ReciprocalRanker {
     return found;
   }
 
-  [[nodiscard]] SparseRow weights_of(Index row, const Separation<S>& separation) const {
+  [[nodiscard]] SparseRow weights_of(Index row, const Dissimilarity<S>& dissimilarity) const {
     const std::vector<Index> core = reciprocal(row, options_.k1);
     const Index half =
         (options_.k1 + options_.k1 / 2 % 2) / 2;  // Rounded to even, as the authors do.
@@ -182,8 +182,8 @@ class ReciprocalRanker {
     for (const Index j : members) {
       weights.emplace_back(
           j, std::exp(-relative(
-                 row, separation ? separation(row_span(points_, row), row_span(points_, j))
-                                 : row_distance(row_span(points_, row), row_span(points_, j)))));
+                 row, dissimilarity ? dissimilarity(row_span(points_, row), row_span(points_, j))
+                                    : row_distance(row_span(points_, row), row_span(points_, j)))));
       total += weights.back().second;
     }
     for (auto& entry : weights) entry.second /= total;
@@ -218,11 +218,11 @@ class ReciprocalRanker {
 /// `queries` is null for a gallery against itself.
 template <Real S>
 Neighbours<S> search_reranked(const Reranking& options, const Matrix<S>* queries,
-                              const Matrix<S>& gallery, const Separation<S>& separation, Index k,
-                              const Workers& workers) {
+                              const Matrix<S>& gallery, const Dissimilarity<S>& dissimilarity,
+                              Index k, const Workers& workers) {
   check_at_least(k, 1, "k");
   const bool is_self = queries == nullptr;
-  const ReciprocalRanker<S> ranker(options, queries, gallery, separation, {}, workers);
+  const ReciprocalRanker<S> ranker(options, queries, gallery, dissimilarity, {}, workers);
   const Index count = is_self ? gallery.rows() : queries->rows();
   k = std::min<Index>(k, gallery.rows() - (is_self ? 1 : 0));
   check_memory(static_cast<double>(count) * k * (sizeof(Index) + sizeof(S)), "the neighbours");
@@ -248,7 +248,7 @@ Neighbours<typename M::Scalar> Reranking::search(const M& metric, const Q& queri
   const auto points = detail::query_points(metric, queries, workers).matrix();
   return detail::search_reranked<typename M::Scalar>(
       *this, &points, detail::to_points(metric, gallery, "gallery", workers).matrix(),
-      detail::separation_of(metric), k, workers);
+      detail::dissimilarity_of(metric), k, workers);
 }
 
 template <Metric M, RowDataOf<typename M::Scalar> X>
@@ -257,7 +257,7 @@ Neighbours<typename M::Scalar> Reranking::search_self(const M& metric, const X& 
   const detail::Workers workers(control);
   return detail::search_reranked<typename M::Scalar>(
       *this, nullptr, detail::to_points(metric, rows, "rows", workers).matrix(),
-      detail::separation_of(metric), k, workers);
+      detail::dissimilarity_of(metric), k, workers);
 }
 
 }  // namespace mensura

@@ -17,7 +17,7 @@ struct Search {
   const Points<S>& queries;        ///< In the form of the stored points.
   std::span<const Index> own_ids;  ///< Empty, or for each query an id that it must not find.
   const SearchLimits& limits;
-  Separation<S> separation;
+  Dissimilarity<S> dissimilarity;
   /// Takes each query's neighbours, on any thread.
   std::function<void(Index, std::vector<Neighbour<S>>)> deliver;
 };
@@ -47,8 +47,8 @@ std::vector<NearestList<S>> nearest_on_pages(const PointStore<S>& store, const S
     const auto measure = [&](Index i, Index j) {
       while (j >= 0 && !is_allowed(j)) j = next_copy(j);
       if (j < 0) return;
-      const S distance =
-          separate(search.separation, search.queries, queries.first + i, *page.points, j);
+      const S distance = dissimilarity_between(search.dissimilarity, search.queries,
+                                               queries.first + i, *page.points, j);
       while (j >= 0 && (!is_allowed(j) || lists[i].offer({distance, page.first + j})))
         j = next_copy(j);
     };
@@ -116,8 +116,8 @@ MENSURA_COMPILED(scan);
 /// The `k` nearest points of each query, or all if there are fewer.
 template <Real S>
 Neighbours<S> k_nearest(const PointStore<S>& store, const Points<S>& queries,
-                        std::span<const Index> own_ids, Index k, const Separation<S>& separation,
-                        const Workers& workers) {
+                        std::span<const Index> own_ids, Index k,
+                        const Dissimilarity<S>& dissimilarity, const Workers& workers) {
   k = std::min(k, std::max<Index>(store.size() - (own_ids.empty() ? 0 : 1), 0));
   check_memory(static_cast<double>(queries.rows()) * k * (sizeof(Index) + sizeof(S)),
                "the neighbours");
@@ -125,7 +125,7 @@ Neighbours<S> k_nearest(const PointStore<S>& store, const Points<S>& queries,
   const auto keep = [&](Index query, const std::vector<Neighbour<S>>& nearest) {
     set_neighbours(found, query, nearest);
   };
-  if (k > 0) scan<S>(store, {queries, own_ids, {.k = k}, separation, keep}, workers);
+  if (k > 0) scan<S>(store, {queries, own_ids, {.k = k}, dissimilarity, keep}, workers);
   return found;
 }
 MENSURA_COMPILED(k_nearest);

@@ -22,8 +22,8 @@ void weigh_voters(std::span<const S> distances, std::optional<double> temperatur
                   std::span<double> weights) {
   double total = 0;
   for (std::size_t j = 0; j < distances.size(); ++j) {
-    const double lag = static_cast<double>(distances[j]) - distances[0];
-    total += weights[j] = temperature && lag > 0 ? std::exp(-lag / *temperature) : 1;
+    const double gap = static_cast<double>(distances[j]) - distances[0];
+    total += weights[j] = temperature && gap > 0 ? std::exp(-gap / *temperature) : 1;
   }
   for (double& weight : weights) weight /= total;
 }

@@ -66,7 +66,7 @@ void back_through_arcs(const Trace<S>& trace, const S* arc_slopes, S* product_sl
       const V slope = load(arc_slopes + i * width + j);
       const V t = load(fields + Field::calibration * width);
       store(sums + j, fma(slope, load(fields + Field::arc * width), load(sums + j)));
-      V pulled = slope * load(fields + Field::pull * width);
+      V pulled = slope * load(fields + Field::arc_derivative * width);
       for (Size k = 0; k < moments; ++k) {
         if (k < degree)
           store(product_slopes + (i * degree + k) * width + j, static_cast<S>(k + 1) * pulled);

@@ -102,9 +102,11 @@ struct Rotation {
 template <Lane S>
 inline constexpr Size rotated_width = 2 * panel_width<S>;
 
-/// One step of Adam: the running means move towards g and g^2 by their shares, and each parameter
-/// by
-/// -`factor` rate mean / sqrt(mean square).
+/// One step of Adam, for the gradient g:
+///
+///   mean        += mean_share (g - mean)
+///   mean_square += square_share (g^2 - mean_square)
+///   parameter   -= factor rate mean / sqrt(mean_square)
 template <Lane S>
 struct AdamStep {
   S* parameters;
@@ -158,7 +160,7 @@ struct Field {
   static constexpr Size arc = 0;          ///< The arc length A(T) to the calibration point.
   static constexpr Size calibration = 1;  ///< T.
   // Only with slopes:
-  static constexpr Size pull = 2;     ///< dA/dp_1, for the product p_1 with the first row.
+  static constexpr Size arc_derivative = 2;  ///< dA/dp_1, for the product p_1 with the first row.
   static constexpr Size moments = 3;  ///< The first of 2 degree - 1 integrals of t^k / speed(t).
 };
 
@@ -259,7 +261,7 @@ struct Kernels : LinearKernels<S> {
                             Unfinished* left);
   /// From a row of slopes in the arcs for each point, writes the slopes in the products, laid out
   /// as for `trace_low_degree`. Adds to the rows of `sums`: over the points, slope times arc, then
-  /// times pull T^(k+1) for each moment k, then times each moment.
+  /// times dA/dp_1 T^(k+1) for each moment k, then times each moment.
   void (*back_through_arcs)(const Trace<S>& trace, const S* arc_slopes, S* product_slopes, S* sums);
 };
 

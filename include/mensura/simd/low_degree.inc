@@ -58,7 +58,7 @@ MENSURA_INLINE Mask<V> is_only_minimum(const std::array<V, Terms>& f,
 template <Packet V>
 struct Calibration {
   V t;
-  V half_bend;      ///< f''(t) / 2.
+  V half_hessian;   ///< f''(t) / 2.
   unsigned proven;  ///< The bits of the lanes in which t is the one global minimiser.
 };
 
@@ -75,7 +75,7 @@ MENSURA_INLINE Calibration<V> calibrate(const std::array<V, Terms>& squared_norm
     return {t, f[2], mask_bits(abs(t) < std::numeric_limits<S>::max())};
   } else {
     const auto slope = derivative(f);
-    const auto bend = derivative(slope);
+    const auto hessian = derivative(slope);
     if constexpr (Terms == 5) {
       // A quartic is an even function about `axis`, tilted by a line. Its deeper minimum is on the
       // downhill side, so a guess on the other side is mirrored.
@@ -84,16 +84,17 @@ MENSURA_INLINE Calibration<V> calibrate(const std::array<V, Terms>& squared_norm
     }
     // A step below this share of t leaves an error of about its square.
     constexpr S tolerance = static_cast<S>(std::same_as<S, float> ? 3e-4 : 1e-8);
-    const V least_bend = squared_norm[2] * S(0.0625);
+    const V least_hessian = squared_norm[2] * S(0.0625);
     unsigned settled = 0;
     for (int i = 0; i < 16 && (i < 3 || settled != first_lanes<S>(lanes<S>)); ++i) {
-      const V step = evaluate(slope, t) / max(evaluate(bend, t), least_bend);
+      const V step = evaluate(slope, t) / max(evaluate(hessian, t), least_hessian);
       t -= step;
       settled = mask_bits(abs(step) <= tolerance * abs(t));
     }
     std::array<V, Terms> around = f;
     taylor_shift(around, t);
-    const Mask<V> was_newton = least_bend <= S(2) * around[2];  // Else a small step proves little.
+    const Mask<V> was_newton =
+        least_hessian <= S(2) * around[2];  // Else a small step proves little.
     return {t, around[2], settled & mask_bits(was_newton & is_only_minimum(f, around, t))};
   }
 }
@@ -123,8 +124,9 @@ MENSURA_INLINE unsigned measure_arcs(const Trace<S>& trace,
   if (trace.with_slopes) {
     // The arc's end moves with p_1 by speed(T) dT/dp_1 = speed(T) / (f''(T) / 2).
     const V speed = speed_at<S>(squared_speed, found.t);
-    const V half_bend = max(found.half_bend, static_cast<S>(trace.least_stiffness) * speed * speed);
-    store(fields + Field::pull * width, speed / (half_bend * unit));
+    const V half_hessian =
+        max(found.half_hessian, static_cast<S>(trace.least_stiffness) * speed * speed);
+    store(fields + Field::arc_derivative * width, speed / (half_hessian * unit));
     const V inverse_unit = S(1) / unit;
     MENSURA_UNROLL
     for (std::size_t k = 0; k < Terms; ++k)

@@ -139,7 +139,7 @@ class AdapterTrainer {
     if constexpr (std::same_as<Supervision, Links>) {
       return supervision;
     } else {
-      return links_of(supervision, leading_copies(rows));
+      return links_of(supervision, representative_copies(rows));
     }
   }
 

@@ -102,10 +102,10 @@ class AnchorObjective : public Objective<S> {
       simd.to_squared_distances(row, squared_lengths_[anchor], squared_lengths_.data(), count);
       row[anchor] = out_of_reach<S>;
       part.loss += anchor_loss(anchor, std::span(row, count));
-      const Index felt = simd.list_significant(row, count, negligible, places.data());
-      if ((width_ <= 128 ? 3 : 12) * felt <= count) {  // Wide rows leave the cache.
+      const Index significant = simd.list_significant(row, count, negligible, places.data());
+      if ((width_ <= 128 ? 3 : 12) * significant <= count) {  // Wide rows leave the cache.
         simd.add_pair_slopes(rows_.data(), part.sums.data(), width_, anchor, row, places.data(),
-                             felt);
+                             significant);
       } else {
         std::memmove(&(*slopes)(dense, 0), row, count * sizeof(S));
         dense_anchors[dense++] = anchor;

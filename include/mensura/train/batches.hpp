@@ -72,7 +72,7 @@ class UniformBatches {
 };
 
 /// Batches of distinct rows in which rows have class-mates, however many classes there are. Rows
-/// of a class that chance would leave too thin are drawn in small groups; only they take memory.
+/// of a class that chance would leave too rare are drawn in small groups; only they take memory.
 /// It borrows the labels.
 class ClassBatches {
  public:
@@ -83,13 +83,13 @@ class ClassBatches {
     for (Index row = 0; row < labels.size(); ++row) {
       const Index code = labels.codes()[row];
       if (sizes[code] * batch_size_ >= group_size * labels.size()) continue;
-      thin_.resize(labels.class_count());
-      thin_[code].rows.push_back(row);
+      rare_.resize(labels.class_count());
+      rare_[code].rows.push_back(row);
     }
   }
 
   void restart() {
-    for (ThinClass& thin : thin_) std::sort(thin.rows.begin(), thin.rows.end());
+    for (RareClass& rare : rare_) std::sort(rare.rows.begin(), rare.rows.end());
     rows_left_ = 0;
   }
 
@@ -100,14 +100,14 @@ class ClassBatches {
   std::span<const Index> draw(Random& random) {
     if (rows_left_ < batch_size_) {
       order_.shuffle(random);
-      for (ThinClass& thin : thin_) thin.met = thin.used = 0;
+      for (RareClass& rare : rare_) rare.met = rare.used = 0;
       rows_left_ = labels_->size();
     }
     batch_.clear();
     while (std::ssize(batch_) < batch_size_) {
       const Index row = order_.next();
-      if (!thin_.empty() && !thin_[labels_->codes()[row]].rows.empty()) {
-        meet(thin_[labels_->codes()[row]], random);
+      if (!rare_.empty() && !rare_[labels_->codes()[row]].rows.empty()) {
+        meet(rare_[labels_->codes()[row]], random);
       } else {
         batch_.push_back(row);
         --rows_left_;
@@ -120,31 +120,31 @@ class ClassBatches {
  private:
   static constexpr Index group_size = 4;
 
-  struct ThinClass {
+  struct RareClass {
     std::vector<Index> rows;
     Index met = 0;   // How often this pass has come to one of them,
     Index used = 0;  // and how many it has put in batches.
   };
 
   /// One meeting in every few, at random, releases a group; the last releases what is left.
-  void meet(ThinClass& thin, Random& random) {
-    const Index size = std::ssize(thin.rows);
-    const Index unused = size - thin.used;
+  void meet(RareClass& rare, Random& random) {
+    const Index size = std::ssize(rare.rows);
+    const Index unused = size - rare.used;
     const Index groups_left = unused == 0 ? 0 : std::max<Index>(unused / group_size, 1);
-    if (random.below(size - thin.met++) >= groups_left) return;
-    const auto rest = std::span(thin.rows).subspan(thin.used);
+    if (random.below(size - rare.met++) >= groups_left) return;
+    const auto rest = std::span(rare.rows).subspan(rare.used);
     const Index taken = unused / groups_left;
     random.sample_to_front(rest, taken);
     batch_.insert(batch_.end(), rest.begin(), rest.begin() + taken);
-    thin.used += taken;
+    rare.used += taken;
     rows_left_ -= taken;
   }
 
   const Labels* labels_;
   Index batch_size_;
-  // By class, with no rows for a class that is not thin. Empty if none is: that spares each drawn
+  // By class, with no rows for a class that is not rare. Empty if none is: that spares each drawn
   // row a cache miss on its label, while the other threads wait.
-  std::vector<ThinClass> thin_;
+  std::vector<RareClass> rare_;
   RandomOrder order_;
   Index rows_left_ = 0;
   std::vector<Index> batch_;

@@ -43,13 +43,14 @@ struct TripletHinge {
   }
 };
 
-/// The neighbourhood loss of an anchor that has these two neighbours only.
+/// The neighbourhood loss of an anchor that has these two neighbours only:
+/// log(1 + exp(D_positive - D_negative)).
 struct TripletSoftmax {
   ComparisonLoss<2> operator()(const Triplet& /*triplet*/, std::array<double, 2> distances) const {
-    const double lag = std::max(distances[0] - distances[1], -50.0);
-    const double value = std::max(lag, 0.0) + std::log1p(std::exp(-std::abs(lag)));
-    const double miss = std::exp(lag - value);
-    return {value, {miss, -miss}, lag >= 0};
+    const double gap = std::max(distances[0] - distances[1], -50.0);
+    const double value = std::max(gap, 0.0) + std::log1p(std::exp(-std::abs(gap)));
+    const double miss = std::exp(gap - value);
+    return {value, {miss, -miss}, gap >= 0};
   }
 };
 

@@ -171,9 +171,9 @@ class CurveMap {
       weight_slope = sums(0, j);
       for (Index k = 0; k < degree_; ++k)
         std::copy_n(&through_products_(k * bank_.width() + j, 0), inputs_, &slope(k, 0));
-      const auto pulled = [&](Index k) { return sums(1 + k, j); };
+      const auto end_term = [&](Index k) { return sums(1 + k, j); };
       const auto moment = [&](Index k) { return sums(1 + powers() + k, j); };
-      add_gram_slope(rows, pulled, moment, slope);
+      add_gram_slope(rows, end_term, moment, slope);
     }
     const std::span<const double> bends = values_of(rows).subspan(inputs_);
     double penalty = options_.bend_penalty * squared_length(bends);
@@ -211,14 +211,14 @@ class CurveMap {
   }
 
   /// Adds the slope that reaches rows a and b through their product G_ab. The arc's end moves by
-  /// -(a + b) T^(a+b-1) pull, and the speed along it adds a b moment_(a+b-2).
-  template <class Pulled, class Moment>
-  void add_gram_slope(const Matrix<double>& rows, const Pulled& pulled, const Moment& moment,
+  /// -(a + b) T^(a+b-1) dA/dp_1, and the speed along it adds a b moment_(a+b-2).
+  template <class EndTerm, class Moment>
+  void add_gram_slope(const Matrix<double>& rows, const EndTerm& end_term, const Moment& moment,
                       Matrix<double>& slope) const {
     for (Index a = 1; a <= degree_; ++a) {
       for (Index b = 1; b <= degree_; ++b) {
         const double factor = static_cast<double>(a * b) * moment(a + b - 2) -
-                              static_cast<double>(a + b) * pulled(a + b - 2);
+                              static_cast<double>(a + b) * end_term(a + b - 2);
         add_scaled(row_span(slope, a - 1), factor, row_span(rows, b - 1));
       }
     }

@@ -50,8 +50,8 @@ class LinkObjective final : public AnchorObjective<S> {
       add_some(links_.answers->wrong[link.query], 1);
       if (hard_) add_some(hard_->of(link.query), hard_count_);
     }
-    families_.clear();
-    for (const Index row : rows_) families_.push_back(links_.answers->family[row]);
+    components_.clear();
+    for (const Index row : rows_) components_.push_back(links_.answers->component[row]);
     numbers_.resize(padded<S>(std::ssize(rows_)));
     std::iota(numbers_.data(), numbers_.data() + padded<S>(std::ssize(rows_)), S(0));
     return rows_;
@@ -69,7 +69,8 @@ class LinkObjective final : public AnchorObjective<S> {
     const Index own = places_.at(link.match);
     const S to_match = distances[own];
     for (Index j = 0; j < std::ssize(rows_); ++j) {
-      if (j < query_count() || families_[j] == families_[anchor]) distances[j] = out_of_reach<S>;
+      if (j < query_count() || components_[j] == components_[anchor])
+        distances[j] = out_of_reach<S>;
     }
     for (const Index row : links_.answers->right[link.query]) {
       if (const auto place = places_.find(row); place != places_.end())
@@ -90,7 +91,7 @@ class LinkObjective final : public AnchorObjective<S> {
   std::span<const Index> drawn_;
   std::vector<Index> rows_;
   std::unordered_map<Index, Index> places_;  // Of the documents, among `rows_`.
-  std::vector<Index> families_;
+  std::vector<Index> components_;
   Buffer<S> numbers_;
 };
 

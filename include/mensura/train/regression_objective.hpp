@@ -8,7 +8,9 @@
 namespace mensura::detail {
 
 /// MLKR's loss: the squared error of predicting each row's targets by the mean of the batch's other
-/// rows' targets, weighted by exp(-D).
+/// rows' targets. For row i, with w_j = exp(-D_ij) / sum_l exp(-D_il) and p = sum_j w_j y_j:
+///
+///   loss = |p - y_i|^2,   d loss / d D_ij = -2 w_j (p - y_i) . (y_j - p)
 template <Real S>
 class RegressionObjective final : public AnchorObjective<S> {
  public:

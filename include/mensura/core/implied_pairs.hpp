@@ -13,20 +13,20 @@
 
 namespace mensura::detail {
 
-/// For each of so many `rows`, the first that similar pairs connect it to: its family. If one
-/// family would have most of the rows in pairs, similarity does not carry along chains, and each
-/// row is its own.
-inline std::vector<Index> families_of(const Pairs& pairs, Index rows) {
-  Components components(rows);
+/// For each of so many `rows`, the first row of its connected component in the graph of similar
+/// pairs. If one component would have most of the rows in pairs, similarity is not transitive, and
+/// each row is its own.
+inline std::vector<Index> connected_components(const Pairs& pairs, Index rows) {
+  Components sets(rows);
   for (const Pair& pair : pairs) {
-    if (pair.similar && pair.weight != 0) components.join(pair.first, pair.second);
+    if (pair.similar && pair.weight != 0) sets.join(pair.first, pair.second);
   }
-  std::vector<Index> family(rows);
+  std::vector<Index> component(rows);
   std::vector<Index> sizes(rows, 0);
-  for (Index row = 0; row < rows; ++row) ++sizes[family[row] = components.first_of(row)];
+  for (Index row = 0; row < rows; ++row) ++sizes[component[row] = sets.first_of(row)];
   const Index in_pairs = rows - std::count(sizes.begin(), sizes.end(), 1);
   const Index largest_size = *std::max_element(sizes.begin(), sizes.end());
-  return largest_size > 2 && 4 * largest_size > 3 * in_pairs ? first_indices(rows) : family;
+  return largest_size > 2 && 4 * largest_size > 3 * in_pairs ? first_indices(rows) : component;
 }
 
 inline bool has_dissimilar(const Pairs& pairs) {
@@ -35,11 +35,11 @@ inline bool has_dissimilar(const Pairs& pairs) {
 }
 
 /// `given`; and if all are similar, a dissimilar pair for each: its first row, and the second of a
-/// random pair of another family.
+/// random pair of another component.
 inline Pairs with_negatives(const Pairs& given, Index rows, Report& report) {
   check_comparisons(given, rows);
   if (has_dissimilar(given)) return given;
-  const std::vector<Index> family = families_of(given, rows);
+  const std::vector<Index> component = connected_components(given, rows);
   std::vector<std::pair<Index, Index>> known;
   for (const Pair& pair : given) known.emplace_back(std::minmax(pair.first, pair.second));
   std::sort(known.begin(), known.end());
@@ -52,7 +52,7 @@ inline Pairs with_negatives(const Pairs& given, Index rows, Report& report) {
       const Index other =
           attempt < 16 ? given[random.below(given.size())].second : random.below(rows);
       const std::pair<Index, Index> both = std::minmax(pair.first, other);
-      if (family[other] == family[pair.first] ||
+      if (component[other] == component[pair.first] ||
           std::binary_search(known.begin(), known.end(), both))
         continue;
       pairs.push_back({pair.first, other, false, pair.weight});
