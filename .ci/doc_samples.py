@@ -1,6 +1,6 @@
-"""Print every C++ sample of the manual as one source file, for the compiler to check.
+"""Print every C++ sample of the manual, and of each release's, as one source file.
 
-A sample that begins with #include stands at file scope. Any other is the body of a function, in
+A sample that begins with #include stands in a namespace. Any other is the body of a function, in
 which the names that the manual takes for granted are declared.
 """
 
@@ -18,11 +18,20 @@ extern mensura::Tags tags, query_tags;
 extern mensura::AnyMetric<float> metric;
 """
 
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("tests/releases/*/manual.md")]
+
 print(GRANTED)
-for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+count = 0
+for page in sorted(PAGES):
     text = page.read_text(encoding="utf-8")
     for sample in re.finditer(r"^```cpp\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        count += 1
         line = text.count("\n", 0, sample.start(1)) + 1
         code = f'#line {line} "{page.relative_to(ROOT)}"\n{sample[1]}'
-        name = f"sample_{page.stem.replace('-', '_')}_{line}"
-        print(code if sample[1].startswith("#include") else f"void {name}() {{\n{code}}}")
+        if sample[1].startswith("#include"):
+            # Several may have a main function, or a type of one name.
+            includes = re.findall(r"^#include .*\n", sample[1], re.MULTILINE)
+            body = re.sub(r"^#include .*", "", code, flags=re.MULTILINE)
+            print(f"{''.join(includes)}namespace sample_{count} {{\n{body}}}")
+        else:
+            print(f"void sample_{count}() {{\n{code}}}")

@@ -150,7 +150,8 @@ def threads(bench: Bench) -> None:
 
 
 def builds(bench: Bench) -> None:
-    readme = (ROOT / "README.md").read_text(encoding="utf-8").split("```cpp\n")[1].split("```")[0]
+    page = (bench.release / "README.md").read_text(encoding="utf-8")
+    readme = page.split("```cpp\n")[1].split("```")[0]
     serving = """#include <mensura/io/model_file.hpp>
         #include <mensura/search/neighbour_index.hpp>
         auto nearest(const mensura::Matrix<float>& x) {
@@ -180,7 +181,7 @@ def builds(bench: Bench) -> None:
         return seconds
 
     for name, source in (
-        ("the README's program", readme),
+        ("the program in the README of 1.0", readme),
         ("a serving file", serving),
         ("`mensura.hpp` alone", "#include <mensura/mensura.hpp>"),
     ):
