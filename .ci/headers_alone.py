@@ -1,18 +1,27 @@
-"""headers_alone.py FOLDER COMPILER FLAG...: check that each header compiles on its own.
+"""headers_alone.py FOLDER COMPILER FLAG...: check that each public header compiles on its own.
 
-Each is compiled on top of the precompiled form of the largest header that it includes, so that
-what they share is parsed only once. FOLDER takes the precompiled headers.
+Each is compiled on top of the largest of a few precompiled headers that it includes anyway. FOLDER
+takes those. They cannot be chained: clang then loses macros.
 """
 
 import os
 import re
 import subprocess
 import sys
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parent.parent / "include"
+BASES = [
+    "mensura/core/check.hpp",
+    "mensura/core/rows.hpp",
+    "mensura/metric/embedding.hpp",
+    "mensura/search/neighbour_index.hpp",
+    "mensura/io/open_file.hpp",
+    "mensura/learn/linear_fit.hpp",
+    "mensura/train/loop.hpp",
+]
 
 
 @cache
@@ -33,30 +42,31 @@ def size(header: str) -> int:
 
 
 def main(folder: Path, compiler: list[str]) -> None:
-    headers = sorted((str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp")), key=size)
-    bases = {header: max(includes(header), key=size, default="") for header in headers}
-    done: dict[str, Future[Path]] = {}
+    def precompiled(header: str) -> str:
+        return str(folder / f"{Path(header).stem}.pch")
 
-    def check(header: str) -> Path:
-        source = folder / header.replace("/", "-")
-        source.write_text(f"#include <{header}>\n", encoding="utf-8")
-        precompiled = source.with_suffix(".pch")
-        command = [*compiler, str(source)]
-        if bases[header]:
-            command += ["-include-pch", str(done[bases[header]].result())]
-        if header in bases.values():
-            command += ["-fpch-instantiate-templates", "-o", str(precompiled)]
+    def check(header: str) -> None:
+        command = compiler.copy()
+        if header in BASES:
+            command += ["-fpch-instantiate-templates", "-o", precompiled(header)]
         else:
             command += ["-fsyntax-only"]
-        if subprocess.run(command, check=False).returncode != 0:
+            if bases := closure(header).intersection(BASES):
+                command += ["-include-pch", precompiled(max(bases, key=size))]
+        source = folder / header.replace("/", "-")
+        source.write_text(f"#include <{header}>\n", encoding="utf-8")
+        if subprocess.run([*command, str(source)], check=False).returncode != 0:
             sys.exit(f"{header} does not compile on its own")
-        return precompiled
 
+    headers = {
+        str(path.relative_to(INCLUDE))
+        for path in INCLUDE.rglob("*.hpp")
+        if not re.search(r"^namespace mensura::(detail|simd)", path.read_text("utf-8"), re.M)
+        or "namespace mensura::mpi" in path.read_text("utf-8")
+    }
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for header in headers:  # A base is smaller, so it has been started.
-            done[header] = pool.submit(check, header)
-        for result in done.values():
-            result.result()
+        list(pool.map(check, BASES))
+        list(pool.map(check, sorted(headers.difference(BASES))))
 
 
 if __name__ == "__main__":

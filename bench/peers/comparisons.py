@@ -61,6 +61,14 @@ def print_means(name: str, pairs: list[tuple[Fit, Fit | None]]) -> None:
     print_row(name, f"{mean(ours.error for ours, _ in pairs):.2f}", *cells)
 
 
+def mend_their_sdml() -> None:
+    """It passes cov_init, which scikit-learn 1.5 takes only in a private function."""
+    solver = import_module("sklearn.covariance._graph_lasso")._graphical_lasso
+    vars(import_module("metric_learn.sdml"))["graphical_lasso"] = lambda *given, **options: solver(
+        *given, **options
+    )[:2]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="mensura-speed")
@@ -68,7 +76,7 @@ def main() -> None:
     parser.add_argument("--learners", nargs="+", default=["sdml", "lsml", "scml", "mmc"])
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    import_module("metric_learn")
+    mend_their_sdml()
     import_module("threadpoolctl").threadpool_limits(1)
 
     for learner in args.learners:
