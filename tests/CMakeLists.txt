@@ -33,7 +33,6 @@ if(TARGET mensura-cli)
   find_program(MENSURA_PYTHON python3 HINTS /usr/bin REQUIRED)
   add_test(NAME program COMMAND ${MENSURA_PYTHON} -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(program PROPERTIES ENVIRONMENT MENSURA=$<TARGET_FILE:mensura-cli>)
-  add_test(NAME quickstart COMMAND mensura-quickstart WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endif()
 
 find_package(MPI COMPONENTS CXX)

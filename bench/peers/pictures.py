@@ -1,4 +1,4 @@
-"""Draw the README's pictures: one curve of degree 10, learned on moons and on circles."""
+"""Draw the manual's pictures: a curve learned on moons and on circles, and a table's columns."""
 
 import subprocess
 import sys
@@ -29,6 +29,15 @@ def main(program: str) -> None:
                 ["plot", "m.npz", "x.npy", "-o", str(IMAGES / f"{name}.svg")],
             ):
                 subprocess.run([program, *words, "--labels", "y.npy"], cwd=folder, check=True)
+
+    table = (IMAGES.parents[1] / "examples/data/german.csv").read_text(encoding="utf-8")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "known.csv").write_text("".join(table.splitlines(True)[:801]), "utf-8")
+        for words in (
+            ["fit", "known.csv", "--method", "auto", "-o", "m.npz"],
+            ["explain", "m.npz", "known.csv", "-o", str(IMAGES / "columns.svg")],
+        ):
+            subprocess.run([program, *words], cwd=folder, check=True)
 
 
 if __name__ == "__main__":
