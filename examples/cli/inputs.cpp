@@ -17,13 +17,15 @@ std::optional<Choice> choice_called(const Text& name, Choice last, const std::st
   throw mensura::OptionError(flag + " is \"" + *name + "\"; it must be one of " + known);
 }
 
-const std::map<std::string, char> separator_names{
-    {"tab", '\t'}, {"blanks", ' '}, {"comma", ','}, {"semicolon", ';'}};
+constexpr std::array<std::pair<std::string_view, char>, 4> separator_names{
+    {{"tab", '\t'}, {"blanks", ' '}, {"comma", ','}, {"semicolon", ';'}}};
 
 char separator_called(const std::string& name) {
   if (name.size() == 1) return name[0];
   if (name == "\\t") return '\t';
-  if (separator_names.contains(name)) return separator_names.at(name);
+  for (const auto& [known, separator] : separator_names) {
+    if (known == name) return separator;
+  }
   throw mensura::OptionError(
       "--separator must be one character, or tab, blanks, comma or semicolon");
 }

@@ -68,9 +68,10 @@ TEST_CASE("Random adds, replacements, removals, saves and loads agree with a pla
   detail::Random random(vote.balanced ? 1 : 2);
   int round = 0;
   const auto row_for = [&](std::string id) {
-    return PlainRow{std::move(id),
-                    (random.normal_matrix<float>(1, 5) * 2).array().round() + float(round),
-                    std::to_string(round / 4 + random.below(4))};
+    return PlainRow{
+        std::move(id),
+        (random.normal_matrix<float>(1, 5) * 2).array().round() + static_cast<float>(round),
+        std::to_string(round / 4 + random.below(4))};
   };
   std::vector<PlainRow> list{row_for("first")};
   const RowColumns first(list);

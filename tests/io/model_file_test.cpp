@@ -137,6 +137,8 @@ TEST_CASE("A model is not loaded in a precision that would blur its rows") {
 TEST_CASE("What is no model is refused from its first bytes") {
   struct Endless : std::streambuf {
     std::streamsize given = 0;
+
+   protected:
     std::streamsize xsgetn(char* out, std::streamsize count) override {
       given += count;
       return given > 1 << 24 ? 0 : std::fill_n(out, count, 'x') - out;
