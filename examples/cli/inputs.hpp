@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include <mensura/core/selected_rows.hpp>
 #include <mensura/io/comparison_files.hpp>
 #include <mensura/io/match_file.hpp>
 #include <mensura/io/model_file.hpp>
@@ -124,6 +125,12 @@ inline std::vector<Index> all_rows(Index count) {
   std::vector<Index> rows(count);
   std::iota(rows.begin(), rows.end(), Index{0});
   return rows;
+}
+
+/// Unlike `select_rows`, it leaves sparse rows sparse.
+template <Real S>
+mensura::SelectedRows<S> batch_of(const mensura::FileRows<S>& rows, std::span<const Index> batch) {
+  return {rows, {batch.begin(), batch.end()}};
 }
 
 /// The rows of `file`, with a warning of those that a cosine metric cannot place.

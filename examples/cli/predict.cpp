@@ -100,9 +100,9 @@ Listing with_neighbours(Listing listing,
     make_lines([&](Listing::Line line) {
       const auto row = line[0].get<Index>();
       if (row % queries_per_batch == 0) {
-        Matrix<S> some(std::min(queries_per_batch, rows.rows() - row), rows.cols());
-        rows.read(row, some);
-        batch = classifier.answers(some, control_from(args));
+        std::vector<Index> next(std::min(queries_per_batch, rows.rows() - row));
+        std::iota(next.begin(), next.end(), row);
+        batch = classifier.answers(batch_of(rows, next), control_from(args));
       }
       for (const auto& other : std::span(batch[row % queries_per_batch].neighbours).first(count)) {
         line.insert(line.end(), {other.id, other.label, other.distance});
@@ -149,7 +149,7 @@ Outcome classify(const Arguments& args, Inputs& inputs) {
                                rows.rows() * labels.class_count() <= 1 << 25);
     mensura::ClassProbabilities found;
     in_batches(all_rows(rows.rows()), queries_per_batch, [&](std::span<const Index> batch) {
-      const Matrix<S> some = mensura::select_rows(rows, batch);
+      const auto some = batch_of(rows, batch);
       const auto part =
           has_probabilities
               ? classifier.probabilities(some, control)
@@ -191,8 +191,7 @@ Outcome predict(const Arguments& args, Inputs& inputs) {
         Matrix<double>::Zero(rows.rows(), regressor.targets().values().cols());
     mensura::Estimates found{zeros, zeros};
     in_batches(all_rows(rows.rows()), queries_per_batch, [&](std::span<const Index> batch) {
-      const auto [values, spreads] =
-          regressor.estimates(mensura::select_rows(rows, batch), control);
+      const auto [values, spreads] = regressor.estimates(batch_of(rows, batch), control);
       found.values.middleRows(batch[0], values.rows()) = values;
       found.spreads.middleRows(batch[0], values.rows()) = spreads;
     });
@@ -219,8 +218,7 @@ Outcome annotate(const Arguments& args, Inputs& inputs) {
     const mensura::FileRows<S> rows = rows_to_compare(known.model(), queries, inputs, control);
     mensura::Tags found(tags.tag_count(), tags.names());
     in_batches(all_rows(rows.rows()), queries_per_batch, [&](std::span<const Index> batch) {
-      const mensura::Tags part =
-          annotator.annotate(mensura::select_rows(rows, batch), args.top, control);
+      const mensura::Tags part = annotator.annotate(batch_of(rows, batch), args.top, control);
       for (Index i = 0; i < part.size(); ++i) found.push_back(part[i]);
     });
 

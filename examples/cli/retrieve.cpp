@@ -176,8 +176,9 @@ auto search_for(mensura::NeighbourIndex<mensura::AnyMetric<S>> index,
   }
   return [=, is_expanded = args.expand.has_value()](std::span<const Index> batch, Index /*first*/) {
     if (!queries) return index.search_self(batch, k, control);
-    const Matrix<S> some = mensura::select_rows(*queries, batch);
-    return index.search(is_expanded ? model.embed_queries(some, control) : some, k, control);
+    const auto some = batch_of(*queries, batch);
+    return is_expanded ? index.search(model.embed_queries(some, control), k, control)
+                       : index.search(some, k, control);
   };
 }
 
@@ -212,10 +213,10 @@ Outcome search(const Arguments& args, Inputs& inputs) {
       queries = rows_to_compare(known.model(), *known.queries, inputs, control);
       lines.queries = all_rows(queries->rows());
       lines.query_ids = {lines.queries, known.queries->ids()};
-      // Nothing may be printed before a bad query is refused.
+      // Nothing may be printed before a bad query is refused, so each first searches one row.
       in_batches(lines.queries, 3072, [&](std::span<const Index> batch) {
-        static_cast<void>(
-            index.metric().embed_queries(mensura::select_rows(*queries, batch), control));
+        const mensura::NeighbourIndex one(index.metric(), batch_of(*queries, batch.first(1)));
+        static_cast<void>(one.search(batch_of(*queries, batch), 1, control));
       });
     }
     lines.search = search_for(index, queries, k, args);

@@ -74,6 +74,21 @@ class Output(ProgramTest):
             self.assertEqual(list(self.folder.glob(".*")), [])
             self.assertEqual((self.folder / "n.csv").read_text(), "old")
 
+    def test_sparse_queries_stay_sparse(self):
+        rows = (f"{i % 2} {1 + i % 2}:1 {20 + 19 * i}:0.5\n" for i in range(2000))
+        self.write("wide.svm", "".join(rows))  # 290 MiB with its zeros.
+        self.write("tags.txt", "a\nb\n" * 1000)
+        self.result("fit wide.svm --method euclidean -o w.npz")
+        for command, flags in [
+            ("classify", "--neighbours 1"),
+            ("predict", "--target label"),
+            ("annotate", "--tags tags.txt"),
+            ("search", ""),
+        ]:
+            with self.subTest(command):
+                peak = self.peak_bytes(f"{command} w.npz wide.svm wide.svm {flags}")
+                self.assertLess(peak, 100 << 20)
+
     def test_memory_stays_near_the_files_and_the_rows(self):
         self.save(x=np.random.default_rng(0).normal(size=(30000, 4)))
         self.assertLess(self.peak_bytes("search m.npz x.npy -k 100 --json"), 100 << 20)

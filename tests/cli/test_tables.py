@@ -114,6 +114,12 @@ class Tables(ProgramTest):
         self.result("embed m.npz t.csv -o e.npy")
         self.refused(f"{fit} --type city=town", "--type", "category")
 
+    def test_a_message_leaves_quoted_text_as_it_is(self):
+        rows = list(customers(300, 1))
+        rows[10]["income"] = "the label option"
+        self.write_table("t.csv", rows)
+        self.refused("fit t.csv --method euclidean -o m.npz", '"the label option"', "--missing")
+
     def test_numbers_within_text_are_no_sign_of_a_separator(self):
         grades = ["Grades 9 to 11", "1 to 3 years of college", "none, 4", "College", "college"]
         lines = [f"{grades[i % 5]};{'town ' * (i % 3)}x;{'ab'[i % 2]}" for i in range(60)]
