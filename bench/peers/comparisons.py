@@ -1,9 +1,11 @@
 """Mmc, Sdml, Lsml and Scml beside metric-learn's, on the twelve small tables and one thread."""
 
 import argparse
+import signal
 import tempfile
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -24,6 +26,22 @@ class Fit:
     seconds: float
     error: float
     at_defaults: bool = True
+
+
+def time_out(*_: object) -> None:
+    raise TimeoutError
+
+
+def their_fits(learner: str, splits: list[Split], limit: int) -> list[Fit | None]:
+    """A fit that passes `limit` seconds is stopped, and the table's later folds are not tried."""
+    signal.signal(signal.SIGALRM, time_out)
+    fits: list[Fit | None] = [None] * len(splits)
+    with suppress(TimeoutError):
+        for fold, split in enumerate(splits):
+            signal.alarm(limit)
+            fits[fold] = their_fit(learner, split)
+    signal.alarm(0)
+    return fits
 
 
 def their_fit(learner: str, split: Split) -> Fit | None:
@@ -74,6 +92,7 @@ def main() -> None:
     parser.add_argument("program", help="mensura-speed")
     parser.add_argument("data", type=Path)
     parser.add_argument("--learners", nargs="+", default=["sdml", "lsml", "scml", "mmc"])
+    parser.add_argument("--limit", type=int, default=60, help="seconds for one of their fits")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     mend_their_sdml()
@@ -86,8 +105,9 @@ def main() -> None:
         print_row(*["---"] * 8)
         pairs = []
         for table in TABLES:
-            splits = table_folds(args.data / "tables" / f"{table}.csv")
-            folds = [(our_fit(args.program, learner, s), their_fit(learner, s)) for s in splits]
+            splits = list(table_folds(args.data / "tables" / f"{table}.csv"))
+            ours = [our_fit(args.program, learner, split) for split in splits]
+            folds = list(zip(ours, their_fits(learner, splits, args.limit), strict=True))
             print_means(table, folds)
             pairs += folds
         print_means("all", pairs)
