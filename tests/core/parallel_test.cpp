@@ -1,5 +1,5 @@
 #include <atomic>
-#include <latch>
+#include <chrono>
 #include <thread>
 
 #include <mensura/core/parallel.hpp>
@@ -15,6 +15,24 @@ namespace {
 
 using detail::Block;
 using detail::for_each_block;
+
+/// In place of std::latch, which under MinGW's g++ 12 sometimes leaves a waiter asleep.
+class Latch {
+ public:
+  explicit Latch(int count) : count_(count) {}
+
+  void count_down() { --count_; }
+  void wait() const {
+    while (count_ > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  void arrive_and_wait() {
+    count_down();
+    wait();
+  }
+
+ private:
+  std::atomic<int> count_;
+};
 
 /// 0 + 1 + ... + 99, by loops inside loops.
 Index nested_sum(int threads) {
@@ -45,7 +63,7 @@ TEST_CASE("The parallel loop visits each item once, and carries out the earliest
 }
 
 TEST_CASE("A loop runs on as many threads as it is given, and on no more", "[threads]") {
-  std::latch all_inside(12);  // Opens only if twelve blocks run at once.
+  Latch all_inside(12);  // Opens only if twelve blocks run at once.
   for_each_block(12, 1, 12, [&](Block) { all_inside.arrive_and_wait(); });
 
   std::atomic<int> inside = 0;
@@ -60,8 +78,8 @@ TEST_CASE("A loop runs on as many threads as it is given, and on no more", "[thr
 
 TEST_CASE("A loop does not wait for helpers that are busy elsewhere", "[threads]") {
   constexpr int held = 16;  // More than any other test starts.
-  std::latch all_inside(held + 1);
-  std::latch release(1);
+  Latch all_inside(held + 1);
+  Latch release(1);
   const JoiningThread other([&] {
     for_each_block(held, 1, held, [&](Block) {
       all_inside.count_down();
@@ -87,12 +105,12 @@ TEST_CASE("Loops nest, and come from many callers at once", "[threads]") {
 }
 
 #if defined(MENSURA_POSIX) && !defined(MENSURA_SANITIZED)
-TEST_CASE("A forked child has helpers of its own") {
+TEST_CASE("A forked child has helpers of its own", "[fork]") {
   REQUIRE(nested_sum(3) == 4950);
   const pid_t child = fork();
   if (child == 0) {
     alarm(60);
-    std::latch all_inside(3);
+    Latch all_inside(3);
     for_each_block(3, 1, 3, [&](Block) { all_inside.arrive_and_wait(); });
     _exit(0);
   }

@@ -17,6 +17,17 @@ TEST_CASE("Copies of rows do not talk Rkml out of its ridge") {
   CHECK(data.error(again.metric) <= data.error(once.metric) + 0.02);
 }
 
+TEST_CASE("Rows hash alike on every platform") {
+  // From libstdc++'s own MurmurHash64A.
+  const auto hash = [](std::string_view text) {
+    return detail::murmur_hash(std::as_bytes(std::span(text)));
+  };
+  CHECK(hash("") == 0x553E93901E462A6EU);
+  CHECK(hash("abc") == 0x32D82BF8ED3DBA39U);
+  CHECK(hash("12345678") == 0x8C5B90A33A04DCA5U);
+  CHECK(hash("nearest neighbours") == 0xA0ECC02D724CB980U);
+}
+
 TEST_CASE("The sketch counts distinct hashes, in any order and across parts") {
   for (const Index count : {1, 50, 5000, 200000}) {
     std::array<detail::DistinctSketch, 2> parts;

@@ -3,8 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <functional>
-#include <string_view>
+#include <span>
 #include <vector>
 
 #include <mensura/core/points.hpp>
@@ -18,11 +17,27 @@ constexpr std::uint64_t mixed_bits(std::uint64_t bits) {
   return bits ^ bits >> 31U;
 }
 
+/// Appleby's MurmurHash64A. Saved accumulators rely on it, so it cannot be `std::hash`, which
+/// differs between standard libraries.
+inline std::uint64_t murmur_hash(std::span<const std::byte> bytes) {
+  constexpr std::uint64_t multiplier = 0xC6A4A7935BD1E995U;
+  const auto folded = [](std::uint64_t bits) { return bits ^ bits >> 47U; };
+  const auto word_of = [](std::span<const std::byte> some) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, some.data(), some.size());
+    return word;
+  };
+  std::uint64_t hash = 0xC70F6907U ^ bytes.size() * multiplier;
+  for (; bytes.size() >= 8; bytes = bytes.subspan(8))
+    hash = (hash ^ folded(word_of(bytes.first(8)) * multiplier) * multiplier) * multiplier;
+  if (!bytes.empty()) hash = (hash ^ word_of(bytes)) * multiplier;
+  return folded(folded(hash) * multiplier);
+}
+
 /// A hash of the bits of `values`, and of what `earlier` is the hash of.
 template <class T>
 std::uint64_t hash_of(std::span<T> values, std::uint64_t earlier = 0) {
-  const std::string_view bytes(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-  return mixed_bits(std::hash<std::string_view>{}(bytes) + 0x9E3779B97F4A7C15U * earlier);
+  return mixed_bits(murmur_hash(std::as_bytes(values)) + 0x9E3779B97F4A7C15U * earlier);
 }
 
 /// Field by field, since an entry may have padding.
