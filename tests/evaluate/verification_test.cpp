@@ -44,14 +44,14 @@ TEST_CASE("The AUC is the weighted share of comparisons won, and thresholds give
   double all = 0;
   double right = 0;
   double total = 0;
-  for (const Pair& near : pairs) {
-    total += near.weight;
-    right += (d(near.first, near.second) <= point.threshold) == near.similar ? near.weight : 0;
-    for (const Pair& far : pairs) {
-      if (!near.similar || far.similar) continue;
-      const float gap = d(far.first, far.second) - d(near.first, near.second);
-      won += near.weight * far.weight * ((gap > 0 ? 0.5 : 0) + (gap >= 0 ? 0.5 : 0));
-      all += near.weight * far.weight;
+  for (const Pair& one : pairs) {
+    total += one.weight;
+    right += (d(one.first, one.second) <= point.threshold) == one.similar ? one.weight : 0;
+    for (const Pair& other : pairs) {
+      if (!one.similar || other.similar) continue;
+      const float gap = d(other.first, other.second) - d(one.first, one.second);
+      won += one.weight * other.weight * ((gap > 0 ? 0.5 : 0) + (gap >= 0 ? 0.5 : 0));
+      all += one.weight * other.weight;
     }
   }
   CHECK(result.auc() == Approx(won / all));

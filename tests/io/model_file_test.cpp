@@ -66,7 +66,7 @@ TEMPLATE_TEST_CASE("Files of format version 1 load, and give the same distances"
 TEMPLATE_TEST_CASE("Files of format version 2 load, and give the same distances", "", float,
                    double) {
   const std::filesystem::path folder = MENSURA_FIXTURES "/format-2";
-  const auto near = [](double value) {
+  const auto about = [](double value) {
     return Approx(value).epsilon(tolerance<TestType>(1e-3, 1e-8));
   };
   const auto [metric, metadata, version, in_double] =
@@ -77,17 +77,17 @@ TEMPLATE_TEST_CASE("Files of format version 2 load, and give the same distances"
   Index i = 0;
   for (const double distance : {1.58442721946, 0.218952266804, 1.72457898966, 1.62755383354,
                                 0.178467835563, 1.71294131205}) {
-    CHECK(metric.distance(x.row(i), x.row(i + 1)) == near(distance));
+    CHECK(metric.distance(x.row(i), x.row(i + 1)) == about(distance));
     ++i;
   }
-  CHECK(metadata.vote.value_or(Vote{}).temperature.value_or(0) == near(0.0333063931812));
+  CHECK(metadata.vote.value_or(Vote{}).temperature.value_or(0) == about(0.0333063931812));
   using Row = std::array<TestType, 2>;
   CHECK(load<TestType>(folder / "robust.npz").distance(Row{1, 50}, Row{12, 9000}) ==
-        near(2.17907503227));
+        about(2.17907503227));
   const AnyMetric<TestType> two_sided = load<TestType>(folder / "two-sided.npz");
   const std::array<TestType, 3> row{1, 2, 3};
-  CHECK(two_sided.embed_queries(row)(1) == near(0.289309565967));
-  CHECK(two_sided.embed(row)(1) == near(2 / std::sqrt(14)));
+  CHECK(two_sided.embed_queries(row)(1) == about(0.289309565967));
+  CHECK(two_sided.embed(row)(1) == about(2 / std::sqrt(14)));
 }
 
 TEST_CASE("Every cut and every flipped bit of a model file is noticed") {

@@ -171,9 +171,10 @@ TEST_CASE("Junk, unlabelled rows and outliers leave the other rows' ranking") {
   CHECK(evaluate_retrieval(metric, more, labels, {.unlabelled = {"-1"}}).map < clean.map);
 
   more.bottomRows(2).col(0).setConstant(GENERATE(1e30F, 3e38F));
-  const RetrievalScores far = evaluate_retrieval(metric, more, labels, {.unlabelled = {"-1"}});
-  CHECK(far.map == Approx(clean.map));
-  CHECK(far.queries_without_match == 2);
+  const RetrievalScores with_strays =
+      evaluate_retrieval(metric, more, labels, {.unlabelled = {"-1"}});
+  CHECK(with_strays.map == Approx(clean.map));
+  CHECK(with_strays.queries_without_match == 2);
   const auto choice = choose_refinement(
       Mahalanobis<float>::from_factor(Matrix<float>::Identity(3, 3) / 4), more, labels,
       {.candidates = {{.strength = 0.5}}, .retrieval = {.unlabelled = {"-1"}}});

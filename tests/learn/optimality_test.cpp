@@ -125,9 +125,10 @@ TEST_CASE_METHOD(SmallProblem, "Lsml ends where its objective is stationary, for
   CHECK(largest_entry(gradient) > 1e-3);
   for (const auto& [a, b, c, d, weight] : items) {
     CHECK((data.y[a] == data.y[b] && data.y[c] != data.y[d]));
-    const double near = distance(m, a, b);
-    const double far = distance(m, c, d);
-    if (near > far) gradient += (near - far) / 300 * (outer(a, b) / near - outer(c, d) / far);
+    const double closer = distance(m, a, b);
+    const double further = distance(m, c, d);
+    if (closer > further)
+      gradient += (closer - further) / 300 * (outer(a, b) / closer - outer(c, d) / further);
   }
   CHECK(largest_entry(gradient) < 1e-7);
 }

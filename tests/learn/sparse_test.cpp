@@ -234,9 +234,9 @@ TEST_CASE("Evaluation, clustering and duplicates agree for sparse and dense rows
   const Pairs pairs = nearby_pairs(texts.y, 3);
   CHECK(evaluate_verification(metric, texts.sparse, pairs).auc() ==
         Approx(evaluate_verification(metric, texts.dense, pairs).auc()));
-  const auto near = pairs_within(metric, texts.sparse, 4.1);
-  CHECK(!near.empty());
-  CHECK(near == pairs_within(metric, texts.dense, 4.1));
+  const auto close_pairs = pairs_within(metric, texts.sparse, 4.1);
+  CHECK(!close_pairs.empty());
+  CHECK(close_pairs == pairs_within(metric, texts.dense, 4.1));
   const Clustering<float> found = KMeans{.clusters = 3}.cluster(metric, texts.sparse);
   for (Index i = 0; i < 300; ++i) {
     const float nearest =

@@ -26,7 +26,7 @@ TEMPLATE_TEST_CASE("Curves give the reference values", "[simd]", float, double) 
   ON_EACH_INSTRUCTION_SET();
   using S = TestType;
   const double allowed = tolerance<S>(1e-3, 1e-9);
-  const auto near = [&](double expected) {
+  const auto about = [&](double expected) {
     return Approx(expected).epsilon(allowed).margin(expected == 0 ? 1e-15 : 0);
   };
   for (const CurveCase& given : curve_cases()) {
@@ -34,14 +34,14 @@ TEMPLATE_TEST_CASE("Curves give the reference values", "[simd]", float, double) 
     const auto metric = Curvilinear<S>::from_coefficients({curve.coefficients()});
     const Matrix<S> points = given.points.cast<S>();
     CAPTURE(given.name);
-    CHECK(curve.arc_length(1) == near(given.unit_length));
+    CHECK(curve.arc_length(1) == about(given.unit_length));
     for (Index i = 0; i < points.rows(); ++i) {
       CAPTURE(i);
-      CHECK(curve.calibration_point(points.row(i)) == near(given.calibration[i]));
-      CHECK(curve.coordinate(points.row(i)) == near(given.coordinate[i]));
-      CHECK(metric.calibration_points(points)(i, 0) == near(given.calibration[i]));
-      CHECK(metric.embed(points)(i, 0) == near(given.coordinate[i]));
-      CHECK(metric.arc_lengths(points)(i, 0) * given.unit_length == near(given.coordinate[i]));
+      CHECK(curve.calibration_point(points.row(i)) == about(given.calibration[i]));
+      CHECK(curve.coordinate(points.row(i)) == about(given.coordinate[i]));
+      CHECK(metric.calibration_points(points)(i, 0) == about(given.calibration[i]));
+      CHECK(metric.embed(points)(i, 0) == about(given.coordinate[i]));
+      CHECK(metric.arc_lengths(points)(i, 0) * given.unit_length == about(given.coordinate[i]));
     }
   }
 }

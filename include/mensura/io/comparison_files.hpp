@@ -58,7 +58,7 @@ class ComparisonReader {
   static constexpr bool are_pairs = std::same_as<Item, Pair>;
   static constexpr std::size_t row_roles = std::tuple_size_v<decltype(rows_of(Item{}))>;
   static constexpr Index required = std::max<Index>(row_roles, 3);
-  static constexpr std::array roles = [] {
+  static constexpr std::array<const char*, required + 1> roles = [] {
     if constexpr (required == 4) {
       return std::array{"near_first", "near_second", "far_first", "far_second", "weight"};
     } else {

@@ -45,7 +45,7 @@ class MatchReader {
   }
 
  private:
-  static constexpr std::array roles{"query", "document", "grade"};
+  static constexpr std::array<const char*, 3> roles{"query", "document", "grade"};
 
   static std::optional<std::size_t> role_of(std::string_view name) {
     std::string word = lower_case(name);

@@ -167,8 +167,8 @@ void multiply(const Product<S>& product) {
 
 template <Lane S>
 void multiply_terms(const Product<S>& product, Term term) {
-  static constexpr std::array by_term{
-      &tile_kernels<Term::product, S>, &tile_kernels<Term::squared_difference, S>,
-      &tile_kernels<Term::absolute_difference, S>, &tile_kernels<Term::chi_squared, S>};
+  static constexpr auto by_term =
+      std::array{&tile_kernels<Term::product, S>, &tile_kernels<Term::squared_difference, S>,
+                 &tile_kernels<Term::absolute_difference, S>, &tile_kernels<Term::chi_squared, S>};
   sum_tiles(product, *by_term[static_cast<Size>(term)]);
 }

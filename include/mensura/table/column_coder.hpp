@@ -62,8 +62,8 @@ class GapMarks {
 /// A number, a date or a time: its robust scale; then a cosine and a sine for each of its cycles;
 /// then, if training had gaps, sqrt 2 for a gap. A gap otherwise counts as the median.
 struct NumberCoder {
-  /// A day, a week and a year, in days.
-  static constexpr std::array periods{1.0, 7.0, 365.2425};
+  /// A day, a week and a year, in days. With a deduced type, MinGW's g++ 12 fails to link it.
+  static constexpr std::array<double, 3> periods{1.0, 7.0, 365.2425};
 
   RobustScale scale{};
   std::array<bool, periods.size()> has_cycle{};
