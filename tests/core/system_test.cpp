@@ -3,6 +3,8 @@
 #include "support/helpers.hpp"
 
 namespace mensura::test {
+
+#ifndef _WIN32  // Its file names cannot hold colons.
 namespace {
 
 /// A made-up /proc/self, whose mounts lie in the same folder.
@@ -60,6 +62,7 @@ TEST_CASE("The limits of version 1 cgroups are found, also where a container mou
   process.write("cpu/cpu.cfs_quota_us", "50000\n");
   CHECK(process.limits().cores == 0.5);
 }
+#endif
 
 TEST_CASE("The default thread count respects a quota and the affinity mask") {
   const int unlimited = detail::default_thread_count({});

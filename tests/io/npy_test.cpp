@@ -84,7 +84,12 @@ TEST_CASE("A .npy file that is rewritten is not read on, but one that is replace
   const std::filesystem::path path = folder / "x.npy";
   write_npy(path, rows);
   const NpyRows<float> replaced(path);
+#ifdef _WIN32
+  CHECK_ERROR(FileError, write_npy(path, Matrix<float>(2 * rows)), "x.npy", "cannot be written");
+  CHECK(same_bits(read_npy<float>(path), rows));
+#else
   write_npy(path, Matrix<float>(2 * rows));
+#endif
   CHECK(same_bits(select_rows(replaced, detail::first_indices(5)), rows));
 
   last_write_time(path, last_write_time(path) - std::chrono::seconds(1));
