@@ -48,7 +48,7 @@ TEST_CASE("Write a model and an index of every kind", "[.][write]") {
 }
 
 TEST_CASE("Read what every platform wrote", "[.][read]") {
-  REQUIRE(!files_in(".").empty());
+  REQUIRE(files_in(".").size() >= 2);
   for (const fs::path& platform : files_in(".")) {
     for (const fs::path& folder : files_in(platform)) {
       CAPTURE(folder);
