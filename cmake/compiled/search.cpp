@@ -2,6 +2,7 @@
 #include <mensura/search/clustering.hpp>
 #include <mensura/search/duplicates.hpp>
 #include <mensura/search/scan.hpp>
+#include <mensura/search/vote_error.hpp>
 
 namespace mensura::detail {
 
@@ -10,6 +11,7 @@ MENSURA_INSTANTIATE(with_replaced);
 MENSURA_INSTANTIATE(with_removed);
 MENSURA_INSTANTIATE(scan);
 MENSURA_INSTANTIATE(k_nearest);
+MENSURA_INSTANTIATE(best_soft_vote);
 MENSURA_INSTANTIATE(cluster_points);
 MENSURA_INSTANTIATE(near_pairs);
 MENSURA_INSTANTIATE(write_index);

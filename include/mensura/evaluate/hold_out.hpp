@@ -97,8 +97,16 @@ class HoldOut {
   template <Real S>
   [[nodiscard]] VoteErrors errors(std::span<const Points<S>> embeddings, const Control& control,
                                   Index first = 0) const {
+    if (goal_ == Goal::known_classes) return vote_errors(embeddings, control, first);
+    return retrieval_errors(std::span(folds_).subspan(first, embeddings.size()), embeddings,
+                            Workers(control));
+  }
+
+  /// The same for known classes alone, which spares a caller the compiling of retrieval.
+  template <Real S>
+  [[nodiscard]] VoteErrors vote_errors(std::span<const Points<S>> embeddings,
+                                       const Control& control, Index first = 0) const {
     const std::span<const Fold> folds = std::span(folds_).subspan(first, embeddings.size());
-    if (goal_ == Goal::new_classes) return retrieval_errors(folds, embeddings, Workers(control));
     Index k = Vote::soft().voters();
     std::vector<Index> queries;
     for (const Fold& fold : folds) {

@@ -100,5 +100,6 @@ VoteErrors best_soft_vote(const Neighbours<S>& found, std::span<const Index> que
   best.vote.smoothing = best_smoothing(std::move(shares), ballots.columns());
   return best;
 }
+MENSURA_COMPILED(best_soft_vote);
 
 }  // namespace mensura::detail

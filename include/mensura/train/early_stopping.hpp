@@ -56,7 +56,11 @@ auto fit_with_validation(bool early_stopping, const ShardedRows<S>& rows,
   }
   const auto& fold = held_out.folds().front();
   const auto errors = [&](const Points<S>& embeddings) {
-    return held_out.template errors<S>({&embeddings, 1}, control);
+    if constexpr (OneOf<Supervision, Labels, Targets>) {
+      return held_out.template vote_errors<S>({&embeddings, 1}, control);
+    } else {
+      return held_out.template errors<S>({&embeddings, 1}, control);
+    }
   };
   Validation<S> validation{rows.hold(fold.judged), errors, held_out.measure()};
   const SelectedRows training(static_cast<const Rows<S>&>(rows), fold.train);
