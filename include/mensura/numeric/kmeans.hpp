@@ -38,7 +38,14 @@ std::vector<Index> nearest_centres(const Points<S>& points, const Matrix<S>& cen
                                    const Workers& workers) {
   std::vector<Index> nearest(points.rows());
   compare_with_centres(points, centres, workers, [&](Index i, std::span<S> gains) {
-    nearest[i] = std::max_element(gains.begin(), gains.end()) - gains.begin();
+    // Not std::max_element, in which each step waits to load the best of the step before.
+    S best = gains[0];
+    for (Index c = 1; c < centres.rows(); ++c) {
+      if (!(gains[c] > best)) [[likely]]
+        continue;
+      best = gains[c];
+      nearest[i] = c;
+    }
   });
   return nearest;
 }
