@@ -90,4 +90,5 @@ class Tutorials(ProgramTest):
         self.assertIn('"verdict" alone gives the answer away', output)
         self.assertEqual(self.rows("shares.csv")[0]["column"], "verdict")
         to_the_end, stopped_early = figures("cdml", output)
+        self.assertGreater(to_the_end, figures("euclidean", output)[-1])
         self.assertLess(stopped_early, to_the_end)
