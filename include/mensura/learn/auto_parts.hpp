@@ -46,27 +46,24 @@ struct PartPlan {
 template <class Supervision>
 std::vector<PartPlan> plan_parts(Goal goal, bool are_embeddings) {
   constexpr bool are_labels = std::same_as<Supervision, Labels>;
-  std::vector<PartPlan> plans{{Part::no_learning, "no learning", 0}};
+  constexpr bool are_comparisons = OneOf<Supervision, Pairs, Triplets>;
   if (are_embeddings && goal == Goal::new_classes)
-    return {plans[0], {Part::adapter, "adapter", 1, 1}};
-  if constexpr (OneOf<Supervision, Pairs, Triplets>) {
-    plans.insert(plans.end(), {{Part::lines, "straight lines", 1}, {Part::curves, "curves", 1}});
-  } else {
-    const double of_rows = are_labels ? 1 : 0.25;
-    const double of_predictions = goal == Goal::known_classes ? 1 : 0;
-    plans.insert(
-        plans.end(),
-        {{Part::stretched_rows, "stretched rows", of_rows},
-         {Part::exponential_predictions, "exponential kernel's predictions", of_predictions},
-         {Part::weighted_columns, "weighted columns", of_rows},
-         {Part::laplacian_predictions, "Laplacian kernel's predictions", of_predictions},
-         {Part::curves, "curves", are_labels ? 4.0 : 0}});
-  }
-  if (are_embeddings && !OneOf<Supervision, Tags, Targets>) {
-    plans.push_back({Part::adapter, "adapter", 0, 1});
-    if (are_labels)
-      plans.push_back({Part::adapter_predictions, "predictions after the adapter", 0, 1});
-  }
+    return {{Part::no_learning, "no learning", 0}, {Part::adapter, "adapter", 1, 1}};
+  const double of_labels = are_labels ? 1 : 0;
+  const double of_comparisons = are_comparisons ? 1 : 0;
+  const double of_rows = OneOf<Supervision, Tags, Targets> ? 0.25 : of_labels;
+  const double of_predictions = !are_comparisons && goal == Goal::known_classes ? 1 : 0;
+  const double of_adapter = are_embeddings ? of_labels + of_comparisons : 0;
+  std::vector<PartPlan> plans{
+      {Part::no_learning, "no learning", 0},
+      {Part::stretched_rows, "stretched rows", of_rows},
+      {Part::exponential_predictions, "exponential kernel's predictions", of_predictions},
+      {Part::weighted_columns, "weighted columns", of_rows},
+      {Part::laplacian_predictions, "Laplacian kernel's predictions", of_predictions},
+      {Part::lines, "straight lines", of_comparisons},
+      {Part::curves, "curves", 4 * of_labels + of_comparisons},
+      {Part::adapter, "adapter", 0, of_adapter},
+      {Part::adapter_predictions, "predictions after the adapter", 0, of_adapter * of_labels}};
   std::erase_if(plans, [](const PartPlan& plan) {
     return plan.part != Part::no_learning && plan.for_tables + plan.for_embeddings == 0;
   });

@@ -55,6 +55,12 @@ MENSURA_INLINE Shorts splat_word(const std::int8_t* from) {
   return load_words(&words);
 }
 
+// g++ does not see that the first run assigns the products, and zeros would cost a store for each.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 /// The inner products of `Height` queries with a tile of points from `first` on.
 template <Size Height>
 MENSURA_INLINE void multiply_codes(const CodedPoints& points, Size first, const CodedQuery* queries,
@@ -136,6 +142,10 @@ Survivor* sift_queries(const CodedPoints& points, const CodedQuery* queries, Siz
   }
   return out;
 }
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
 
 inline Size sift(const CodedPoints& points, const CodedQuery* queries, Size count, Survivor* out) {
   Survivor* end = out;
