@@ -16,6 +16,8 @@ MENSURA_INSTANTIATE(trace_sparse_field);
 MENSURA_INSTANTIATE(search_reranked);
 MENSURA_INSTANTIATE(score_points);
 MENSURA_INSTANTIATE(decode_model);
+template decltype(read_cgroup_limits<>) read_cgroup_limits<>;
+template decltype(run_blocks<>) run_blocks<>;
 template decltype(with_metadata<>) with_metadata<>;
 template decltype(encode_npz<>) encode_npz<>;
 template decltype(decode_model_archive<>) decode_model_archive<>;

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include <mensura/core/compiled.hpp>
+
 // The limits that Linux control groups, and so containers, put on this process. Both versions of
 // the interface are read. Elsewhere the files are missing, and there is no limit.
 
@@ -78,7 +80,8 @@ inline void read_mount(std::string_view line, std::string_view controllers, std:
 
 /// The tightest limits of the process's groups and of their ancestors. `process` is its folder
 /// under /proc.
-inline CgroupLimits read_cgroup_limits(const std::string& process = "/proc/self") {
+MENSURA_LAZY
+CgroupLimits read_cgroup_limits(const std::string& process = "/proc/self") {
   CgroupLimits limits;
   const std::string groups = read_small_file(process + "/cgroup");
   const std::string mounts = read_small_file(process + "/mountinfo");
@@ -91,6 +94,7 @@ inline CgroupLimits read_cgroup_limits(const std::string& process = "/proc/self"
   }
   return limits;
 }
+MENSURA_COMPILED_LAZY(read_cgroup_limits);
 
 /// As they were when first asked for.
 inline const CgroupLimits& cgroup_limits() {

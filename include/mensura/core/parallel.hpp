@@ -56,8 +56,9 @@ struct Block {
 };
 
 /// `for_each_block` without the body's type.
-inline void run_blocks(Index count, Index block_size, const Workers& workers,
-                       void (*call)(const void*, Block), const void* body) {
+MENSURA_LAZY
+void run_blocks(Index count, Index block_size, const Workers& workers,
+                void (*call)(const void*, Block), const void* body) {
   const Index blocks = ceil_divide(count, block_size);
   const auto run = [&](Index b) {
     workers.check_stop();
@@ -72,6 +73,7 @@ inline void run_blocks(Index count, Index block_size, const Workers& workers,
       [](const void* context, std::ptrdiff_t b) { (*static_cast<decltype(&run)>(context))(b); },
       &run, blocks, static_cast<int>(threads));
 }
+MENSURA_COMPILED_LAZY(run_blocks);
 
 /// The library's one parallel loop: calls `body(Block)` for `count` items, `block_size` at a time.
 ///
