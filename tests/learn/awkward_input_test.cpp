@@ -148,8 +148,8 @@ TEST_CASE("Every learner names what is wrong with its input") {
   }
 }
 
-TEMPLATE_TEST_CASE("Every learner gives the same bits at any thread count", "[threads]", float,
-                   double) {
+TEMPLATE_TEST_CASE("Every learner gives the same bits at any thread count", "[threads][slow]",
+                   float, double) {
   const auto [x, y] = blobs<TestType>(700, 60, 4, 5, 1);
   for (const auto& learner : all_learners<TestType>()) {
     INFO(learner.name);
