@@ -90,6 +90,23 @@ class Files(ProgramTest):
         self.refused("fit IRIS --method lfda --gamma 2 --rank 3 -o p.npz", "--rank, --gamma")
         self.assertIn("--gamma", self.warnings("compare IRIS --methods lfda rca --gamma 2"))
 
+    def test_a_named_label_or_target_is_not_swapped_for_the_one_trained_on(self):
+        size = np.arange(150) % 2 * 100
+        self.table("t.csv", "a,size,grade", self.x[:, 0], size, np.arange(150) % 3)
+        self.table("q.csv", "a,size,grade,shift", self.x[:, 0], size, np.arange(150) % 3, size)
+        self.result("fit t.csv --label grade --method euclidean --scaling none -o t.npz")
+        for line, member, expected in (
+            ("predict t.npz t.csv t.csv --target size", "value", size),
+            ("classify t.npz t.csv t.csv --label size", "label", size.astype(str)),
+        ):
+            found = self.result(line)
+            self.assertEqual([each[member] for each in found["predictions"]], list(expected))
+            self.assertIn('"size", which is also an input', self.warnings(line))
+        self.assertIn(
+            't.csv: the labels are from "grade", since there is no column "shift"',
+            self.warnings("classify t.npz q.csv t.csv --label shift"),
+        )
+
     def test_ids_name_rows_in_results_and_pairs(self):
         names = [f"=p{i}" for i in range(150)]
         self.table("t.csv", "file,a,b,c,d,label", names, *self.x.T, self.y)

@@ -21,7 +21,9 @@ class DataFile {
  public:
   MENSURA_LAZY
   explicit DataFile(const InputFile& file, const CsvOptions& options = {})
-      : file_(detail::open_file(file, options)), unlabelled_(options.unlabelled) {
+      : file_(detail::open_file(file, options)),
+        unlabelled_(options.unlabelled),
+        is_label_named_(options.label.has_value()) {
     if (!file_.table) {
       file_.array->check_is_rows();
       return;
@@ -249,8 +251,17 @@ class DataFile {
     if (!file_.table)
       detail::fail<OptionError>(file_.report.name, " holds no ", what, "s; give a file of them");
     std::string name = label() ? *label() : file_.table->label_column();
-    if (std::ranges::count(columns_, name) > 0)
-      detail::fail<FileError>(file_.report.name, ": has no ", what, " column");
+    const auto doubt = [&](const std::string& why) {
+      file_.warn(Warning::Kind::doubtful_layout, 1,
+                 detail::concat("the ", what, "s are from ", detail::quoted_text(name), ", ", why));
+    };
+    if (std::ranges::count(columns_, name) > 0) {
+      if (!is_label_named_)
+        detail::fail<FileError>(file_.report.name, ": has no ", what, " column");
+      doubt("which is also an input of the model");
+    }
+    if (const auto& named = file_.table->text.layout.label; is_label_named_ && named != name)
+      doubt("since there is no column " + detail::quoted_text(*named));
     file_.report.layout.label = name;
     return name;
   }
@@ -280,8 +291,9 @@ class DataFile {
     if (file_.report.layout.format == FileFormat::libsvm) {
       match_indices(metadata.columns, inputs);
     } else if (goes_by_name(metadata.columns, trained_on.has_value())) {
-      if (!has_labels() || (trained_on && std::ranges::count(metadata.columns, label()) > 0))
-        set_label(trained_on);
+      // An input that only happens to be called "class" is not the label.
+      const bool is_input = !is_label_named_ && std::ranges::count(metadata.columns, label()) > 0;
+      if (!has_labels() || (trained_on && is_input)) set_label(trained_on);
       columns_ = metadata.columns;
     } else if (std::ssize(columns_) == inputs + 1 && !has_labels()) {
       expect_labels();
@@ -356,6 +368,7 @@ class DataFile {
 
   detail::OpenFile file_;
   std::vector<std::string> unlabelled_;
+  bool is_label_named_;               // By the caller.
   std::vector<std::string> columns_;  // Of a table's rows.
   Labels ids_;                        // If they were set.
   std::shared_ptr<const Encoding> encoding_;
