@@ -1,16 +1,20 @@
-"""Each release's commands still run, and give the JSON members that they gave.
+"""Each release's commands still run, take the flags that they took, and give the same JSON members.
 
-To record a new release: MENSURA=its/mensura python3 test_releases.py > ../releases/N/members.json
+To record a new release: MENSURA=its/mensura python3 test_releases.py N
 """
 
 import json
+import re
+import sys
 from pathlib import Path
 
 import numpy as np
-from program import ProgramTest, read_iris
+from program import IRIS, ProgramTest, read_iris
 
-RELEASES = Path(__file__).parents[1] / "releases"
-METHODS = "cdml straight rkml nystrom nca lmnn itml lfda rca kissme whitening pca euclidean"
+ROOT = Path(__file__).parents[2]
+RELEASES = ROOT / "tests" / "releases"
+METHODS = """cdml straight rkml nystrom nca lmnn itml lfda rca kissme whitening pca euclidean
+    auto adapter adaptive-rkml mmc sdml lsml scml"""
 COMMANDS = [
     "compare IRIS --methods lfda --folds 2 -k 3 --seed 1 --threads 1 --precision double",
     *(f"fit IRIS --method {method} -o {method}.npz" for method in METHODS.split()),
@@ -35,6 +39,26 @@ COMMANDS = [
     "refine --head w.npy --cosine --rule auto --validate x.npy --labels y.npy -o r.npz",
     "info r.npz",
     "plot cdml.npz IRIS -o p.svg",
+    "fit x.npy --method lsml --quadruplets quadruplets.npy -o m.npz",
+    "fit IRIS --method nca --early-stopping --steps 20 -o m.npz",
+    "fit sparse.svm --method rkml -o sparse.npz",
+    "fit x.npy --queries queries.npy --method adapter --query-only --steps 20 -o two.npz",
+    "embed two.npz queries.npy --as query -o e.npy",
+    "evaluate two.npz x.npy queries.npy --baseline --expand 2",
+    "compare x.npy --queries queries.npy --methods adapter --steps 20 --folds 1",
+    "compare credit.csv --id id --target age --methods rkml --folds 2",
+    "fit credit.csv --id id --method lfda -o credit.npz",
+    "info credit.npz",
+    "explain credit.npz credit.csv",
+    "explain credit.npz credit.csv a3 a7 --id id",
+    "index credit.npz credit.csv --id id --vote soft --keep 0.9 -o credit.index",
+    "info credit.index",
+    "search credit.index credit.csv --id id -k 2",
+    "classify credit.index credit.csv --id id --probabilities --neighbours 2",
+    "fit credit.csv --id id --target age --method rkml -o age.npz",
+    "predict age.npz credit.csv credit.csv --id id",
+    "cluster credit.npz credit.csv --id id",
+    "duplicates credit.npz credit.csv --id id --distance 1000",
 ]
 
 
@@ -61,7 +85,19 @@ class Releases(ProgramTest):
             cameras=np.arange(150) % 4,
             pairs=np.c_[a, b, y[a] == y[b]][a != b],
             triplets=np.c_[a, b, c][(y[a] == y[b]) & (y[a] != y[c]) & (a != b)],
+            quadruplets=np.c_[a, b, a, c][(y[a] == y[b]) & (y[a] != y[c]) & (a != b)],
+            queries=x + random.normal(scale=0.05, size=x.shape),
         )
+        self.write("sparse.svm", "".join(f"{i % 3} {i % 3 + 1}:1 {i + 4}:1\n" for i in range(60)))
+        header, *rows = IRIS.with_name("german.csv").read_text().splitlines()[:101]
+        self.write(
+            "credit.csv", "\n".join([f"id,{header}", *map("a{},{}".format, range(100), rows)])
+        )
+
+    def flags(self, command):
+        """Those that its help lists; with no command, the program's own."""
+        listed = re.findall(r"^ +(-\w?,? *-*[\w-]*)", self.start(f"{command} --help").stdout, re.M)
+        return {flag for names in listed for flag in re.findall(r"--[\w-]+|-\w", names)}
 
     def test_no_member_is_lost_or_has_another_type(self):
         records = sorted(RELEASES.glob("*/members.json"))
@@ -71,9 +107,47 @@ class Releases(ProgramTest):
                 with self.subTest(release=record.parent.name, command=line):
                     self.assertEqual(set(promised) - members(self.result(line)), set())
 
+    def test_no_flag_is_lost(self):
+        records = sorted(RELEASES.glob("*/flags.json"))
+        self.assertTrue(records)
+        for record in records:
+            for command, promised in json.loads(record.read_text()).items():
+                with self.subTest(release=record.parent.name, command=command):
+                    self.assertEqual(set(promised.split()) - self.flags(command), set())
 
-if __name__ == "__main__":
+
+def manual(version):
+    """Each header with a public name, and the C++ samples of each page."""
+    include = ROOT / "include"
+    listed = re.findall(r"^#include <(.*)>", (include / "mensura/mensura.hpp").read_text(), re.M)
+    headers = [*listed, "mensura/mensura.hpp", "mensura/mpi/encoder.hpp", "mensura/mpi/fit.hpp"]
+    parts = [
+        f"# The C++ samples of the manual of release {version}",
+        "They compile against every later release, as does each header that had a public name. "
+        "This file never changes.",
+        "```cpp\n" + "".join(f"#include <{header}>\n" for header in headers) + "```",
+    ]
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
+        if samples := re.findall(r"^```cpp\n.*?^```", page.read_text("utf-8"), re.S | re.M):
+            parts += [f"## {page.relative_to(ROOT)}", *samples]
+    return "\n\n".join(parts)
+
+
+def record(version):
     case = Releases()
     case.setUp()
-    print(json.dumps({line: sorted(members(case.result(line))) for line in COMMANDS}, indent=1))
+    results = {line: sorted(members(case.result(line))) for line in COMMANDS}
+    commands = ["", *sorted({line.split()[0] for line in COMMANDS})]
+    flags = {command: " ".join(sorted(case.flags(command))) for command in commands}
     case.doCleanups()
+    (RELEASES / version).mkdir()
+    for name, text in (
+        ("members.json", json.dumps(results, indent=1)),
+        ("flags.json", json.dumps(flags, indent=1)),
+        ("manual.md", manual(version)),
+    ):
+        (RELEASES / version / name).write_text(text + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    record(sys.argv[1])
