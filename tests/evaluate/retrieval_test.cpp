@@ -83,6 +83,29 @@ TEST_CASE("Retrieval agrees with walking down a full search, at any thread count
   check(DotProduct{3});
 }
 
+TEMPLATE_TEST_CASE("The bucket sort agrees with a plain one, at any range of distances", "", float,
+                   double) {
+  using S = TestType;
+  const S unit = GENERATE(S{0}, std::numeric_limits<S>::denorm_min(), std::numeric_limits<S>::min(),
+                          S{0.1F}, std::numeric_limits<S>::max() / 32);
+  const Index count = GENERATE(1, 2, 7, 60);
+  CAPTURE(unit, count);
+  // Whole multiples of the unit, of both signs, so that many are tied.
+  const Matrix<S> steps =
+      (8 * detail::Random(count).normal_matrix<S>(100, 1)).array().round().min(S{32}).max(S{-32});
+  std::vector<Neighbour<S>> all;
+  for (Index row = 0; row < steps.rows(); ++row) all.push_back({unit * steps(row, 0), row});
+
+  std::vector<Neighbour<S>> some(all.begin() + 20, all.begin() + 20 + count);
+  const detail::SortedNeighbours<S> sorted(some);
+  std::sort(some.begin(), some.end());
+  CHECK(sorted.items() == some);
+  for (const Neighbour<S>& other : all) {
+    const auto is_before = [&](const Neighbour<S>& item) { return item < other; };
+    CHECK(sorted.count_before(other) == std::ranges::count_if(some, is_before));
+  }
+}
+
 TEST_CASE("Class folds keep classes apart") {
   const Labels labels = blobs<float>(100, 1, 10, 1, 1).y;
   for (const Split& split : class_folds(labels, 5, 3)) {

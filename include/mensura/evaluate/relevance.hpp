@@ -91,28 +91,39 @@ class Relevance {
       group = queries_.codes()[query];
     }
 
-    S last_match = -largest<S>;
-    for (std::size_t row = 0; row < distances.size(); ++row) {
-      if (grades[row] > 0) last_match = std::max(last_match, distances[row]);
-    }
-    std::vector<Neighbour<S>> ranked;
-    for (Index row = 0; row < std::ssize(distances); ++row) {
-      if (distances[row] <= last_match && grades[row] != left_out && is_ranked_[row] != 0)
-        ranked.push_back({distances[row], row});
-    }
-    sort_neighbours(ranked);
-    std::vector<RankedMatch> found;
-    for (Index place = 0; place < std::ssize(ranked); ++place) {
-      if (const double grade = grades[ranked[place].id]; grade > 0)
-        found.push_back({place + 1, grade});
-    }
-    RetrievalScores scores = score_ranks(found, ks_, query, group);
+    RetrievalScores scores = score_ranks(rank_matches(grades, distances), ks_, query, group);
     scores.excluded_by_camera = excluded;
     return scores;
   }
 
  private:
   static constexpr double left_out = -1;
+
+  /// The matches in order of rank. Only they are sorted; the other rows are counted between them.
+  template <Real S>
+  [[nodiscard]] std::vector<RankedMatch> rank_matches(std::span<const double> grades,
+                                                      std::span<const S> distances) const {
+    std::vector<Neighbour<S>> unsorted;
+    for (Index row = 0; row < std::ssize(distances); ++row) {
+      if (grades[row] > 0 && is_ranked_[row] != 0) unsorted.push_back({distances[row], row});
+    }
+    if (unsorted.empty()) return {};
+    const SortedNeighbours<S> matches(unsorted);
+
+    std::vector<Index> others_just_before(unsorted.size() + 1, 0);
+    const S furthest = matches.items().back().distance;
+    for (Index row = 0; row < std::ssize(distances); ++row) {
+      if (distances[row] <= furthest && grades[row] == 0 && is_ranked_[row] != 0)
+        ++others_just_before[matches.count_before({distances[row], row})];
+    }
+    std::vector<RankedMatch> ranked;
+    Index rank = 0;
+    for (const Neighbour<S>& match : matches.items()) {
+      rank += others_just_before[ranked.size()] + 1;
+      ranked.push_back({rank, grades[match.id]});
+    }
+    return ranked;
+  }
 
   /// Returns the count of those that their camera leaves out.
   Index grade_class_mates(Index query, std::span<double> grades) const {

@@ -60,31 +60,52 @@ class GalleryScanner {
   Packed<S> packed_;
 };
 
-/// Sorts neighbours in about linear time: into as many buckets by distance, then within each.
+/// Neighbours in order, by a bucket sort on their distances. So sorting takes about linear time,
+/// and finding the place of another about constant time.
 template <Real S>
-void sort_neighbours(std::vector<Neighbour<S>>& items) {
-  if (items.size() < 2) return;
-  const auto [least, greatest] = std::ranges::minmax(items, {}, &Neighbour<S>::distance);
-  const double scale =
-      static_cast<double>(items.size() - 1) / (double{greatest.distance} - least.distance);
-  if (!is_finite(scale) || scale == 0) {
-    std::ranges::sort(items, std::less{});
-    return;
+class SortedNeighbours {
+ public:
+  /// There must be at least one.
+  explicit SortedNeighbours(const std::vector<Neighbour<S>>& items) : sorted_(items.size()) {
+    const auto [least, greatest] = std::ranges::minmax(items, {}, &Neighbour<S>::distance);
+    const Index buckets = 4 * std::ssize(items);  // Most hold nothing, and need no search.
+    least_ = least.distance;
+    const double scale = buckets / half_offset(greatest.distance);
+    scale_ = is_finite(scale) ? scale : 0;
+
+    // Counts, then the buckets' ends, then their starts.
+    starts_.assign(buckets + 1, 0);
+    for (const Neighbour<S>& item : items) ++starts_[bucket(item.distance)];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    for (const Neighbour<S>& item : items) sorted_[--starts_[bucket(item.distance)]] = item;
+    for (Index b = 0; b < buckets; ++b) {
+      if (starts_[b + 1] - starts_[b] > 1)
+        std::sort(sorted_.begin() + starts_[b], sorted_.begin() + starts_[b + 1]);
+    }
   }
-  const auto bucket = [&, from = double{least.distance}](const Neighbour<S>& item) {
-    return static_cast<std::size_t>((item.distance - from) * scale);
-  };
-  std::vector<Index> ends(items.size() + 1, 0);
-  for (const Neighbour<S>& item : items) ++ends[bucket(item) + 1];
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  std::vector<Neighbour<S>> sorted(items.size());
-  for (const Neighbour<S>& item : items) sorted[ends[bucket(item)]++] = item;
-  Index first = 0;
-  for (const Index end : ends) {
-    if (end - first > 1) std::sort(sorted.begin() + first, sorted.begin() + end);
-    first = end;
+
+  [[nodiscard]] const std::vector<Neighbour<S>>& items() const { return sorted_; }
+
+  [[nodiscard]] Index count_before(const Neighbour<S>& other) const {
+    const Index b = bucket(other.distance);
+    const auto first = sorted_.begin();
+    return std::lower_bound(first + starts_[b], first + starts_[b + 1], other) - first;
   }
-  items.swap(sorted);
-}
+
+ private:
+  /// Halved, so that the difference cannot overflow.
+  [[nodiscard]] double half_offset(double distance) const { return distance / 2 - least_ / 2; }
+
+  /// It never falls as the distance grows.
+  [[nodiscard]] Index bucket(S distance) const {
+    const auto last = static_cast<double>(starts_.size() - 2);
+    return static_cast<Index>(std::min(last, std::max(0.0, half_offset(distance) * scale_)));
+  }
+
+  std::vector<Neighbour<S>> sorted_;
+  std::vector<Index> starts_;
+  double least_ = 0;
+  double scale_ = 0;
+};
 
 }  // namespace mensura::detail
