@@ -99,21 +99,24 @@ class Releases(ProgramTest):
         listed = re.findall(r"^ +(-\w?,? *-*[\w-]*)", self.start(f"{command} --help").stdout, re.M)
         return {flag for names in listed for flag in re.findall(r"--[\w-]+|-\w", names)}
 
-    def test_no_member_is_lost_or_has_another_type(self):
-        records = sorted(RELEASES.glob("*/members.json"))
-        self.assertTrue(records)
-        for record in records:
-            for line, promised in json.loads(record.read_text()).items():
-                with self.subTest(release=record.parent.name, command=line):
-                    self.assertEqual(set(promised) - members(self.result(line)), set())
-
-    def test_no_flag_is_lost(self):
-        records = sorted(RELEASES.glob("*/flags.json"))
+    def check_promises(self, name, lost):
+        """`lost(command, promised)` must be empty for each entry of each release's file `name`."""
+        records = sorted(RELEASES.glob(f"*/{name}"))
         self.assertTrue(records)
         for record in records:
             for command, promised in json.loads(record.read_text()).items():
                 with self.subTest(release=record.parent.name, command=command):
-                    self.assertEqual(set(promised.split()) - self.flags(command), set())
+                    self.assertEqual(lost(command, promised), set())
+
+    def test_no_member_is_lost_or_has_another_type(self):
+        self.check_promises(
+            "members.json", lambda line, promised: set(promised) - members(self.result(line))
+        )
+
+    def test_no_flag_is_lost(self):
+        self.check_promises(
+            "flags.json", lambda command, promised: set(promised.split()) - self.flags(command)
+        )
 
 
 def manual(version):
