@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(mensura VERSION 1.1.0 LANGUAGES CXX DESCRIPTION "Learns distances from examples")
+project(mensura VERSION 2.0.0 LANGUAGES CXX DESCRIPTION "Learns distances from examples")
 
 # Unless they are asked for, the examples are built only where that needs no download.
 set(examples_by_default OFF)
@@ -11,7 +11,6 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-option(MENSURA_OPENMP "Link OpenMP if it is found, so that omp_set_num_threads limits our threads too" ON)
 option(MENSURA_INSTALL "Make install rules" ${PROJECT_IS_TOP_LEVEL})
 option(MENSURA_BUILD_EXAMPLES "Build the example programs" ${examples_by_default})
 option(MENSURA_BUILD_TESTS "Build the tests" OFF)

@@ -1,4 +1,4 @@
-"""Print every C++ sample of the manual, and of each release's, as one source file.
+"""Print every C++ sample of the manual as one source file.
 
 A sample that begins with #include stands in a namespace. Any other is the body of a function, in
 which the names that the manual takes for granted are declared.
@@ -18,7 +18,7 @@ extern mensura::Tags tags, query_tags;
 extern mensura::AnyMetric<float> metric;
 """
 
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("tests/releases/*/manual.md")]
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 
 print(GRANTED)
 count = 0

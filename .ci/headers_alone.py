@@ -15,10 +15,10 @@ from pathlib import Path
 INCLUDE = Path(__file__).resolve().parent.parent / "include"
 BASES = [
     "mensura/core/check.hpp",
-    "mensura/core/rows.hpp",
+    "mensura/data/rows.hpp",
     "mensura/metric/embedding.hpp",
     "mensura/search/neighbour_index.hpp",
-    "mensura/io/open_file.hpp",
+    "mensura/read/data_file.hpp",
     "mensura/learn/linear_fit.hpp",
     "mensura/train/loop.hpp",
 ]
@@ -62,6 +62,7 @@ def main(folder: Path, compiler: list[str]) -> None:
         str(path.relative_to(INCLUDE))
         for path in INCLUDE.rglob("*.hpp")
         if not re.search(r"^namespace mensura::(detail|simd)", path.read_text("utf-8"), re.M)
+        and "-inl" not in path.name
         or "namespace mensura::mpi" in path.read_text("utf-8")
     }
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -8,22 +8,8 @@ import re
 import sys
 from pathlib import Path
 
-ORDER = [
-    "core",
-    "simd",
-    "numeric",
-    "metric",
-    "search",
-    "evaluate",
-    "prepare",
-    "regress",
-    "train",
-    "learn",
-    "refine",
-    "table",
-    "io",
-    "mpi",
-]
+ORDER = """core system data simd numeric metric search evaluate prepare regress train learn refine
+    table read store io plot model mpi""".split()
 HEADERS = Path(__file__).parent.parent / "include" / "mensura"
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -42,17 +28,17 @@ def faults() -> list[str]:
         found += [
             f"{name} includes {other}"
             for other in included_by(header)
-            if other.split("/")[0] not in allowed
+            if other.split("/")[0].removesuffix(".hpp") not in allowed
         ]
         text = header.read_text(encoding="utf-8")
         if "Eigen::internal" in text:
             found.append(f"{name} uses Eigen::internal")
         uses_only_simd = all(
-            h.startswith("simd/") or h == "core/error.hpp" for h in included_by(header)
+            h.startswith("simd/") or h in ("core/error.hpp", "core/version.hpp") for h in included_by(header)
         )
         if folder == "simd" and ("<Eigen/" in text or not uses_only_simd):
             found.append(f"{name} includes Eigen, or a header that may")
-        is_public = "\nnamespace mensura {" in text
+        is_public = "\nnamespace mensura {" in text and not re.search("-inl|version", name)
         if is_public and name not in everything:
             found.append(f"mensura.hpp lacks {name}")
     for source in sorted(EXAMPLES.rglob("*.[ch]pp")):

@@ -6,7 +6,7 @@
 
 // Mensura's side of one job of the scripts in peers/: the same arguments and output as peer.py.
 // With a third argument, it asks the job to stop after so many seconds, and prints how long that
-// took. peers/baseline.py also builds it against an earlier release, so what is newer is optional.
+// took.
 
 namespace mensura::bench {
 namespace {
@@ -131,13 +131,6 @@ double from_tags(const Job& job, std::optional<Rkml::TagForm> form) {
                  Tags(read_npy<float>(job.folder / "tags.npy")));
 }
 
-/// With the loss that mlpack has. Release 1.0 lacks the option.
-template <class Learner>
-Learner pushing_nearest(Learner learner) {
-  if constexpr (requires { learner.impostors; }) learner.impostors = learner.k;
-  return learner;
-}
-
 double run(const std::string& name, const Job& job) {
   const Labels& y = job.train.y;
   if (name == "search") return search(job);
@@ -150,7 +143,7 @@ double run(const std::string& name, const Job& job) {
   if (name == "cdml-pairs") return job.fit(Cdml{}, sample_pairs(y, {.count = 20000}));
   if (name == "mlkr")
     return job.fit(Mlkr{}, Targets(std::vector<double>(y.codes().begin(), y.codes().end())));
-  if (name == "lmnn-nearest") return job.fit(pushing_nearest(Lmnn{}), y);
+  if (name == "lmnn-nearest") return job.fit(Lmnn{.impostors = 3}, y);  // The loss that mlpack has.
   const std::map<std::string, AnyLearner<float>> learners{
       {"cdml", Cdml{}},
       {"cdml-threaded", Cdml{.curves = 32, .degree = 10, .start = Cdml::Start::threaded}},
@@ -159,12 +152,10 @@ double run(const std::string& name, const Job& job) {
       {"euclidean", ScaledEuclidean{}},
       {"lfda", Lfda{}},
       {"itml", Itml{}},
-#if __has_include(<mensura/learn/mmc.hpp>)
       {"mmc", Mmc{}},
       {"sdml", Sdml{}},
       {"lsml", Lsml{}},
       {"scml", Scml{}},
-#endif
       {"rca", Rca{}},
       {"kissme", Kissme{}},
       {"whitening", Whitening{}},

@@ -1,9 +1,10 @@
-# Each dependency comes from the system if it is there, else from a pinned release.
+# Each dependency comes from the system if it is there, else from a pinned release. PACKAGE_WANTED
+# may hold the version to look for.
 include(FetchContent)
 
 macro(mensura_require package target repository tag)
   if(NOT TARGET ${target})
-    find_package(${package} QUIET)
+    find_package(${package} ${${package}_WANTED} QUIET NO_MODULE)
   endif()
   if(NOT TARGET ${target})
     message(STATUS "${package} was not found; fetching ${tag}")
@@ -14,9 +15,9 @@ endmacro()
 
 macro(mensura_require_eigen)
   if(NOT TARGET Eigen3::Eigen)
-    find_package(Eigen3 QUIET) # Asking for 3.4 would reject Eigen 5.
+    find_package(Eigen3 QUIET NO_MODULE)
   endif()
-  mensura_adopt_eigen(mensura_eigen_fault)
+  mensura_check_eigen(mensura_eigen_fault)
   if(mensura_eigen_fault)
     message(FATAL_ERROR "${mensura_eigen_fault}")
   endif()

@@ -1,32 +1,24 @@
 # What a fetched and an installed Mensura share. Their targets are made in the user's build, and not
 # exported, so that they follow the user's compiler and not the one that made the package.
 
-# Makes Eigen3::Eigen from the variables of an older FindEigen3.cmake, and says if Eigen is too old.
-function(mensura_adopt_eigen fault)
-  if(NOT TARGET Eigen3::Eigen AND EIGEN3_INCLUDE_DIR)
-    add_library(Eigen3::Eigen INTERFACE IMPORTED)
-    target_include_directories(Eigen3::Eigen INTERFACE "${EIGEN3_INCLUDE_DIR}")
-  endif()
+# Says if Eigen is too old. find_package cannot: asking it for 3.4 would reject Eigen 5.
+function(mensura_check_eigen fault)
   set(${fault} "" PARENT_SCOPE)
-  foreach(version ${Eigen3_VERSION} ${EIGEN3_VERSION})
-    if(version VERSION_LESS 3.4)
-      set(${fault} "Mensura needs Eigen 3.4 or later, and found ${version}" PARENT_SCOPE)
-    endif()
-  endforeach()
+  if(Eigen3_VERSION AND Eigen3_VERSION VERSION_LESS 3.4)
+    set(${fault} "Mensura needs Eigen 3.4 or later, and found ${Eigen3_VERSION}" PARENT_SCOPE)
+  endif()
 endfunction()
 
 # Gives the target of the headers all that its users need.
 function(mensura_set_requirements target)
   target_compile_features(${target} INTERFACE cxx_std_20)
   target_link_libraries(${target} INTERFACE Eigen3::Eigen Threads::Threads)
-  if(NOT DEFINED MENSURA_OPENMP OR MENSURA_OPENMP)
-    find_package(OpenMP QUIET COMPONENTS CXX)
-    if(OpenMP_CXX_FOUND)
-      target_link_libraries(${target} INTERFACE OpenMP::OpenMP_CXX)
-    endif()
+  if(APPLE)
+    target_link_libraries(${target} INTERFACE iconv)
   endif()
   if(MSVC)
-    target_compile_options(${target} INTERFACE $<$<COMPILE_LANGUAGE:CXX>:/bigobj>)
+    target_compile_options(${target} INTERFACE $<$<COMPILE_LANGUAGE:CXX>:/bigobj>
+      $<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/Zc:preprocessor>)
   elseif(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     target_compile_options(${target} INTERFACE -Wa,-mbig-obj)
     include(CheckCXXCompilerFlag) # simd/instruction_set.hpp says what the next flag is for.
@@ -44,16 +36,15 @@ function(mensura_add_public_name name target)
   target_link_libraries(${name} INTERFACE ${target})
 endfunction()
 
-# mensura::compiled: the slow templates, compiled once, with the flags of the project that links it.
+# mensura::compiled: Model, the readers and the slow templates, compiled once, with the flags of the project that links it.
 # Nothing is built unless it is linked.
 function(mensura_add_compiled)
   add_library(mensura-compiled STATIC EXCLUDE_FROM_ALL)
-  foreach(source linear auto cdml adapter kernel files models search simd) # The slowest first.
+  foreach(source model_fit model linear auto cdml adapter kernel files metrics search simd) # The slowest first.
     target_sources(mensura-compiled PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/compiled/${source}.cpp)
   endforeach()
   target_link_libraries(mensura-compiled PUBLIC mensura::mensura)
   target_compile_definitions(mensura-compiled PUBLIC MENSURA_USE_COMPILED)
-  target_compile_options(mensura-compiled PUBLIC $<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/Zc:preprocessor>)
   set_target_properties(mensura-compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
   mensura_add_public_name(mensura::compiled mensura-compiled)
 endfunction()

@@ -4,7 +4,6 @@ mensura_require(nlohmann_json nlohmann_json::nlohmann_json https://github.com/nl
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(mensura-cli ${cli_sources})
 set_target_properties(mensura-cli PROPERTIES OUTPUT_NAME mensura UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(cli/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 target_compile_definitions(mensura-cli PRIVATE MENSURA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mensura-cli PRIVATE mensura::compiled CLI11::CLI11 nlohmann_json::nlohmann_json)
 if(MENSURA_INSTALL)

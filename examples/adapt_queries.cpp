@@ -8,9 +8,9 @@
 #include <iostream>
 
 #include <mensura/evaluate/retrieval_gain.hpp>
-#include <mensura/io/match_file.hpp>
-#include <mensura/io/model_file.hpp>
 #include <mensura/learn/adapter.hpp>
+#include <mensura/read/supervision_files.hpp>
+#include <mensura/store/model_file.hpp>
 
 int main(int argc, char** argv) try {
   if (argc != 5) throw mensura::OptionError("usage: QUERIES DOCUMENTS MATCHES MODEL.npz");

@@ -1,17 +1,17 @@
 #include <iostream>
 
-#include <mensura/mensura.hpp>
+#include <mensura/model.hpp>
 
-int main(int argc, char** argv) try {
-  const mensura::Table file(argc > 1 ? argv[1] : "examples/data/german.csv");
-  const mensura::DataFrame table = file.frame(file.feature_columns());  // Numbers, text and gaps.
-  const mensura::Labels labels = file.labels(file.label_column());
-  const auto [encoder, learned, report] = mensura::fit_table(mensura::Auto{}, table, labels);
+int main() try {
+  const auto [model, report] =
+      mensura::Model::fit("examples/data/customers.csv", {.label = "churned", .id = "customer"});
+  model.save("churn.npz");
 
-  const mensura::NeighbourIndex index(learned, encoder.encode(table));
-  const auto nearest = index.search(encoder.encode(table.record(0)), 4);
-  for (const mensura::Index row : nearest.ids.row(0))
-    std::cout << "row " << row << ": " << labels[row] << '\n';
+  const auto served = mensura::Model::load("churn.npz");  // In your service.
+  const auto answer =
+      served.predict({{"age", 31}, {"plan", "basic"}, {"income", {}}, {"calls", 1}});
+  std::cout << answer.label << ", with probability " << answer.probability << "; most like "
+            << answer.neighbours[0].id << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

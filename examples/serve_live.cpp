@@ -9,52 +9,45 @@
 #include <atomic>
 #include <future>
 #include <iostream>
-#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include <mensura/evaluate/splits.hpp>
-#include <mensura/io/csv.hpp>
-#include <mensura/io/index_file.hpp>
+#include <mensura/metric/any_metric.hpp>
+#include <mensura/metric/euclidean.hpp>
+#include <mensura/model.hpp>
 
 namespace {
 
 using mensura::Index;
-using Classifier = mensura::KnnClassifier<mensura::AnyMetric<float>, std::string>;
+using mensura::Model;
 
-template <std::copy_constructible T>
 class Published {
  public:
-  explicit Published(T first) : current_(std::make_shared<const T>(std::move(first))) {}
+  explicit Published(const Model& first) : current_(first) {}
 
-  [[nodiscard]] std::shared_ptr<const T> snapshot() const {
-    const std::scoped_lock guard(pointer_lock_);
+  [[nodiscard]] Model snapshot() const {
+    const std::scoped_lock guard(reader_lock_);
     return current_;
   }
 
   /// If `change` throws, nothing is published.
-  template <std::invocable<T&> Change>
+  template <std::invocable<Model&> Change>
   void update(const Change& change) {
     const std::scoped_lock one_writer(writer_lock_);
-    const std::shared_ptr<const T> old = snapshot();  // It is freed outside the readers' lock.
-    const auto next = std::make_shared<T>(*old);
-    change(*next);
-    const std::scoped_lock guard(pointer_lock_);
+    const Model old = snapshot();  // It is freed outside the readers' lock.
+    Model next = old;
+    change(next);
+    const std::scoped_lock guard(reader_lock_);
     current_ = next;
   }
 
  private:
   std::mutex writer_lock_;
-  mutable std::mutex pointer_lock_;
-  std::shared_ptr<const T> current_;
+  mutable std::mutex reader_lock_;
+  Model current_;
 };
-
-std::vector<std::string> ids_of(std::span<const Index> rows) {
-  std::vector<std::string> ids;
-  for (const Index row : rows) ids.push_back("row-" + std::to_string(row));
-  return ids;
-}
 
 }  // namespace
 
@@ -63,32 +56,38 @@ int main(int argc, char** argv) try {
   const auto table = mensura::read_csv<float>(argv[1]);
   const std::vector<std::vector<Index>> classes = table.labels.rows_by_class();
 
-  // It starts with one class. Any metric will do, such as one from mensura::load.
-  const mensura::AnyMetric<float> metric = mensura::Euclidean<float>(table.rows.cols());
-  const mensura::NeighbourIndex first(metric, ids_of(classes[0]),
-                                      mensura::select_rows(table.rows, classes[0]));
-  Published service(Classifier(first, table.labels.select(classes[0]), mensura::Vote::centroid(1)));
+  const auto add = [&](Model& model, const std::vector<Index>& rows) {
+    mensura::Labels ids;
+    for (const Index row : rows) ids.push_back("row-" + std::to_string(row));
+    model.add(mensura::select_rows(table.rows, rows),
+              {.supervision = table.labels.select(rows), .ids = ids});
+  };
+
+  // It starts with one class. Any model will do, such as one from Model::fit or Model::load.
+  Model first(mensura::AnyMetric<float>(mensura::Euclidean<float>(table.rows.cols())),
+              {.columns = table.columns});
+  first.set_vote(mensura::Vote::centroid(1));
+  add(first, classes[0]);
+  Published service(first);
 
   std::atomic<bool> is_done = false;
   std::atomic<Index> answered = 0;
   const auto serve = [&] {
     for (Index row = 0; !is_done; row = (row + 1) % table.rows.rows()) {
       // A server with threads of its own gives each call one.
-      answered += std::ssize(service.snapshot()->answers(table.rows.row(row), {.threads = 1}));
+      answered += std::ssize(service.snapshot().predict(table.rows.row(row), {}, {.threads = 1}));
     }
   };
   const auto teach = [&] {
     for (const std::vector<Index>& rows : std::span(classes).subspan(1)) {
-      service.update([&](Classifier& next) {
-        next.add(ids_of(rows), mensura::select_rows(table.rows, rows), table.labels.select(rows));
-      });
+      service.update([&](Model& next) { add(next, rows); });
     }
-    service.update([&](Classifier& next) {
-      next.remove("row-0");
+    service.update([&](Model& next) {
+      next.remove({"row-0"});
       next.set_vote(mensura::Vote::soft());
       next.calibrate_threshold(0.95);
     });
-    mensura::save(*service.snapshot(), argv[2]);
+    service.snapshot().save(argv[2]);
   };
   {
     const std::array readers{std::async(std::launch::async, serve),
@@ -101,8 +100,7 @@ int main(int argc, char** argv) try {
   std::cout << answered << " answers while it learned " << classes.size() - 1 << " classes\n";
 
   // After a restart.
-  const Classifier again = mensura::load_index<float, std::string>(argv[2]).classifier();
-  const auto answer = again.answers(table.rows.row(0)).front();
+  const auto answer = Model::load(argv[2]).predict(table.rows.row(0)).front();
   std::cout << "row 0 is " << (answer.is_rejected ? "none of these" : answer.label)
             << ", with probability " << answer.probability << "; the nearest is "
             << answer.neighbours[0].id << '\n';

@@ -9,41 +9,32 @@
 #include <span>
 #include <string>
 
-#include <mensura/io/model_file.hpp>
-#include <mensura/io/table.hpp>
-#include <mensura/search/classifier.hpp>
-#include <mensura/table/explain.hpp>
+#include <mensura/model.hpp>
 
 int main(int argc, char** argv) try {
   if (argc < 3)
     throw mensura::OptionError("usage: mensura-serve_record MODEL TABLE COLUMN=VALUE...");
 
   // At start-up: the model, and the labelled rows that vote.
-  const auto model = mensura::load_with_metadata<float>(argv[1]);
-  if (!model.metadata.encoder) throw mensura::DataError("the model was not fitted to a raw table");
-  const mensura::TableEncoder& encoder = *model.metadata.encoder;
-  const mensura::Table table(argv[2]);
-  const mensura::Matrix<float> known = encoder.encode(table.frame(table.feature_columns()));
-  const mensura::KnnClassifier classifier(model.metric, known, table.labels(table.label_column()),
-                                          model.metadata.vote.value_or(mensura::Vote::soft()));
+  auto model = mensura::Model::load(argv[1]);
+  const mensura::DataFile table(argv[2]);
+  model.add(table);
 
   // For each request.
+  const mensura::DataFrame known = table.frame(table.feature_columns());
   mensura::Record record;
-  for (const mensura::EncodedColumn& column : encoder.columns()) record[column.name] = {};
+  for (const std::string& column : known.names()) record[column] = {};
   for (const std::string entry : std::span(argv, argc).subspan(3)) {
-    const std::string name = entry.substr(0, entry.find('='));
-    if (name == entry || !record.contains(name))
-      throw mensura::OptionError(entry + " is not COLUMN=VALUE");
-    record[name] = entry.substr(name.size() + 1);
+    const std::size_t sign = entry.find('=');
+    if (sign == std::string::npos) throw mensura::OptionError(entry + " is not COLUMN=VALUE");
+    record[entry.substr(0, sign)] = entry.substr(sign + 1);
   }
-  const mensura::Matrix<float> row = encoder.encode(record);
-  const auto answer = classifier.answers(row).front();
+  const mensura::Prediction answer = model.predict(record);
   std::cout << answer.label << ", with probability " << answer.probability << '\n';
 
-  const mensura::Index nearest = answer.neighbours[0].id;
-  const mensura::Explanation why = mensura::explain(model.metric, row, known.row(nearest), encoder);
+  const mensura::Index nearest = answer.neighbours[0].row;
   std::cout << "most like row " << nearest << ", from which it differs most in "
-            << why.shares[0].column << '\n';
+            << model.explain(record, known.record(nearest)).shares[0].column << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

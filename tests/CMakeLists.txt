@@ -1,4 +1,5 @@
-mensura_require(Catch2 Catch2::Catch2 https://github.com/catchorg/Catch2.git v3.9.1)
+set(Catch2_WANTED 2)
+mensura_require(Catch2 Catch2::Catch2 https://github.com/catchorg/Catch2.git v2.13.10)
 
 # Test files are compiled a few folders at a time, since they instantiate the same templates.
 function(mensura_test_group group)
@@ -12,21 +13,31 @@ endfunction()
 add_library(mensura-test-main STATIC support/main.cpp)
 target_include_directories(mensura-test-main PUBLIC .)
 target_link_libraries(mensura-test-main PUBLIC Catch2::Catch2)
-target_compile_definitions(mensura-test-main INTERFACE MENSURA_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/io")
+target_compile_definitions(mensura-test-main INTERFACE MENSURA_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/store")
 target_compile_options(mensura-test-main PRIVATE -O0 INTERFACE $<$<CONFIG:Release>:-O1>)
 
 add_executable(mensura-tests)
-mensura_test_group(models core simd numeric metric search table io)
-mensura_test_group(learners evaluate prepare train learn refine)
+mensura_test_group(models core system data simd numeric metric search table read store io)
+mensura_test_group(learners evaluate prepare train learn refine model)
 set_target_properties(mensura-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(mensura-tests PRIVATE mensura-test-main mensura::compiled)
 add_test(NAME unit COMMAND mensura-tests)
 
 # What depends most on the platform, with no learner, so that it builds quickly. See tests/portable.
-add_executable(mensura-platform-tests EXCLUDE_FROM_ALL platforms/exchange.cpp core/parallel_test.cpp
-  core/numerals_test.cpp io/saving_test.cpp simd/kernels_test.cpp)
+add_executable(mensura-platform-tests EXCLUDE_FROM_ALL platforms/exchange.cpp system/parallel_test.cpp
+  core/numerals_test.cpp store/saving_test.cpp simd/kernels_test.cpp)
 set_target_properties(mensura-platform-tests PROPERTIES UNITY_BUILD ON)
 target_link_libraries(mensura-platform-tests PRIVATE mensura-test-main mensura::mensura mensura-program)
+
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  add_library(mensura-plugin MODULE system/plugin.cpp)
+  set_target_properties(mensura-plugin PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  target_compile_options(mensura-plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>) # Or it is never unloaded.
+  target_link_libraries(mensura-plugin PRIVATE mensura::mensura mensura-program)
+  add_executable(mensura-unload system/unload.cpp)
+  target_link_libraries(mensura-unload PRIVATE mensura-program ${CMAKE_DL_LIBS})
+  add_test(NAME unload COMMAND mensura-unload $<TARGET_FILE:mensura-plugin>)
+endif()
 
 if(TARGET mensura-cli)
   # The system's Python comes first, since that is the one that tests/run gives NumPy.

@@ -1,20 +1,22 @@
-#include <mensura/io/csv.hpp>
-#include <mensura/io/open_file.hpp>
-
-namespace mensura::detail {
-
-MENSURA_INSTANTIATE(table_numbers);
-MENSURA_INSTANTIATE(table_nonzeros);
-template decltype(write_safely<>) write_safely<>;
-template decltype(table_frame<>) table_frame<>;
-template decltype(open_csv<>) open_csv<>;
-template decltype(open_table<>) open_table<>;
-template decltype(open_file<>) open_file<>;
-
-}  // namespace mensura::detail
+#include <mensura/read/data_file-inl.hpp>
+#include <mensura/read/input_file-inl.hpp>
+#include <mensura/read/supervision_files-inl.hpp>
+#include <mensura/store/file-inl.hpp>
+#include <mensura/system/limits-inl.hpp>
+#include <mensura/system/parallel-inl.hpp>
+#include <mensura/table/encoder-inl.hpp>
 
 namespace mensura {
 
 MENSURA_INSTANTIATE(read_csv);
+MENSURA_INSTANTIATE(read_matrix);
+template FileRows<float> DataFile::rows(std::optional<Index>) const;
+template FileRows<double> DataFile::rows(std::optional<Index>) const;
+template Matrix<float> DataFile::numbers(std::span<const std::string>) const;
+template Matrix<double> DataFile::numbers(std::span<const std::string>) const;
+template Matrix<float> TableEncoder::encode(const DataFrame&, const Control&) const;
+template Matrix<double> TableEncoder::encode(const DataFrame&, const Control&) const;
+template Matrix<float> TableEncoder::encode(const Record&) const;
+template Matrix<double> TableEncoder::encode(const Record&) const;
 
 }  // namespace mensura

@@ -1,8 +1,8 @@
-#include <mensura/io/index_format.hpp>
 #include <mensura/search/clustering.hpp>
 #include <mensura/search/duplicates.hpp>
 #include <mensura/search/scan.hpp>
 #include <mensura/search/vote_error.hpp>
+#include <mensura/store/index_format.hpp>
 
 namespace mensura::detail {
 
@@ -16,6 +16,5 @@ MENSURA_INSTANTIATE(cluster_points);
 MENSURA_INSTANTIATE(near_pairs);
 MENSURA_INSTANTIATE(write_index);
 MENSURA_INSTANTIATE(read_index);
-template decltype(read_index_info<>) read_index_info<>;
 
 }  // namespace mensura::detail

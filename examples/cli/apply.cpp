@@ -1,19 +1,14 @@
-#include <mensura/io/bar_chart.hpp>
-#include <mensura/io/csv.hpp>
-#include <mensura/io/npy.hpp>
-#include <mensura/io/plot.hpp>
-#include <mensura/metric/embedded_rows.hpp>
+// The commands that look at one file of rows under a model.
 
-#include "commands.hpp"
-#include "learning.hpp"
-#include "progress_bar.hpp"
+#include "command_options.hpp"
 
 namespace cli {
 namespace {
 
 /// By its id if there are ids, else by its number.
 Index row_called(const std::string& name, const DataFile& file) {
-  const Labels names = file.has_ids() ? file.ids() : Labels(all_rows(file.size()));
+  Labels names = file.ids();
+  for (Index row = names.size(); row < file.size(); ++row) names.push_back(std::to_string(row));
   const std::optional<Index> code = names.find(name);
   const std::vector<Index> rows = code ? names.rows_by_class()[*code] : std::vector<Index>{};
   if (rows.size() == 1) return rows[0];
@@ -23,107 +18,167 @@ Index row_called(const std::string& name, const DataFile& file) {
                       : "\"; its " + std::to_string(file.size()) + " rows are numbered from 0"));
 }
 
-/// With the cells of `records`, if there are any.
-Listing list_shares(const mensura::Explanation& explanation,
-                    const std::vector<mensura::Record>& records) {
-  Listing listing{"columns", {"column", "share"}, [=](const Listing::Write& write) {
-                    for (const auto& [column, share] : explanation.shares) {
-                      Listing::Line line{column, share};
-                      for (const mensura::Record& record : records)
-                        line.emplace_back(record.contains(column) ? record.at(column).text() : "");
-                      write(line);
-                    }
-                  }};
-  if (!records.empty()) listing.columns.insert(listing.columns.end(), {"first", "second"});
-  return listing;
+/// Empty if the rows have none.
+Labels labels_if_any(DataFile& file, const Arguments& args, Inputs& inputs) {
+  return file.has_labels() || !args.labels.empty() ? inputs.labels(file, args.labels) : Labels();
 }
 
-}  // namespace
-
 Outcome embed(const Arguments& args, Inputs& inputs) {
-  return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
-    const DataFile& file = inputs.data_for(model, args.data);
-    const mensura::AnyMetric<S> side = args.side == "query"
-                                           ? mensura::AnyMetric<S>(mensura::QuerySide(model.metric))
-                                           : model.metric;
-    const mensura::EmbeddedRows embedded(side, file.rows<S>(), control_from(args));
+  const DataFile& file = inputs.data_for(inputs.model(), args.data);
+  return with_metric(inputs.model(), [&]<Real S>(const AnyMetric<S>& metric) -> Outcome {
+    const AnyMetric<S> side =
+        args.side == "query" ? AnyMetric<S>(mensura::QuerySide(metric)) : metric;
+    const mensura::EmbeddedRows embedded(side, file.rows<S>(), args.control);
     if (output_extension(args) == ".npy") {
-      mensura::write_npy(output_path(args), embedded);
+      write_npy(output_path(args), embedded);
     } else {
-      mensura::write_csv(output_path(args), embedded, {}, {}, file.ids());
+      write_csv(output_path(args), embedded, {}, {}, file.ids());
     }
-    return Outcome{Result{{"rows", embedded.rows()}, {"columns", embedded.cols()}}};
+    return {{{"rows", embedded.rows()}, {"columns", embedded.cols()}}};
   });
 }
 
 Outcome explain(const Arguments& args, Inputs& inputs) {
-  return with_model(args, inputs, [&]<Real S>(const mensura::ModelFile<S>& model) {
-    const DataFile& file = inputs.data_for(model, args.data);
-    const mensura::FileRows<S> rows = file.rows<S>();
-    const mensura::Metadata& metadata = model.metadata;
-    const std::vector<std::string> names =
-        metadata.columns.empty() ? file.metadata().columns : metadata.columns;
-    const mensura::ColumnGroups columns =
-        metadata.encoder ? mensura::ColumnGroups(*metadata.encoder) : names;
-
-    mensura::Explanation explanation;
-    std::vector<mensura::Record> records;
-    std::string title = "Share of the squared distance";
-    if (args.rows.empty()) {
-      explanation = mensura::explain(model.metric, rows, columns, control_from(args));
-    } else {
-      const std::array ends{row_called(args.rows[0], file), row_called(args.rows[1], file)};
-      const Matrix<S> both = mensura::select_rows(rows, ends);
-      explanation =
-          mensura::explain(model.metric, both.row(0), both.row(1), columns, control_from(args));
-      const mensura::DataFrame cells =
-          metadata.encoder ? file.frame().select(ends) : mensura::DataFrame(both, names);
-      records = {cells.record(0), cells.record(1)};
-      title += " between rows " + args.rows[0] + " and " + args.rows[1];
-    }
-    const Result summary{
-        {args.rows.empty() ? "typical_distance" : "distance", explanation.distance}};
-    if (output_extension(args) != ".svg")
-      return Outcome{summary, list_shares(explanation, records)};
-    mensura::write_bar_chart(output_path(args), explanation, title);
-    return Outcome{summary};
-  });
+  const Model& model = inputs.model();
+  const mensura::Metadata& metadata = model.contents().metadata;
+  const DataFile& file = inputs.data_for(model, args.data);
+  std::vector<mensura::DataFrame> ends;
+  for (const std::string& name : args.rows) {
+    const std::array row{row_called(name, file)};
+    ends.push_back(metadata.encoder
+                       ? file.frame().select(row)
+                       : mensura::DataFrame(select_rows(file.rows<double>(), row),
+                                            metadata.columns.empty() ? file.metadata().columns
+                                                                     : metadata.columns));
+  }
+  const mensura::Explanation found = ends.empty() ? model.explain(file, args.control)
+                                                  : model.explain(ends[0], ends[1], args.control);
+  const Result summary{{ends.empty() ? "typical_distance" : "distance", found.distance}};
+  if (output_extension(args) == ".svg") {
+    write_bar_chart(
+        output_path(args), found,
+        "Share of the squared distance" +
+            (ends.empty() ? "" : " between rows " + args.rows[0] + " and " + args.rows[1]));
+    return {summary};
+  }
+  return {summary, "columns", [=](const Write& write) {
+            for (const auto& [column, share] : found.shares) {
+              Line line{{"column", column}, {"share", share}};
+              for (const mensura::DataFrame& end : ends)
+                line.emplace_back(line.size() == 2 ? "first" : "second",
+                                  end.find(column) ? end.column(column)[0].text() : "");
+              write(line);
+            }
+          }};
 }
 
 Outcome plot(const Arguments& args, Inputs& inputs) {
-  // In double whatever the model's precision: a picture is small.
-  const auto model = mensura::load_with_metadata<double>(inputs.open(args.model));
-  DataFile& file = inputs.data_for(model, args.data);
-  const bool has_labels = file.has_labels() || !args.labels.empty();
-  const Labels labels = has_labels ? inputs.labels(file, args.labels)
-                                   : Labels(std::vector<std::string>(file.size(), "row"));
+  DataFile& file = inputs.data_for(inputs.model(), args.data);
+  Labels labels = labels_if_any(file, args, inputs);
+  if (labels.size() == 0) labels = Labels(std::vector<std::string>(file.size(), "row"));
   std::vector<std::string> names = labels.classes();
   std::ranges::replace(names, std::string(), "(no class)");
-  mensura::write_plot(output_path(args), model.metric, file.rows<double>(), labels.renamed(names));
-  return {Result{{"rows", file.size()}}};
+  with_metric(inputs.model(), [&]<Real S>(const AnyMetric<S>& metric) {
+    write_plot(output_path(args), metric, file.rows<S>(), labels.renamed(names));
+  });
+  return {{{"rows", file.size()}}};
 }
 
-Outcome info(const Arguments& args, Inputs& inputs) {
-  if (args.has_index) return index_info(args, inputs);
-  const auto model = mensura::load_with_metadata<double>(inputs.open(args.model));
-  const mensura::Bundle bundle = model.metric.to_bundle();
-  Result result{{"kind", bundle.text("kind")},
-                {"format_version", model.format_version},
-                {"precision", model.saved_in_double ? "double" : "float"},
-                {"inputs", model.metric.input_dimension()},
-                {"outputs", model.metric.output_dimension()}};
-  if (const auto* const curves = model.metric.get_if<mensura::Curvilinear<double>>()) {
-    result["degree"] = curves->degree();
-  }
-  if (bundle.contains("kernel.name")) result["kernel"] = bundle.text("kernel.name");
-  result["columns"] = model.metadata.columns;
-  result["notes"] = model.metadata.notes;
-  if (model.metadata.vote) result["vote"] = to_string(model.metadata.vote->rule);
-  if (model.metadata.encoder) result["encoder"] = describe(*model.metadata.encoder, args, inputs);
-  for (const auto& [name, array] : bundle.arrays()) {
-    if (!array.shape.empty()) result["arrays"].push_back({{"array", name}, {"shape", array.shape}});
-  }
-  return {result};
+Outcome cluster(const Arguments& args, Inputs& inputs) {
+  DataFile& file = inputs.data_for(inputs.model(), args.data);
+  const Labels labels = labels_if_any(file, args, inputs);
+  const std::vector<Index> judged = labels.rows_except({""});
+  const Labels truth = labels.select(judged);
+  if (!args.clusters && judged.empty())
+    throw mensura::OptionError("--clusters is required, since the rows have no classes to count");
+  const mensura::KMeans means{args.clusters.value_or(truth.class_count()), args.restarts};
+  return with_metric(inputs.model(), [&]<Real S>(const AnyMetric<S>& metric) -> Outcome {
+    const auto found = means.cluster(metric, file.rows<S>(), args.control);
+    Result result{
+        {"rows", file.size()}, {"clusters", found.centres.rows()}, {"inertia", found.inertia}};
+    if (!found.has_converged) inputs.warn("k-means had not converged when it ran out of steps");
+    if (const Labels clusters = found.labels.select(judged); !judged.empty()) {
+      result.update(
+          {{"normalized_mutual_information", normalized_mutual_information(clusters, truth)},
+           {"adjusted_mutual_information", adjusted_mutual_information(clusters, truth)},
+           {"adjusted_rand_index", adjusted_rand_index(clusters, truth)}});
+    }
+    return {
+        result, "assignments", [found, ids = inputs.ids(file, args.labels)](const Write& write) {
+          for (Index i = 0; i < found.labels.size(); ++i) {
+            Line line{
+                {"row", i}, {"cluster", found.labels.codes()[i]}, {"distance", found.distances[i]}};
+            if (ids.size() > 0) line.emplace_back("id", ids[i]);
+            write(line);
+          }
+        }};
+  });
+}
+
+Outcome duplicates(const Arguments& args, Inputs& inputs) {
+  const DataFile& file = inputs.data_for(inputs.model(), args.data);
+  return with_metric(inputs.model(), [&]<Real S>(const AnyMetric<S>& metric) -> Outcome {
+    auto pairs = pairs_within(metric, file.rows<S>(), args.distance, args.control);
+    const std::vector<std::vector<Index>> groups = connected_groups(pairs);
+    std::vector<Index> group_of(file.size(), -1);
+    for (Index group = 0; group < std::ssize(groups); ++group) {
+      for (const Index row : groups[group]) group_of[row] = group;
+    }
+    const Result result{{"rows", file.size()},
+                        {"groups", groups.size()},
+                        {"rows_in_groups", file.size() - std::ranges::count(group_of, -1)}};
+    const auto list = [pairs = std::move(pairs), group_of, ids = file.ids()](const Write& write) {
+      for (const auto& [first, second, distance] : pairs) {
+        Line line{{"first", first},
+                  {"second", second},
+                  {"distance", distance},
+                  {"group", group_of[first]}};
+        if (ids.size() > 0)
+          line.insert(line.end(), {{"first_id", ids[first]}, {"second_id", ids[second]}});
+        write(line);
+      }
+    };
+    return {result, "pairs", list, {"first", "second", "distance", "group"}};
+  });
+}
+
+}  // namespace
+
+void add_row_commands(CLI::App& app, Arguments& args) {
+  CommandOptions embed(app, args, "embed", cli::embed, "Map rows so that the metric is Euclidean");
+  embed.model();
+  embed.data("The rows");
+  embed.value("--as", args.side, "What the rows are; by default documents")
+      ->check(CLI::IsMember({"query", "document"}));
+  embed.output("the embeddings", ".npy, .csv or .tsv")->required();
+
+  CommandOptions explain(app, args, "explain", cli::explain,
+                         "Which columns matter, overall or between two rows");
+  explain.model();
+  explain.data("The rows");
+  explain.value("ROW", args.rows, "Two rows, numbered from 0, or with --id by id")->expected(2);
+  explain.output("a bar chart or the table", ".svg, .csv, .tsv or .json");
+
+  CommandOptions plot(app, args, "plot", cli::plot, "Draw rows before and after the metric");
+  plot.model();
+  plot.data("The rows");
+  plot.labels();
+  plot.output("the picture", ".svg")->required();
+
+  CommandOptions cluster(app, args, "cluster", cli::cluster, "Group rows by k-means under a model");
+  cluster.model();
+  cluster.data("The rows; if they have labels, the clusters are judged by them");
+  cluster.labels();
+  cluster.value("-k,--clusters", args.clusters, "How many; by default one for each class");
+  cluster.value("--restarts", args.restarts, "Runs to take the best of; by default 10");
+  cluster.output("each row's cluster");
+
+  CommandOptions duplicates(app, args, "duplicates", cli::duplicates,
+                            "Find all pairs of rows within a distance, and their groups");
+  duplicates.model();
+  duplicates.data("The rows");
+  duplicates.value("--distance", args.distance, "The greatest distance of a pair")->required();
+  duplicates.output("the pairs");
 }
 
 }  // namespace cli

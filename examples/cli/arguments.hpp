@@ -1,65 +1,25 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
+#include <mensura/mensura.hpp>
 
 namespace cli {
 
-using Count = std::optional<std::ptrdiff_t>;
+class Inputs;
+struct Outcome;
+
+using Count = std::optional<mensura::Index>;
 using Number = std::optional<double>;
 using Text = std::optional<std::string>;
-
-/// The options of the learners. Each learner takes those that it has.
-struct Settings {
-  Count dimensions;
-  Count curves;
-  std::optional<int> degree;
-  Text loss;
-  Text start;
-  Text warm_start;
-  Number lambda;
-  Number dropout;
-  Text kernel;
-  Number bandwidth;
-  Count landmarks;
-  Text landmark_choice;
-  Count rank;
-  Number ridge;
-  Text tag_form;
-  Count neighbours;
-  Count impostors;
-  Number shrinkage;
-  Number gamma;
-  Text prior;
-  Number noise;
-  Count steps;
-  Count batch_size;
-  Text scaling;
-  Number effort;
-  std::optional<bool> early_stopping;
-  Text goal;
-  std::optional<bool> query_only;
-  Count hard_negatives;
-  Number temperature;
-  std::optional<bool> diagonal;
-  Number prior_weight;
-  Number sparsity;
-  Number balance;
-  Count basis_size;
-
-  /// The flags of those that are set, for a message. Empty if none is.
-  [[nodiscard]] std::string flags() const;
-};
 
 /// The command line, parsed.
 struct Arguments {
   std::string command;
+  Outcome (*run)(const Arguments&, Inputs&) = nullptr;
+  bool takes_index = false;              ///< In place of MODEL and DATA.
+  std::vector<std::string> input_files;  ///< All that the command reads and must not overwrite.
+  std::string output_formats;            ///< Those that the command writes, by extension.
 
   std::string model;
-  bool has_index = false;  ///< `model` names an index file, and there is no `data`.
   std::string data;
   std::string queries;
   std::string output;
@@ -80,64 +40,47 @@ struct Arguments {
   std::string query_cameras;
   std::string head;
   std::string matrix;
+  std::string held_out;
+  std::string spread_rows;
 
-  Text label;
+  mensura::CsvOptions csv;
   Text target;
-  Text separator;
-  std::optional<bool> header;
-  std::vector<std::string> ignore;
-  Text id;
-  std::vector<std::string> unlabelled;
   std::vector<std::string> junk;
-  Text decimal;
-  Text quoting;
-  Count skip_lines;
-  Text format;
-  Text precision;
-
-  std::vector<std::string> categorical;
-  std::vector<std::string> types;
-  std::vector<std::string> missing;
-  std::optional<bool> day_first;
+  mensura::EncoderOptions encoder;
+  std::optional<mensura::Precision> precision;
 
   std::vector<std::string> methods;
   bool tune = false;
-  Settings settings;
-  Text vote;
-  bool balanced = false;
-  Number keep;
-  std::string held_out;
-  Number threshold;
-  bool probabilities = false;
-  Count shown_neighbours;
-  std::vector<std::string> rows;
-  Count k;
+  mensura::Record settings;  ///< The learners' options, by the library's names.
   Count folds;
-  std::ptrdiff_t top = 5;
+
+  std::optional<mensura::Vote::Rule> vote;
+  bool balanced = false;
+  Count k;
+  Number keep;
+  Number threshold;
+  mensura::PredictOptions predict{.neighbours = 0};
+  mensura::SearchOptions search;
+
+  std::vector<std::string> rows;
   double false_accept_rate = 0.01;
-  std::vector<std::ptrdiff_t> ks;
+  std::vector<mensura::Index> ks;
   Text side;
-  Count expand;
-  bool rerank = false;
   bool baseline = false;
   Count clusters;
-  std::ptrdiff_t restarts = 10;
+  mensura::Index restarts = 10;
   double distance = 0;
+  mensura::RefineOptions refine;
 
-  std::string rule;
-  Number strength;
-  bool keep_semidefinite = false;
-  bool flip = false;
-  bool cosine = false;
-  std::string spread_rows;
-
-  std::uint64_t seed = 0;
-  std::optional<int> threads;
+  mensura::Control control;
   bool json = false;
   bool progress = false;
 };
 
-/// Empty if the user asked for help, which has then been printed. Throws mensura::OptionError.
-std::optional<Arguments> parse_arguments(int argc, char** argv);
+inline constexpr std::array<std::pair<std::string_view, char>, 4> separator_names{
+    {{"tab", '\t'}, {"blanks", ' '}, {"comma", ','}, {"semicolon", ';'}}};
+
+/// The long flags of all commands, without their dashes.
+std::vector<std::string> all_flags();
 
 }  // namespace cli

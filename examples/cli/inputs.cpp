@@ -6,30 +6,6 @@ namespace {
 using mensura::FileFormat;
 using mensura::FileReport;
 
-template <class Choice>
-std::optional<Choice> choice_called(const Text& name, Choice last, const std::string& flag) {
-  if (!name) return std::nullopt;
-  std::string known;
-  for (int i = 0; i <= static_cast<int>(last); ++i) {
-    if (to_string(static_cast<Choice>(i)) == *name) return static_cast<Choice>(i);
-    known.append(i > 0 ? ", " : "").append(to_string(static_cast<Choice>(i)));
-  }
-  throw mensura::OptionError(flag + " is \"" + *name + "\"; it must be one of " + known);
-}
-
-constexpr std::array<std::pair<std::string_view, char>, 4> separator_names{
-    {{"tab", '\t'}, {"blanks", ' '}, {"comma", ','}, {"semicolon", ';'}}};
-
-char separator_called(const std::string& name) {
-  if (name.size() == 1) return name[0];
-  if (name == "\\t") return '\t';
-  for (const auto& [known, separator] : separator_names) {
-    if (known == name) return separator;
-  }
-  throw mensura::OptionError(
-      "--separator must be one character, or tab, blanks, comma or semicolon");
-}
-
 /// Each member that is no default, under the name of the flag that sets it.
 Result describe_layout(const FileReport& report) {
   const mensura::CsvOptions& layout = report.layout;
@@ -47,6 +23,7 @@ Result describe_layout(const FileReport& report) {
   if (layout.decimal == ',') result["decimal"] = ",";
   if (layout.quoting && layout.quoting != mensura::Quoting::doubled)
     result["quoting"] = to_string(*layout.quoting);
+  if (layout.encoding) result["encoding"] = *layout.encoding;
   if (layout.label) result["label"] = *layout.label;
   if (layout.id) result["id"] = *layout.id;
   if (!layout.ignore.empty()) result["ignore"] = layout.ignore;
@@ -57,39 +34,40 @@ bool is_place(const std::string& name) { return name.starts_with("column "); }
 
 }  // namespace
 
-SplitPath split_path(const std::string& path) {
+std::pair<std::string, Text> split_path(const std::string& path) {
   const std::size_t colon = path.rfind(':');
   std::error_code unknown;
-  if (colon == std::string::npos || std::filesystem::exists(path, unknown)) return {path};
-  const std::string file = path.substr(0, colon);
-  return std::filesystem::exists(file, unknown) ? SplitPath{file, path.substr(colon + 1)}
-                                                : SplitPath{path};
+  if (colon == std::string::npos || std::filesystem::exists(path, unknown) ||
+      !std::filesystem::exists(path.substr(0, colon), unknown))
+    return {path, {}};
+  return {path.substr(0, colon), path.substr(colon + 1)};
 }
 
 const mensura::InputFile& Inputs::open(const std::string& path) {
-  const std::string file = split_path(path).file;
+  const std::string file = split_path(path).first;
   return files_.try_emplace(file, file).first->second;
 }
 
+const Model& Inputs::model() {
+  const auto precision = args_.command == "info" ? std::nullopt : args_.precision;
+  if (!model_) model_ = Model::load(open(args_.model), precision, args_.control);
+  return *model_;
+}
+
 mensura::CsvOptions Inputs::options_for(const std::string& path, bool is_data) const {
-  mensura::CsvOptions options{
-      .ignore = args_.ignore,
-      .id = args_.id,
-      .unlabelled = args_.unlabelled,
-      .quoting = choice_called(args_.quoting, mensura::Quoting::none, "--quoting"),
-      .array = split_path(path).array};
-  if (args_.decimal) options.decimal = args_.decimal->front();
-  if (is_data) {
-    options.label = args_.target ? args_.target : args_.label;
-    if (args_.separator) options.separator = separator_called(*args_.separator);
-    options.header = args_.header;
-    options.skip_lines = args_.skip_lines;
-    options.format = choice_called(args_.format, FileFormat::bvecs, "--format");
-  } else {
-    std::erase_if(options.ignore, is_place);
-    if (options.id && is_place(*options.id)) options.id.reset();
-  }
-  return options;
+  mensura::CsvOptions options = args_.csv;
+  options.array = split_path(path).second;
+  if (args_.target) options.label = args_.target;
+  if (is_data) return options;
+  std::erase_if(options.ignore, is_place);
+  if (options.id && is_place(*options.id)) options.id.reset();
+  return {.ignore = options.ignore,
+          .id = options.id,
+          .unlabelled = options.unlabelled,
+          .decimal = options.decimal,
+          .quoting = options.quoting,
+          .array = options.array,
+          .encoding = options.encoding};
 }
 
 DataFile& Inputs::data(const std::string& path) {
@@ -97,16 +75,24 @@ DataFile& Inputs::data(const std::string& path) {
   const bool is_data = data_.size() == 1 && path == args_.data;
   if (!is_data && path != args_.queries) return file;
   if (const std::string& ids = is_data ? args_.ids : args_.query_ids; !ids.empty())
-    file.set_ids(take(read_labels(open(ids), file, {.unlabelled = {""}})));
-  if (args_.id && !file.has_ids() && args_.queries.empty() && args_.labels.empty())
-    throw mensura::FileError(file.report().name + ": has no column \"" + *args_.id +
+    file.set_ids(
+        take(read_labels(open(ids), file, {.unlabelled = {""}, .encoding = args_.csv.encoding})));
+  if (args_.csv.id && !file.has_ids() && args_.queries.empty() && args_.labels.empty())
+    throw mensura::FileError(file.report().name + ": has no column \"" + *args_.csv.id +
                              "\", which --id names");
+  return file;
+}
+
+DataFile& Inputs::data_for(const Model& model, const std::string& path) {
+  DataFile& file = data(path);
+  for (const mensura::Warning& warning : model.check(&file, args_.control)) warn(warning.message);
   return file;
 }
 
 Labels Inputs::labels(DataFile& data, const std::string& path) {
   mensura::CsvOptions options = options_for(path, false);
-  if (args_.label && !(is_place(*args_.label) && data.has_labels())) options.label = args_.label;
+  if (args_.csv.label && !(is_place(*args_.csv.label) && data.has_labels()))
+    options.label = args_.csv.label;
   Labels labels = path.empty() ? data.labels() : take(read_labels(open(path), data, options));
   for (const std::string& value : args_.junk) {
     if (std::ssize(labels.rows_except({value})) < labels.size()) junk_found_.insert(value);
@@ -114,76 +100,34 @@ Labels Inputs::labels(DataFile& data, const std::string& path) {
   return labels;
 }
 
+mensura::Supervision Inputs::supervision(DataFile& data) {
+  if (!args_.labels.empty()) return labels(data, args_.labels);
+  if (!args_.tags.empty()) return read(mensura::read_tags, args_.tags, data);
+  if (!args_.targets.empty()) return read(mensura::read_targets, args_.targets, data);
+  if (!args_.pairs.empty()) return read(mensura::read_pairs, args_.pairs, data);
+  if (!args_.triplets.empty()) return read(mensura::read_triplets, args_.triplets, data);
+  if (!args_.quadruplets.empty()) return read(mensura::read_quadruplets, args_.quadruplets, data);
+  return {};
+}
+
 Labels Inputs::ids(const DataFile& data, const std::string& labels_path) {
-  if (data.has_ids() || !args_.id || labels_path.empty()) return data.ids();
+  if (data.has_ids() || !args_.csv.id || labels_path.empty()) return data.ids();
   mensura::CsvOptions options = options_for(labels_path, false);
   if (!read_labels(open(labels_path), data, options).report.layout.id) return {};
-  options.label = args_.id;
+  options.label = args_.csv.id;
   options.unlabelled = {""};
   auto [ids, report] = read_labels(open(labels_path), data, options);
   report.layout.label.reset();
   return take<Labels>({ids, report});
 }
 
-Labels Inputs::cameras(const DataFile& data, const std::string& path) {
-  return take(read_cameras(open(path), data, options_for(path, false)));
-}
-
-mensura::Tags Inputs::tags(const DataFile& data, const std::string& path) {
-  return take(read_tags(open(path), data, options_for(path, false)));
-}
-
-mensura::KnownTargets Inputs::targets(DataFile& data, const std::string& path) {
-  if (path.empty()) return data.targets();
-  return {all_rows(data.size()), take(read_targets(open(path), data, options_for(path, false)))};
-}
-
-mensura::Pairs Inputs::pairs(const DataFile& data) {
-  return take(read_pairs(open(args_.pairs), data, options_for(args_.pairs, false)));
-}
-
-mensura::Triplets Inputs::triplets(const DataFile& data) {
-  return take(read_triplets(open(args_.triplets), data, options_for(args_.triplets, false)));
-}
-
-mensura::Quadruplets Inputs::quadruplets(const DataFile& data) {
-  return take(
-      read_quadruplets(open(args_.quadruplets), data, options_for(args_.quadruplets, false)));
-}
-
 mensura::Matches Inputs::matches(const DataFile& queries, const DataFile& documents) {
   mensura::Matches all = args_.matches.empty()
                              ? mensura::Matches::one_to_one(queries.size(), documents.size())
-                             : take(read_matches(open(args_.matches), queries, documents,
-                                                 options_for(args_.matches, false)));
+                             : read(mensura::read_matches, args_.matches, queries, documents);
   if (args_.groups.empty()) return all;
-  return all.with_groups(
-      take(read_labels(open(args_.groups), queries, options_for(args_.groups, false))));
-}
-
-Matrix<double> Inputs::matrix(const std::string& path) {
-  return take(mensura::read_matrix<double>(open(path), options_for(path, false)));
-}
-
-std::optional<mensura::EncoderOptions> Inputs::encoder_options() const {
-  using mensura::ColumnType;
-  mensura::EncoderOptions options{.missing = args_.missing, .day_first = args_.day_first};
-  for (const std::string& name : args_.categorical) options.types[name] = ColumnType::category;
-  for (const std::string& entry : args_.types) {
-    const std::size_t sign = entry.rfind('=');
-    if (sign == std::string::npos)
-      throw mensura::OptionError("--type is \"" + entry + "\"; it must be COLUMN=TYPE");
-    options.types[entry.substr(0, sign)] =
-        choice_called(entry.substr(sign + 1), ColumnType::text, "--type").value_or(ColumnType{});
-  }
-  if (options.types.empty() && options.missing.empty() && !options.day_first) return std::nullopt;
-  return options;
-}
-
-std::vector<Index> Inputs::rows_with_class(const Labels& labels) const {
-  std::vector<std::string> others = args_.junk;
-  others.emplace_back();
-  return labels.rows_except(others);
+  const mensura::CsvOptions options = options_for(args_.groups, false);
+  return all.with_groups(take(read_labels(open(args_.groups), queries, options)));
 }
 
 std::string Inputs::doubts() const {
@@ -225,28 +169,32 @@ void Inputs::describe(Result& summary) const {
   const auto check = [&](const char* flag, const char* what, const std::vector<std::string>& names,
                          const std::set<std::string>& found) {
     for (const std::string& name : names) {
-      if (!name.empty() && !found.contains(name))
-        warnings.push_back(
-            as_message(flag + (" names \"" + name) + "\", but no file has such a " + what));
+      const std::string text = flag + (" names \"" + name) + "\", but no file has such a " + what;
+      if (!name.empty() && !found.contains(name)) warnings.push_back(as_message(text));
     }
   };
-  check("--ignore", "column", args_.ignore, columns);
-  check("--label", "column", {args_.label.value_or("")}, columns);
+  check("--ignore", "column", args_.csv.ignore, columns);
+  check("--label", "column", {args_.csv.label.value_or("")}, columns);
   check("--target", "column", {args_.target.value_or("")}, columns);
-  check("--id", "column", {args_.id.value_or("")}, columns);
-  check("--unlabelled", "label in use", args_.unlabelled, unlabelled);
+  check("--id", "column", {args_.csv.id.value_or("")}, columns);
+  check("--unlabelled", "label in use", args_.csv.unlabelled, unlabelled);
   check("--junk", "label in use", args_.junk, junk_found_);
   for (const std::string& warning : warnings_) add_new(warnings, as_message(warning));
   if (!warnings.empty() || summary.contains("warnings")) summary["warnings"] = warnings;
 }
 
-mensura::Vote vote_from(const Arguments& args, const std::optional<mensura::Vote>& remembered) {
-  mensura::Vote vote = remembered.value_or(mensura::Vote{});
-  const auto rule = choice_called(args.vote, mensura::Vote::Rule::centroid, "--vote");
-  if (rule && rule != vote.rule) vote = {*rule};
+std::optional<mensura::Vote> vote_from(const Arguments& args, mensura::Vote vote) {
+  if (args.vote && args.vote != vote.rule) vote = {*args.vote};
   if (args.k) vote.k = args.k;
   if (args.balanced) vote.balanced = true;
-  return vote;
+  return args.vote || args.k || args.balanced ? std::optional(vote) : std::nullopt;
+}
+
+Result describe(const std::vector<mensura::EncodedColumn>& columns) {
+  Result lines;
+  for (const mensura::EncodedColumn& each : columns)
+    lines.push_back({{"column", each.name}, {"type", to_string(each.type)}, {"width", each.width}});
+  return lines;
 }
 
 }  // namespace cli

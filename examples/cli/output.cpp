@@ -1,12 +1,8 @@
 #include "output.hpp"
 
-#include <algorithm>
 #include <iomanip>
 #include <iostream>
-#include <map>
 #include <sstream>
-
-#include <mensura/io/csv.hpp>
 
 #include "inputs.hpp"
 #include "platform.hpp"
@@ -32,7 +28,8 @@ std::string as_json(const Result& value, int indent = -1) {
 
 std::string for_people(const Result& value) {  // NOLINT(misc-no-recursion): results are shallow
   if (value.is_string()) return printable(value.get<std::string>());
-  if (value.is_number_float()) return as_text(value.get<double>());
+  if (value.is_number_float())
+    return (std::ostringstream() << std::setprecision(4) << value.get<double>()).str();
   if (value.empty()) return "-";
   if (!value.is_structured()) return value.dump();
   std::string text;
@@ -43,13 +40,27 @@ std::string for_people(const Result& value) {  // NOLINT(misc-no-recursion): res
   return text;
 }
 
+/// Calls `write(cells)` for the header, and then for each line.
+void for_each_line(const Outcome& outcome,
+                   const std::function<void(const std::vector<Result>&)>& write) {
+  std::vector<Result> cells;
+  outcome.make_lines([&](const Line& line) {
+    const bool is_first = cells.empty();
+    cells.resize(line.size());
+    if (is_first) {
+      std::ranges::transform(line, cells.begin(), &Line::value_type::first);
+      write(cells);
+    }
+    std::ranges::transform(line, cells.begin(), &Line::value_type::second);
+    write(cells);
+  });
+  if (cells.empty()) write({outcome.columns.begin(), outcome.columns.end()});
+}
+
 /// Columns are as wide as the lines so far need, which are printed some thousands at a time.
-void print_table(std::ostream& out, const Listing& listing) {
-  std::vector<std::vector<std::string>> lines(1);
-  for (const std::string& column : listing.columns)
-    lines[0].push_back(column.find(' ') == std::string::npos ? as_words(column)
-                                                             : printable(column));
-  std::vector<std::size_t> widths(listing.columns.size());
+void print_table(std::ostream& out, const Outcome& outcome) {
+  std::vector<std::vector<std::string>> lines;
+  std::vector<std::size_t> widths;
   const auto flush = [&] {
     for (const auto& line : lines) {
       for (std::size_t j = 0; j < line.size(); ++j) widths[j] = std::max(widths[j], line[j].size());
@@ -61,39 +72,37 @@ void print_table(std::ostream& out, const Listing& listing) {
     }
     lines.clear();
   };
-  listing.make_lines([&](const Listing::Line& line) {
+  for_each_line(outcome, [&](const std::vector<Result>& cells) {
     if (lines.size() == 4096) flush();
     lines.emplace_back();
-    for (const Result& value : line) lines.back().push_back(for_people(value));
+    for (const Result& cell : cells) {
+      const std::string text = for_people(cell);
+      lines.back().push_back(widths.empty() && text.find(' ') == std::string::npos ? as_words(text)
+                                                                                   : text);
+    }
+    widths.resize(cells.size());
   });
   flush();
-}
-
-Listing as_listing(const Result& objects) {
-  Listing listing;
-  for (const auto& item : objects.front().items()) listing.columns.push_back(item.key());
-  listing.make_lines = [&objects](const Listing::Write& write) {
-    for (const Result& object : objects) write(Listing::Line(object.begin(), object.end()));
-  };
-  return listing;
 }
 
 void print_summary(std::ostream& out, const Result& summary) {
   for (const auto& item : summary.items()) {
     const Result& value = item.value();
-    if (value.empty() || item.key() == "choices") continue;
-    if (item.key() == "chosen") {  // With the words in place of their numbers.
-      Result chosen = value;
-      chosen.update(summary.value("choices", Result::object()));
-      out << "chosen: " << for_people(chosen) << '\n';
-    } else if (item.key() == "warnings") {
+    if (value.empty()) continue;
+    if (item.key() == "warnings") {
       for (const Result& warning : value) out << "warning: " << for_people(warning) << '\n';
     } else if (item.key() == "report") {
       for (const Result& note : value) out << for_people(note) << '\n';
     } else if (item.key() == "layout") {
       for (const Result& file : value) out << "read: " << for_people(file) << '\n';
     } else if (value.is_array() && value.front().is_object()) {
-      print_table(out, as_listing(value));
+      const auto make_lines = [&](const Write& write) {
+        for (const Result& object : value) {
+          const auto& members = object.get_ref<const Result::object_t&>();
+          write(Line(members.begin(), members.end()));
+        }
+      };
+      print_table(out, {.summary = {}, .make_lines = make_lines});
     } else {
       out << as_words(item.key()) << ": " << for_people(value) << '\n';
     }
@@ -101,27 +110,25 @@ void print_summary(std::ostream& out, const Result& summary) {
 }
 
 /// An array of objects, whose lines begin with `margin`.
-void write_json(std::ostream& out, const Listing& listing, const std::string& margin) {
+void write_json(std::ostream& out, const Outcome& outcome, const std::string& margin) {
   const char* before = "[\n";
-  listing.make_lines([&](const Listing::Line& line) {
+  outcome.make_lines([&](const Line& line) {
     out << std::exchange(before, ",\n") << margin << "  {";
     for (std::size_t j = 0; j < line.size(); ++j)
-      out << (j > 0 ? ",\n" : "\n") << margin << "    " << as_json(listing.columns[j]) << ": "
-          << as_json(line[j]);
+      out << (j > 0 ? ",\n" : "\n") << margin << "    " << as_json(line[j].first) << ": "
+          << as_json(line[j].second);
     out << '\n' << margin << "  }";
   });
   out << (before[0] == '[' ? "[]" : '\n' + margin + ']');
 }
 
-void write_delimited(std::ostream& out, const Listing& listing, char separator) {
-  const auto write = [&](const Listing::Line& line) {
+void write_delimited(std::ostream& out, const Outcome& outcome, char separator) {
+  for_each_line(outcome, [&](const std::vector<Result>& line) {
     for (std::size_t j = 0; j < line.size(); ++j) {
       out << (line[j].is_string() ? mensura::csv_cell(line[j].get<std::string>()) : line[j].dump())
           << (j + 1 < line.size() ? separator : '\n');
     }
-  };
-  write(Listing::Line(listing.columns.begin(), listing.columns.end()));
-  listing.make_lines(write);
+  });
 }
 
 }  // namespace
@@ -133,21 +140,15 @@ std::string as_message(std::string text) {
       if (std::ranges::count(text.substr(0, at), '"') % 2 == 0) text.replace(at, phrase.size(), by);
     }
   };
-  for (const std::string name : {"label", "separator", "header", "ignore", "id", "unlabelled",
-                                 "decimal", "quoting", "format", "missing"})
-    replace("the " + name + " option", "--" + name);
   replace("the types option", "--categorical or --type");
-  replace("the day_first option", "--day-first");
-  replace("the skip_lines option", "--skip-lines");
   replace("the array option", "the path, as FILE:ARRAY");
   replace("left out as unlabelled", "left out with --unlabelled");
+  for (const std::string& flag : all_flags()) {
+    std::string name = flag;
+    std::ranges::replace(name, '-', '_');
+    replace("the " + name + " option", "--" + flag);
+  }
   return printable(text);
-}
-
-std::string as_text(double value) {
-  std::ostringstream text;
-  text << std::setprecision(4) << value;
-  return text.str();
 }
 
 std::string output_extension(const Arguments& args) {
@@ -162,78 +163,60 @@ std::string output_path(const Arguments& args) {
 
 void check_output(const Arguments& args) {
   if (args.output.empty()) return;
-  // A model or index file may have any name, and so may text, unless that promises another format.
-  const std::map<std::string, std::string> written{
-      {"embed", ".npy, .csv or .tsv"},          {"plot", ".svg"},
-      {"explain", ".svg, .csv, .tsv or .json"}, {"predict", ".csv, .tsv or .json"},
-      {"classify", ".csv, .tsv or .json"},      {"annotate", ".csv, .tsv or .json"},
-      {"search", ".csv, .tsv or .json"},        {"cluster", ".csv, .tsv or .json"},
-      {"duplicates", ".csv, .tsv or .json"}};
+  // Text may have any name, unless that promises another format.
   const std::string formats =
       " .arff .bvecs .csv .feather .fvecs .gz .h5 .ivecs .jpeg .jpg .json .jsonl .mat .npy .npz "
       ".parquet .pdf .pkl .png .pt .svg .tsv .xls .xlsx .zip ";
   const std::string extension = output_extension(args);
-  const auto own = written.find(args.command);
-  if (own != written.end() && formats.find(' ' + extension + ' ') != std::string::npos &&
-      own->second.find(extension) == std::string::npos)
-    throw mensura::OptionError(args.output + ": " + args.command + " writes " + own->second +
-                               ", not " + extension);
+  if (const std::string& own = args.output_formats;
+      own.starts_with('.') && formats.find(' ' + extension + ' ') != std::string::npos &&
+      own.find(extension) == std::string::npos)
+    throw mensura::OptionError(args.output + ": " + args.command + " writes " + own + ", not " +
+                               extension);
 
-  // Only a model that training goes on from may be replaced: by its own continuation.
   std::vector<std::filesystem::path> inputs;
-  for (const std::string& name : {args.model,
-                                  args.data,
-                                  args.queries,
-                                  args.labels,
-                                  args.query_labels,
-                                  args.pairs,
-                                  args.triplets,
-                                  args.quadruplets,
-                                  args.tags,
-                                  args.query_tags,
-                                  args.targets,
-                                  args.query_targets,
-                                  args.cameras,
-                                  args.query_cameras,
-                                  args.head,
-                                  args.matrix,
-                                  args.matches,
-                                  args.groups,
-                                  args.ids,
-                                  args.query_ids,
-                                  args.spread_rows,
-                                  args.held_out,
-                                  args.settings.prior.value_or("")}) {
-    inputs.emplace_back(split_path(name).file);
-  }
+  for (const std::string& name : args.input_files) inputs.emplace_back(split_path(name).first);
   mensura::check_output(output_path(args), inputs);
 }
 
 void deliver(const Outcome& outcome, const Arguments& args) {
-  const auto& [summary, listing] = outcome;
-  if (listing && !args.output.empty()) {
+  if (outcome.make_lines && !args.output.empty()) {
     mensura::write_file(output_path(args), [&](std::ostream& out) {
       const std::string extension = output_extension(args);
       if (extension == ".json") {
-        write_json(out, *listing, "");
+        write_json(out, outcome, "");
         out << '\n';
       } else {
-        write_delimited(out, *listing, extension == ".tsv" ? '\t' : ',');
+        write_delimited(out, outcome, extension == ".tsv" ? '\t' : ',');
       }
     });
   }
+
   std::ostream& out = output_path(args) == standard_output ? std::cerr : std::cout;
-  const bool prints_listing = listing && args.output.empty();
-  if (!args.json) {
-    print_summary(out, summary);
-    if (prints_listing) print_table(out, *listing);
-  } else if (prints_listing) {
-    const std::string object = as_json(summary, 2);
-    out << object.substr(0, object.rfind('\n')) << ",\n  \"" << listing->name << "\": ";
-    write_json(out, *listing, "  ");
+  const bool prints_table = outcome.make_lines && args.output.empty();
+  // The summary waits for the first line, so that nothing is printed before a refusal.
+  bool is_begun = false;
+  const auto begin = [&] {
+    if (std::exchange(is_begun, true)) return;
+    if (!args.json) return print_summary(out, outcome.summary);
+    const std::string object = as_json(outcome.summary, 2);
+    out << (prints_table ? object.substr(0, object.rfind('\n')) + ",\n  \"" + outcome.table + "\": "
+                         : object + '\n');
+  };
+  const auto make_lines = [&](const Write& write) {
+    outcome.make_lines([&](const Line& line) {
+      begin();
+      write(line);
+    });
+    begin();
+  };
+  if (!prints_table) {
+    begin();
+  } else if (args.json) {
+    write_json(out, {.summary = {}, .make_lines = make_lines}, "  ");
     out << "\n}\n";
   } else {
-    out << as_json(summary, 2) << '\n';
+    print_table(out, {.summary = {}, .make_lines = make_lines, .columns = outcome.columns});
   }
   if (!out.flush()) throw mensura::FileError("the standard output cannot be written");
 }

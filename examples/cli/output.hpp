@@ -1,10 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include <nlohmann/json.hpp>
 
 #include "arguments.hpp"
@@ -14,28 +9,26 @@ namespace cli {
 /// Members for a command's summary. An array of objects is a table.
 using Result = nlohmann::ordered_json;
 
-/// A table that may be too long to hold. Its lines are made as they are written.
-struct Listing {
-  using Line = std::vector<Result>;
-  using Write = std::function<void(const Line&)>;
+/// The cells of a table's line, each with its column's name.
+using Line = std::vector<std::pair<std::string, Result>>;
+using Write = std::function<void(const Line&)>;
 
-  std::string name;
-  std::vector<std::string> columns;
-  std::function<void(const Write&)> make_lines;
-};
-
-/// What a command has to say.
+/// What a command has to say: a summary, and perhaps a table whose lines are made as they are
+/// written.
 struct Outcome {
   Result summary;
-  std::optional<Listing> listing{};
+  std::string table{};
+  std::function<void(const Write&)> make_lines{};
+  std::vector<std::string> columns{};  ///< The header, if there turn out to be no lines.
 };
+
+inline Result or_null(const Number& value, double factor = 1) {
+  return value ? Result(factor * *value) : Result();
+}
 
 /// `text` on one line, with nothing that a terminal would obey, and the library's options by their
 /// flags.
 std::string as_message(std::string text);
-
-/// A number with a few digits.
-std::string as_text(double value);
 
 /// That of the output file, in lower case.
 std::string output_extension(const Arguments& args);

@@ -1,16 +1,9 @@
-#include <mensura/refine/choice.hpp>
-
-#include "commands.hpp"
-#include "progress_bar.hpp"
+#include "command_options.hpp"
 
 namespace cli {
 namespace {
 
-using mensura::Mahalanobis;
-using mensura::Refinement;
-
 Result describe(const char* stage, const mensura::MatrixSummary& matrix, bool with_spectrum) {
-  const auto or_null = [](const Number& value) { return value ? Result(*value) : Result(); };
   Result result{{"matrix", stage},
                 {"trace", matrix.trace},
                 {"frobenius_norm", matrix.frobenius_norm},
@@ -23,99 +16,81 @@ Result describe(const char* stage, const mensura::MatrixSummary& matrix, bool wi
   return result;
 }
 
-Result describe(const Refinement& how) {
+Result describe(const mensura::Refinement& how) {
   return {{"rule", how.strength > 0 ? to_string(how.rule) : "unchanged"},
           {"strength", how.strength}};
 }
 
-/// The candidates that the rule and strength on the command line leave open.
-std::vector<Refinement> candidates_for(const Arguments& args) {
-  std::vector<Refinement> candidates = mensura::refinement_candidates();
-  std::erase_if(candidates, [&](const Refinement& each) {
-    return args.rule == "auto" ? args.flip && each.flip
-                               : to_string(each.rule) != args.rule || each.flip;
-  });
-  if (args.strength || args.data.empty()) {
-    for (Refinement& each : candidates)
-      each.strength = args.strength.value_or(Refinement{}.strength);
-    candidates.erase(std::ranges::unique(candidates).begin(), candidates.end());
-  }
-  for (Refinement& each : candidates) {
-    each.keep_semidefinite = args.keep_semidefinite;
-    each.flip = each.flip || args.flip;
-  }
-  return candidates;
+/// MODEL, or one of --head or --matrix.
+Model model_from(const Arguments& args, Inputs& inputs) {
+  if (!args.model.empty()) return inputs.model();
+  if ((args.head + args.matrix).empty())
+    throw mensura::OptionError("refine needs MODEL, --head or --matrix");
+  const auto values = inputs.read(mensura::read_matrix<double>, args.head + args.matrix);
+  const auto in_precision = [&]<Real S>(S) {
+    using Linear = mensura::Mahalanobis<S>;
+    return Model(AnyMetric<S>(args.head.empty() ? Linear::from_matrix(values)
+                                                : Linear::from_factor(values)));
+  };
+  return args.precision == mensura::Precision::float64 ? in_precision(0.0) : in_precision(0.0F);
 }
 
-template <Real S>
-Result refine_model(const mensura::ModelFile<S>& model, const Arguments& args, Inputs& inputs) {
-  using Any = mensura::AnyMetric<S>;
-  const bool adds_cosine =
-      args.cosine && model.metric.template get_if<mensura::Normalized<Any>>() == nullptr;
-  const Any metric = adds_cosine ? Any(mensura::Normalized<Any>(model.metric)) : model.metric;
-  const ProgressBar bar(args, "refine");
-  const std::vector<Refinement> candidates = candidates_for(args);
-  const auto finish = [&](const auto& refined, const Refinement& how) {
-    mensura::Metadata metadata = model.metadata;
-    if (metadata.vote && (how.strength > 0 || adds_cosine))
-      metadata.vote = {metadata.vote->rule};  // Distances change.
-    mensura::save(refined.metric, output_path(args), metadata);
-    const mensura::RefinementReport& report = refined.report;
-    Result result = describe(how);
-    if (report.stretch) {
-      result.update({{"stretch", *report.stretch}, {"measured_on", report.stretch_source}});
-      return result;
-    }
-    result.update({{"flip", how.flip},
+Outcome refine(const Arguments& args, Inputs& inputs) {
+  if (!args.refine.rule && args.data.empty())
+    throw mensura::OptionError("--rule auto needs rows of held-out classes; give --validate");
+  const Model model = model_from(args, inputs);
+  mensura::RefineOptions options = args.refine;
+  options.junk = args.junk;
+  if (const std::string path = args.data + args.spread_rows; !path.empty()) {
+    DataFile& file = inputs.data_for(model, path);
+    options.rows = &file;
+    if (!args.data.empty()) options.labels = inputs.labels(file, args.labels);
+  }
+  const auto [refined, report, trials, best] = mensura::refine(model, options, args.control);
+  refined.save(output_path(args));
+
+  Result result = describe(trials[best].refinement);
+  if (report.stretch) {
+    result.update({{"stretch", *report.stretch}, {"measured_on", report.stretch_source}});
+  } else {
+    result.update({{"flip", trials[best].refinement.flip},
                    {"clipped_eigenvalues", report.clipped_eigenvalues},
                    {"matrices",
                     {describe("before", report.before, args.json),
                      describe("after", report.after, args.json)}}});
-    return result;
-  };
-  const Refinement& first = candidates.front();
-  if (!args.spread_rows.empty())
-    return finish(first.apply(metric, inputs.data_for(model, args.spread_rows).template rows<S>(),
-                              bar.control()),
-                  first);
-  if (args.data.empty()) return finish(first.apply(metric, bar.control()), first);
-
-  DataFile& file = inputs.data_for(model, args.data);
-  const auto choice = mensura::choose_refinement(
-      metric, file.rows<S>(), inputs.labels(file, args.labels),
-      {.candidates = candidates, .retrieval = {.junk = args.junk, .unlabelled = {""}}},
-      bar.control());
-  if (choice.trials.size() == 1)
-    throw mensura::OptionError(
-        "the " + args.rule +
-        " rule needs a Mahalanobis metric; other models take the identity rule");
-  Result result = finish(choice, choice.trials[choice.best].refinement);
-  for (const auto& [how, scores] : choice.trials) {
-    result["sweep"]
-        .emplace_back(describe(how))
-        .update({{"map_at_r", scores.map_at_r},
-                 {"precision_at_1", scores.precision_at_1},
-                 {"flip", how.flip}});
   }
-  return result;
+  if (!options.labels) return {result};
+  for (const auto& [how, scores] : trials) {
+    Result& line = result["sweep"].emplace_back(describe(how));
+    line.update({{"map_at_r", scores.map_at_r}, {"precision_at_1", scores.precision_at_1}});
+    line["flip"] = how.flip;
+  }
+  return {result};
 }
 
 }  // namespace
 
-Outcome refine(const Arguments& args, Inputs& inputs) {
-  if (args.rule == "auto" && args.data.empty())
-    throw mensura::OptionError("--rule auto needs rows of held-out classes; give --validate");
-  if (!args.model.empty())
-    return with_model(args, inputs, [&](const auto& model) {
-      return Outcome{refine_model(model, args, inputs)};
-    });
-  if (args.head.empty() && args.matrix.empty())
-    throw mensura::OptionError("refine needs MODEL, --head or --matrix");
-  return in_precision(args, false, [&]<Real S>(S) {
-    const auto metric = args.head.empty() ? Mahalanobis<S>::from_matrix(inputs.matrix(args.matrix))
-                                          : Mahalanobis<S>::from_factor(inputs.matrix(args.head));
-    return Outcome{refine_model<S>({metric, {}}, args, inputs)};
-  });
+void add_refine_command(CLI::App& app, Arguments& args) {
+  CommandOptions refine(app, args, "refine", cli::refine, "Refine a model for unseen classes");
+  refine.file("MODEL", args.model, "A model file");
+  refine.file("--head", args.head, "Or a linear layer's weights, outputs x inputs")
+      ->excludes("MODEL");
+  refine.file("--matrix", args.matrix, "Or a matrix M")->excludes("MODEL", "--head");
+  const auto set_rule = [&rule = args.refine.rule](const std::string& name) {
+    if (name != "auto") rule = choice_called(name, mensura::Refinement::Rule::diagonal, "--rule");
+  };
+  refine.each("--rule", "identity, diagonal, random or auto", set_rule)->required();
+  refine.value("--strength", args.refine.strength,
+               "From 0 to 1; by default the best on --validate, else 0.5");
+  refine.flag("--keep-semidefinite", args.refine.keep_semidefinite, "Limit the diagonal rule");
+  refine.flag("--cosine", args.refine.cosine, "Compare by cosine");
+  refine.data("Rows of held-out classes", "--validate");
+  refine.labels_with_junk();
+  refine.flag("--flip", args.refine.flip, "Negative eigenvalues change sign, and do not become 0");
+  refine
+      .file("--rows", args.spread_rows, "For a model with no matrix: rows like its training rows")
+      ->excludes("--validate");
+  refine.output("the model", "any name")->required();
 }
 
 }  // namespace cli

@@ -77,7 +77,7 @@ class Files(ProgramTest):
         self.table("meta.csv", "file,pid,camera", range(150), self.y, [0] * 150)
         line = "evaluate m.npz x.npy --labels meta.csv"
         expected = self.result("evaluate m.npz x.npy --labels y.npy")["map"]
-        for options in ["--label pid", "--ignore file camera"]:
+        for options in ["--label pid", "--ignore file,camera"]:
             found = self.result(f"{line} {options}")
             self.assertEqual((found["map"], found.get("warnings")), (expected, None))
         self.assertIn('"camera", was taken', self.warnings(line))
@@ -87,8 +87,8 @@ class Files(ProgramTest):
         self.assertIn('"no"', self.warnings("fit x.npy --method pca --label no -o p.npz"))
         self.refused("fit IRIS --method pca --label no -o p.npz", '"no"')
         self.refused("fit IRIS --id no -o p.npz", '"no"')
-        self.refused("fit IRIS --method lfda --gamma 2 --rank 3 -o p.npz", "--rank, --gamma")
-        self.assertIn("--gamma", self.warnings("compare IRIS --methods lfda rca --gamma 2"))
+        self.refused("fit IRIS --method lfda --gamma 2 --rank 3 -o p.npz", "--gamma, --rank")
+        self.assertIn("--gamma", self.warnings("compare IRIS --methods lfda,rca --gamma 2"))
 
     def test_a_named_label_or_target_is_not_swapped_for_the_one_trained_on(self):
         size = np.arange(150) % 2 * 100

@@ -78,7 +78,7 @@ class IndexTest(ProgramTest):
         self.refused("search i.npz wide.npy", "7 columns")
         self.refused("search i.npz known.csv new.csv", "takes the place of")
         self.refused("classify i.npz", "QUERIES is required")
-        self.refused("embed i.npz new.csv -o e.npy", "is an index file")
+        self.refused("fit i.npz -o m2.npz", "is an index file")
         self.refused("index m.npz twice.csv --id name -o i.npz", '"a"')
         self.assertEqual((self.folder / "i.npz").read_bytes(), whole)
 

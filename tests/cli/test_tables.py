@@ -138,9 +138,23 @@ class Tables(ProgramTest):
         found = self.result("classify m.npz x.npy x.npy --labels y.npy --query-labels y.npy")
         self.assertLess(found["error_percent"], 3)
 
-    def test_a_model_that_needs_nothing_new_is_of_version_1(self):
-        self.result("fit IRIS --method lfda -o m.npz")
-        self.assertEqual(self.result("info m.npz")["format_version"], 1)
+    def test_queries_and_documents_may_be_raw_tables(self):
+        self.write_table("q.csv", [dict(reversed(row.items())) for row in customers(300, 1)])
+        both = "train.csv --queries q.csv --ignore left,customer"
+        for method in "auto", "adapter", "itml":
+            fitted = self.result(f"fit {both} --method {method} -o m.npz")
+            self.assertEqual(self.types(fitted)[PLAN], "category")
+            found = self.result("search m.npz train.csv q.csv -k 1")["neighbours"]
+            self.assertEqual([line["row"] for line in found], list(range(300)))
+        compared = self.result(f"compare {both} --methods itml --folds 1")
+        self.assertEqual(compared["methods"][1]["precision_at_1"], 1)
+
+    def test_another_encoding_is_named(self):
+        (self.folder / "t.csv").write_bytes("a,label\n1,да\n2,нет\n".encode("cp1251"))
+        self.refused("fit t.csv --method euclidean -o m.npz", "line 2", "--encoding")
+        self.result("fit t.csv --method euclidean --encoding windows-1251 -o m.npz")
+        found = self.result("classify m.npz t.csv t.csv -k 1 --encoding windows-1251")
+        self.assertEqual([row["label"] for row in found["predictions"]], ["да", "нет"])
 
     def test_real_targets(self):
         self.write_table("train.csv", prices(300, 1))

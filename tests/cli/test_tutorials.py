@@ -65,7 +65,7 @@ class Tutorials(ProgramTest):
         self.assertAlmostEqual(figures("error percent", output)[0], 25, delta=5)
         self.assertEqual(len(self.rows("answers.csv")), 200)
         self.assertIn("with probability", output)
-        self.assertIn("row 0: bad\nrow ", output)  # A known row is its own nearest.
+        self.assertRegex(output, r"yes, with probability 0\.[6-9]\d*; most like C1")
 
     def test_embeddings(self):
         self.write("sentence_transformers.py", SENTENCE_MODEL)

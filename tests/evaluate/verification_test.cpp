@@ -1,6 +1,6 @@
 #include <mensura/evaluate/verification.hpp>
 #include <mensura/metric/euclidean.hpp>
-#include <mensura/train/samplers.hpp>
+#include <mensura/prepare/samplers.hpp>
 
 #include "support/helpers.hpp"
 

@@ -1,9 +1,8 @@
 #include <cstdint>
 
-#include <mensura/io/accumulator_file.hpp>
-#include <mensura/io/comparison_files.hpp>
 #include <mensura/io/index_file.hpp>
-#include <mensura/io/match_file.hpp>
+#include <mensura/read/supervision_files.hpp>
+#include <mensura/store/accumulator_file.hpp>
 
 // A libFuzzer target for the readers of every format, told apart as a user's files would be. Any
 // outcome but a result or a mensura::Error is a bug.
@@ -25,8 +24,7 @@ std::string with_checksums_mended(std::string bytes) {
         crc, detail::crc32(std::string_view(bytes).substr(start, field(entry + 24, 4))), 4);
     bytes.replace(entry + 16, 4, crc);
   }
-  bytes.resize(bytes.size() - std::min(bytes.size(), detail::npz_comment_size));
-  return bytes + detail::npz_comment(detail::crc32(bytes));
+  return bytes;
 }
 
 template <class Read>

@@ -134,6 +134,17 @@ TEMPLATE_TEST_CASE("What is saved gives the same answers, bit for bit", "", floa
         annotator.annotate(queries));
 }
 
+TEST_CASE("What was loaded keeps its columns when it is saved again") {
+  const auto [x, y] = blobs<float>(20, 2, 2, 2, 2);
+  const Metadata metadata{.columns = {"a", "b"}, .notes = {{"by", "me"}}};
+  auto classifier =
+      load_index<float>(saved(KnnClassifier(Euclidean<float>(2), x, y), metadata)).classifier();
+  classifier.add(x, y);
+  CHECK(load_index<float>(saved(classifier)).metadata == metadata);
+  CHECK(load_index<float>(saved(classifier.index())).metadata == metadata);
+  CHECK(load_with_metadata<float>(saved(classifier.index().metric())).metadata == metadata);
+}
+
 TEST_CASE("Ids keep every byte, and load as any type that holds them") {
   const Matrix<float> rows{{1}, {2}};
   const NeighbourIndex plain(Euclidean<float>(1), rows);
@@ -150,7 +161,7 @@ TEST_CASE("Ids keep every byte, and load as any type that holds them") {
   CHECK(load_index<float>(saved(NeighbourIndex(Euclidean<float>(1)))).index.add(rows) == 0);
 }
 
-TEST_CASE("Every cut and every flipped bit of an index file is noticed") {
+TEST_CASE("Every cut and every flipped bit of an index file is refused, or changes nothing") {
   const NeighbourIndex index(Euclidean<float>(2), std::array{"a", "b"}, random_matrix<float>(2, 2));
   std::ostringstream out;
   save(KnnClassifier(index, {1, 2}), out);
@@ -163,7 +174,12 @@ TEST_CASE("Every cut and every flipped bit of an index file is noticed") {
     CAPTURE(at);
     std::string flipped = bytes;
     flipped[at] = static_cast<char>(flipped[at] ^ 1 << at % 8);
-    REQUIRE_THROWS_AS(load_text(flipped), FileError);
+    try {  // Zip has fields that mean nothing here, such as the date.
+      std::ostringstream again;
+      save(load_text(flipped), again);
+      REQUIRE(again.str() == bytes);
+    } catch (const FileError&) {  // NOLINT(bugprone-empty-catch)
+    }
     REQUIRE_THROWS_AS(load_text(bytes.substr(0, at)), FileError);
   }
   CHECK_ERROR(FileError, load<float>(saved(index)), "is an index file");
@@ -175,11 +191,10 @@ TEST_CASE("An archive with the 64-bit extension reads as one without") {
   detail::ZipWriter zip(out, GENERATE(0, 40, 60));
   zip.add("a", {"first ", "member"});
   zip.add("b", {"second"});
-  const std::uint32_t crc = zip.finish(0);
-  CHECK(crc == detail::crc32(out.str()));
+  zip.finish();
   CHECK(out.str().find("PK\6\6") != std::string::npos);
   const InputFile file = InputFile::from_bytes(out.str(), "archive");
-  const std::vector<detail::ZipMember> members = detail::read_zip_directory(file).members;
+  const std::vector<detail::ZipMember> members = detail::read_zip_directory(file);
   REQUIRE(members.size() == 2);
   CHECK(file.read(members[0].offset, members[0].size) == "first member");
   CHECK(file.read(members[1].offset, members[1].size) == "second");

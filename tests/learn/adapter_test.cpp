@@ -234,7 +234,7 @@ TEST_CASE("Embeddings are told from tables; Auto adapts them, and the others war
   CHECK(map_at_r(metric, unseen) > map_at_r(plain_cosine<float>(48), unseen) + 0.15);
   CHECK((has_note(report, "share one unit") && has_note(report, "adapter") &&
          !has_note(report, "predictions")));
-  CHECK((report.warnings.empty() && !report.vote));
+  CHECK(report.warnings.empty());
 
   // Columns may share a unit where only the rows' lengths tell the classes apart.
   Sample<float> shells = blobs<float>(500, 48, 2, 0, 0);

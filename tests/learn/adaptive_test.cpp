@@ -28,23 +28,6 @@ TEST_CASE("A joined metric's squared distances add, by their weights") {
   CHECK_ERROR(DataError, Joined<double>({{first, 1}, {Euclidean<double>(2), 1}}), "2 columns");
 }
 
-TEST_CASE("A model is saved in the earliest format version that holds it") {
-  const auto version = [](const AnyMetric<double>& metric, const Metadata& metadata = {}) {
-    std::stringstream stream;
-    save(metric, stream, metadata);
-    return load_with_metadata<double>(stream).format_version;
-  };
-  const auto with_kernel = [](const Kernel& kernel) {
-    return Normalized(KernelMetric<double>::from_weights(kernel, random_matrix<double>(3, 2),
-                                                         random_matrix<double>(2, 3)));
-  };
-  const Euclidean<double> plain(2);
-  CHECK(version(with_kernel(Kernel::laplacian(1)), {.notes = {{"kind", "joined"}}}) == 1);
-  CHECK(version(with_kernel(Kernel::exponential(1))) == 2);
-  CHECK(version(Chain(plain, Joined<double>({{plain, 1}, {plain, 1}}))) == 2);
-  CHECK(version(plain, {.vote = Vote::soft()}) == 2);
-}
-
 TEST_CASE("The gradients' outer products are those of finite differences") {
   const Matrix<double> points = random_matrix<double>(600, 3, 3);
   for (const Index outputs : {2, 20}) {

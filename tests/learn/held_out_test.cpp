@@ -93,18 +93,18 @@ TEST_CASE("Auto learns from each kind of supervision, and says what it did") {
   const double plain = data.error(ScaledEuclidean{}.fit(x).metric);
   Tags tags(3);
   for (const Labels::Code code : y.codes()) tags.push_back(std::array{Tags::Entry{code}});
-  const auto check = [&](const Fitted<AnyMetric<float>>& fitted, bool has_vote) {
+  const auto check = [&](const Fitted<AnyMetric<float>>& fitted) {
     CHECK(data.error(fitted.metric) < 0.8 * plain);
     CHECK(score_in(fitted.report).learned < score_in(fitted.report).untrained);
     CHECK((has_note(fitted.report, "tried: no learning") && has_note(fitted.report, "chose")));
-    CHECK(fitted.report.vote.has_value() == has_vote);
+    CHECK(fitted.report.vote.has_value());
   };
   const Auto learner{.effort = 0.2};
-  check(learner.fit(x, y), true);
-  check(learner.fit(x, tags), false);
-  check(learner.fit(x, Targets(std::vector<double>(y.codes().begin(), y.codes().end()))), true);
-  check(learner.fit(x, nearby_pairs(y, 3)), false);
-  check(learner.fit(x, nearby_triplets(y)), false);
+  check(learner.fit(x, y));
+  check(learner.fit(x, tags));
+  check(learner.fit(x, Targets(std::vector<double>(y.codes().begin(), y.codes().end()))));
+  check(learner.fit(x, nearby_pairs(y, 3)));
+  check(learner.fit(x, nearby_triplets(y)));
   CHECK_ERROR(OptionError, Auto{.effort = 0}.fit(x, y), "effort");
 }
 

@@ -19,7 +19,7 @@ TEST_CASE("What a temporary gives outlives it") {
        Annotator(metric, x, Tags(Matrix<float>::Ones(60, 2))).annotate(x.row(0))[0])
     CHECK(entry.tag == count++);
   CHECK(count == 2);
-  for (const std::string& name : Table::parse("a\n1\n", "t").columns()) CHECK(name == "a");
+  for (const std::string& name : table_of("a\n1\n").columns()) CHECK(name == "a");
   const auto held = AnyMetric<float>(metric).get_if<Euclidean<float>>();
   CHECK(held->input_dimension() == 3);
   CHECK(AnyMetric<float>(metric).get_if<Mahalanobis<float>>() == nullptr);

@@ -259,8 +259,7 @@ TEST_CASE("The choice among learners is the one with the least held-out error, f
 
   const std::vector<Split> folds = interleaved_folds(150, 2);
   const std::vector<Cdml> settings = cdml_candidates({.curves = 16, .steps = 20});
-  const LearnerChoice<Curvilinear<float>> tuned =
-      choose_learner(settings, x, y, {.splits = folds, .k = 3});
+  const auto tuned = choose_learner(settings, x, y, {.splits = folds, .k = 3});
   CHECK(tuned.trials[tuned.best].error ==
         cross_validate(settings[tuned.best], x, y, folds, 3).error);
   CHECK_ERROR(OptionError, choose_learner(std::vector<Cdml>{}, x, y), "empty");

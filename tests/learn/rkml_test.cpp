@@ -215,10 +215,9 @@ TEST_CASE("The automatic choices follow the data") {
   CHECK(rings.error(metric) < 0.01);
   CHECK(clean.chosen.at("landmarks") == metric.landmarks().rows());
 
-  CHECK(clean.chosen.at("landmark_choice") == static_cast<double>(LandmarkChoice::random));
+  CHECK(clean.choices.at("landmark_choice") == "random");
 
   const auto few = Rkml{.landmarks = 12}.fit(x, y);
-  CHECK(few.report.chosen.at("landmark_choice") == static_cast<double>(LandmarkChoice::kmeans));
   CHECK(few.report.choices.at("landmark_choice") == "kmeans");
   std::ostringstream printed;
   printed << few.report;

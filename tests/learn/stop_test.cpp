@@ -84,7 +84,7 @@ TEST_CASE("A stopped fit does not read its rows through, and needs no matrix of 
   const Tags tags(Matrix<float>(random_matrix<float>(20000, 5).cwiseMax(0)));
   const Report report = Rkml{}.fit(tall.x, tags, stopped).report;
   CHECK(report.stop_reason == StopReason::stopped);
-  CHECK(report.chosen.at("tag_form") == 0);
+  CHECK_FALSE(report.chosen.contains("tag_form"));
   CHECK(report.choices.at("tag_form") == "raw");
   CHECK(report.chosen.at("landmarks") <= 256);
 }

@@ -1,7 +1,7 @@
 #include <sstream>
 
-#include <mensura/io/model_file.hpp>
 #include <mensura/metric/inner_product.hpp>
+#include <mensura/store/model_file.hpp>
 
 #include "metric/plain_kernels.hpp"
 #include "support/helpers.hpp"

@@ -65,7 +65,7 @@ TEST_CASE("Eigenpairs satisfy their equation, and the values are Eigen's", "[sim
     CHECK(same_bits<double>(detail::symmetric_eigen(m, 1, 1).vectors, pairs.vectors.topRows(1)));
   }
   CHECK(detail::symmetric_eigen(matrices[1]).rank() == few.rows());
-  CHECK_ERROR(DataError, detail::symmetric_eigen<double>(matrices[0] / 0.0), "overflows");
+  CHECK_ERROR(DataError, detail::symmetric_eigen(matrices[0] / 0.0), "overflows");
 }
 
 TEST_CASE("Orthonormal rows span what the given ones did, in order") {

@@ -3,7 +3,7 @@
 // folders.
 
 #include <mensura/io/index_file.hpp>
-#include <mensura/io/npy.hpp>
+#include <mensura/read/npy.hpp>
 
 #include "support/helpers.hpp"
 

@@ -6,12 +6,14 @@
 #include <random>
 #include <thread>
 
-#include <mensura/core/comparisons.hpp>
 #include <mensura/core/report.hpp>
+#include <mensura/data/comparisons.hpp>
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/metric/any_metric.hpp>
+#include <mensura/read/data_file.hpp>
 #include <mensura/search/classifier.hpp>
+#include <mensura/system/system_calls.hpp>
 
 #include "support/catch.hpp"
 #include "support/instruction_sets.hpp"
@@ -142,6 +144,10 @@ inline std::string contents_of(const std::filesystem::path& path) {
 }
 
 /// All their messages, a line each.
+inline Table table_of(const std::string& text, const CsvOptions& options = {}) {
+  return Table(InputFile::from_bytes(text, "t.csv"), options);
+}
+
 inline std::string messages(const std::vector<Warning>& warnings) {
   std::string text;
   for (const Warning& warning : warnings) text += warning.message + '\n';

@@ -1,10 +1,6 @@
-#if __has_include(<catch2/catch_session.hpp>)
-#include <catch2/catch_session.hpp>
-#else
 #ifndef CATCH_CONFIG_RUNNER
 #define CATCH_CONFIG_RUNNER
 #endif
 #include <catch2/catch.hpp>
-#endif
 
 int main(int argc, char** argv) { return Catch::Session().run(argc, argv); }

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <numbers>
 
-#include <mensura/core/labels.hpp>
 #include <mensura/core/random.hpp>
+#include <mensura/data/labels.hpp>
 
 // Seeded synthetic data, for tests and benchmarks. Row i is of class i mod the class count.
 

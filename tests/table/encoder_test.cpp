@@ -1,6 +1,7 @@
 #include <sstream>
 
 #include <mensura/mensura.hpp>
+#include <mensura/table/dates.hpp>
 
 #include "support/helpers.hpp"
 
@@ -234,10 +235,9 @@ TEST_CASE("A stray word among numbers or dates is refused by its place") {
       DataError,
       TableEncoder::fit(one_column(120, [](Index i) { return i == 5 ? "soon" : "2026-01-02"; })),
       "row 5", "date");
-  CHECK_ERROR(
-      DataError,
-      TableEncoder::fit(Table::parse("a,b\n1,x\n\n2,y\nthree,x\n4,y\n", "t.csv").frame({"a", "b"})),
-      "t.csv, line 5", "three");
+  CHECK_ERROR(DataError,
+              TableEncoder::fit(table_of("a,b\n1,x\n\n2,y\nthree,x\n4,y\n").frame({"a", "b"})),
+              "t.csv, line 5", "three");
 
   const TableEncoder encoder = TableEncoder::fit(table_with(1)).encoder;
   CHECK_ERROR(DataError, encoder.encode(table_with("x")), "row 17");
@@ -277,7 +277,7 @@ TEST_CASE("Only a column that gives the answer away is warned of") {
 }
 
 TEST_CASE("A file, a frame, a matrix and a record give the same rows") {
-  const Table file = Table::parse("a;b\n1,5;7\n;8\n2,5;NA\n4;9\n", "t.csv");
+  const Table file = table_of("a;b\n1,5;7\n;8\n2,5;NA\n4;9\n");
   const Matrix<double> matrix{{1.5, 7}, {std::nan(""), 8}, {2.5, std::nan("")}, {4, 9}};
   const TableEncoder encoder = TableEncoder::fit(file.frame({"a", "b"})).encoder;
   const Matrix<double> rows = encoder.encode<double>(file.frame({"b", "a"}));

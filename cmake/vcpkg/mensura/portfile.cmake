@@ -1,5 +1,9 @@
 # An overlay port, which installs the checkout that it lies in:
-#   vcpkg install mensura --overlay-ports=cmake/vcpkg
+#   vcpkg install mensura --editable --overlay-ports=cmake/vcpkg
+if(NOT _VCPKG_EDITABLE)
+  # vcpkg's cache key covers only the files in this folder, and an editable port is never cached.
+  message(FATAL_ERROR "Add --editable, or vcpkg's cache could later serve old headers")
+endif()
 get_filename_component(SOURCE_PATH "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 set(VCPKG_BUILD_TYPE release) # Nothing is compiled.
 

@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include <mensura/core/error.hpp>
-#include <mensura/core/system.hpp>
 #include <mensura/core/types.hpp>
 
 namespace mensura::detail {
@@ -114,24 +113,6 @@ void check_between(const std::optional<T>& value, double low, double high,
 template <class T>
 void check_positive(const std::optional<T>& value, std::string_view option) {
   if (value) check_positive(*value, option);
-}
-
-/// Refuses work before it starts, rather than have the system end the process half way.
-inline void check_memory(double bytes, std::string_view what, std::string_view advice = {}) {
-  if (bytes < 0x1p22) return;  // Asking the system would cost more than such work does.
-  const auto [available, source] = available_memory();
-  if (bytes <= available) return;
-  fail<OptionError>(what, " would need ", bytes / 0x1p30, " GiB of memory; ", source, ' ',
-                    available / 0x1p30, advice);
-}
-
-/// `check_memory` for a matrix.
-template <class T>
-void check_matrix_fits(Index rows, Index cols, std::string_view what) {
-  const double entries = static_cast<double>(rows) * static_cast<double>(cols);
-  check_memory(entries * sizeof(T), what);
-  if (entries > static_cast<double>(std::numeric_limits<Eigen::Index>::max()))
-    fail<OptionError>(what, " would have ", entries, " entries, more than Eigen::Index can count");
 }
 
 }  // namespace mensura::detail

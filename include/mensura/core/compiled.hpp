@@ -2,32 +2,33 @@
 
 #include <Eigen/Core>
 
-// What keeps builds short.
+#include <mensura/core/version.hpp>
 
-/// Stands for `inline` before a function whose body is costly to compile, or before a class of
-/// such. An inline function makes every includer instantiate the templates that it calls; a
-/// template, only those that call it.
-#define MENSURA_LAZY template <class = void>
-
-// The slowest templates are also marked MENSURA_COMPILED. The CMake target mensura::compiled
-// defines MENSURA_USE_COMPILED, and compiles them once, in cmake/compiled/.
+// The one switch between the headers alone and the CMake target mensura::compiled, which defines
+// MENSURA_USE_COMPILED and builds the sources in cmake/compiled/.
+//
+// NAME.hpp declares, and NAME-inl.hpp has the definitions, each marked MENSURA_FUNC. With the
+// headers alone the first includes the second, and the definitions are inline. MENSURA_COMPILED
+// follows a template that the library holds for float and for double.
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a template's name
 #define MENSURA_DECLARE(prefix, function, ...) \
   prefix decltype(function<__VA_ARGS__>) function<__VA_ARGS__>
+
 /// A function for float and for double, followed by any further template arguments.
 #define MENSURA_FOR_BOTH(prefix, function, ...)                        \
   MENSURA_DECLARE(prefix, function, float __VA_OPT__(, ) __VA_ARGS__); \
   MENSURA_DECLARE(prefix, function, double __VA_OPT__(, ) __VA_ARGS__)
+// NOLINTEND(bugprone-macro-parentheses)
+
 #define MENSURA_INSTANTIATE(...) MENSURA_FOR_BOTH(template, __VA_ARGS__)
 
 #ifndef MENSURA_USE_COMPILED
+#define MENSURA_FUNC inline
 #define MENSURA_COMPILED(...) static_assert(true)
-#define MENSURA_COMPILED_LAZY(function) static_assert(true)
 #else
+#define MENSURA_FUNC
 #define MENSURA_COMPILED(...) MENSURA_FOR_BOTH(extern template, __VA_ARGS__)
-#define MENSURA_COMPILED_LAZY(function) extern template decltype(function<>) function<>
-// NOLINTEND(bugprone-macro-parentheses)
 
 namespace mensura::detail {
 

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include <mensura/core/version.hpp>
+
 namespace mensura {
 
 /// The base of everything that the library throws. The message names the argument, the place in

@@ -4,6 +4,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <mensura/core/version.hpp>
+
 // What keeps results valid when the objects that gave them are gone.
 
 /// Follows a `const&` member function that returns a reference into its object. Called on a

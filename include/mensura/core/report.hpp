@@ -77,8 +77,7 @@ struct Report {
   /// rank of the centred rows, and at most the output dimension. For a kernel method, the rank
   /// of the kernel matrix that it used.
   Index rank = 0;
-  /// The value of each option that was left automatic or had to be reduced, by the option's name.
-  /// `landmark_choice` and `tag_form` stand as their enumerators' numbers; see `choices`.
+  /// The number of each option that was left automatic or had to be reduced, by the option's name.
   std::map<std::string, double> chosen{};
   std::vector<Warning> warnings{};
   /// Where a kernel matrix was cut to a rank: the gap between the last eigenvalue kept and the
@@ -88,7 +87,7 @@ struct Report {
   std::vector<std::string> notes{};
   /// Where rows were held out. They also chose the model, so `learned` is a little optimistic.
   std::optional<HeldOutScore> held_out{};
-  /// The vote that suits the metric, if the learner found one.
+  /// The vote that suits the metric, if the learner found one. `Auto` always gives one.
   std::optional<Vote> vote{};
   /// For each automatic option whose values have names, that name: "landmark_choice" is "kmeans".
   std::map<std::string, std::string> choices{};
@@ -103,10 +102,19 @@ struct Report {
 };
 
 /// What every `fit` returns: `auto [metric, report] = learner.fit(...)`.
-template <class M>
+template <class M, class R = Report>
 struct Fitted {
   M metric;
-  Report report;
+  R report;
+};
+
+/// The best of several candidates, and how each of them did.
+template <class M, class Trial, class R = Report>
+struct Choice {
+  M metric;
+  R report;
+  std::vector<Trial> trials;
+  std::size_t best = 0;  ///< The earliest of the trials with the best score.
 };
 
 inline std::string_view to_string(StopReason reason) {
@@ -133,12 +141,10 @@ inline std::ostream& operator<<(std::ostream& out, const Report& report) {
   out << "; rank " << report.rank;
   if (report.eigengap) out << "; eigengap " << *report.eigengap;
   out << '\n';
-  for (const auto& [option, value] : report.chosen) {
-    if (!report.choices.contains(option)) out << "chose " << option << " = " << value << '\n';
-  }
-  for (const auto& [option, name] : report.choices) {
+  for (const auto& [option, value] : report.chosen)
+    out << "chose " << option << " = " << value << '\n';
+  for (const auto& [option, name] : report.choices)
     out << "chose " << option << " = " << name << '\n';
-  }
   for (const std::string& note : report.notes) out << note << '\n';
   if (const std::optional<HeldOutScore>& score = report.held_out) {
     out << score->measure << " on " << score->count << " held out: " << score->learned << ", and "
@@ -170,8 +176,11 @@ template <class T>
 T choose(const std::optional<T>& given, std::type_identity_t<T> automatic, const char* option,
          Report& report) {
   if (given) return *given;
-  report.chosen[option] = static_cast<double>(automatic);
-  if constexpr (std::is_enum_v<T>) report.choices[option] = to_string(automatic);
+  if constexpr (std::is_enum_v<T>) {
+    report.choices[option] = to_string(automatic);
+  } else {
+    report.chosen[option] = static_cast<double>(automatic);
+  }
   return automatic;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mensura/core/tags.hpp>
+#include <mensura/data/tags.hpp>
 
 namespace mensura {
 

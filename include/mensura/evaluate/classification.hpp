@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <mensura/core/class_probabilities.hpp>
+#include <mensura/data/class_probabilities.hpp>
 #include <mensura/evaluate/verification.hpp>
 
 // In each of these measures a whole number may be spelled in one way on each side, as 1 and 1.0.
@@ -16,8 +16,7 @@ namespace mensura {
 namespace detail {
 
 /// `truth` for so many `rows`, with its whole numbers spelled as in `predicted`.
-MENSURA_LAZY
-Labels comparable_truth(const Labels& truth, const Labels& predicted, Index rows) {
+inline Labels comparable_truth(const Labels& truth, const Labels& predicted, Index rows) {
   check_one_per_row(truth.size(), rows, "truth");
   if (truth.size() == 0) fail<DataError>("truth: there are no labels");
   // Predictions may lack some classes, so 1.1 among them is no sign that 1.10 is not another.
@@ -30,9 +29,8 @@ Labels comparable_truth(const Labels& truth, const Labels& predicted, Index rows
 }
 
 /// For each class of `truth`, its column in `probabilities`, if it has one.
-MENSURA_LAZY
-std::vector<std::optional<Index>> columns_for(const Labels& truth,
-                                              const ClassProbabilities& probabilities) {
+inline std::vector<std::optional<Index>> columns_for(const Labels& truth,
+                                                     const ClassProbabilities& probabilities) {
   const Labels known(probabilities.classes);
   if (known.class_count() != probabilities.values.cols())
     fail<DataError>("probabilities: has ", probabilities.values.cols(), " columns for ",
@@ -56,8 +54,7 @@ inline double error_rate(const Labels& predicted, const Labels& truth) {
 }
 
 /// The mean, over the classes that are true of some row, of the share of their rows that are right.
-MENSURA_LAZY
-double balanced_accuracy(const Labels& predicted, const Labels& truth) {
+inline double balanced_accuracy(const Labels& predicted, const Labels& truth) {
   const Labels right = detail::comparable_truth(truth, predicted, predicted.size());
   double sum = 0;
   for (const std::vector<Index>& members : right.rows_by_class()) {
@@ -72,8 +69,7 @@ struct ConfusionTable {
 };
 
 /// Takes classes x classes of memory.
-MENSURA_LAZY
-ConfusionTable confusion_table(const Labels& predicted, const Labels& truth) {
+inline ConfusionTable confusion_table(const Labels& predicted, const Labels& truth) {
   Labels right = detail::comparable_truth(truth, predicted, predicted.size());
   std::vector<Index> columns;
   for (const std::string& name : predicted.classes()) columns.push_back(right.add_class(name));
@@ -87,8 +83,7 @@ ConfusionTable confusion_table(const Labels& predicted, const Labels& truth) {
 }
 
 /// The mean of -ln p, for the probability p of a row's true class, taken as at least 1e-15.
-MENSURA_LAZY
-double log_loss(const ClassProbabilities& probabilities, const Labels& truth) {
+inline double log_loss(const ClassProbabilities& probabilities, const Labels& truth) {
   const std::vector<std::optional<Index>> columns = detail::columns_for(truth, probabilities);
   double sum = 0;
   for (Index row = 0; row < truth.size(); ++row) {
@@ -100,8 +95,7 @@ double log_loss(const ClassProbabilities& probabilities, const Labels& truth) {
 
 /// The area under the ROC curve of each true class against the rest, a tie counting half; then the
 /// mean over those classes. Throws DataError if there is only one.
-MENSURA_LAZY
-double roc_auc(const ClassProbabilities& probabilities, const Labels& truth) {
+inline double roc_auc(const ClassProbabilities& probabilities, const Labels& truth) {
   const std::vector<std::optional<Index>> columns = detail::columns_for(truth, probabilities);
   const Index classes = detail::count_filled_classes(truth);
   if (classes < 2) detail::fail<DataError>("truth: all rows are of one class; the AUC needs two");

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/labels.hpp>
+#include <mensura/data/labels.hpp>
 
 // How well two partitions of the same rows agree, whatever their parts are called. Each measure is
 // symmetric, is 1 for equal partitions, and equals scikit-learn's at its defaults. They throw
@@ -17,7 +17,6 @@ namespace mensura {
 namespace detail {
 
 /// The rows in each part of two partitions, and in each pair of parts that has some.
-MENSURA_LAZY
 class Contingency {
  public:
   Contingency(const Labels& a, const Labels& b)
@@ -111,26 +110,23 @@ class Contingency {
 
 /// NMI: their mutual information over the mean of their entropies. Chance alone raises it as the
 /// parts get more.
-MENSURA_LAZY
-double normalized_mutual_information(const Labels& a, const Labels& b) {
-  const detail::Contingency<> table(a, b);
+inline double normalized_mutual_information(const Labels& a, const Labels& b) {
+  const detail::Contingency table(a, b);
   return table.are_equal() ? 1 : table.mutual_information() / table.mean_entropy();
 }
 
 /// AMI: the same, with the information that chance would give taken from both. It is about 0 for
 /// random partitions.
-MENSURA_LAZY
-double adjusted_mutual_information(const Labels& a, const Labels& b) {
-  const detail::Contingency<> table(a, b);
+inline double adjusted_mutual_information(const Labels& a, const Labels& b) {
+  const detail::Contingency table(a, b);
   if (table.are_equal()) return 1;
   const double expected = table.expected_information();
   return (table.mutual_information() - expected) / (table.mean_entropy() - expected);
 }
 
 /// The share of pairs of rows on which they agree, rescaled so that chance gives 0.
-MENSURA_LAZY
-double adjusted_rand_index(const Labels& a, const Labels& b) {
-  const detail::Contingency<> table(a, b);
+inline double adjusted_rand_index(const Labels& a, const Labels& b) {
+  const detail::Contingency table(a, b);
   return table.are_equal() ? 1 : table.adjusted_rand_index();
 }
 

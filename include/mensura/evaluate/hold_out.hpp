@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include <mensura/core/goal.hpp>
-#include <mensura/core/selected_rows.hpp>
 #include <mensura/core/vote.hpp>
+#include <mensura/data/goal.hpp>
+#include <mensura/data/selected_rows.hpp>
 #include <mensura/evaluate/retrieval.hpp>
 #include <mensura/evaluate/splits.hpp>
 #include <mensura/metric/euclidean.hpp>

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <mensura/core/comparisons.hpp>
+#include <mensura/data/comparisons.hpp>
 #include <mensura/evaluate/hold_out.hpp>
 
 namespace mensura::detail {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include <mensura/core/links.hpp>
+#include <mensura/data/links.hpp>
 #include <mensura/evaluate/hold_out.hpp>
 
 namespace mensura::detail {

@@ -49,14 +49,6 @@ struct Tuning {
   Index k = 5;
 };
 
-template <class M>
-struct LearnerChoice {
-  M metric;                             ///< The winner, fitted again on all rows,
-  Report report;                        ///< and that fit's report.
-  std::vector<CrossValidation> trials;  ///< One for each candidate.
-  std::size_t best = 0;                 ///< The earliest of those with the least error.
-};
-
 namespace detail {
 
 /// `choose_learner`, where `rows_for(split)` makes each split's `FoldRows`.
@@ -100,15 +92,16 @@ auto choose_on_folds(const Candidates& candidates, const X& rows, const RowsFor&
   const std::size_t best =
       std::ranges::min_element(trials, {}, &CrossValidation::error) - trials.begin();
   auto [metric, report] = std::ranges::begin(candidates)[best].fit(rows, labels, control);
-  return LearnerChoice<decltype(metric)>{std::move(metric), std::move(report), std::move(trials),
-                                         best};
+  return Choice<decltype(metric), CrossValidation>{std::move(metric), std::move(report),
+                                                   std::move(trials), best};
 }
 
 }  // namespace detail
 
 /// Chooses among `candidates` by their cross-validated k-NN error on these rows, which should be
-/// training rows only. They are learners of one type, or `AnyLearner`s. If `control` asks to stop,
-/// the candidates that were tried in full decide. Several may be fitted at once.
+/// training rows only. They are learners of one type, or `AnyLearner`s. The winner is fitted again
+/// on all rows. If `control` asks to stop, the candidates that were tried in full decide. Several
+/// may be fitted at once.
 template <std::ranges::random_access_range Candidates, RowData X>
   requires LabelLearner<std::ranges::range_value_t<Candidates>, typename X::Scalar>
 auto choose_learner(const Candidates& candidates, const X& rows, const Labels& labels,

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <mensura/core/targets.hpp>
+#include <mensura/data/targets.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 
 namespace mensura {

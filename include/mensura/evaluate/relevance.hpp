@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <mensura/core/matches.hpp>
+#include <mensura/data/matches.hpp>
 #include <mensura/evaluate/retrieval_scores.hpp>
 #include <mensura/search/reranking.hpp>
 
@@ -32,7 +32,6 @@ namespace detail {
 class Relevance {
  public:
   /// The queries may spell a number in another way than the gallery.
-  MENSURA_LAZY
   Relevance(const Labels& query_labels, const Labels& gallery_labels,
             const RetrievalOptions& options, bool is_self)
       : queries_(query_labels.spelled_as(gallery_labels)),
@@ -59,7 +58,6 @@ class Relevance {
     gallery_cameras_ = &*options.gallery_cameras;
   }
 
-  MENSURA_LAZY
   Relevance(const Matches& matches, Index queries, Index documents, const RetrievalOptions& options)
       : matches_(&matches), is_ranked_(documents, 1), ks_(options.ks) {
     check_matches(matches, queries, documents);

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include <mensura/core/fit_matches.hpp>
-#include <mensura/core/selected_rows.hpp>
+#include <mensura/data/fit_matches.hpp>
+#include <mensura/data/selected_rows.hpp>
 #include <mensura/evaluate/cross_validation.hpp>
 #include <mensura/evaluate/retrieval.hpp>
 #include <mensura/metric/normalized.hpp>
@@ -50,9 +50,8 @@ inline double student_quantile(Index degrees_of_freedom) {
 /// Compares two metrics query by query. The queries of one class or group are not independent, so
 /// the standard error comes from the groups' sums. Throws DataError unless both have the same
 /// queries.
-MENSURA_LAZY
-RetrievalGain retrieval_gain(const RetrievalScores& learned, const RetrievalScores& baseline,
-                             double QueryScores::* measure = &QueryScores::map_at_r) {
+inline RetrievalGain retrieval_gain(const RetrievalScores& learned, const RetrievalScores& baseline,
+                                    double QueryScores::* measure = &QueryScores::map_at_r) {
   if (measure == nullptr) detail::fail<OptionError>("measure: is null");
   if (learned.each.empty() || !std::ranges::equal(learned.each, baseline.each, {},
                                                   &QueryScores::query, &QueryScores::query))

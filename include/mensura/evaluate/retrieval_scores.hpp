@@ -49,8 +49,7 @@ struct RetrievalScores {
 namespace detail {
 
 /// Adds `weight` times the measures of `part`, and its counts.
-MENSURA_LAZY
-void add_scores(RetrievalScores& total, const RetrievalScores& part, double weight) {
+inline void add_scores(RetrievalScores& total, const RetrievalScores& part, double weight) {
   using Scores = RetrievalScores;
   for (const auto measure : {&Scores::precision_at_1, &Scores::r_precision, &Scores::map_at_r,
                              &Scores::map, &Scores::mean_reciprocal_rank}) {
@@ -73,9 +72,8 @@ struct RankedMatch {
 };
 
 /// The scores of one query, whose `matches` are in order of rank.
-MENSURA_LAZY
-RetrievalScores score_ranks(std::span<const RankedMatch> matches, std::span<const Index> ks,
-                            Index query, Index group) {
+inline RetrievalScores score_ranks(std::span<const RankedMatch> matches, std::span<const Index> ks,
+                                   Index query, Index group) {
   if (matches.empty()) return {.queries_without_match = 1};
   const Index count = std::ssize(matches);
   const auto found_within = [&](Index k) -> Index {

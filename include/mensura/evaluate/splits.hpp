@@ -4,11 +4,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include <mensura/core/labels.hpp>
-#include <mensura/core/parallel.hpp>
 #include <mensura/core/random.hpp>
-#include <mensura/core/rows.hpp>
+#include <mensura/data/labels.hpp>
+#include <mensura/data/rows.hpp>
 #include <mensura/numeric/copies.hpp>
+#include <mensura/system/parallel.hpp>
 
 namespace mensura {
 

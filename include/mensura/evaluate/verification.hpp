@@ -3,8 +3,8 @@
 #include <cmath>
 #include <vector>
 
-#include <mensura/core/comparisons.hpp>
 #include <mensura/core/random.hpp>
+#include <mensura/data/comparisons.hpp>
 #include <mensura/search/space.hpp>
 
 namespace mensura {
@@ -24,7 +24,6 @@ struct OperatingPoint {
 class Verification {
  public:
   /// From each pair's distance. Throws DataError unless there is weight on both kinds of pair.
-  MENSURA_LAZY
   Verification(std::span<const double> distances, const Pairs& pairs) {
     detail::check_one_per_row(std::ssize(distances), pairs.size(), "distances");
     detail::check_finite(distances, "distances", 0);

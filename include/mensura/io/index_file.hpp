@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/io/index_format.hpp>
 #include <mensura/search/annotator.hpp>
 #include <mensura/search/classifier.hpp>
 #include <mensura/search/regressor.hpp>
+#include <mensura/store/index_format.hpp>
 
 namespace mensura {
 
@@ -157,15 +157,8 @@ void save(const IndexFile<S, Id>& file, To&& to) {
   detail::save_index(file.index, to, file);
 }
 
-/// Whether it begins as an index file does, damaged or not.
-inline bool is_index_file(const InputFile& file) {
-  constexpr std::size_t first_name = 30;
-  return file.start().starts_with("PK") && file.start().find(detail::index_mark) == first_name;
-}
-
 /// Reads only the file's directory and a few bytes more. Throws FileError.
-MENSURA_LAZY
-IndexInfo index_info(const InputFile& file) { return detail::read_index_info(file); }
+inline IndexInfo index_info(const InputFile& file) { return detail::read_index_info(file); }
 
 /// Reads an index file, and embeds nothing. In the precision that it was saved in, it gives the
 /// same answers as before. Integer ids also load as their decimal text. Throws FileError.

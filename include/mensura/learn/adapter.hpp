@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/stacked_rows.hpp>
+#include <mensura/data/stacked_rows.hpp>
 #include <mensura/evaluate/hold_out_links.hpp>
 #include <mensura/metric/chain.hpp>
 #include <mensura/metric/two_sided.hpp>

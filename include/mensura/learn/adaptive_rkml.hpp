@@ -97,10 +97,11 @@ class KernelAdaptation {
     fitted.scaler().apply(points);
     const bool diagonal_only =
         options.kernel.kind() == Kernel::Kind::laplacian || rows.cols() > most_mixed_columns;
+    const KernelMetric<S>& regression = fitted;  // Clang 14 captures no structured binding.
     products_ = rows.shard().unless_stopped(
         report_,
         [&] {
-          return gradient_outer_products(fitted, points, diagonal_only, control.seed, workers);
+          return gradient_outer_products(regression, points, diagonal_only, control.seed, workers);
         },
         [] { return Matrix<double>(); });
   }

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/fit_matches.hpp>
+#include <mensura/data/fit_matches.hpp>
 #include <mensura/learn/auto_parts.hpp>
 #include <mensura/learn/blend_weights.hpp>
 #include <mensura/prepare/text_weights.hpp>
@@ -34,19 +34,19 @@ struct Auto {
                                                           const Supervision& supervision,
                                                           const Control& control = {}) const;
 
-  /// Queries and documents are taken for embeddings, and get an `Adapter`. Sparse ones are learned
-  /// from as pairs.
+  /// Queries and documents are taken for embeddings, and get an `Adapter`. If they are sparse, or
+  /// `scaling` is set, they are learned from as pairs.
   template <RowData Q, RowDataOf<typename Q::Scalar> D>
   [[nodiscard]] Fitted<AnyMetric<typename Q::Scalar>> fit(const Q& queries, const D& documents,
                                                           const Matches& matches,
                                                           const Control& control = {}) const {
-    if constexpr (detail::MayBeSparse<Q> && detail::MayBeSparse<D>) {
-      const detail::StackedRows<typename Q::Scalar> both(detail::Rows(queries, "queries"),
-                                                         detail::Rows(documents, "documents"));
-      if (both.sparse() != nullptr)
-        return fit(both, detail::pairs_of(matches, queries.rows(), documents.rows()), control);
-    }
+    detail::check_between(effort, 0.1, 100, "Auto::effort");
+    const detail::StackedRows<typename Q::Scalar> both(detail::Rows(queries, "queries"),
+                                                       detail::Rows(documents, "documents"));
+    if (scaling || both.sparse() != nullptr)
+      return fit(both, detail::pairs_of(matches, queries.rows(), documents.rows()), control);
     auto [metric, report] = Adapter{}.fit(queries, documents, matches, control);
+    if (!report.vote) report.vote = Vote{};
     report.notes.insert(report.notes.begin(), "tried: no learning, adapter");
     return {std::move(metric), std::move(report)};
   }
@@ -77,7 +77,9 @@ class AutoFit {
               parts_.empty() ? "stopped before anything was learned"
                              : "stopped early: the parts were fitted without the held-out rows");
         });
-    return {finish(), std::move(report_)};
+    AnyMetric<S> metric = finish();
+    if (!report_.vote) report_.vote = Vote{};
+    return {std::move(metric), std::move(report_)};
   }
 
  private:

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <optional>
 
-#include <mensura/core/comparisons.hpp>
+#include <mensura/data/comparisons.hpp>
 #include <mensura/learn/cdml.hpp>
 
 namespace mensura {

@@ -34,8 +34,7 @@ std::vector<Item> comparisons_for(LabelsOr<Item> supervision, std::optional<Inde
 }
 
 /// A row for each pair: its first point less its second.
-MENSURA_LAZY
-Matrix<double> differences_of(const Matrix<double>& points, std::span<const Pair> pairs) {
+inline Matrix<double> differences_of(const Matrix<double>& points, std::span<const Pair> pairs) {
   check_matrix_fits<double>(3 * std::ssize(pairs), points.cols(), "the pairs' differences");
   Matrix<double> differences(std::ssize(pairs), points.cols());
   for (Index i = 0; i < differences.rows(); ++i)
@@ -44,8 +43,8 @@ Matrix<double> differences_of(const Matrix<double>& points, std::span<const Pair
 }
 
 /// |`factor` d| for each row d of `differences`.
-MENSURA_LAZY
-std::vector<double> lengths_after(const Matrix<double>& factor, const Matrix<double>& differences) {
+inline std::vector<double> lengths_after(const Matrix<double>& factor,
+                                         const Matrix<double>& differences) {
   const Matrix<double> images = product(differences, factor.transpose());
   std::vector<double> lengths(images.rows());
   for (Index i = 0; i < images.rows(); ++i)
@@ -70,9 +69,9 @@ inline void note_nothing_violated(Report& report) {
 
 /// Runs L-BFGS for a learner with the options `steps` and `tolerance`, and returns where it ends.
 template <class Options, Real S>
-std::vector<double> minimise(const Lbfgs<>::Function& function, std::vector<double> start,
+std::vector<double> minimise(const Lbfgs::Function& function, std::vector<double> start,
                              const Options& options, LinearFit<S>& fit) {
-  Lbfgs<> solver(function, std::move(start));
+  Lbfgs solver(function, std::move(start));
   if (!is_finite(solver.value())) fail<DataError>("the loss of the starting metric is not finite");
   const double first = solver.value();
   int small_steps = 0;

@@ -44,16 +44,15 @@ namespace detail {
 ///   alpha = min(dual, s gamma / (gamma + 1) (1 / p - 1 / bound)),   dual -= alpha
 ///   bound /= 1 + s alpha bound / gamma
 ///   M += beta M v v'M,   beta = s alpha / (1 - s alpha p)
-template <std::same_as<double> S>
 class BregmanProjector {
  public:
   /// Borrows the points.
-  BregmanProjector(const Matrix<S>& points, std::vector<Pair> pairs, const Margins& margins,
+  BregmanProjector(const Matrix<double>& points, std::vector<Pair> pairs, const Margins& margins,
                    double gamma)
       : points_(&points),
         pairs_(std::move(pairs)),
         gamma_(gamma),
-        matrix_(Matrix<S>::Identity(points.cols(), points.cols())) {
+        matrix_(Matrix<double>::Identity(points.cols(), points.cols())) {
     for (const Pair& pair : pairs_)
       states_.push_back({pair.similar ? margins.similar : margins.dissimilar, 0});
   }
@@ -92,7 +91,7 @@ class BregmanProjector {
     return worst[1] < worst[0];
   }
 
-  [[nodiscard]] const Matrix<S>& matrix() const { return matrix_; }
+  [[nodiscard]] const Matrix<double>& matrix() const { return matrix_; }
 
  private:
   struct State {
@@ -105,17 +104,17 @@ class BregmanProjector {
     difference_ = points_->row(pair.first) - points_->row(pair.second);
     image_.resize(difference_.size());
     for (Index i = 0; i < image_.size(); ++i)
-      image_[i] = dot<S>(row_span(matrix_, i), values_of(difference_));
-    return dot<S>(values_of(image_), values_of(difference_));
+      image_[i] = dot<double>(row_span(matrix_, i), values_of(difference_));
+    return dot<double>(values_of(image_), values_of(difference_));
   }
 
-  const Matrix<S>* points_;
+  const Matrix<double>* points_;
   std::vector<Pair> pairs_;
   double gamma_;
-  Matrix<S> matrix_;
+  Matrix<double> matrix_;
   std::vector<State> states_;
-  RowVector<S> difference_;
-  RowVector<S> image_;
+  RowVector<double> difference_;
+  RowVector<double> image_;
 };
 
 /// The 5th and 95th percentiles of the squared distance between distinct points.

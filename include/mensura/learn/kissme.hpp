@@ -94,7 +94,7 @@ Fitted<Mahalanobis<S>> kissme_from(const PairCovariances& covariances, const Kis
         symmetric_eigen(fit.shrunk(covariance, shrinkage), fit.workers()).scaled_vectors(-0.5);
     return product(root.transpose(), root, fit.workers());
   };
-  const Eigenpairs ratio = symmetric_eigen<double>(
+  const Eigenpairs ratio = symmetric_eigen(
       inverse(covariances.similar) - inverse(covariances.dissimilar), fit.workers());
   if (ratio.values[0] > 0) return fit.finish_along_axes(positive_factor(ratio));
   fit.report().warnings.push_back(

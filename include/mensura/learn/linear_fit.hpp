@@ -167,8 +167,7 @@ class LinearFit {
 };
 
 /// Each point minus the mean of its class.
-MENSURA_LAZY
-Matrix<double> class_deviations(Matrix<double> points, const Labels& labels) {
+inline Matrix<double> class_deviations(Matrix<double> points, const Labels& labels) {
   for (const std::vector<Index>& members : labels.rows_by_class()) {
     std::vector<double> mean(points.cols(), 0);
     for (const Index row : members) {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include <mensura/core/labels.hpp>
+#include <mensura/data/labels.hpp>
 #include <mensura/regress/landmarks.hpp>
 #include <mensura/regress/nystrom_basis.hpp>
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include <mensura/core/report.hpp>
-#include <mensura/core/scaling.hpp>
+#include <mensura/data/scaling.hpp>
 #include <mensura/metric/chain.hpp>
 #include <mensura/metric/embedded_rows.hpp>
 

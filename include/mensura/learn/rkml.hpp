@@ -82,7 +82,7 @@ TargetCoder checked_coder(const Rkml& options, const ShardedRows<S>& rows,
     const auto automatic = (*tags)->tag_count() <= 2000 ? Rkml::TagForm::soft : Rkml::TagForm::raw;
     const auto soften = [&] {
       return std::make_shared<const Matrix<double>>(
-          soft_tag_projection<double>(**tags, rows.shard(), workers));
+          soft_tag_projection(**tags, rows.shard(), workers));
     };
     if (choose(options.tag_form, automatic, "tag_form", report) == Rkml::TagForm::soft) {
       projection = rows.shard().unless_stopped(report, soften, [&] {

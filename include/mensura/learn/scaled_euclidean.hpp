@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mensura/core/labels.hpp>
+#include <mensura/data/labels.hpp>
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/prepare/training_rows.hpp>
 

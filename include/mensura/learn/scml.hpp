@@ -44,10 +44,9 @@ namespace detail {
 
 /// The objective, in the roots of the weights, which leaves no bound to keep. `squares` has the
 /// squared distance of each pair along each direction: directions x pairs.
-MENSURA_LAZY
-Lbfgs<>::Function scml_objective(const Matrix<double>& squares,
-                                 const std::vector<Triplet>& triplets, const TripletPairs& named,
-                                 double sparsity) {
+inline Lbfgs::Function scml_objective(const Matrix<double>& squares,
+                                      const std::vector<Triplet>& triplets,
+                                      const TripletPairs& named, double sparsity) {
   return [&, sparsity](std::span<const double> roots, std::span<double> gradient) {
     std::vector<double> distances(squares.cols(), 0);
     for (Index b = 0; b < squares.rows(); ++b)

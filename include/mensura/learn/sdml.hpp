@@ -44,9 +44,8 @@ struct Sdml {
 namespace detail {
 
 /// C_dissimilar - C_similar.
-MENSURA_LAZY
-Matrix<double> pair_contrast(const Matrix<double>& differences, std::span<const Pair> pairs,
-                             const Workers& workers) {
+inline Matrix<double> pair_contrast(const Matrix<double>& differences, std::span<const Pair> pairs,
+                                    const Workers& workers) {
   std::array<double, 2> totals{};
   for (const Pair& pair : pairs) totals[pair.similar ? 1 : 0] += pair.weight;
   Matrix<double> weighted = differences;
@@ -81,7 +80,7 @@ Fitted<Mahalanobis<S>> fit_sdml(const Sdml& options, const Rows<S>& rows,
     const double eta = options.balance / std::max(fit.discriminants({contrast, c}).values[0], 2.0);
     fit.report().chosen["eta"] = eta;
     add_scaled(values_of(c), -eta, values_of(contrast));
-    GraphicalLasso<double> lasso(std::move(c), options.sparsity);
+    GraphicalLasso lasso(std::move(c), options.sparsity);
     fit.iterate(options.steps, "sweeping",
                 [&] { return lasso.sweep(options.tolerance, fit.workers()) <= options.tolerance; });
 

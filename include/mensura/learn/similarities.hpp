@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mensura/core/targets.hpp>
+#include <mensura/data/targets.hpp>
 #include <mensura/metric/mahalanobis.hpp>
 
 namespace mensura {

@@ -8,6 +8,8 @@
 
 namespace mensura {
 
+struct Metadata;
+
 namespace detail {
 
 /// The bundle of a model that may be a user's own.
@@ -50,6 +52,13 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
 
   /// Throws DataError if the metric is a user's own type.
   [[nodiscard]] Bundle to_bundle() const { return held_->to_bundle(); }
+
+  /// What the file that this came from said of its columns, or null. A later `save` writes it
+  /// again, also from within an index or a classifier.
+  [[nodiscard]] const Metadata* loaded_with() const { return loaded_with_.get(); }
+  void set_loaded_with(std::shared_ptr<const Metadata> metadata) {
+    loaded_with_ = std::move(metadata);
+  }
 
  private:
   friend detail::BlockMapper;
@@ -101,6 +110,7 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
   }
 
   detail::Shared<Interface> held_;
+  std::shared_ptr<const Metadata> loaded_with_;
 };
 
 }  // namespace mensura

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <mensura/core/rows.hpp>
+#include <mensura/data/rows.hpp>
 #include <mensura/numeric/curve_geometry.hpp>
 
 namespace mensura {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/scaling.hpp>
+#include <mensura/data/scaling.hpp>
 #include <mensura/metric/curve.hpp>
 #include <mensura/metric/embedding.hpp>
 #include <mensura/numeric/curve_bank.hpp>

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <string_view>
 
-#include <mensura/core/parallel.hpp>
-#include <mensura/core/rows.hpp>
 #include <mensura/core/scratch.hpp>
+#include <mensura/data/rows.hpp>
 #include <mensura/numeric/distance.hpp>
 #include <mensura/numeric/sparse_product.hpp>
+#include <mensura/system/parallel.hpp>
 
 namespace mensura::detail {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <mensura/core/scaling.hpp>
+#include <mensura/data/scaling.hpp>
 #include <mensura/metric/embedding.hpp>
 
 namespace mensura {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <utility>
 
-#include <mensura/core/scaling.hpp>
-#include <mensura/core/sparse_arrays.hpp>
+#include <mensura/data/scaling.hpp>
+#include <mensura/data/sparse_arrays.hpp>
 #include <mensura/metric/sparse_kernel_block.hpp>
 
 namespace mensura::detail {

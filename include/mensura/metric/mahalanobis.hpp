@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <mensura/core/scaling.hpp>
+#include <mensura/data/scaling.hpp>
 #include <mensura/metric/embedding.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/numeric/product.hpp>
@@ -29,8 +29,7 @@ Matrix<double> read_matrix(const X& x, std::string_view name) {
 inline constexpr double matrix_tolerance = 1e-5;
 
 /// The symmetric part of `m`. Throws DataError unless `m` is square, and symmetric to rounding.
-MENSURA_LAZY
-Matrix<double> checked_symmetric(const Matrix<double>& m) {
+inline Matrix<double> checked_symmetric(const Matrix<double>& m) {
   if (m.rows() != m.cols()) {
     fail<DataError>("matrix: is ", m.rows(), " x ", m.cols(), "; it must be square");
   }
@@ -54,8 +53,7 @@ inline bool is_indefinite(const Vector<double>& eigenvalues) {
   return values.back() < -matrix_tolerance * largest_magnitude(values);
 }
 
-MENSURA_LAZY
-void check_semidefinite(const Vector<double>& eigenvalues) {
+inline void check_semidefinite(const Vector<double>& eigenvalues) {
   if (!is_indefinite(eigenvalues)) return;
   fail<DataError>("matrix: is indefinite, with eigenvalues from ", values_of(eigenvalues).back(),
                   " to ", eigenvalues[0],
@@ -64,8 +62,7 @@ void check_semidefinite(const Vector<double>& eigenvalues) {
 
 /// L with L'L = the positive part of a matrix: a row for each eigenvalue above rounding, or one
 /// row of zeros if there is none.
-MENSURA_LAZY
-Matrix<double> positive_factor(const Eigenpairs& pairs) {
+inline Matrix<double> positive_factor(const Eigenpairs& pairs) {
   const Index rank = pairs.rank(4 * epsilon<double>);
   Eigenpairs kept = pairs.top(std::max<Index>(rank, 1));
   if (rank == 0) kept.values[0] = 0;
@@ -73,15 +70,16 @@ Matrix<double> positive_factor(const Eigenpairs& pairs) {
 }
 
 /// L with L'L = the symmetric `m`, or its positive part.
-template <std::same_as<double> S>
-Matrix<S> factor_of(const Matrix<S>& m, Indefinite indefinite, const Workers& workers) {
+inline Matrix<double> factor_of(const Matrix<double>& m, Indefinite indefinite,
+                                const Workers& workers) {
   // With columns in very different units, M's small eigenvalues drown in the rounding of its large
   // ones. With a unit diagonal they do not.
-  const Vector<S> units = m.diagonal().unaryExpr([](S x) { return x > 0 ? std::sqrt(x) : 0; });
-  const Vector<S> inverse = units.unaryExpr([](S x) { return x > 0 ? 1 / x : 0; });
-  if ((units.array() > 0 || m.rowwise().template lpNorm<1>().array() == 0).all()) {
+  const Vector<double> units =
+      m.diagonal().unaryExpr([](double x) { return x > 0 ? std::sqrt(x) : 0; });
+  const Vector<double> inverse = units.unaryExpr([](double x) { return x > 0 ? 1 / x : 0; });
+  if ((units.array() > 0 || m.rowwise().lpNorm<1>().array() == 0).all()) {
     const Eigenpairs pairs =
-        symmetric_eigen<S>(inverse.asDiagonal() * m * inverse.asDiagonal(), workers);
+        symmetric_eigen(inverse.asDiagonal() * m * inverse.asDiagonal(), workers);
     if (!is_indefinite(pairs.values)) return positive_factor(pairs) * units.asDiagonal();
   }
   const Eigenpairs pairs = symmetric_eigen(m, workers);

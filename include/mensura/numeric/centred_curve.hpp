@@ -13,7 +13,6 @@ namespace mensura::detail {
 /// distances lose most of their digits. About the middle of its windings they keep them.
 class CentredCurve {
  public:
-  MENSURA_LAZY
   explicit CentredCurve(const CurveGeometry& curve) {
     const Matrix<double>& rows = curve.shape();
     const Index degree = curve.degree();
@@ -46,7 +45,6 @@ class CentredCurve {
 
  private:
   /// Sets phi by Taylor's shift, and returns theta(c).
-  MENSURA_LAZY
   std::vector<double> shift(const Matrix<double>& rows) {
     shape_ = rows;
     std::vector<double> at_centre(rows.cols(), 0);
@@ -59,7 +57,6 @@ class CentredCurve {
   }
 
   /// The sum of the terms' lengths, to which rounding errors are proportional.
-  MENSURA_LAZY
   static double size_at(const Matrix<double>& rows, double t) {
     double size = 0;
     for (Index k = rows.rows() - 1; k >= 0; --k)
@@ -68,7 +65,6 @@ class CentredCurve {
   }
 
   /// About the |t| at which the upper half of the powers overtakes the lower; 1 for a line.
-  MENSURA_LAZY
   [[nodiscard]] double find_bend_scale() const {
     ShortList logs;  // Of the rows' lengths, up to the last that is not 0.
     for (Index k = 0; k < shape_.rows(); ++k)

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include <mensura/core/points.hpp>
+#include <mensura/data/points.hpp>
 
 namespace mensura::detail {
 

@@ -17,8 +17,8 @@ using simd::least_squared_speed;
 static_assert(2 * highest_degree + 1 <= ShortList::capacity);
 
 /// Adds |theta(t)|^2 and |theta'(t)|^2, for the curve whose row k multiplies t^(k+1).
-MENSURA_LAZY
-void add_squares(const Matrix<double>& rows, Polynomial& squared_norm, Polynomial& squared_speed) {
+inline void add_squares(const Matrix<double>& rows, Polynomial& squared_norm,
+                        Polynomial& squared_speed) {
   for (Index a = 1; a <= rows.rows(); ++a) {
     for (Index b = a; b <= rows.rows(); ++b) {
       const double gram = (a == b ? 1 : 2) * dot(row_span(rows, a - 1), row_span(rows, b - 1));
@@ -35,7 +35,6 @@ class CurveGeometry {
  public:
   static constexpr double finest = Quadrature<double>::tolerance;
 
-  MENSURA_LAZY
   explicit CurveGeometry(Matrix<double> coefficients)
       : shape_(std::move(coefficients)),
         squared_norm_(2 * degree() + 1),

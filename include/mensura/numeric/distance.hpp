@@ -5,8 +5,8 @@
 #include <limits>
 #include <span>
 
-#include <mensura/core/points.hpp>
 #include <mensura/core/scratch.hpp>
+#include <mensura/data/points.hpp>
 #include <mensura/numeric/product.hpp>
 
 // The Euclidean distance between two rows, dense or sparse, of any magnitude.

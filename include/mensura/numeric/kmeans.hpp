@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <mensura/core/random.hpp>
-#include <mensura/core/rows.hpp>
+#include <mensura/data/rows.hpp>
 #include <mensura/numeric/sparse_product.hpp>
 
 // k-means, by inner products. So the points should lie about the origin, at a moderate size.

@@ -13,7 +13,6 @@ namespace mensura::detail {
 
 /// Limited-memory BFGS (Nocedal, 1980) with a backtracking line search, for a smooth function that
 /// is cheap to evaluate in full.
-MENSURA_LAZY
 class Lbfgs {
  public:
   /// Returns the value at a point, and writes the gradient. Outside the domain it is not finite.

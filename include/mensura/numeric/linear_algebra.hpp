@@ -69,12 +69,11 @@ inline void fix_signs(Matrix<double>& rows) {
 }
 
 /// All eigenvalues of a symmetric matrix, and the vectors of the first `count`, or of all.
-template <std::same_as<double> S>
-Eigenpairs symmetric_eigen(Matrix<S> matrix, const Workers& workers = 1,
-                           std::optional<Index> count = {}) {
+inline Eigenpairs symmetric_eigen(Matrix<double> matrix, const Workers& workers = 1,
+                                  std::optional<Index> count = {}) {
   const Index size = matrix.rows();
-  check_memory(4 * square(static_cast<double>(size)) * sizeof(S), "an eigendecomposition");
-  const SymmetricEigenSolver<S> solver(std::move(matrix), workers);
+  check_memory(4 * square(static_cast<double>(size)) * sizeof(double), "an eigendecomposition");
+  const SymmetricEigenSolver<double> solver(std::move(matrix), workers);
   Eigenpairs pairs{solver.values(), solver.vectors(std::min(count.value_or(size), size), workers)};
   fix_signs(pairs.vectors);
   return pairs;

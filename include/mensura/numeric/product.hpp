@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include <mensura/core/parallel.hpp>
 #include <mensura/core/scratch.hpp>
 #include <mensura/simd/dispatch.hpp>
+#include <mensura/system/parallel.hpp>
 
 // The matrix product behind every hot loop. Eigen's follows the compiler's flags, starts its own
 // threads, allocates, and rounds a row differently according to its neighbours. This one takes a

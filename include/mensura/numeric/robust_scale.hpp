@@ -31,7 +31,6 @@ class RobustScale {
   RobustScale() { parameters_[spread] = 1; }
 
   /// From finite values. Those that differ only by rounding count as constant.
-  MENSURA_LAZY
   static RobustScale fit(std::vector<double> values) {
     RobustScale scale;
     std::sort(values.begin(), values.end());
@@ -161,8 +160,7 @@ class RobustScale {
 };
 
 /// The parameters of each, as a row.
-MENSURA_LAZY
-Matrix<double> parameters_of(const std::vector<RobustScale>& scales) {
+inline Matrix<double> parameters_of(const std::vector<RobustScale>& scales) {
   Matrix<double> table(std::ssize(scales), RobustScale::parameter_count);
   for (Index j = 0; j < table.rows(); ++j)
     std::copy_n(scales[j].parameters().data(), table.cols(), &table(j, 0));

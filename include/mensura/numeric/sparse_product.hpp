@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include <mensura/core/sparse_block.hpp>
+#include <mensura/data/sparse_block.hpp>
 #include <mensura/numeric/product.hpp>
 
 // Products with the rows x_i + offset, where the x_i are sparse and the offset centres them. The

@@ -99,8 +99,7 @@ Eigenpairs principal_axes(const TrainingRows<S>& rows, Index count, int passes, 
 
 /// What a fit has in place of axes if it is stopped before it finds them: up to `count` rows that
 /// keep distances. They are the identity if that is small enough, else a random projection.
-MENSURA_LAZY
-Matrix<double> untrained_axes(Index count, Index inputs, std::uint64_t seed) {
+inline Matrix<double> untrained_axes(Index count, Index inputs, std::uint64_t seed) {
   count = std::min({count, inputs, std::max<Index>(64, (Index{1} << 22) / inputs)});
   Random random(seed);
   const double size = 1 / std::sqrt(static_cast<double>(count));

@@ -3,10 +3,10 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/parallel.hpp>
 #include <mensura/core/scratch.hpp>
 #include <mensura/numeric/product.hpp>
 #include <mensura/prepare/shard.hpp>
+#include <mensura/system/parallel.hpp>
 
 namespace mensura::detail {
 

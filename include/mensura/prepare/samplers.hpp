@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include <mensura/core/comparisons.hpp>
-#include <mensura/core/labels.hpp>
 #include <mensura/core/random.hpp>
+#include <mensura/data/comparisons.hpp>
+#include <mensura/data/labels.hpp>
 
 namespace mensura {
 

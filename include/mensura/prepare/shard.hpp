@@ -4,7 +4,7 @@
 
 #include <mensura/core/control.hpp>
 #include <mensura/core/report.hpp>
-#include <mensura/core/rows.hpp>
+#include <mensura/data/rows.hpp>
 
 namespace mensura::detail {
 

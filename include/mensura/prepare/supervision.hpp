@@ -3,10 +3,10 @@
 #include <array>
 #include <vector>
 
-#include <mensura/core/comparisons.hpp>
-#include <mensura/core/implied_pairs.hpp>
-#include <mensura/core/labels.hpp>
-#include <mensura/core/targets.hpp>
+#include <mensura/data/comparisons.hpp>
+#include <mensura/data/implied_pairs.hpp>
+#include <mensura/data/labels.hpp>
+#include <mensura/data/targets.hpp>
 #include <mensura/prepare/training_rows.hpp>
 
 // Checks that supervision suits its rows, and leaves something to learn.
@@ -51,8 +51,8 @@ Index check_classes(const Labels& labels, const Source& rows, Report& report) {
 }
 
 /// Labels that are equal where those of these rows, numbered among all the team's, are.
-MENSURA_LAZY
-Labels classes_from_team(const Labels& own, std::span<const Index> rows, const Shard& shard) {
+inline Labels classes_from_team(const Labels& own, std::span<const Index> rows,
+                                const Shard& shard) {
   std::vector<double> codes;
   for (const Index row : rows) {
     codes.push_back(

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <mensura/core/report.hpp>
-#include <mensura/core/scaling.hpp>
+#include <mensura/data/scaling.hpp>
 
 namespace mensura::detail {
 

@@ -4,11 +4,11 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/labels.hpp>
 #include <mensura/core/random.hpp>
 #include <mensura/core/report.hpp>
-#include <mensura/core/scaling.hpp>
-#include <mensura/core/targets.hpp>
+#include <mensura/data/labels.hpp>
+#include <mensura/data/scaling.hpp>
+#include <mensura/data/targets.hpp>
 #include <mensura/metric/embedding.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/prepare/rounding_noise.hpp>

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/scaling.hpp>
+#include <mensura/data/scaling.hpp>
 #include <mensura/prepare/shard.hpp>
 
 namespace mensura::detail {

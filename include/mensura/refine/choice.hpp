@@ -33,13 +33,9 @@ struct RefinementTrial {
   RetrievalScores scores;
 };
 
+/// The first trial has strength 0: the metric unchanged.
 template <class M>
-struct RefinementChoice {
-  M metric;
-  RefinementReport report;
-  std::vector<RefinementTrial> trials;  ///< The first has strength 0: the metric unchanged.
-  std::size_t best = 0;                 ///< The earliest of the trials with the highest measure.
-};
+using RefinementChoice = Choice<M, RefinementTrial, RefinementReport>;
 
 namespace detail {
 

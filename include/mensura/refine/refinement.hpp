@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <mensura/core/random.hpp>
+#include <mensura/core/report.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/quadratic_similarity.hpp>
 #include <mensura/refine/model_blend.hpp>
@@ -38,10 +39,7 @@ struct RefinementReport {
 };
 
 template <class M>
-struct Refined {
-  M metric;
-  RefinementReport report;
-};
+using Refined = Fitted<M, RefinementReport>;
 
 /// A `Mahalanobis`, alone or under `Normalized`.
 template <class M>
@@ -103,8 +101,7 @@ inline std::string_view to_string(Refinement::Rule rule) {
 
 namespace detail {
 
-MENSURA_LAZY
-MatrixSummary summarize(const Vector<double>& spectrum) {
+inline MatrixSummary summarize(const Vector<double>& spectrum) {
   const std::span values = values_of(spectrum);
   MatrixSummary summary{.trace = std::accumulate(values.begin(), values.end(), 0.0),
                         .frobenius_norm = length(values),
@@ -126,16 +123,15 @@ const Mahalanobis<S>& linear_part(const Normalized<Mahalanobis<S>>& metric) {
   return metric.inner();
 }
 
-/// A model's matrix and its eigenpairs, which every refinement of it shares. They are `Wide`, a
-/// parameter so that only users of this compile its expressions.
-template <Real S, std::same_as<double> Wide = double>
+/// A model's matrix and its eigenpairs, which every refinement of it shares.
+template <Real S>
 class Refiner {
  public:
   Refiner(const Mahalanobis<S>& metric, std::uint64_t seed, const Workers& workers)
       : metric_(&metric), seed_(seed), workers_(workers) {
     check_memory(6 * square(static_cast<double>(metric.input_dimension())) * sizeof(double),
                  "refinement");
-    const Matrix<Wide> factor = metric.scaled_factor().template cast<double>();
+    const Matrix<double> factor = metric.scaled_factor().template cast<double>();
     matrix_ = product(factor.transpose(), factor, workers);
     check_finite(matrix_, "matrix");
     pairs_ = symmetric_eigen(matrix_, workers);
@@ -145,10 +141,10 @@ class Refiner {
 
   [[nodiscard]] Refined<Mahalanobis<S>> clipped(const Refinement& how) const {
     RefinementReport report;
-    const Matrix<Wide> matrix = changed(how, report);
+    const Matrix<double> matrix = changed(how, report);
     Eigenpairs pairs = eigenpairs_of(matrix, how);
     report.unclipped = summarize(pairs.values);
-    const Vector<Wide>& values = pairs.values;
+    const Vector<double>& values = pairs.values;
     report.clipped_eigenvalues =
         (values.array() < -1e-12 * report.unclipped.frobenius_norm).count();
     const bool flips = how.flip && report.clipped_eigenvalues > 0;
@@ -157,12 +153,12 @@ class Refiner {
     if (matrix == matrix_) return {*metric_, report};
 
     // Eigenpairs lose the small columns of a matrix in mixed units; `factor_of` keeps them.
-    const Vector<Wide> diagonal = matrix.diagonal();
+    const Vector<double> diagonal = matrix.diagonal();
     const bool has_mixed_units =
         (diagonal.array() > 0 && diagonal.array() < 1e-10 * diagonal.maxCoeff()).any();
-    const Matrix<Wide> factor = has_mixed_units && !flips
-                                    ? factor_of(matrix, Indefinite::clip, workers_)
-                                    : positive_factor(pairs);
+    const Matrix<double> factor = has_mixed_units && !flips
+                                      ? factor_of(matrix, Indefinite::clip, workers_)
+                                      : positive_factor(pairs);
     return {{metric_->scaler(), factor.template cast<S>()}, report};
   }
 
@@ -170,7 +166,7 @@ class Refiner {
 
   [[nodiscard]] Refined<QuadraticSimilarity<S>> unclipped(const Refinement& how) const {
     RefinementReport report;
-    const Matrix<Wide> matrix = changed(how, report);
+    const Matrix<double> matrix = changed(how, report);
     report.after = report.unclipped = summarize(eigenpairs_of(matrix, how).values);
     return {{metric_->scaler(), matrix.template cast<S>()}, report};
   }
@@ -189,9 +185,9 @@ class Refiner {
     return result;
   }
 
-  [[nodiscard]] Matrix<Wide> changed(const Refinement& how, RefinementReport& report) const {
+  [[nodiscard]] Matrix<double> changed(const Refinement& how, RefinementReport& report) const {
     report.before = summarize(pairs_.values);
-    Matrix<Wide> matrix = matrix_;
+    Matrix<double> matrix = matrix_;
     switch (how.rule) {
       case Refinement::Rule::identity:
         matrix *= 1 - how.strength;
@@ -206,19 +202,20 @@ class Refiner {
     return matrix;
   }
 
-  [[nodiscard]] Eigenpairs eigenpairs_of(const Matrix<Wide>& matrix, const Refinement& how) const {
+  [[nodiscard]] Eigenpairs eigenpairs_of(const Matrix<double>& matrix,
+                                         const Refinement& how) const {
     if (matrix == matrix_) return pairs_;
     if (how.rule != Refinement::Rule::identity) return symmetric_eigen(matrix, workers_);
     return {blended_values(how.strength), pairs_.vectors};
   }
 
-  [[nodiscard]] Vector<Wide> blended_values(double strength) const {
-    const Vector<Wide>& values = pairs_.values;
+  [[nodiscard]] Vector<double> blended_values(double strength) const {
+    const Vector<double>& values = pairs_.values;
     return (1 - strength) * values.array() + strength * matrix_.diagonal().mean();
   }
 
   /// The first of one random order of the pairs, so that a larger share zeroes a superset.
-  void zero_pairs(Matrix<Wide>& matrix, double share) const {
+  void zero_pairs(Matrix<double>& matrix, double share) const {
     const Index size = matrix.rows();
     std::vector<Index> pairs;
     for (Index i = 0; i < size; ++i) {
@@ -233,9 +230,9 @@ class Refiner {
 
   /// M - a diag(M) is semi-definite up to the least eigenvalue of M scaled to a unit diagonal.
   [[nodiscard]] double semidefinite_limit() const {
-    const Vector<Wide> inverse =
+    const Vector<double> inverse =
         matrix_.diagonal().unaryExpr([](double x) { return x > 0 ? 1 / std::sqrt(x) : 0; });
-    Matrix<Wide> correlations = inverse.asDiagonal() * matrix_ * inverse.asDiagonal();
+    Matrix<double> correlations = inverse.asDiagonal() * matrix_ * inverse.asDiagonal();
     correlations.diagonal().setOnes();
     const double least = symmetric_eigen(correlations, workers_, 0).values.minCoeff();
     return least > rank_tolerance ? std::min(least, 1.0) : 0;
@@ -244,7 +241,7 @@ class Refiner {
   const Mahalanobis<S>* metric_;
   std::uint64_t seed_;
   Workers workers_;
-  Matrix<Wide> matrix_;
+  Matrix<double> matrix_;
   Eigenpairs pairs_;
 };
 

@@ -41,14 +41,12 @@ struct RidgeFit {
 ///   score          = (residual / n) / (1 - freedom / n)^2
 ///
 /// The last is generalised cross-validation (Golub, Heath and Wahba, 1979).
-template <std::same_as<double> S = double>
 class RidgeSolver {
  public:
-  RidgeSolver(const RegressionSums& sums, const Matrix<std::type_identity_t<S>>* projection,
-              const Workers& workers)
+  RidgeSolver(const RegressionSums& sums, const Matrix<double>* projection, const Workers& workers)
       : sums_(&sums), distinct_rows_(sums.distinct_rows()), workers_(workers) {
     if (projection != nullptr) cross_ = product(projection->transpose(), sums.cross, workers);
-    const Matrix<S>& cross = projection != nullptr ? cross_ : sums.cross;
+    const Matrix<double>& cross = projection != nullptr ? cross_ : sums.cross;
     if (!is_finite(sums.target_squares) || !is_finite(squared_length(values_of(cross)))) {
       fail<DataError>("targets: they are so large that their squares overflow");
     }
@@ -67,8 +65,8 @@ class RidgeSolver {
   /// by 0.5%. The score alone would drop too many: a neighbour vote averages out the noise that it
   /// fears.
   [[nodiscard]] RidgeFit fit(double ridge, bool may_drop) const {
-    const Matrix<S> inverse = inverse_factor(ridge);
-    const Matrix<S> whitened = product(cross_, inverse.transpose(), workers_);
+    const Matrix<double> inverse = inverse_factor(ridge);
+    const Matrix<double> whitened = product(cross_, inverse.transpose(), workers_);
     RidgeFit best = on_first(inverse.rows(), inverse, whitened, ridge);
     const double full_residual = best.residual;
     const double full_score = best.score;
@@ -83,15 +81,15 @@ class RidgeSolver {
   /// The fit at `ridge`, or at the ridge that scores best.
   [[nodiscard]] RidgeFit best_fit(std::optional<double> ridge, bool may_drop) const {
     if (ridge) return fit(*ridge, may_drop);
-    const Matrix<S>& gram = sums_->gram;
+    const Matrix<double>& gram = sums_->gram;
     const double mean_square = gram.trace() / sums_->rows;  // About k(x, x).
     return minimise_on_log_grid(0.1 * mean_square, 3, 10,
                                 [&](double value) { return fit(value, may_drop); });
   }
 
   /// The inverse Cholesky factor of Z'Z + `ridge` I. A ridge too small for rounding is raised.
-  [[nodiscard]] Matrix<S> inverse_factor(double& ridge) const {
-    Matrix<S> factor = shifted_cholesky([&] { return sums_->gram; }, ridge, workers_);
+  [[nodiscard]] Matrix<double> inverse_factor(double& ridge) const {
+    Matrix<double> factor = shifted_cholesky([&] { return sums_->gram; }, ridge, workers_);
     if (factor.size() == 0) fail<DataError>("rows: their kernel values overflow; scale them");
     invert_lower(factor, workers_);
     return factor;
@@ -99,8 +97,8 @@ class RidgeSolver {
 
  private:
   /// The factor of a leading block is the leading block of the factor, so this costs little.
-  [[nodiscard]] RidgeFit on_first(Index count, const Matrix<S>& inverse, const Matrix<S>& whitened,
-                                  double ridge) const {
+  [[nodiscard]] RidgeFit on_first(Index count, const Matrix<double>& inverse,
+                                  const Matrix<double>& whitened, double ridge) const {
     const auto own_inverse = inverse.topLeftCorner(count, count);
     RidgeFit fit{product(whitened.leftCols(count), own_inverse, workers_), ridge};
     fit.residual = std::max(0.0, sums_->target_squares - whitened.leftCols(count).squaredNorm() -
@@ -116,7 +114,7 @@ class RidgeSolver {
   const RegressionSums* sums_;
   double distinct_rows_;
   Workers workers_;
-  Matrix<S> cross_;
+  Matrix<double> cross_;
 };
 
 }  // namespace mensura::detail

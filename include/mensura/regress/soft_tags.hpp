@@ -3,22 +3,21 @@
 #include <cmath>
 #include <vector>
 
-#include <mensura/core/tags.hpp>
+#include <mensura/data/tags.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/prepare/shard.hpp>
 
 namespace mensura::detail {
 
 /// Over all rows of tags y: the Gram matrix of log(1 + y), then a row of y, and one of y log y.
-template <std::same_as<double> S>
-Matrix<S> tag_sums(const Tags& tags, const Workers& workers) {
+inline Matrix<double> tag_sums(const Tags& tags, const Workers& workers) {
   const Index count = tags.tag_count();
-  Matrix<S> sums = Matrix<S>::Zero(count + 2, count);
-  std::vector<S> logs(count, 0);  // The row in hand.
+  Matrix<double> sums = Matrix<double>::Zero(count + 2, count);
+  std::vector<double> logs(count, 0);  // The row in hand.
   for (Index row = 0; row < tags.size(); ++row) {
     workers.check_stop();
     for (const auto [tag, value] : tags[row]) {
-      const S y = value;
+      const double y = value;
       sums(count, tag) += y;
       sums(count + 1, tag) += y * std::log(y);
       logs[tag] = std::log1p(y);
@@ -39,15 +38,15 @@ Matrix<S> tag_sums(const Tags& tags, const Workers& workers) {
 /// The RKML paper's soft form of tags is log(1 + y) times this matrix, scaled to length 1. It
 /// weighs each tag by one minus its entropy over the rows, then keeps the top left singular
 /// vectors.
-template <std::same_as<double> S>
-Matrix<S> soft_tag_projection(const Tags& tags, const Shard& shard, const Workers& workers) {
+inline Matrix<double> soft_tag_projection(const Tags& tags, const Shard& shard,
+                                          const Workers& workers) {
   const Index count = tags.tag_count();
-  check_matrix_fits<S>(6 * count, count, "the soft form of these tags");
-  Matrix<S> sums = tag_sums<S>(tags, workers);
+  check_matrix_fits<double>(6 * count, count, "the soft form of these tags");
+  Matrix<double> sums = tag_sums(tags, workers);
   shard.sum_all(sums);
-  Vector<S> weights = Vector<S>::Zero(count);
+  Vector<double> weights = Vector<double>::Zero(count);
   for (Index j = 0; j < count; ++j) {
-    const S total = sums(count, j);
+    const double total = sums(count, j);
     if (total > 0)
       weights[j] = 1 + (sums(count + 1, j) / total - std::log(total)) / std::log(shard.total);
   }
@@ -55,7 +54,7 @@ Matrix<S> soft_tag_projection(const Tags& tags, const Shard& shard, const Worker
   const auto kept_of = [](Index rank) {
     return std::min(rank, std::max<Index>(32, std::llround(0.38 * static_cast<double>(rank))));
   };
-  const Eigenpairs pairs = symmetric_eigen<S>(
+  const Eigenpairs pairs = symmetric_eigen(
       weights.asDiagonal() * sums.topRows(count) * weights.asDiagonal(), workers, kept_of(count));
   return weights.asDiagonal() * pairs.top(kept_of(pairs.rank())).scaled_vectors(-0.5).transpose();
 }

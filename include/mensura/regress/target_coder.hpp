@@ -7,8 +7,8 @@
 #include <vector>
 
 #include <mensura/core/random.hpp>
-#include <mensura/core/tags.hpp>
-#include <mensura/core/targets.hpp>
+#include <mensura/data/tags.hpp>
+#include <mensura/data/targets.hpp>
 #include <mensura/numeric/copies.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/numeric/product.hpp>
@@ -27,8 +27,7 @@ struct TargetRow {
 };
 
 /// Throws DataError unless there is something to learn from `tags`. Counts what is idle.
-MENSURA_LAZY
-void check_tags(const Tags& tags, const Shard& shard, Report& report) {
+inline void check_tags(const Tags& tags, const Shard& shard, Report& report) {
   std::vector<double> uses(tags.tag_count(), 0);
   double untagged = 0;
   for (Index row = 0; row < tags.size(); ++row) {
@@ -63,7 +62,6 @@ class TargetCoder {
   }
 
   /// Throws DataError unless the arrays suit one another.
-  MENSURA_LAZY
   explicit TargetCoder(const Bundle& bundle)
       : kind_(std::ranges::find(kinds, bundle.text("kind")) - kinds.begin()),
         columns_(bundle.integer("columns")),
@@ -82,7 +80,6 @@ class TargetCoder {
     centre_.assign(centre.data(), centre.data() + centre.size());
   }
 
-  MENSURA_LAZY
   [[nodiscard]] Bundle to_bundle() const {
     Bundle bundle = bundle_of_kind(kinds[kind_]);
     bundle.set_integer("columns", columns_);
@@ -98,7 +95,6 @@ class TargetCoder {
   [[nodiscard]] const Matrix<double>* projection() const { return projection_.get(); }
 
   /// A reader that borrows `targets`. Classes that are new get new columns.
-  MENSURA_LAZY
   Reader read(RegressionTargets targets, Index rows) {
     if (targets.index() != kind_)
       fail<DataError>("the supervision is not of the kind that this accumulator began with");
@@ -111,7 +107,6 @@ class TargetCoder {
   }
 
   /// This coder's column for each of `other`'s. Throws DataError if they code differently.
-  MENSURA_LAZY
   std::vector<Index> adopt(const TargetCoder& other) {
     const bool same_projection =
         projection_ && other.projection_
@@ -149,7 +144,6 @@ class TargetCoder {
     };
   }
 
-  MENSURA_LAZY
   [[nodiscard]] Reader reader_for(const Targets& targets) const {
     check_width(targets.values().cols(), "targets");
     return [&values = targets.values(), centre = centre_](Index row, TargetRow& out) {
@@ -163,7 +157,6 @@ class TargetCoder {
     };
   }
 
-  MENSURA_LAZY
   [[nodiscard]] Reader reader_for(const Tags& tags) const {
     check_width(tags.tag_count(), "tags");
     if (!tags.names().empty() && !tag_names_.empty() && tags.names() != tag_names_) {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/tags.hpp>
+#include <mensura/data/tags.hpp>
 #include <mensura/search/voters.hpp>
 
 namespace mensura {

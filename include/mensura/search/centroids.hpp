@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include <mensura/core/labels.hpp>
+#include <mensura/data/labels.hpp>
 #include <mensura/search/point_store.hpp>
 
 namespace mensura::detail {
@@ -17,7 +17,6 @@ namespace mensura::detail {
 ///   sqrt(|q - m|^2 + s^2 (1 - 1 / n)),
 ///
 /// with s^2 pooled over all classes: an estimate of the root-mean-square distance to its rows.
-MENSURA_LAZY
 class Centroids {
  public:
   Centroids() = default;

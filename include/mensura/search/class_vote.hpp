@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/class_probabilities.hpp>
+#include <mensura/data/class_probabilities.hpp>
 #include <mensura/search/voters.hpp>
 
 namespace mensura::detail {

@@ -111,7 +111,7 @@ class KnnClassifier {
     detail::check_vote(vote);
     vote.k = vote.voters();
     detail::check_voters(index_.size(), classes_.labels.size(), "labels", *vote.k);
-    detail::Centroids<> centroids;
+    detail::Centroids centroids;
     if (vote.rule == Vote::Rule::centroid) {
       centroids = {classes_.labels, embedding_width()};
       std::vector<S> buffer(embedding_width());
@@ -232,7 +232,7 @@ class KnnClassifier {
     }
   }
 
-  [[nodiscard]] Vote by_leave_one_out(const Vote& vote, const detail::Centroids<>& centroids,
+  [[nodiscard]] Vote by_leave_one_out(const Vote& vote, const detail::Centroids& centroids,
                                       const Control& control) const {
     const detail::Workers workers(control);
     std::vector<Index> rows = detail::rows_to_leave_out(index_.size(), control);
@@ -266,7 +266,7 @@ class KnnClassifier {
   void change(Labels labels, const Labels& stale, const Change& change_index) {
     detail::Classes classes(std::move(labels));
     const bool has_centroids = vote_.rule == Vote::Rule::centroid;
-    detail::Centroids<> centroids;
+    detail::Centroids centroids;
     std::vector<S> buffer;
     if (has_centroids) {
       buffer.resize(embedding_width());
@@ -281,7 +281,7 @@ class KnnClassifier {
 
   NeighbourIndex<M, Id> index_;
   detail::Classes classes_;
-  detail::Centroids<> centroids_;  // Only for the centroid vote.
+  detail::Centroids centroids_;  // Only for the centroid vote.
   Vote vote_;
   std::optional<double> threshold_;
 };

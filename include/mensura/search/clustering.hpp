@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/labels.hpp>
 #include <mensura/core/report.hpp>
+#include <mensura/data/labels.hpp>
 #include <mensura/numeric/kmeans.hpp>
 #include <mensura/search/space.hpp>
 

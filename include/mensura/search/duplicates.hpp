@@ -4,7 +4,7 @@
 #include <compare>
 #include <vector>
 
-#include <mensura/core/components.hpp>
+#include <mensura/data/components.hpp>
 #include <mensura/search/scan.hpp>
 
 namespace mensura {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include <mensura/core/rows.hpp>
+#include <mensura/data/rows.hpp>
 
 namespace mensura::detail {
 

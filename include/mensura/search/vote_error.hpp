@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/ballots.hpp>
-#include <mensura/core/parallel.hpp>
 #include <mensura/core/vote.hpp>
+#include <mensura/data/ballots.hpp>
 #include <mensura/search/nearest_list.hpp>
+#include <mensura/system/parallel.hpp>
 
 // The soft vote's weights, how far a vote is from the truth, and the temperature that does best.
 

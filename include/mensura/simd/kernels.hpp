@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include <mensura/core/version.hpp>
+
 // What the hot loops take and do. They work on raw pointers, since Eigen's code follows the
 // compiler's flags and must never be compiled for another instruction set.
 

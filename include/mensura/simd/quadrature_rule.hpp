@@ -3,6 +3,8 @@
 #include <array>
 #include <concepts>
 
+#include <mensura/core/version.hpp>
+
 namespace mensura::detail {
 
 template <std::floating_point S>

@@ -17,6 +17,7 @@ inline constexpr Index most_category_outputs = 4096;
 struct TableCoders {
   std::vector<ColumnCoder> columns{};
   std::vector<std::string> missing{};
+  GapMarks marks{missing};
 };
 
 /// The columns of the array "layout", which has a row for each of the table's.
@@ -25,8 +26,7 @@ struct CoderLayout {
                          first_cycle = 5, size = 8;
 };
 
-MENSURA_LAZY
-Bundle coders_to_bundle(const TableCoders& coders) {
+inline Bundle coders_to_bundle(const TableCoders& coders) {
   std::vector<std::string> names;
   std::vector<std::string> types;
   std::vector<std::string> categories;
@@ -65,8 +65,7 @@ inline ColumnType column_type_called(const std::string& name) {
 }
 
 /// Throws DataError if the arrays do not agree.
-MENSURA_LAZY
-TableCoders coders_from_bundle(const Bundle& bundle) {
+inline TableCoders coders_from_bundle(const Bundle& bundle) {
   const auto texts_or_none = [&](const char* name) {
     return bundle.contains(name) ? bundle.texts(name) : std::vector<std::string>{};
   };

@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
-#include <mensura/core/local_numbers.hpp>
 #include <mensura/numeric/copies.hpp>
 #include <mensura/numeric/robust_scale.hpp>
 #include <mensura/table/column_type.hpp>
 #include <mensura/table/dates.hpp>
+#include <mensura/table/local_numbers.hpp>
 #include <mensura/table/value.hpp>
 
 // From one cell to its outputs.
@@ -21,8 +21,7 @@
 namespace mensura::detail {
 
 /// Of a number, of true or false, or of an amount such as $1,200.50 or 12.5%.
-MENSURA_LAZY
-std::optional<double> amount_of(const Value& value) {
+inline std::optional<double> amount_of(const Value& value) {
   if (value.number() || value.is_gap()) return value.number();
   std::string text = value.text();
   const std::size_t start = text.starts_with('-') ? 1 : 0;
@@ -35,8 +34,7 @@ std::optional<double> amount_of(const Value& value) {
 }
 
 /// For a spelling of true or false: twice the number of its pair of words, plus 1 if it is true.
-MENSURA_LAZY
-std::optional<Index> truth_word(const Value& value) {
+inline std::optional<Index> truth_word(const Value& value) {
   constexpr std::array<std::string_view, 10> words{"0", "1",  "false", "true", "f",
                                                    "t", "no", "yes",   "n",    "y"};
   const Index place = std::ranges::find(words, lower_case(value.text())) - words.begin();
@@ -76,7 +74,6 @@ struct NumberCoder {
   }
 
   /// Empty for a gap, and for a cell that is not of this `type`.
-  MENSURA_LAZY
   [[nodiscard]] std::optional<double> read(const Value& value, ColumnType type) const {
     if (type == ColumnType::number) return amount_of(value);
     const std::optional<Instant> instant = InstantParser::parse(value.text(), day_first);
@@ -107,7 +104,6 @@ class CategoryCoder {
   CategoryCoder() = default;
 
   /// `categories` has the commonest first, and "" for a gap. Those of a boolean are "0" and "1".
-  MENSURA_LAZY
   CategoryCoder(const std::vector<std::string>& categories, bool has_pool, Index max_width)
       : has_pool_(has_pool) {
     for (const std::string& category : categories) {
@@ -118,7 +114,6 @@ class CategoryCoder {
     width_ = levels() <= 2 ? std::max<Index>(levels() - 1, 0) : std::min(levels(), max_width);
   }
 
-  MENSURA_LAZY
   static std::string key_of(const Value& value, ColumnType type) {
     const std::optional<Index> word =
         type == ColumnType::boolean ? truth_word(value) : std::nullopt;
@@ -130,7 +125,6 @@ class CategoryCoder {
   [[nodiscard]] Index width() const { return width_; }
 
   /// Empty for a category that is not known. A number is also found in another spelling.
-  MENSURA_LAZY
   [[nodiscard]] std::optional<Index> level_of(const Value& value, ColumnType type) const {
     if (const std::optional<Index> level = categories_.find(key_of(value, type))) return level;
     const std::optional<double> number = value.number();

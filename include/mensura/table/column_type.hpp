@@ -51,4 +51,17 @@ struct EncodedColumn {
   friend bool operator==(const EncodedColumn&, const EncodedColumn&) = default;
 };
 
+struct ColumnShare {
+  std::string column{};
+  /// Of the squared distance. It is negative where the column's difference makes up for others.
+  double share = 0;
+};
+
+struct Explanation {
+  /// Between the two rows; overall, the root mean square over the pairs that were sampled.
+  double distance = 0;
+  /// The largest first. They sum to 1, unless the distance is 0, and then are all 0.
+  std::vector<ColumnShare> shares{};
+};
+
 }  // namespace mensura

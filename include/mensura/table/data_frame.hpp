@@ -66,7 +66,6 @@ class DataFrame {
   }
 
   /// A row for each record. A name that some lack is a gap in those.
-  MENSURA_LAZY
   static DataFrame from_records(std::span<const Record> records) {
     Labels names;
     for (const Record& record : records) {
@@ -102,6 +101,23 @@ class DataFrame {
     return add(name, std::move(column));
   }
 
+  /// Adds rows, whose columns go by name if both have names. Throws DataError if one is not there.
+  void append(const DataFrame& more) {
+    const bool by_name = has_names_ && more.has_names_;
+    if (!by_name && more.cols() != cols())
+      detail::fail<DataError>(more.source_, ": has ", more.cols(), " columns, and ", source_,
+                              " has ", cols());
+    std::vector<Column> longer = columns_;
+    for (Index j = 0; j < cols(); ++j) {
+      const Column& cells = by_name ? more.column(names()[j]) : more.columns_[j];
+      for (Index i = 0; i < cells.size(); ++i) longer[j].push_back(cells[i]);
+    }
+    columns_ = std::move(longer);
+    lines_.clear();
+    first_rows_.clear();
+    source_ += " with " + more.source_;
+  }
+
   /// Errors then name this file, and a row by its entry in `lines`, if there are any.
   void set_source(std::string name, std::vector<Index> lines = {}) {
     source_ = std::move(name);
@@ -128,7 +144,6 @@ class DataFrame {
   MENSURA_COPY_IF_TEMPORARY(column)
 
   /// Throws DataError for a row out of range.
-  MENSURA_LAZY
   [[nodiscard]] Record record(Index row) const {
     detail::check_row_index(row, rows(), source_);
     Record values;
@@ -137,7 +152,6 @@ class DataFrame {
   }
 
   /// A copy of `rows`, in that order. Throws DataError for a row out of range.
-  MENSURA_LAZY
   [[nodiscard]] DataFrame select(std::span<const Index> rows) const {
     DataFrame part;
     part.has_names_ = has_names_;
@@ -153,6 +167,15 @@ class DataFrame {
       for (const Index row : rows) column.push_back(columns_[j][row]);
       part.add(names()[j], std::move(column));
     }
+    return part;
+  }
+
+  /// A copy of these columns. Throws DataError if one is not there.
+  [[nodiscard]] DataFrame with_columns(const std::vector<std::string>& names) const {
+    DataFrame part;
+    std::tie(part.has_names_, part.source_, part.lines_, part.first_rows_) =
+        std::tie(has_names_, source_, lines_, first_rows_);
+    for (const std::string& name : names) part.add(name, column(name));
     return part;
   }
 

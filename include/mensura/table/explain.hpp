@@ -38,19 +38,6 @@ class ColumnGroups {
   std::vector<EncodedColumn> columns_;
 };
 
-struct ColumnShare {
-  std::string column{};
-  /// Of the squared distance. It is negative where the column's difference makes up for others.
-  double share = 0;
-};
-
-struct Explanation {
-  /// Between the two rows; overall, the root mean square over the pairs that were sampled.
-  double distance = 0;
-  /// The largest first. They sum to 1, unless the distance is 0, and then are all 0.
-  std::vector<ColumnShare> shares{};
-};
-
 namespace detail {
 
 /// Walks from row a to row b by changing one column at a time, in this `order`. To each column's

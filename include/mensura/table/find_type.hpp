@@ -13,8 +13,7 @@
 namespace mensura::detail {
 
 /// Whether the last word of `name` is one of the lower-case `words`, as in store_id and StoreID.
-MENSURA_LAZY
-bool ends_with_word(std::string_view name, std::initializer_list<std::string_view> words) {
+inline bool ends_with_word(std::string_view name, std::initializer_list<std::string_view> words) {
   const auto is_small = [](char c) { return c >= 'a' && c <= 'z'; };
   const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
   return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
@@ -28,7 +27,6 @@ bool ends_with_word(std::string_view name, std::initializer_list<std::string_vie
 }
 
 /// Counts of the cells that are no gaps.
-MENSURA_LAZY
 struct CellCensus {
   Index filled = 0;
   std::vector<double> numbers{};  ///< The distinct ones, ascending.
@@ -66,8 +64,7 @@ struct CellCensus {
 };
 
 /// Whether the cells are true and false in one pair of words, and perhaps also 1 and 0.
-MENSURA_LAZY
-bool are_booleans(const std::vector<Value>& cells) {
+inline bool are_booleans(const std::vector<Value>& cells) {
   Index pair = 0;
   for (const Value& cell : cells) {
     if (cell.is_gap()) continue;
@@ -79,8 +76,7 @@ bool are_booleans(const std::vector<Value>& cells) {
 }
 
 /// Of a column that has only numbers.
-MENSURA_LAZY
-ColumnType type_of_numbers(const std::string& name, const CellCensus<>& census) {
+inline ColumnType type_of_numbers(const std::string& name, const CellCensus& census) {
   if (!census.are_whole || census.filled == 0) return ColumnType::number;
   if (ends_with_word(name, {"id", "zip", "zipcode", "postcode"}))
     return census.is_distinct(0.9) ? ColumnType::id : ColumnType::category;
@@ -91,10 +87,10 @@ ColumnType type_of_numbers(const std::string& name, const CellCensus<>& census) 
 }
 
 /// A column of numbers or dates with some stray words keeps its type, so that they are refused.
-MENSURA_LAZY
-ColumnType find_type(const std::string& name, const std::vector<Value>& cells, Report& report) {
+inline ColumnType find_type(const std::string& name, const std::vector<Value>& cells,
+                            Report& report) {
   if (are_booleans(cells)) return ColumnType::boolean;
-  const CellCensus<> census(cells);
+  const CellCensus census(cells);
   const Index words = census.words.size();
   if (words == 0) return type_of_numbers(name, census);
   if (5 * census.dates >= 4 * census.filled) return ColumnType::date;
@@ -122,8 +118,8 @@ ColumnType find_type(const std::string& name, const std::vector<Value>& cells, R
 
 /// The reading of dates such as 03/04/2026 that suits more of `cells`. If both do as well, those
 /// with points have the day first, and others the month, with a warning.
-MENSURA_LAZY
-bool find_day_first(const std::string& name, const std::vector<Value>& cells, Report& report) {
+inline bool find_day_first(const std::string& name, const std::vector<Value>& cells,
+                           Report& report) {
   Index lead = 0;  // Of the day first.
   std::string doubtful;
   for (const Value& cell : cells) {

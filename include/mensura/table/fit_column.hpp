@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include <mensura/core/ballots.hpp>
 #include <mensura/core/random.hpp>
+#include <mensura/data/ballots.hpp>
 #include <mensura/table/data_frame.hpp>
 #include <mensura/table/find_type.hpp>
 
@@ -16,9 +16,8 @@
 
 namespace mensura::detail {
 
-MENSURA_LAZY
-CategoryCoder fit_categories(const std::vector<Value>& cells, ColumnType type,
-                             const EncoderOptions& options) {
+inline CategoryCoder fit_categories(const std::vector<Value>& cells, ColumnType type,
+                                    const EncoderOptions& options) {
   Labels keys;
   for (const Value& cell : cells) keys.push_back(CategoryCoder::key_of(cell, type));
   std::vector<std::pair<Index, std::string>> by_count;  // Minus the count, and the category.
@@ -35,8 +34,8 @@ CategoryCoder fit_categories(const std::vector<Value>& cells, ColumnType type,
 }
 
 /// Warns of the first two categories that differ only in their capitals.
-MENSURA_LAZY
-void warn_of_spellings(const std::string& name, const std::vector<Value>& cells, Report& report) {
+inline void warn_of_spellings(const std::string& name, const std::vector<Value>& cells,
+                              Report& report) {
   std::map<std::string, std::string> spellings;
   for (const Value& cell : cells) {
     const std::string text = cell.text();
@@ -50,8 +49,8 @@ void warn_of_spellings(const std::string& name, const std::vector<Value>& cells,
 }
 
 /// A date or a time gets each cycle that its values can tell apart from the others.
-MENSURA_LAZY
-void fit_numbers(NumberCoder& coder, std::vector<double> values, Index rows, ColumnType type) {
+inline void fit_numbers(NumberCoder& coder, std::vector<double> values, Index rows,
+                        ColumnType type) {
   coder.has_gaps = !values.empty() && std::ssize(values) < rows;
   if (type != ColumnType::number && !values.empty()) {
     std::set<double> seconds;
@@ -73,8 +72,7 @@ void fit_numbers(NumberCoder& coder, std::vector<double> values, Index rows, Col
 /// Whether rows that have the same category, or the next number, all but always have the same
 /// `ballots`: a hundredth of the squared difference that random rows have, or for real targets a
 /// thousandth. `keys` has each row's level or number.
-MENSURA_LAZY
-bool gives_away(const std::vector<double>& keys, bool are_levels, const Ballots& ballots) {
+inline bool gives_away(const std::vector<double>& keys, bool are_levels, const Ballots& ballots) {
   // In random order among equal keys, since the rows may be sorted by class.
   const std::vector<Index> shuffled =
       Random(0).sample(std::ssize(keys), std::min<Index>(std::ssize(keys), 4000));
@@ -106,9 +104,9 @@ bool gives_away(const std::vector<double>& keys, bool are_levels, const Ballots&
 }
 
 /// `ballots` may be null. Throws DataError at a cell that is not of the column's type.
-MENSURA_LAZY
-ColumnCoder fit_column(const DataFrame& table, const std::string& name, const Ballots* ballots,
-                       const EncoderOptions& options, Report& report) {
+inline ColumnCoder fit_column(const DataFrame& table, const std::string& name,
+                              const Ballots* ballots, const EncoderOptions& options,
+                              Report& report) {
   const DataFrame::Column& column = table.column(name);
   const GapMarks marks(options.missing);
   std::vector<Value> cells;

@@ -24,7 +24,7 @@ struct FittedTable {
 };
 
 template <class M>
-struct TableLearnerChoice : LearnerChoice<M> {
+struct TableChoice : Choice<M, CrossValidation> {
   TableEncoder encoder;  ///< Of all rows.
 };
 
@@ -120,7 +120,7 @@ auto choose_learner(const Candidates& candidates, const DataFrame& table, const 
       learners, encoder.template encode<S>(table, {.threads = control.threads}),
       detail::encoded_folds<S>(table, options), labels, tuning, control);
   detail::add_encoding(encoding, choice.report);
-  return TableLearnerChoice<decltype(choice.metric)>{std::move(choice), encoder};
+  return TableChoice<decltype(choice.metric)>{std::move(choice), encoder};
 }
 
 }  // namespace mensura

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include <mensura/core/labels.hpp>
+#include <mensura/data/labels.hpp>
 
 namespace mensura {
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <vector>
 
-#include <mensura/core/labels.hpp>
 #include <mensura/core/random.hpp>
+#include <mensura/data/labels.hpp>
 
 namespace mensura::detail {
 

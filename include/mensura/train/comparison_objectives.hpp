@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/comparisons.hpp>
+#include <mensura/data/comparisons.hpp>
 #include <mensura/prepare/supervision.hpp>
 #include <mensura/train/batches.hpp>
 #include <mensura/train/hinge.hpp>

@@ -9,9 +9,8 @@ namespace mensura::detail {
 
 /// The curve with these `coefficients` and this `weight`, brought to `degree` with rows of tiny
 /// random bends, which let the vector path prove its results.
-MENSURA_LAZY
-WeightedCurve weighted_curve(const Matrix<double>& coefficients, double weight, Index degree,
-                             Random& random) {
+inline WeightedCurve weighted_curve(const Matrix<double>& coefficients, double weight, Index degree,
+                                    Random& random) {
   constexpr double tiny = 1e-3;
   const Index inputs = coefficients.cols();
   Matrix<double> shape = random.normal_matrix<double>(degree, inputs);

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/core/implied_pairs.hpp>
+#include <mensura/data/implied_pairs.hpp>
 #include <mensura/evaluate/hold_out_comparisons.hpp>
 #include <mensura/prepare/shard.hpp>
 #include <mensura/train/plan.hpp>

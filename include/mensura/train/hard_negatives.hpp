@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include <mensura/core/links.hpp>
+#include <mensura/data/links.hpp>
 #include <mensura/prepare/training_rows.hpp>
 #include <mensura/search/scan.hpp>
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <mensura/core/labels.hpp>
+#include <mensura/data/labels.hpp>
 #include <mensura/numeric/kmeans.hpp>
 #include <mensura/train/curve_starts.hpp>
 
@@ -10,16 +10,15 @@ namespace mensura::detail {
 
 /// The least-squares polynomial along the straight path from the origin through `stops`, with t
 /// the share of that path's length.
-template <std::same_as<double> S>
-Matrix<S> curve_along(const Matrix<S>& stops, Index degree) {
+inline Matrix<double> curve_along(const Matrix<double>& stops, Index degree) {
   const Index samples_per_leg = ceil_divide(2 * degree, stops.rows());
-  Matrix<S> samples(stops.rows() * samples_per_leg, stops.cols());
-  Matrix<S> powers(degree, samples.rows());
-  std::vector<S> at(stops.cols(), 0);
-  std::vector<S> step(stops.cols());
-  S travelled = 0;
+  Matrix<double> samples(stops.rows() * samples_per_leg, stops.cols());
+  Matrix<double> powers(degree, samples.rows());
+  std::vector<double> at(stops.cols(), 0);
+  std::vector<double> step(stops.cols());
+  double travelled = 0;
   for (Index i = 0; i < samples.rows(); ++i) {
-    const auto samples_left = static_cast<S>(samples_per_leg - i % samples_per_leg);
+    const auto samples_left = static_cast<double>(samples_per_leg - i % samples_per_leg);
     for (Index j = 0; j < stops.cols(); ++j) {
       step[j] = (stops(i / samples_per_leg, j) - at[j]) / samples_left;
       samples(i, j) = at[j] += step[j];
@@ -32,10 +31,10 @@ Matrix<S> curve_along(const Matrix<S>& stops, Index degree) {
   }
 
   // By QR, since the normal equations of monomials lose every digit by degree 10.
-  Matrix<S> basis = powers;
+  Matrix<double> basis = powers;
   orthonormalize_rows(basis);
-  const Matrix<S> triangle = product(basis, powers.transpose());
-  Matrix<S> coefficients = product(basis, samples);
+  const Matrix<double> triangle = product(basis, powers.transpose());
+  Matrix<double> coefficients = product(basis, samples);
   for (Index k = degree - 1; k >= 0; --k) {
     for (Index l = k + 1; l < degree; ++l)
       add_scaled(row_span(coefficients, k), -triangle(k, l), row_span(coefficients, l));
@@ -46,21 +45,20 @@ Matrix<S> curve_along(const Matrix<S>& stops, Index degree) {
 
 /// k-means centres of each class, in the order of a walk from the origin that takes the classes in
 /// random turn and always goes to the nearest centre not yet visited.
-template <std::same_as<double> S>
-Matrix<S> tour_of_classes(const Matrix<S>& points, const Labels& labels, Random& random,
-                          const Workers& workers) {
+inline Matrix<double> tour_of_classes(const Matrix<double>& points, const Labels& labels,
+                                      Random& random, const Workers& workers) {
   constexpr Index centres_per_class = 8;
   const auto members = labels.rows_by_class();
-  Matrix<S> stops(centres_per_class * labels.class_count(), points.cols());
-  Matrix<S> at = Matrix<S>::Zero(1, points.cols());
+  Matrix<double> stops(centres_per_class * labels.class_count(), points.cols());
+  Matrix<double> at = Matrix<double>::Zero(1, points.cols());
   Index visited = 0;
   for (const Index c : random.sample(labels.class_count(), labels.class_count())) {
     if (members[c].empty()) continue;
-    Matrix<S> centres =
+    Matrix<double> centres =
         kmeans(Rows(points).hold(members[c]), std::min(centres_per_class, std::ssize(members[c])),
                random, workers);
     for (Index left = centres.rows(); left > 0; --left) {
-      const Index nearest = nearest_centres<S>(at, centres.topRows(left), 1)[0];
+      const Index nearest = nearest_centres<double>(at, centres.topRows(left), 1)[0];
       std::ranges::copy(row_span(centres, nearest), at.data());
       std::ranges::copy(values_of(at), &stops(visited++, 0));
       centres.row(nearest) = centres.row(left - 1);

@@ -1,0 +1,319 @@
+// The commands that set queries against known rows: those of an index file, or of MODEL and DATA.
+
+#include "command_options.hpp"
+
+namespace cli {
+namespace {
+
+using mensura::Prediction;
+
+/// What a command takes from DATA beside its rows.
+enum class Wanted : std::uint8_t { nothing, labels, targets, tags, any };
+
+struct Known {
+  Model model;
+  Labels ids{};  ///< Of DATA. Unlike those of an index, they may repeat.
+  DataFile* queries = nullptr;
+
+  [[nodiscard]] bool has_ids() const {
+    return ids.size() > 0 || model.info().id_type != mensura::IdType::numbers;
+  }
+  [[nodiscard]] const std::string& id_of(const mensura::NearRow& near) const {
+    return ids.size() > 0 ? ids[near.row] : near.id;
+  }
+};
+
+mensura::AddOptions supervision_of(DataFile& data, Wanted wanted, const Arguments& args,
+                                   Inputs& inputs) {
+  if (wanted == Wanted::nothing && args.junk.empty()) return {.supervision = std::monostate()};
+  if (const auto given = inputs.supervision(data); given.index() > 0) return {.supervision = given};
+  if (wanted == Wanted::tags) throw mensura::OptionError("--tags is required; see --help");
+  if (wanted == Wanted::targets && !data.has_labels())
+    throw mensura::OptionError(data.report().name +
+                               ": has no column of targets; give --target or --targets");
+  if (wanted == Wanted::targets || args.target) return {.target = data.label_column()};
+  if (wanted == Wanted::any && !data.has_labels() && args.junk.empty()) return {};
+  return {.supervision = inputs.labels(data, "")};
+}
+
+Known known_rows(const Arguments& args, Inputs& inputs, Wanted wanted) {
+  Known known{inputs.model()};
+  Model& model = known.model;
+  DataFile* const data = args.data.empty() ? nullptr : &inputs.data_for(model, args.data);
+  if (!args.queries.empty()) known.queries = &inputs.data_for(model, args.queries);
+  if (const auto vote = vote_from(args, model.vote()); vote && wanted != Wanted::nothing)
+    model.set_vote(*vote, args.control);
+  if (data != nullptr) {
+    mensura::AddOptions options = supervision_of(*data, wanted, args, inputs);
+    options.junk = args.junk;
+    options.ids = Labels();
+    (wanted == Wanted::any ? *options.ids : known.ids) = inputs.ids(*data, args.labels);
+    const Index all = data->size() + model.size();
+    model.add(data, options, args.control);
+    if (wanted == Wanted::any && options.target && all > model.size())
+      inputs.warn("rows without a target, which are left out: " +
+                  std::to_string(all - model.size()));
+  }
+  const mensura::IndexContents& has = model.contents();
+  for (const auto& [kind, is_there, name] :
+       {std::tuple(Wanted::labels, has.labels.has_value(), "labels"),
+        {Wanted::targets, has.targets.has_value(), "real targets"},
+        {Wanted::tags, has.tags.has_value(), "tags"}}) {
+    if (wanted == kind && !is_there)
+      throw mensura::DataError(args.model + ": the index was saved without " + name);
+  }
+  if (args.threshold) model.set_threshold(args.threshold);
+  if (args.keep && args.held_out.empty()) model.calibrate_threshold(*args.keep, {}, args.control);
+  if (args.keep && !args.held_out.empty())
+    model.calibrate_threshold(*args.keep, &inputs.data_for(model, args.held_out), args.control);
+  return known;
+}
+
+Result describe_rows(const Model& model) {
+  const mensura::IndexContents& has = model.contents();
+  Result result{{"rows", model.size()}, {"ids", to_string(model.info().id_type)}};
+  if (has.labels) result["classes"] = model.classes().size();
+  if (has.targets) result["targets"] = has.targets->values().cols();
+  if (has.tags) result["tags"] = has.tags->tag_count();
+  if (has.vote && !has.tags) result["vote"] = to_string(has.vote->rule);
+  if (has.vote) result["k"] = has.vote->voters();
+  if (has.threshold) result["threshold"] = *has.threshold;
+  return result;
+}
+
+std::vector<Prediction> some_of(const std::vector<Prediction>& all,
+                                const std::vector<Index>& rows) {
+  std::vector<Prediction> some;
+  for (const Index row : rows) some.push_back(all[row]);
+  return some;
+}
+
+Result judge(const mensura::ClassProbabilities& found, const Labels& truth, const Arguments& args) {
+  const Index classes = found.values.cols();
+  Result result{{"error_percent", 100 * error_rate(found.predicted, truth)},
+                {"balanced_accuracy", balanced_accuracy(found.predicted, truth)}};
+  if (classes > 0) result["log_loss"] = log_loss(found, truth);
+  if (classes > 0 && truth.class_count() > 1) result["auc"] = roc_auc(found, truth);
+  if (truth.class_count() + found.predicted.class_count() > (args.json ? 2000 : 10)) return result;
+  const auto [names, counts] = confusion_table(found.predicted, truth);
+  for (Index n = 0; n < counts.size(); ++n) {
+    if (counts(n) > 0)
+      result["confusion"].push_back({{"true", names[n / counts.cols()]},
+                                     {"predicted", names[n % counts.cols()]},
+                                     {"rows", counts(n)}});
+  }
+  return result;
+}
+
+Outcome classify(const Arguments& args, Inputs& inputs) {
+  const Known known = known_rows(args, inputs, Wanted::labels);
+  const Model& model = known.model;
+  DataFile& queries = *known.queries;
+  const std::vector<std::string> classes = model.classes();
+  const bool has_truth = queries.has_labels() || !args.query_labels.empty();
+  const Labels truth =
+      has_truth ? inputs.labels(queries, args.query_labels).spelled_as(Labels(classes)) : Labels();
+  // Probabilities take queries x classes of memory, so very many come only on request.
+  const bool has_probabilities =
+      args.predict.probabilities || (model.vote().rule != mensura::Vote::Rule::majority &&
+                                     queries.size() * classes.size() <= 1U << 25U);
+  auto all = model.predict(&queries, {args.predict.neighbours, has_probabilities}, args.control);
+
+  Result result{{"rows", all.size()}, {"vote", to_string(model.vote().rule)}};
+  if (const std::optional<double> threshold = model.contents().threshold)
+    result.update({{"threshold", *threshold},
+                   {"rejected", std::ranges::count_if(all, &Prediction::is_rejected)}});
+  std::vector<std::string> unjudged = args.junk;
+  unjudged.emplace_back();
+  if (const std::vector<Index> judged = truth.rows_except(unjudged); !judged.empty()) {
+    const Labels right = truth.select(judged);
+    result.update(judge(classes_of(some_of(all, judged), model), right, args));
+    if (std::ranges::none_of(classes,
+                             [&](const std::string& name) { return right.find(name).has_value(); }))
+      inputs.warn("no label of the queries is a class of " +
+                  (args.data.empty() ? args.model : args.data));
+  }
+  const Labels ids = inputs.ids(queries, args.query_labels);
+  auto list = [=, &args, all = std::move(all)](const Write& write) {
+    for (Index i = 0; i < std::ssize(all); ++i) {
+      Line line{{"row", i}, {"label", all[i].label}};
+      if (has_probabilities) line.emplace_back("probability", all[i].probability);
+      for (std::size_t c = 0; c < classes.size() && args.predict.probabilities; ++c)
+        line.emplace_back("probability of " + classes[c], all[i].probabilities[c]);
+      if (ids.size() > 0) line.emplace_back("id", ids[i]);
+      for (int n = 0; const mensura::NearRow& near : all[i].neighbours) {
+        const std::string name = "neighbour_" + std::to_string(++n);
+        line.insert(line.end(), {{name + "_row", near.row},
+                                 {name + "_label", near.label},
+                                 {name + "_distance", near.distance}});
+        if (known.has_ids()) line.emplace_back(name + "_id", known.id_of(near));
+      }
+      write(line);
+    }
+  };
+  return {result, "predictions", std::move(list), {"row", "label"}};
+}
+
+Outcome predict(const Arguments& args, Inputs& inputs) {
+  const Known known = known_rows(args, inputs, Wanted::targets);
+  DataFile& queries = *known.queries;
+  auto all = known.model.predict(&queries, args.predict, args.control);
+  Result result{{"rows", all.size()}, {"vote", to_string(known.model.vote().rule)}};
+  if (!args.query_targets.empty()) {
+    const auto truth = inputs.read(mensura::read_targets, args.query_targets, queries);
+    result["rmse"] = root_mean_square_error(targets_of(all), truth);
+  } else if (args.targets.empty() && queries.has_labels()) {
+    if (const auto [rows, truth] = queries.targets(); !rows.empty())
+      result["rmse"] = root_mean_square_error(targets_of(some_of(all, rows)), truth);
+  }
+  auto list = [all = std::move(all), ids = queries.ids()](const Write& write) {
+    for (Index i = 0; i < std::ssize(all); ++i) {
+      for (std::size_t t = 0; t < all[i].values.size(); ++t) {
+        Line line{{"row", i}, {"value", all[i].values[t]}, {"spread", all[i].spreads[t]}};
+        if (all[i].values.size() > 1) line.emplace_back("target", t);
+        if (ids.size() > 0) line.emplace_back("id", ids[i]);
+        write(line);
+      }
+    }
+  };
+  return {result, "predictions", std::move(list), {"row", "value", "spread"}};
+}
+
+Outcome annotate(const Arguments& args, Inputs& inputs) {
+  const Known known = known_rows(args, inputs, Wanted::tags);
+  auto all = known.model.predict(known.queries, args.predict, args.control);
+  Result result{{"rows", all.size()}};
+  if (!args.query_tags.empty()) {
+    const auto truth = inputs.read(mensura::read_tags, args.query_tags, *known.queries);
+    const auto scores = evaluate_annotation(tags_of(all, known.model), truth, args.predict.tags);
+    result.update({{"precision", scores.precision},
+                   {"recall", scores.recall},
+                   {"f1", scores.f1},
+                   {"untagged_rows", scores.untagged_rows}});
+  }
+  auto list = [all = std::move(all), ids = known.queries->ids()](const Write& write) {
+    for (Index i = 0; i < std::ssize(all); ++i) {
+      for (const auto& [tag, share] : all[i].tags) {
+        Line line{{"row", i}, {"tag", tag}, {"vote", share}};
+        if (ids.size() > 0) line.emplace_back("id", ids[i]);
+        write(line);
+      }
+    }
+  };
+  return {result, "annotations", std::move(list), {"row", "tag", "vote"}};
+}
+
+Outcome search(const Arguments& args, Inputs& inputs) {
+  const Known known = known_rows(args, inputs, Wanted::nothing);
+  const DataFile* const queries = known.queries;
+  const auto list = [=, &args](const Write& write) {
+    const Labels ids = queries != nullptr ? queries->ids() : Labels();
+    const auto found = [&](const mensura::NearRow& query, const auto& nearest) {
+      for (int rank = 0; const mensura::NearRow& near : nearest) {
+        Line line{
+            {"query", query.row}, {"rank", ++rank}, {"row", near.row}, {"distance", near.distance}};
+        if (ids.size() > 0) line.emplace_back("query_id", ids[query.row]);
+        if (queries == nullptr && known.has_ids())
+          line.emplace_back("query_id", known.id_of(query));
+        if (known.has_ids()) line.emplace_back("id", known.id_of(near));
+        write(line);
+      }
+    };
+    known.model.search_each(
+        queries != nullptr ? std::optional<mensura::Data>(*queries) : std::nullopt, args.search,
+        found, args.control);
+  };
+  const Result result{{"queries", queries != nullptr ? queries->size() : known.model.size()}};
+  return {result, "neighbours", list, {"query", "rank", "row", "distance"}};
+}
+
+Outcome index(const Arguments& args, Inputs& inputs) {
+  const Model model = known_rows(args, inputs, Wanted::any).model;
+  const mensura::IndexContents& has = model.contents();
+  if (model.classes().empty() && (args.threshold || args.balanced))
+    throw mensura::OptionError("--threshold and --balanced need rows with classes");
+  if (model.classes().empty() && !has.targets && (args.vote || (args.k && !has.tags)))
+    throw mensura::OptionError("--vote and -k need rows with classes or real targets");
+  model.save(output_path(args));
+  return {describe_rows(model)};
+}
+
+Outcome info(const Arguments& /*args*/, Inputs& inputs) {
+  const Model& model = inputs.model();
+  const mensura::Metadata& metadata = model.contents().metadata;
+  const auto bundle = with_metric(model, [](const auto& metric) { return metric.to_bundle(); });
+  Result result{{"kind", model.has_index() ? "index" : bundle.text("kind")},
+                {"format_version", model.info().format_version},
+                {"precision", model.info().saved_in_double ? "double" : "float"}};
+  if (model.has_index()) result["model"] = bundle.text("kind");
+  result.update({{"inputs", model.input_dimension()}, {"outputs", model.output_dimension()}});
+  if (model.has_index()) {
+    result.update(describe_rows(model));
+    result["notes"] = metadata.notes;
+    return {result};
+  }
+  if (bundle.contains("coefficients")) result["degree"] = bundle.at("coefficients", 3).shape[1];
+  if (bundle.contains("kernel.name")) result["kernel"] = bundle.text("kernel.name");
+  result.update({{"columns", metadata.columns}, {"notes", metadata.notes}});
+  if (metadata.vote) result["vote"] = to_string(metadata.vote->rule);
+  if (metadata.encoder) result["encoder"] = describe(metadata.encoder->columns());
+  for (const auto& [name, array] : bundle.arrays()) {
+    if (!array.shape.empty()) result["arrays"].push_back({{"array", name}, {"shape", array.shape}});
+  }
+  return {result};
+}
+
+}  // namespace
+
+void add_answering_commands(CLI::App& app, Arguments& args) {
+  CommandOptions index(app, args, "index", cli::index,
+                       "Embed rows once, and save them for search, classify, predict or annotate");
+  index.model();
+  index.data("The rows");
+  index.labels_with_junk();
+  index.file("--tags", args.tags, "A file with the tags of DATA")->excludes("--labels", "--junk");
+  for (CLI::Option* const targets : index.targets())
+    targets->excludes("--labels", "--junk", "--tags");
+  index.vote();
+  index.rejection();
+  index.output("the index", "any name")->required();
+
+  CommandOptions classify(app, args, "classify", cli::classify, "Label rows by their neighbours");
+  classify.known_rows("Labelled rows", "The rows to label");
+  classify.labels_with_junk();
+  classify.file("--query-labels", args.query_labels, "A file with the true labels of QUERIES");
+  classify.query_ids();
+  classify.vote();
+  classify.rejection();
+  classify.value("--neighbours", args.predict.neighbours, "List so many nearest rows, up to -k")
+      ->check(CLI::PositiveNumber);
+  classify.flag("--probabilities", args.predict.probabilities, "Give each class's probability");
+  classify.output("the labels");
+
+  CommandOptions predict(app, args, "predict", cli::predict, "Give rows their neighbours' targets");
+  predict.known_rows("Rows with targets", "The rows to predict");
+  predict.targets();
+  predict.file("--query-targets", args.query_targets, "A file with the true targets of QUERIES");
+  predict.vote();
+  predict.output("the predictions");
+
+  CommandOptions annotate(app, args, "annotate", cli::annotate, "Tag rows by their neighbours");
+  annotate.known_rows("Tagged rows", "The rows to tag");
+  annotate.file("--tags", args.tags, "A file with the tags of DATA");
+  annotate.file("--query-tags", args.query_tags, "A file with the true tags of QUERIES");
+  annotate.value("-k", args.k, "Neighbours that vote; by default 20");
+  annotate.value("-t,--top", args.predict.tags, "Tags to give each row; by default 5");
+  annotate.output("the tags");
+
+  CommandOptions search(app, args, "search", cli::search, "Find nearest rows");
+  search.known_rows("The rows to search among", "By default each row of DATA, without itself");
+  search.labels_with_junk();
+  search.query_ids();
+  search.reranking();
+  search.value("-k", args.search.k, "Neighbours of each query; by default 10");
+  search.output("the neighbours");
+
+  CommandOptions(app, args, "info", cli::info, "Describe a model file or an index file").model();
+}
+
+}  // namespace cli

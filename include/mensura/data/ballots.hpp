@@ -1,0 +1,76 @@
+#pragma once
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <mensura/data/tags.hpp>
+#include <mensura/data/targets.hpp>
+
+namespace mensura::detail {
+
+/// What neighbours vote on, as sparse rows: a class's indicator, a 1 for each tag, or real targets.
+class Ballots {
+ public:
+  explicit Ballots(const Labels& labels) : columns_(labels.class_count()), are_classes_(true) {
+    for (const Index code : labels.codes()) {
+      entries_.emplace_back(code, 1);
+      starts_.push_back(std::ssize(entries_));
+    }
+  }
+
+  explicit Ballots(const Tags& tags) : columns_(tags.tag_count()) {
+    for (Index row = 0; row < tags.size(); ++row) {
+      for (const Tags::Entry& entry : tags[row]) entries_.emplace_back(entry.tag, 1);
+      starts_.push_back(std::ssize(entries_));
+    }
+  }
+
+  explicit Ballots(const Targets& targets) : columns_(targets.values().cols()) {
+    for (Index row = 0; row < targets.size(); ++row) {
+      for (Index j = 0; j < columns_; ++j) entries_.emplace_back(j, targets.values()(row, j));
+      starts_.push_back(std::ssize(entries_));
+    }
+  }
+
+  [[nodiscard]] Index columns() const { return columns_; }
+  [[nodiscard]] bool are_classes() const { return are_classes_; }
+
+  /// |sum_j weights[j] y(voters[j]) - y(row)|^2, which for classes is the Brier score. `sums` has a
+  /// 0 for each column, before and after.
+  double squared_error(Index row, std::span<const Index> voters, std::span<const double> weights,
+                       std::span<double> sums) const {
+    for (const auto& [column, value] : of(row)) sums[column] -= value;
+    for (std::size_t j = 0; j < voters.size(); ++j) {
+      for (const auto& [column, value] : of(voters[j])) sums[column] += weights[j] * value;
+    }
+    double error = 0;
+    const auto collect = [&](Index each) {
+      for (const auto& entry : of(each)) error += square(std::exchange(sums[entry.first], 0));
+    };
+    collect(row);
+    for (const Index voter : voters) collect(voter);
+    return error;
+  }
+
+  /// The weight of the voters that are of the class of `row`.
+  [[nodiscard]] double agreement(Index row, std::span<const Index> voters,
+                                 std::span<const double> weights) const {
+    double share = 0;
+    for (std::size_t j = 0; j < voters.size(); ++j)
+      share += entries_[voters[j]] == entries_[row] ? weights[j] : 0;
+    return share;
+  }
+
+ private:
+  [[nodiscard]] std::span<const std::pair<Index, double>> of(Index row) const {
+    return std::span(entries_).subspan(starts_[row], starts_[row + 1] - starts_[row]);
+  }
+
+  Index columns_;
+  bool are_classes_ = false;
+  std::vector<std::pair<Index, double>> entries_;
+  std::vector<Index> starts_{0};
+};
+
+}  // namespace mensura::detail

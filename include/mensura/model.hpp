@@ -1,0 +1,154 @@
+#pragma once
+
+#include <mensura/model/options.hpp>
+#include <mensura/model/results.hpp>
+#include <mensura/store/index_contents.hpp>
+
+namespace mensura {
+
+namespace detail {
+struct ModelState;
+}  // namespace detail
+
+struct FittedModel;
+
+/// A learned distance with all that an answer needs: the table's columns, their encoder, the
+/// metric, the vote, and the known rows with their ids and their labels, targets or tags.
+///
+/// Any number of threads may call its const members at once. A copy costs next to nothing, and
+/// never sees a later change. A change that throws leaves the model as it was; it takes time in
+/// proportion to the known rows, so give it many at once. Bad input throws a `mensura::Error`.
+class Model {
+ public:
+  /// `auto [model, report] = Model::fit("customers.csv", {.label = "churned"})`. If it is stopped,
+  /// it gives the usable model that it has.
+  static FittedModel fit(const Data& data, const FitOptions& options = {},
+                         const Control& control = {});
+
+  /// Cross-validates the methods of `options` beside no learning: by their error from labels or
+  /// targets, and by retrieval from queries or with the setting {"goal", "new-classes"}.
+  static ModelReport compare(const Data& data, const FitOptions& options = {},
+                             const CompareOptions& how = {}, const Control& control = {});
+
+  /// Opens a model file or an index file of any release, by default in its own precision.
+  static Model load(const InputFile& file, std::optional<Precision> precision = {},
+                    const Control& control = {});
+
+  /// From a metric that was learned or built with the library's parts. It has no known rows yet.
+  template <Real S>
+  explicit Model(const AnyMetric<S>& metric, const Metadata& metadata = {});
+
+  /// Writes an index file if `has_index`, else a model file. A failure leaves an old file as it
+  /// was.
+  void save(const std::filesystem::path& path) const;
+  void save(std::ostream& out) const;
+
+  // A record needs a value for each of the model's inputs: give `{}` for a gap. A column that is
+  // missing is an error, and in a record or a frame so is one that training did not have.
+
+  /// What each query's nearest known rows vote for.
+  [[nodiscard]] std::vector<Prediction> predict(const Data& queries,
+                                                const PredictOptions& options = {},
+                                                const Control& control = {}) const;
+
+  /// The same for one record.
+  [[nodiscard]] Prediction predict(const Record& record, const PredictOptions& options = {},
+                                   const Control& control = {}) const;
+  [[nodiscard]] Prediction predict(std::initializer_list<Record::value_type> record,
+                                   const PredictOptions& options = {},
+                                   const Control& control = {}) const;
+
+  /// The nearest known rows of each query. The search is exact.
+  [[nodiscard]] std::vector<std::vector<NearRow>> search(const Data& queries,
+                                                         const SearchOptions& options = {},
+                                                         const Control& control = {}) const;
+
+  /// The same for results that are too long to hold: it calls `found(query, nearest)` for each in
+  /// turn, once all queries have been checked. Without queries, each known row is one, and does not
+  /// find itself.
+  void search_each(
+      const std::optional<Data>& queries, const SearchOptions& options,
+      const std::function<void(const NearRow& query, std::vector<NearRow> nearest)>& found,
+      const Control& control = {}) const;
+
+  /// Each column's share in the squared distances among `rows`.
+  [[nodiscard]] Explanation explain(const Data& rows, const Control& control = {}) const;
+
+  /// The same between two records, or two other single rows.
+  [[nodiscard]] Explanation explain(const Data& a, const Data& b,
+                                    const Control& control = {}) const;
+
+  /// Rows whose Euclidean distance is the model's, for a vector index of your own.
+  [[nodiscard]] Matrix<float> embed(const Data& rows, const Control& control = {}) const;
+  [[nodiscard]] Matrix<float> embed_queries(const Data& rows, const Control& control = {}) const;
+
+  /// What the other calls pass over in these rows: doubtful readings of a file, values that
+  /// training did not have, and rows that have no cosine.
+  [[nodiscard]] std::vector<Warning> check(const Data& rows, const Control& control = {}) const;
+
+  /// Makes `rows` known, with no training, and returns the number of the first. One without a label
+  /// is searched, but does not vote; one without a target is left out. An id may not be in use.
+  Index add(const Data& rows, const AddOptions& options = {}, const Control& control = {});
+
+  /// Forgets the known rows with these ids, or with these numbers if they have no ids.
+  void remove(const Labels& ids);
+
+  /// With what was automatic filled in, once there are rows to vote. For tags only its `k` counts.
+  [[nodiscard]] Vote vote() const;
+
+  /// A temperature that is left automatic is the one that training found, or else is chosen on the
+  /// known rows. It is kept when those change.
+  void set_vote(Vote vote, const Control& control = {});
+
+  /// A query whose nearest labelled row is further than this is rejected. Without one, none is.
+  void set_threshold(std::optional<double> distance);
+
+  /// Sets and returns the threshold that keeps the share `kept` of queries like `held_out`. Without
+  /// those, the known rows are left out in turn, which keeps fewer if they were trained on.
+  double calibrate_threshold(double kept, const std::optional<Data>& held_out = {},
+                             const Control& control = {});
+
+  /// Whether rows were ever added, even if none is left.
+  [[nodiscard]] bool has_index() const;
+
+  /// The count of known rows.
+  [[nodiscard]] Index size() const;
+
+  /// Those of the known rows.
+  [[nodiscard]] std::vector<std::string> classes() const;
+
+  /// The columns, the encoder and the notes; and the known rows' supervision, in order of adding.
+  [[nodiscard]] const IndexContents& contents() const&;
+  MENSURA_COPY_IF_TEMPORARY(contents)
+
+  /// The precision, the type of id, and the format version of the file that it came from.
+  [[nodiscard]] IndexInfo info() const;
+
+  /// For the library's parts. It takes encoded rows if there is an encoder. Throws OptionError
+  /// unless `S` is the model's precision.
+  template <Real S>
+  [[nodiscard]] AnyMetric<S> metric() const;
+
+  /// Of the metric, so after any encoding.
+  [[nodiscard]] Index input_dimension() const;
+  [[nodiscard]] Index output_dimension() const;
+
+ private:
+  explicit Model(detail::ModelState state);
+
+  detail::Shared<detail::ModelState> state_;
+};
+
+struct FittedModel {
+  Model model;
+  ModelReport report;
+};
+
+}  // namespace mensura
+
+#ifndef MENSURA_USE_COMPILED
+#include <mensura/model/answers-inl.hpp>
+#include <mensura/model/compare-inl.hpp>
+#include <mensura/model/fit-inl.hpp>
+#include <mensura/model/known_rows-inl.hpp>
+#endif

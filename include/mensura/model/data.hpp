@@ -1,0 +1,65 @@
+#pragma once
+
+#include <mensura/read/data_file.hpp>
+
+namespace mensura {
+
+namespace detail {
+class Input;
+}  // namespace detail
+
+/// Rows for a `Model`, which converts from each of the forms below. It borrows a named argument,
+/// which must outlive it, and keeps a temporary one.
+class Data {
+ public:
+  // NOLINTBEGIN(*-explicit-*, *-forwarding-reference-overload)
+  /// A file in any format that `DataFile` reads.
+  template <std::convertible_to<std::filesystem::path> Path>
+  Data(const Path& path) : path_(path) {}
+
+  /// A file that was opened with options of your own.
+  Data(const DataFile& file) : file_(std::make_shared<const DataFile>(file)) {}
+
+  /// The same, but the call works on `*file` itself, whose report then says how it was read.
+  Data(DataFile* file) : file_in_place_(file) {}
+
+  template <class Frame>
+    requires std::same_as<std::remove_cvref_t<Frame>, DataFrame>
+  Data(Frame&& frame) : frame_(detail::borrow_or_own(std::forward<Frame>(frame))) {}
+
+  /// One row, as in `{{"age", 31}, {"plan", "basic"}, {"income", {}}}`.
+  Data(std::initializer_list<Record::value_type> record) { keep(Record(record)); }
+
+  template <std::same_as<Record> R>
+  Data(const R& record) {
+    keep(record);
+  }
+
+  /// An Eigen matrix, dense or sparse, or a `RowSource`. Its columns go by place, and NaN is a gap.
+  template <class X>
+    requires RowData<std::remove_cvref_t<X>>
+  Data(X&& rows) {
+    using S = typename std::remove_cvref_t<X>::Scalar;
+    const auto kept = detail::borrow_or_own(std::forward<X>(rows));
+    keep(std::make_shared<const detail::Rows<S>>(detail::Rows<S>(*kept).keeping(kept)));
+  }
+  // NOLINTEND(*-explicit-*, *-forwarding-reference-overload)
+
+ private:
+  friend detail::Input;
+
+  void keep(const Record& record);
+  void keep(std::shared_ptr<const detail::Rows<float>> rows) { floats_ = std::move(rows); }
+  void keep(std::shared_ptr<const detail::Rows<double>> rows) { doubles_ = std::move(rows); }
+
+  // One of these is set.
+  std::filesystem::path path_;
+  std::shared_ptr<const DataFile> file_;
+  DataFile* file_in_place_ = nullptr;
+  std::shared_ptr<const DataFrame> frame_;
+  std::shared_ptr<const detail::Rows<float>> floats_;
+  std::shared_ptr<const detail::Rows<double>> doubles_;
+  bool is_record_ = false;
+};
+
+}  // namespace mensura

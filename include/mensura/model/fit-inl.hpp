@@ -1,0 +1,135 @@
+#pragma once
+
+#include <mensura/model/problem.hpp>
+
+namespace mensura {
+namespace detail {
+
+/// When tuning, "cdml" stands for its ready list of settings, and no learning comes last.
+inline std::vector<Learner> learners_to_fit(Learners& learners, bool tune) {
+  std::vector<Learner> all;
+  const std::vector<std::string> names = learners.names("auto");
+  for (const std::string& name : names) {
+    const Learner learner = learners.make(name);
+    if (!tune || name != "cdml") {
+      all.push_back(learner);
+      continue;
+    }
+    for (const Cdml& each : cdml_candidates(std::get<Cdml>(learner.options))) {
+      all.push_back({concat("cdml --degree ", each.degree.value_or(2), " --noise ", each.noise,
+                            each.dropout ? concat(" --dropout ", *each.dropout) : ""),
+                     each, learner.method});
+    }
+  }
+  if (!learners.unused().empty()) fail<OptionError>("the method does not have ", learners.unused());
+  if (!tune && all.size() > 1) fail<OptionError>("several methods need the tune option");
+  if (tune && std::ranges::count(names, "euclidean") == 0)
+    all.push_back(learners.make("euclidean"));
+  return all;
+}
+
+/// A fit that starts from a model must see the rows as that does, so it takes its encoder.
+inline std::optional<TableEncoder> inherited_encoder(const Learners& learners,
+                                                     const Problem& problem,
+                                                     const FitOptions& options, bool is_encoded) {
+  const std::optional<ModelFile<double>>& start = learners.start();
+  if (!start) return std::nullopt;
+  if (is_encoded && !start->metadata.encoder)
+    fail<DataError>(learners.start_name(), ": was fitted to plain numbers, and ",
+                    problem.input.name(), " needs an encoder");
+  if (options.encoder)
+    fail<OptionError>(learners.start_name(),
+                      ": its encoder has settled the columns' types and gaps");
+  return start->metadata.encoder;
+}
+
+/// `table` is null unless the rows are encoded by an encoder that is learned from it.
+template <Real S>
+Choice<AnyMetric<S>, CrossValidation> choose(const std::vector<Learner>& candidates,
+                                             const Problem& problem, const Rows<S>& rows,
+                                             const DataFrame* table, const Control& control) {
+  if (!problem.has<Labels>()) fail<OptionError>("the tune option needs labels");
+  const EncoderOptions options = problem.encoder_options();
+  const auto rows_for = [&](const Split& split) -> FoldRows<Rows<S>> {
+    if (table == nullptr) return plain_folds<Learner, Labels>(rows)(split);
+    auto [train, test] = encoded_folds<S>(*table, options)(split);
+    return {Rows<S>::owning(std::move(train)), Rows<S>::owning(std::move(test))};
+  };
+  return choose_on_folds(candidates, rows, rows_for, std::get<Labels>(problem.supervision), {},
+                         control);
+}
+
+/// The model without its known rows. Unless an `encoder` is given, one is learned if `is_encoded`.
+template <Real S>
+FittedModel fit_problem(Problem& problem, const std::vector<Learner>& candidates,
+                        std::optional<TableEncoder> encoder, bool is_encoded,
+                        const FitOptions& options, const Control& control) {
+  ModelReport report;
+  std::optional<DataFrame> table;
+  if (is_encoded && !encoder) encoder = problem.fit_encoder(table.emplace(problem.table()), report);
+  if (encoder && (problem.queries || !table)) {
+    const Metadata encoded = problem.input.metadata(encoder);
+    problem.input.match(encoded, encoder->output_dimension());
+    if (problem.queries) problem.queries->match(encoded, encoder->output_dimension());
+    table.reset();
+  }
+  const Rows<S> rows =
+      table ? Rows<S>::owning(encoder->encode<S>(*table, {.threads = control.threads}))
+            : problem.numbers<S>();
+
+  std::size_t best = 0;
+  auto [metric, learned] = [&]() -> Fitted<AnyMetric<S>> {
+    if (problem.queries && !options.tune)
+      return candidates[0].fit(problem.queries->rows<S>(), rows,
+                               std::get<Matches>(problem.supervision), control);
+    if (!options.tune) return candidates[0].fit(rows, problem.supervision, control);
+    auto choice = choose(candidates, problem, rows, table ? &*table : nullptr, control);
+    report.measure = "error";
+    for (const CrossValidation& trial : choice.trials)
+      report.methods.push_back(
+          {candidates[report.methods.size()].name, trial.error, trial.spread, trial.fit_seconds});
+    best = choice.best;
+    return {std::move(choice.metric), std::move(choice.report)};
+  }();
+  if (encoder) add_encoding(report, learned);
+  static_cast<Report&>(report) = std::move(learned);
+  if (encoder) report.columns = encoder->columns();
+
+  Metadata metadata = problem.input.metadata(encoder);
+  metadata.notes["method"] = candidates[best].name;
+  if (options.target) metadata.notes[Metadata::target_note] = *options.target;
+  metadata.vote = report.vote;
+  return {Model(metric, metadata), std::move(report)};
+}
+
+}  // namespace detail
+
+MENSURA_FUNC FittedModel Model::fit(const Data& data, const FitOptions& options,
+                                    const Control& control) {
+  detail::Learners learners(options.method);
+  std::vector<detail::Learner> candidates = detail::learners_to_fit(learners, options.tune);
+  detail::Problem problem(data, options, learners,
+                          options.tune || !candidates[0].is_unsupervised());
+  bool is_encoded = std::ranges::any_of(
+      candidates, [&](const auto& each) { return problem.is_encoded_for(each); });
+  const std::optional<TableEncoder> encoder =
+      detail::inherited_encoder(learners, problem, options, is_encoded);
+  is_encoded = is_encoded || encoder;
+  for (detail::Learner& each : candidates) each = problem.suited(each, is_encoded);
+
+  const auto fit =
+      problem.is_in_double(is_encoded) ? detail::fit_problem<double> : detail::fit_problem<float>;
+  FittedModel fitted = fit(problem, candidates, encoder, is_encoded, options, control);
+  problem.describe(fitted.report);
+  if (!options.keep_rows) return fitted;
+
+  AddOptions known{.target = options.target};
+  const Supervision& given = options.supervision;
+  if (problem.has<Tags>() ||
+      (given.index() > 0 && (problem.has<Labels>() || problem.has<Targets>())))
+    known.supervision = given;
+  fitted.model.add(problem.input.data(), known, {.seed = control.seed, .threads = control.threads});
+  return fitted;
+}
+
+}  // namespace mensura

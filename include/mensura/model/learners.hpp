@@ -1,0 +1,140 @@
+#pragma once
+
+#include <mensura/learn/auto.hpp>
+#include <mensura/learn/itml.hpp>
+#include <mensura/learn/kissme.hpp>
+#include <mensura/learn/lfda.hpp>
+#include <mensura/learn/lmnn.hpp>
+#include <mensura/learn/lsml.hpp>
+#include <mensura/learn/mlkr.hpp>
+#include <mensura/learn/mmc.hpp>
+#include <mensura/learn/nca.hpp>
+#include <mensura/learn/nystrom.hpp>
+#include <mensura/learn/rca.hpp>
+#include <mensura/learn/scaled_euclidean.hpp>
+#include <mensura/learn/scml.hpp>
+#include <mensura/learn/sdml.hpp>
+#include <mensura/learn/whitening.hpp>
+#include <mensura/model/options.hpp>
+#include <mensura/table/fit_table.hpp>
+
+// A learner whose type is known only at run time.
+
+namespace mensura::detail {
+
+using LearnerOptions =
+    std::variant<ScaledEuclidean, Cdml, Rkml, Nystrom, Nca, Lmnn, Mlkr, Itml, Lfda, Rca, Kissme,
+                 Whitening, AdaptiveRkml, Auto, Adapter, Mmc, Sdml, Lsml, Scml>;
+
+inline std::map<std::string, LearnerOptions> learners_by_name() {
+  return {{"adapter", Adapter{}},
+          {"adaptive-rkml", AdaptiveRkml{}},
+          {"auto", Auto{}},
+          {"cdml", Cdml{}},
+          {"euclidean", ScaledEuclidean{}},
+          {"itml", Itml{}},
+          {"kissme", Kissme{}},
+          {"lfda", Lfda{}},
+          {"lmnn", Lmnn{}},
+          {"lsml", Lsml{}},
+          {"mlkr", Mlkr{}},
+          {"mmc", Mmc{}},
+          {"nca", Nca{}},
+          {"nystrom", Nystrom{}},
+          {"pca", Whitening{.whiten = false}},
+          {"rca", Rca{}},
+          {"rkml", Rkml{}},
+          {"scml", Scml{}},
+          {"sdml", Sdml{}},
+          {"straight", Cdml{.degree = 1}},
+          {"whitening", Whitening{}}};
+}
+
+template <class L>
+concept Unsupervised = requires(const L& learner, const Matrix<float>& rows) { learner.fit(rows); };
+
+/// `fit_learner` for one type of learner.
+template <class L, Real S>
+Fitted<AnyMetric<S>> fit_one(const L& learner, const std::string& name, const Rows<S>& rows,
+                             const Rows<S>* queries, const Supervision& supervision,
+                             const Control& control) {
+  const auto erased = [](auto fitted) -> Fitted<AnyMetric<S>> {
+    return {std::move(fitted.metric), std::move(fitted.report)};
+  };
+  return std::visit(
+      [&]<class T>(const T& given) -> Fitted<AnyMetric<S>> {
+        if constexpr (Unsupervised<L> && OneOf<T, std::monostate, Labels, Targets, Matches>) {
+          return erased(learner.fit(rows, control));  // A baseline.
+        } else if constexpr (std::same_as<T, Matches> && MatchLearner<L, S>) {
+          return erased(fit_matches(learner, *queries, rows, given, control));
+        } else if constexpr (LearnerFrom<L, T, S>) {
+          return erased(learner.fit(rows, given, control));
+        } else {
+          fail<OptionError>(name, " cannot learn from ",
+                            queries != nullptr ? "matches" : "this kind of supervision");
+        }
+      },
+      supervision);
+}
+
+/// It has the `fit` of any other learner.
+struct Learner {
+  std::string name;
+  LearnerOptions options;
+  const Method* method;
+
+  [[nodiscard]] bool is_unsupervised() const {
+    return std::visit([]<class L>(const L&) { return Unsupervised<L>; }, options);
+  }
+
+  /// Set up for columns that share a unit, which standardising would spoil.
+  [[nodiscard]] Learner for_shared_unit() const {
+    return {name,
+            std::visit([](const auto& each) -> LearnerOptions { return for_encoded_rows(each); },
+                       options),
+            method};
+  }
+
+  template <RowData X, class S = typename X::Scalar>
+  [[nodiscard]] Fitted<AnyMetric<S>> fit(const X& rows, const Supervision& supervision,
+                                         const Control& control) const {
+    return run<S>(Rows<S>(rows), nullptr, supervision, control);
+  }
+
+  template <RowData Q, RowData D, class S = typename Q::Scalar>
+  [[nodiscard]] Fitted<AnyMetric<S>> fit(const Q& queries, const D& documents,
+                                         const Matches& matches, const Control& control) const {
+    const Rows<S> asking(queries, "queries");
+    return run<S>(Rows<S>(documents, "documents"), &asking, matches, control);
+  }
+
+ private:
+  template <Real S>
+  Fitted<AnyMetric<S>> run(const Rows<S>& rows, const Rows<S>* queries,
+                           const Supervision& supervision, const Control& control) const {
+    if constexpr (std::same_as<S, double>) {
+      return method->fit_double_(*this, rows, queries, supervision, control);
+    } else if (method->fit_float_ != nullptr) {
+      return method->fit_float_(*this, rows, queries, supervision, control);
+    } else if (const auto* const automatic = std::get_if<Auto>(&options)) {  // No method was named.
+      return fit_one(*automatic, name, rows, queries, supervision, control);
+    } else {
+      return fit_one(std::get<ScaledEuclidean>(options), name, rows, queries, supervision, control);
+    }
+  }
+};
+
+template <Real S>
+Fitted<AnyMetric<S>> fit_learner(const Learner& learner, const Rows<S>& rows,
+                                 const Rows<S>* queries, const Supervision& supervision,
+                                 const Control& control) {
+  return std::visit(
+      [&](const auto& each) {
+        return fit_one(each, learner.name, rows, queries, supervision, control);
+      },
+      learner.options);
+}
+
+MENSURA_COMPILED(fit_learner);
+
+}  // namespace mensura::detail

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <variant>
+
+#include <mensura/data/comparisons.hpp>
+#include <mensura/data/matches.hpp>
+#include <mensura/data/tags.hpp>
+#include <mensura/model/data.hpp>
+
+// What the members of `Model` take.
+
+namespace mensura {
+
+/// What is known of rows, apart from their table. The first alternative is nothing at all.
+using Supervision =
+    std::variant<std::monostate, Labels, Targets, Tags, Pairs, Triplets, Quadruplets, Matches>;
+
+enum class Precision : std::uint8_t { float32, float64 };
+
+inline std::string_view to_string(Precision precision) {
+  return precision == Precision::float32 ? "float" : "double";
+}
+
+template <Real S>
+class AnyMetric;
+
+namespace detail {
+
+struct Learner;
+class Learners;
+
+/// Fits `learner` to `rows`; with `Matches`, those are the documents.
+template <Real S>
+Fitted<AnyMetric<S>> fit_learner(const Learner& learner, const Rows<S>& rows,
+                                 const Rows<S>* queries, const Supervision& supervision,
+                                 const Control& control);
+
+}  // namespace detail
+
+/// How a `Model` learns: `.method = "nca"`, or `.method = {"nca", {{"dimensions", 2}}}`.
+///
+/// With the headers alone, a program that names a method compiles every learner in both precisions,
+/// and one that names none compiles only `Auto`, in float.
+class Method {
+ public:
+  /// `Auto`, in float. Rows that float would blur go through the encoder, which rescales them.
+  Method() = default;
+
+  /// `names` are those of learners in lower case, such as "cdml" and "adaptive-rkml", or
+  /// "straight", "pca" or "euclidean". For `tune` and `compare` there may be several, between
+  /// commas, or none for the usual ones. `settings` are the learners' options, by name. The
+  /// precision is float, unless that would blur a column.
+  template <std::convertible_to<std::string_view> Names>
+  Method(const Names& names, Record settings = {},
+         std::optional<Precision> precision = {})  // NOLINT(*-explicit-*)
+      : names_(names),
+        settings_(std::move(settings)),
+        precision_(precision),
+        fit_float_(detail::fit_learner<float>),
+        fit_double_(detail::fit_learner<double>) {}
+
+ private:
+  friend detail::Learner;
+  friend detail::Learners;
+
+  std::string names_ = "auto";
+  Record settings_;
+  std::optional<Precision> precision_ = Precision::float32;
+  decltype(&detail::fit_learner<float>) fit_float_ = nullptr;
+  decltype(&detail::fit_learner<double>) fit_double_ = nullptr;
+};
+
+struct FitOptions {
+  /// The column of classes. Automatic: the one called `label` or `class`, else the last.
+  std::optional<std::string> label{};
+  /// Or the column of real numbers to predict.
+  std::optional<std::string> target{};
+  /// The column that names the rows. Without one they are numbered from 0.
+  std::optional<std::string> id{};
+  /// Other columns that are no inputs.
+  std::vector<std::string> ignore{};
+  /// In place of a column. A row with an empty label is not learned from.
+  Supervision supervision{};
+  /// The rows that `Matches` call queries. Without matches, query i matches document i.
+  std::optional<Data> queries{};
+  Method method{};
+  /// Chooses among the methods, the settings of "cdml", and no learning, by cross-validation.
+  bool tune = false;
+  /// If this is set, the rows always go through an encoder. Automatic: if they need one.
+  std::optional<EncoderOptions> encoder{};
+  /// Whether the training rows become the model's known rows.
+  bool keep_rows = true;
+};
+
+struct CompareOptions {
+  /// How many of the five folds are tested. Automatic: one for a large table, else all.
+  std::optional<Index> folds{};
+  /// For all methods alike. Automatic: the one that each fit finds, else a majority of 5.
+  std::optional<Vote> vote{};
+};
+
+struct AddOptions {
+  /// As in `FitOptions`. Automatic: the columns that had these roles in training.
+  std::optional<std::string> label{};
+  std::optional<std::string> target{};
+  std::optional<std::string> id{};
+  /// `Labels`, `Targets`, `Tags` or nothing, in place of a column.
+  std::optional<Supervision> supervision{};
+  /// Integers or texts, in place of a column. An empty list numbers the rows.
+  std::optional<Labels> ids{};
+  /// Labels whose rows are left out.
+  std::vector<std::string> junk{};
+};
+
+struct PredictOptions {
+  /// How many of the rows that voted are listed, nearest first.
+  Index neighbours = 5;
+  /// Whether the probability of every class is given.
+  bool probabilities = false;
+  /// The most tags that a row gets.
+  Index tags = 5;
+};
+
+struct SearchOptions {
+  Index k = 10;
+  /// Query expansion, by so many nearest rows.
+  std::optional<Index> expand{};
+  /// k-reciprocal re-ranking, in which each query's result depends on the other queries.
+  bool rerank = false;
+};
+
+}  // namespace mensura

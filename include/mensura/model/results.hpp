@@ -1,0 +1,67 @@
+#pragma once
+
+#include <mensura/core/report.hpp>
+#include <mensura/table/column_type.hpp>
+
+// What the members of `Model` give.
+
+namespace mensura {
+
+/// A known row that is near a query.
+struct NearRow {
+  Index row = 0;        ///< Its number, from 0, among all rows that were ever added.
+  std::string id{};     ///< Its id, or if the rows have none, that number.
+  std::string label{};  ///< Empty if it has none.
+  double distance = 0;
+};
+
+/// The answer to one query. The members are filled that the known rows have supervision for.
+struct Prediction {
+  std::string label{};       ///< Empty if the query is rejected.
+  double probability = 0;    ///< Of the likeliest class.
+  bool is_rejected = false;  ///< "None of these": its nearest row is beyond the threshold.
+  std::vector<double> probabilities{};  ///< On request: one for each of `Model::classes`.
+
+  std::vector<double> values{};   ///< One for each real target,
+  std::vector<double> spreads{};  ///< and the neighbours' weighted standard deviation there.
+
+  /// Each with its share of the vote, the largest first.
+  std::vector<std::pair<std::string, double>> tags{};
+
+  std::vector<NearRow> neighbours{};
+};
+
+/// How one method did on held-out rows.
+struct MethodScore {
+  std::string method{};
+  double score = 0;                     ///< In the report's `measure`.
+  std::optional<double> spread{};       ///< The standard deviation over folds, if several.
+  std::optional<double> fit_seconds{};  ///< The mean time of a fit.
+
+  // For retrieval, where the first method is the plain cosine.
+  std::optional<double> precision_at_1{};
+  std::optional<double> gain_low{};  ///< A 95% interval on the gain over that.
+  std::optional<double> gain_high{};
+};
+
+/// What `Model::fit` or `Model::compare` did.
+struct ModelReport : Report {
+  Index rows = 0;                        ///< Those that were learned from.
+  Index queries = 0;                     ///< If those were documents.
+  std::vector<EncodedColumn> columns{};  ///< As an encoder took them, if there was one.
+
+  // Of `compare` and of `tune`.
+  std::string measure{};  ///< "error", "rmse", "map_at_r" or "mean_reciprocal_rank".
+  std::vector<MethodScore> methods{};
+  Index features = 0;  ///< The rows' columns, before any encoding.
+  Index classes = 0;
+  Index folds = 0;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const ModelReport& report) {
+  for (const MethodScore& each : report.methods)
+    out << each.method << ": " << report.measure << ' ' << each.score << '\n';
+  return out << static_cast<const Report&>(report);
+}
+
+}  // namespace mensura

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <mensura/data/labels.hpp>
+#include <mensura/read/text_table.hpp>
+#include <mensura/table/local_numbers.hpp>
+
+// What one pass over a table's rows shows of each column, and how its numbers are to be read.
+
+namespace mensura::detail {
+
+/// Evidence that a mark, point or comma, is the decimal one.
+struct MarkEvidence {
+  bool is_proved = false;      ///< By a cell such as 0.5 or 1,234.5.
+  bool other_groups = false;   ///< That cell also has the other mark.
+  bool may_be_either = false;  ///< A cell such as 1.234 could hold thousands instead.
+};
+
+struct ColumnSurvey {
+  bool is_filled = false;
+  bool has_text = false;  ///< Other than a missing value, true or false.
+  Index words = 0;        ///< The cells with such text, or with true or false.
+  Index numbers = 0;
+  Index gaps = 0;
+  bool has_whole_number = false;
+  MarkEvidence point;
+  MarkEvidence comma;
+  // The outcome:
+  char decimal = '.';
+  bool other_mark_groups = false;
+
+  [[nodiscard]] bool has_mark() const {
+    return point.is_proved || point.may_be_either || comma.is_proved || comma.may_be_either;
+  }
+
+  [[nodiscard]] const MarkEvidence& evidence(char mark) const {
+    return mark == '.' ? point : comma;
+  }
+
+  void add(std::string_view text) {
+    gaps += text.empty() ? 1 : 0;
+    if (text.empty()) return;
+    is_filled = true;
+    ++numbers;
+    if (point.is_proved && parse_number(text)) return;
+    const bool has_point = text.find('.') != std::string_view::npos;
+    const bool has_comma = text.find(',') != std::string_view::npos;
+    const bool with_point = parse_local_number(text, '.', true).has_value();
+    if (with_point && !has_point && !has_comma) {
+      has_whole_number = true;
+      return;
+    }
+    const bool with_comma = parse_local_number(text, ',', true).has_value();
+    if (with_point && with_comma) {
+      (has_point ? point : comma).may_be_either = true;
+    } else if (with_point || with_comma) {
+      MarkEvidence& own = with_point ? point : comma;
+      own.is_proved = true;
+      own.other_groups = own.other_groups || (with_point ? has_comma : has_point);
+    } else {
+      --numbers;
+      if (marks_missing_value(text)) {
+        ++gaps;
+        return;
+      }
+      ++words;
+      has_text = has_text || !parse_boolean(text);
+    }
+  }
+
+  [[nodiscard]] bool is_mostly_words() const { return words > numbers; }
+
+  [[nodiscard]] std::optional<double> number(std::string_view text) const {
+    const std::optional<double> value = parse_local_number(text, decimal, other_mark_groups);
+    return value ? value : parse_boolean(text);
+  }
+};
+
+struct TableSurvey {
+  std::vector<ColumnSurvey> columns;
+  Index rows = 0;
+  Index least_width = std::numeric_limits<Index>::max();
+  Index shortest_line = 0;
+};
+
+/// Throws FileError for a row with too many cells, or one that breaks the format.
+inline TableSurvey survey_table(const TextTable& table) {
+  const Index width = std::ssize(table.names);
+  if (width > most_columns)
+    fail<FileError>(table.name, ": has more than ", most_columns, " columns");
+  TableSurvey survey{std::vector<ColumnSurvey>(width)};
+  TextCursor at = table.body;
+  for (TextRecord record; table.read_row(at, record); ++survey.rows) {
+    for (const Cell& cell : record.cells) {
+      if (cell.position < width) {
+        survey.columns[cell.position].add(cell.text);
+      } else if (!cell.text.empty()) {
+        table.refuse(record.line, "has ", record.cells.size(), " cells and not ", width,
+                     "; it goes on after column ",
+                     table.names.back().empty() ? concat(width) : quoted_text(table.names.back()));
+      }
+    }
+    if (!table.is_sparse && std::ssize(record.cells) < survey.least_width) {
+      survey.least_width = std::ssize(record.cells);
+      survey.shortest_line = record.line;
+    }
+  }
+  return survey;
+}
+
+/// Gives each column its decimal mark: the option's, else the one that its own cells prove, else
+/// the one that those of the `features` agree on, but for the one that may be the `label` column. A
+/// cell such as 1.234 is read as thousands only where the option, or a cell with both marks, shows
+/// that the table groups them, or where commas separate its cells and points are proved. Returns
+/// the position of a feature whose mark nothing proves and that may well hold thousands, or -1.
+inline Index choose_decimal_marks(CsvOptions& layout, std::span<ColumnSurvey> columns,
+                                  std::span<const Index> features, Index label) {
+  ColumnSurvey all;
+  for (const Index j : features) {
+    if (columns[j].has_text || j == label) continue;
+    for (const auto mark : {&ColumnSurvey::point, &ColumnSurvey::comma}) {
+      (all.*mark).is_proved |= (columns[j].*mark).is_proved;
+      (all.*mark).other_groups |= (columns[j].*mark).other_groups;
+    }
+  }
+  const std::optional<char> given = layout.decimal;
+  if (!given && all.point.is_proved != all.comma.is_proved)
+    layout.decimal = all.point.is_proved ? '.' : ',';
+  for (ColumnSurvey& column : columns) {
+    // Between commas, a quoted "1,234" is more likely to mean thousands, and so is refused.
+    const bool has_only_commas =
+        column.comma.may_be_either && !column.point.may_be_either && layout.separator != ',';
+    column.decimal = layout.decimal.value_or(has_only_commas ? ',' : '.');
+    if (!given && (column.point.is_proved || column.comma.is_proved))
+      column.decimal = column.point.is_proved ? '.' : ',';
+    column.other_mark_groups = layout.format == FileFormat::csv &&
+                               (given || column.evidence(column.decimal).other_groups ||
+                                (layout.decimal == column.decimal &&
+                                 (all.evidence(column.decimal).other_groups ||
+                                  (column.decimal == '.' && layout.separator == ','))));
+  }
+  // Between commas or blanks, three decimals in every cell are a program's fixed format.
+  const bool may_be_spreadsheet = layout.separator != ',' && layout.separator != ' ';
+  for (const Index j : features) {
+    const ColumnSurvey& column = columns[j];
+    const MarkEvidence& own = column.evidence(column.decimal);
+    if (!layout.decimal && !column.has_text && own.may_be_either && !own.is_proved &&
+        (may_be_spreadsheet || column.has_whole_number)) {
+      return j;
+    }
+  }
+  return -1;
+}
+
+}  // namespace mensura::detail

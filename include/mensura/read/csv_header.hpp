@@ -1,0 +1,156 @@
+#pragma once
+
+#include <mensura/data/labels.hpp>
+#include <mensura/read/csv_dialect.hpp>
+
+// Whether a table's first line names its columns. It is compared with the lines below it.
+
+namespace mensura::detail {
+
+enum class FirstLine : std::uint8_t { row, probably_row, unclear, probably_header, header };
+
+class HeaderJudge {
+ public:
+  /// Judges the first of `lines`, which it borrows.
+  HeaderJudge(std::span<const SampledRecord> lines, const CsvDialect& dialect)
+      : first_(lines.front()), below_(lines.subspan(1)), dialect_(dialect) {
+    for (Index j = 0; j < first_.used; ++j) {
+      const std::optional<double> number = value_in(first_, j);
+      number ? weigh_number(j, *number) : weigh_text(j);
+    }
+  }
+
+  /// Text above a column of numbers is a name. Where the line has no other names than numbers, such
+  /// as wavelengths or pandas' 0, 1, 2, it takes two of three signs:
+  /// - its text, or its gap, is none of its column's classes;
+  /// - its numbers form a sequence, as those of most rows do not;
+  /// - they are unlike those of their columns.
+  [[nodiscard]] FirstLine verdict() const {
+    const Index count = std::ssize(numbers_);
+    if (has_label_name_ || (names_ > 0 && count == 0) || (names_ > 1 && names_ >= count))
+      return FirstLine::header;
+    if (count == 0) return lone_texts_ > 0 ? FirstLine::probably_header : FirstLine::row;
+    if (below_.empty()) return FirstLine::row;
+    const bool is_sequence = forms_sequence();
+    if (first_[0].empty() && counts_from_zero()) return FirstLine::header;  // Beside pandas' index.
+    const bool has_odd_text = names_ > 0 || has_lone_class_ || first_[0].empty();
+    const bool has_rows = below_.size() >= 8;  // With fewer, the signs come by chance.
+    const bool is_unlike = has_rows && 2 * unlike_numbers_ > count;
+    const int signs = (has_odd_text ? 1 : 0) + (is_sequence ? 1 : 0) + (is_unlike ? 1 : 0);
+    if (has_rows && signs >= 2 && (names_ == 0 || is_sequence)) return FirstLine::probably_header;
+    if (names_ > 0 || (count >= 3 && is_sequence && (signs >= 2 || counts_from_zero())))
+      return FirstLine::unclear;
+    const bool is_far = is_unlike && far_numbers_ == count;
+    return signs >= 2 || (has_rows && (has_lone_class_ || is_far)) ? FirstLine::probably_row
+                                                                   : FirstLine::row;
+  }
+
+ private:
+  static std::optional<double> value_in(const SampledRecord& record, Index j) {
+    for (const char decimal : {'.', ','}) {
+      if (const auto value = parse_number(record[j], decimal)) return value;
+    }
+    const auto grouped = parse_local_number(record[j], '.', true);
+    return grouped ? grouped : parse_local_number(record[j], ',', true);
+  }
+
+  void weigh_number(Index j, double number) {
+    double least = largest<double>;
+    double greatest = -largest<double>;
+    std::size_t fractions = 0;
+    for (const SampledRecord& record : below_) {
+      const double value = value_in(record, j).value_or(number);
+      least = std::min(least, value);
+      greatest = std::max(greatest, value);
+      fractions += record[j].find_first_of(".,") != std::string_view::npos ? 1 : 0;
+    }
+    const bool is_far = std::max(least - number, number - greatest) > greatest - least;
+    const bool is_only_whole =
+        fractions == below_.size() && first_[j].find_first_of(".,") == std::string_view::npos;
+    far_numbers_ += is_far ? 1 : 0;
+    unlike_numbers_ += is_far || is_only_whole ? 1 : 0;
+    numbers_.push_back(number);
+    positions_.push_back(j);
+  }
+
+  void weigh_text(Index j) {
+    const std::string_view text = first_[j];
+    if (text.empty() || parse_boolean(text)) return;
+    Index values = 0;
+    Index repeats = 0;
+    Labels classes;
+    for (const SampledRecord& record : below_) {
+      values += looks_numeric(record[j]) || parse_boolean(record[j]) ? 1 : 0;
+      repeats += record[j] == text ? 1 : 0;
+      classes.push_back(record[j]);
+    }
+    if (repeats > 0 && !below_.empty() && 2 * values < std::ssize(below_)) return;
+    has_label_name_ = has_label_name_ || is_label_name(text);
+    if (2 * values >= std::ssize(below_)) {
+      const bool is_gap = marks_missing_value(text) || is_word(text, "inf") ||
+                          is_word(text, "-inf") || is_word(text, "-nan") || text == "-" ||
+                          text == ".";
+      names_ += is_gap ? 0 : 1;
+      return;
+    }
+    ++lone_texts_;
+    if (first_.numbers > 0 && !has_lone_class_ && 2 * classes.class_count() <= classes.size())
+      has_lone_class_ = !occurs_below(j, text);
+  }
+
+  /// In the whole file.
+  [[nodiscard]] bool occurs_below(Index j, std::string_view text) const {
+    TextCursor at = below_.front().start;
+    TextRecord record;
+    for (CsvDialect::Flaws flaws; dialect_.read(at, record, flaws);) {
+      if (j < std::ssize(record.cells) && record.cells[j].text == text) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool counts_from_zero() const {
+    for (std::size_t i = 0; i < numbers_.size(); ++i) {
+      if (numbers_[i] != static_cast<double>(i)) return false;
+    }
+    return true;
+  }
+
+  /// Whether each is above the last, or each below it.
+  static bool is_monotonic(const std::vector<double>& values) {
+    for (std::size_t i = 1; i < values.size(); ++i) {
+      if (values[i] == values[i - 1] || (values[i] > values[i - 1]) != (values[1] > values[0]))
+        return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool forms_sequence() const {
+    const std::vector<double>& x = numbers_;
+    if (counts_from_zero() && x.size() >= 2) return true;
+    if (x.size() < 3 || !is_monotonic(x)) return false;
+    const bool has_even_steps = std::abs(x[2] - 2 * x[1] + x[0]) < 1e-6 * std::abs(x[1] - x[0]);
+    std::size_t monotonic_rows = 0;
+    std::vector<double> row(x.size());
+    for (const SampledRecord& record : below_) {
+      for (std::size_t i = 0; i < row.size(); ++i)
+        row[i] = value_in(record, positions_[i]).value_or(0);
+      monotonic_rows += is_monotonic(row) ? 1 : 0;
+    }
+    return (has_even_steps && has_lone_class_) ||
+           ((has_even_steps || x.size() >= 6) && 2 * monotonic_rows < below_.size());
+  }
+
+  const SampledRecord& first_;
+  std::span<const SampledRecord> below_;
+  CsvDialect dialect_;
+  bool has_label_name_ = false;
+  Index names_ = 0;              // Text above a column of numbers.
+  Index lone_texts_ = 0;         // Text above other text, which the sample does not repeat.
+  bool has_lone_class_ = false;  // Such text that no row has, above texts that do repeat.
+  std::vector<double> numbers_;
+  std::vector<Index> positions_;
+  Index far_numbers_ = 0;     // Further outside their column's range than that is wide.
+  Index unlike_numbers_ = 0;  // Those, and whole numbers above nothing but fractions.
+};
+
+}  // namespace mensura::detail

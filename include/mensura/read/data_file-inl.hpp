@@ -1,0 +1,222 @@
+#pragma once
+
+#include <mensura/read/data_file.hpp>
+#include <mensura/read/file_columns.hpp>
+#include <mensura/table/frame_values.hpp>
+
+namespace mensura {
+
+struct DataFile::State : detail::FileColumns {
+  std::vector<std::string> unlabelled;
+  Labels ids{};  // If they were set.
+
+  // After `match` with an encoder.
+  std::optional<TableEncoder> encoder{};
+  std::shared_ptr<const DataFrame> cells{};
+};
+
+MENSURA_FUNC DataFile::DataFile(const InputFile& file, const CsvOptions& options)
+    : state_(std::make_unique<State>(State{
+          {detail::open_file(file, options), options.label.has_value()}, options.unlabelled})) {
+  if (!is_table()) {
+    state_->array->check_is_rows();
+    return;
+  }
+  const detail::TableColumns& table = *state_->table;
+  const std::optional<std::string>& label = table.text.layout.label;
+  const bool has_label =
+      label && table.has(*label) && (!table.is_label_a_guess || state_->holds_text(*label));
+  state_->set_label(has_label ? label : std::nullopt);
+}
+
+MENSURA_FUNC DataFile::DataFile(const DataFile& other)
+    : state_(std::make_unique<State>(*other.state_)) {}
+
+MENSURA_FUNC DataFile& DataFile::operator=(const DataFile& other) {
+  if (this != &other) *state_ = *other.state_;
+  return *this;
+}
+
+MENSURA_FUNC DataFile::~DataFile() = default;
+
+MENSURA_FUNC Index DataFile::size() const { return state_->rows(); }
+MENSURA_FUNC bool DataFile::is_table() const { return state_->table != nullptr; }
+MENSURA_FUNC const FileReport& DataFile::report() const& { return state_->report; }
+
+MENSURA_FUNC CsvOptions DataFile::layout() const {
+  return is_table() ? state_->table->text.layout : report().layout;
+}
+
+MENSURA_FUNC void DataFile::expect_labels() {
+  if (is_table()) state_->set_label(label_column());
+}
+
+MENSURA_FUNC void DataFile::set_roles(const std::optional<std::string>& label,
+                                      const std::optional<std::string>& id,
+                                      const std::vector<std::string>& ignore) {
+  CsvOptions& layout = state_->report.layout;
+  std::vector<std::string> changed;
+  std::ranges::copy_if(ignore, std::back_inserter(changed), [&](const std::string& name) {
+    return std::ranges::count(layout.ignore, name) == 0;
+  });
+  const Index newly_ignored = std::ssize(changed);
+  if (label && label != layout.label) changed.push_back(*label);
+  if (id && id != layout.id) changed.push_back(*id);
+  if (!changed.empty()) static_cast<void>(state_->named().positions_of(changed));
+  state_->is_label_named = state_->is_label_named || label;
+  if (changed.empty()) return;
+  state_->matched.reset();
+  state_->encoder.reset();
+  layout.ignore.insert(layout.ignore.end(), changed.begin(), changed.begin() + newly_ignored);
+  if (id) layout.id = id;
+  if (std::ranges::count(changed, layout.label) > 0) layout.label.reset();
+  state_->set_label(label ? label : layout.label);
+}
+
+MENSURA_FUNC void DataFile::match(const Metadata& metadata, Index inputs) {
+  const std::optional<std::string> trained_on = metadata.note(Metadata::label_note);
+  if (!metadata.encoder) {
+    state_->encoder.reset();
+    state_->match(metadata.columns, inputs, trained_on);
+    return;
+  }
+  if (state_->encoder == metadata.encoder) return;
+  const std::vector<EncodedColumn> all = metadata.encoder->columns();
+  const bool by_name =
+      layout().header == true && std::ranges::any_of(all, [&](const EncodedColumn& each) {
+        return !State::is_place(each.name) && state_->table->has(each.name);
+      });
+  std::vector<std::string> names;
+  for (const EncodedColumn& column : all) {
+    if (column.width > 0 || !by_name) names.push_back(column.name);
+  }
+  state_->match(names, std::ssize(names), trained_on);
+  if (state_->width() != std::ssize(names))
+    detail::fail<FileError>(report().name, ": has ", state_->width(),
+                            " columns, but the model takes ", names.size());
+  state_->cells = std::make_shared<const DataFrame>(state_->frame_as(names));
+  state_->encoder = metadata.encoder;
+  for (const Warning& warning : metadata.encoder->unseen_values(*state_->cells))
+    state_->report.warnings.push_back(warning);
+}
+
+MENSURA_FUNC Metadata DataFile::metadata(const std::optional<TableEncoder>& encoder) const {
+  Metadata metadata{.encoder = encoder};
+  if (!is_table()) return metadata;
+  const std::vector<std::string>& columns = state_->columns;
+  const bool are_first = columns.empty() || state_->positions().back() < std::ssize(columns);
+  if (!encoder && report().layout.header != true && are_first) return metadata;
+  if (!encoder) metadata.columns = columns;
+  if (const auto& label = state_->label()) metadata.notes[Metadata::label_note] = *label;
+  return metadata;
+}
+
+MENSURA_FUNC bool DataFile::is_sparse() const {
+  if (!is_table() || !state_->table->text.is_sparse || state_->encoder) return false;
+  Index given = 0;
+  for (const Index j : state_->positions())
+    given += j >= 0 ? state_->table->surveys[j].numbers + state_->table->surveys[j].words : 0;
+  return detail::is_worth_keeping_sparse(size(), state_->width(), given);
+}
+
+MENSURA_FUNC bool DataFile::has_text_or_gaps() const {
+  return is_table() && std::ranges::any_of(state_->positions(), [&](Index j) {
+           return j >= 0 &&
+                  (state_->table->surveys[j].has_text || state_->table->surveys[j].gaps > 0);
+         });
+}
+
+template <Real S>
+FileRows<S> DataFile::rows(std::optional<Index> first) const {
+  const auto held = [&]<class X>(X rows) {
+    return FileRows<S>(std::make_shared<const X>(std::move(rows)), report().name);
+  };
+  if (const auto& encoder = state_->encoder)
+    return held(encoder->encode<S>(*state_->cells, {.threads = 1}));
+  if (!is_table()) return held(detail::ArrayRows<S>(state_->array));
+  const Index count = std::min(size(), first.value_or(size()));
+  if (is_sparse())
+    return held(
+        detail::Points<S>(detail::table_nonzeros<S>(*state_->table, state_->positions(), count)));
+  return held(detail::table_numbers<S>(*state_->table, state_->positions(), count));
+}
+
+MENSURA_FUNC DataFrame DataFile::frame() const {
+  return state_->encoder ? *state_->cells : state_->frame_as(state_->columns);
+}
+
+MENSURA_FUNC Labels DataFile::labels() {
+  const std::string name = state_->use_label_column("label");
+  const detail::TableColumns& table = *state_->table;
+  Labels labels = state_->finish_labels(
+      detail::read_label_column(table.text, table.position_of(name)), state_->unlabelled);
+  if (!state_->matched && !state_->is_label_named)
+    detail::question_label_column(table, labels, state_->report.warnings);
+  return labels;
+}
+
+MENSURA_FUNC std::pair<std::vector<Index>, Targets> DataFile::targets() {
+  const std::string name = state_->use_label_column("target");
+  auto known = detail::targets_in(frame({name}), name);
+  if (const Index missing = size() - std::ssize(known.first); missing > 0)
+    state_->warn(Warning::Kind::unlabelled_rows, missing,
+                 detail::concat("rows whose target is missing: ", missing));
+  return known;
+}
+
+MENSURA_FUNC bool DataFile::has_ids() const { return state_->ids.size() > 0 || report().layout.id; }
+
+MENSURA_FUNC Labels DataFile::ids() const {
+  const std::optional<std::string>& id = report().layout.id;
+  return id && state_->ids.size() == 0 ? state_->table->texts(*id) : state_->ids;
+}
+
+MENSURA_FUNC void DataFile::set_ids(Labels ids) {
+  detail::check_one_per_row(ids.size(), size(), "ids");
+  state_->ids = std::move(ids);
+}
+
+MENSURA_FUNC std::vector<std::string> DataFile::columns() const {
+  return is_table() ? state_->table->names.classes() : std::vector<std::string>();
+}
+
+MENSURA_FUNC std::string DataFile::label_column() const {
+  const std::optional<std::string>& label = state_->label();
+  return label ? *label : state_->named().label_column();
+}
+
+MENSURA_FUNC std::vector<std::string> DataFile::feature_columns() const {
+  detail::FileColumns labelled = static_cast<const detail::FileColumns&>(*state_);
+  labelled.set_label(label_column());
+  return labelled.columns;
+}
+
+template <Real S>
+Matrix<S> DataFile::numbers(std::span<const std::string> columns) const {
+  return detail::table_numbers<S>(state_->named(), state_->named().positions_of(columns), size());
+}
+
+MENSURA_FUNC DataFrame DataFile::frame(const std::vector<std::string>& columns) const {
+  return detail::table_frame(state_->named(), state_->named().positions_of(columns), columns);
+}
+
+MENSURA_FUNC Labels DataFile::labels(const std::string& column) const {
+  return detail::table_labels(state_->named(), column);
+}
+
+template <Real S>
+LabelledRows<S> read_csv(const InputFile& file, const CsvOptions& options) {
+  const detail::FileColumns opened{detail::open_file(file, options)};
+  const detail::TableColumns& table = opened.named();
+  std::vector<std::string> columns = table.columns_without(table.label_column());
+  Matrix<S> rows = detail::table_numbers<S>(table, table.positions_of(columns), table.rows);
+  const Labels labels = detail::table_labels(table, table.label_column());
+  std::vector<Warning> doubts = table.text.warnings;
+  detail::question_label_column(table, labels, doubts);
+  if (!doubts.empty()) detail::fail<FileError>(doubts[0].message);
+  if (!labels.find("")) return {std::move(rows), labels, std::move(columns)};
+  const std::vector<Index> kept = labels.rows_except({""});
+  return {detail::Rows(rows).gather(kept), labels.select(kept), std::move(columns)};
+}
+
+}  // namespace mensura

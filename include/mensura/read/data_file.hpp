@@ -1,0 +1,134 @@
+#pragma once
+
+#include <mensura/read/csv_options.hpp>
+#include <mensura/read/file_rows.hpp>
+#include <mensura/read/input_file.hpp>
+#include <mensura/table/metadata.hpp>
+
+namespace mensura {
+
+/// A file of rows in any `FileFormat`, and perhaps of their labels and ids: the one way to read a
+/// table. The format is told by its content. A table's text is held in memory, where copies share
+/// it, and an array stays on disk. Errors are FileErrors that name the file, and the line and the
+/// column where there is one; or OptionErrors for options that cannot be.
+///
+/// At first a table has labels only if a column is named for them, or if its last holds text.
+class DataFile {
+ public:
+  explicit DataFile(const InputFile& file, const CsvOptions& options = {});
+  DataFile(const DataFile& other);
+  DataFile& operator=(const DataFile& other);
+  ~DataFile();
+
+  [[nodiscard]] Index size() const;
+  [[nodiscard]] bool is_table() const;
+
+  /// What has been found and chosen so far.
+  [[nodiscard]] const FileReport& report() const&;
+  MENSURA_COPY_IF_TEMPORARY(report)
+
+  /// The report's: other readings that may be right, and names in options that the file lacks.
+  [[nodiscard]] const std::vector<Warning>& warnings() const& { return report().warnings; }
+  MENSURA_COPY_IF_TEMPORARY(warnings)
+
+  /// The options that would read the file so. `ignore` lists all the columns that were left out.
+  [[nodiscard]] CsvOptions layout() const;
+
+  // The rows as a learner or a model takes them.
+
+  /// From now on the last column holds the labels, unless another is named for that.
+  void expect_labels();
+
+  /// From now on these columns hold the labels or targets, and the ids, and are no inputs.
+  void set_roles(const std::optional<std::string>& label, const std::optional<std::string>& id = {},
+                 const std::vector<std::string>& ignore = {});
+
+  /// From now on the rows are the inputs of a model with this metadata: by name where both sides
+  /// have names, else by place. Then a column more than the model's holds the labels. If there is
+  /// an encoder, the rows are encoded, and the report counts the values that it has not seen.
+  void match(const Metadata& metadata, Index inputs);
+
+  /// What a model of these rows should remember, so that `match` finds its columns.
+  [[nodiscard]] Metadata metadata(const std::optional<TableEncoder>& encoder = {}) const;
+
+  /// Whether `rows` holds only the non-zeros: for LIBSVM or sparse ARFF of over 512 columns, where
+  /// at most an eighth of the cells are given.
+  [[nodiscard]] bool is_sparse() const;
+
+  /// Whether a table's rows need a `TableEncoder`.
+  [[nodiscard]] bool has_text_or_gaps() const;
+
+  /// Throws FileError with every column that is missing or holds something else than numbers; or,
+  /// after `match` with an encoder, what that throws. A table gives at most its `first` rows.
+  template <Real S>
+  [[nodiscard]] FileRows<S> rows(std::optional<Index> first = {}) const;
+
+  /// The rows in memory, with their text and their gaps. In an array, NaN is a gap.
+  [[nodiscard]] DataFrame frame() const;
+
+  [[nodiscard]] bool has_labels() const { return report().layout.label.has_value(); }
+
+  /// A label for each row, empty where it has no class. It adds to the report any doubt that the
+  /// column holds classes.
+  [[nodiscard]] Labels labels();
+
+  /// The rows that have a real target in the label column, and those targets. The report counts
+  /// the others. Throws DataError at a cell that is no number.
+  [[nodiscard]] std::pair<std::vector<Index>, Targets> targets();
+
+  [[nodiscard]] bool has_ids() const;
+
+  /// The text that names each row, or none at all.
+  [[nodiscard]] Labels ids() const;
+
+  /// Names the rows, as of an array. Throws DataError unless there is an id for each.
+  void set_ids(Labels ids);
+
+  // A table's columns by name. Without a header they are "column 1" and so on.
+
+  /// An unnamed index column is not among them, and an array has none.
+  [[nodiscard]] std::vector<std::string> columns() const;
+
+  /// The column that `CsvOptions::label` names or stands for.
+  [[nodiscard]] std::string label_column() const;
+
+  /// All columns but those of the labels and the ids.
+  [[nodiscard]] std::vector<std::string> feature_columns() const;
+
+  /// True and false are 1 and 0. The error for cells that are no finite numbers lists every column
+  /// that has one.
+  template <Real S>
+  [[nodiscard]] Matrix<S> numbers(std::span<const std::string> columns) const;
+
+  [[nodiscard]] DataFrame frame(const std::vector<std::string>& columns) const;
+
+  /// A missing value is an error, unless `CsvOptions::unlabelled` names it; what that names becomes
+  /// an empty label.
+  [[nodiscard]] Labels labels(const std::string& column) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// The name that reads better where a file is taken column by column.
+using Table = DataFile;
+
+template <Real S>
+struct LabelledRows {
+  Matrix<S> rows;
+  Labels labels;
+  std::vector<std::string> columns;  ///< The name of each column of `rows`.
+};
+
+/// A whole table whose columns are all numbers, but for one of labels. The rows whose label
+/// `CsvOptions::unlabelled` names are left out. It has no report, so it throws FileError where a
+/// `DataFile` would warn of a doubtful reading.
+template <Real S>
+LabelledRows<S> read_csv(const InputFile& file, const CsvOptions& options = {});
+
+}  // namespace mensura
+
+#ifndef MENSURA_USE_COMPILED
+#include <mensura/read/data_file-inl.hpp>
+#endif

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include <mensura/read/input_file.hpp>
+#include <mensura/system/limits.hpp>
+#include <mensura/system/system_file.hpp>
+
+namespace mensura {
+
+struct InputFile::State {
+  using Pull = std::function<std::int64_t(std::span<char>)>;
+  static constexpr std::string_view changed = "was changed while it was being read";
+
+  explicit State(std::string shown) : name(std::move(shown)) {}
+
+  [[noreturn]] void refuse(std::string_view cause) const {
+    detail::fail<FileError>(name, ": ", cause);
+  }
+
+  void check_fits(std::uint64_t size) const {
+    if (size < 1 << 22) return;  // Asking the system would cost more than reading.
+    const double limit = detail::available_memory().bytes / 2;
+    if (static_cast<double>(size) > limit)
+      refuse(detail::concat("is larger than the limit of ", limit / 0x1p30, " GiB"));
+  }
+
+  void pull_more(std::size_t count) const {
+    const std::size_t before = held.size();
+    check_fits(before + count);
+    held.resize(before + count);
+    const std::int64_t done = pull(std::span(held).subspan(before));
+    held.resize(before + std::max<std::int64_t>(done, 0));
+    if (done < 0) refuse("cannot be read");
+    if (held.size() < before + count) pull = nullptr;
+  }
+
+  void begin_stream(Pull source) {
+    pull = std::move(source);
+    pull_more(start_size);
+    start = held;
+  }
+
+  [[nodiscard]] const std::string& all_held() const {
+    const std::scoped_lock guard(lock);
+    while (pull) pull_more(1 << 22);
+    return held;
+  }
+
+  std::string name;
+  std::string start;
+  std::unique_ptr<detail::SystemFile> file;
+  std::optional<detail::os::FileStamp> stamp;  // Only of a regular file, which is not held.
+  mutable std::mutex lock;
+  mutable Pull pull;  // Until a stream has ended.
+  mutable std::string held;
+};
+
+MENSURA_FUNC InputFile InputFile::from_bytes(std::string bytes, std::string name) {
+  const auto state = std::make_shared<State>(std::move(name));
+  state->start = bytes.substr(0, start_size);
+  state->held = std::move(bytes);
+  return InputFile(state);
+}
+
+MENSURA_FUNC InputFile InputFile::from_stream(std::istream& in, std::string name) {
+  const auto state = std::make_shared<State>(std::move(name));
+  state->begin_stream([&in](std::span<char> out) -> std::int64_t {
+    return in ? in.rdbuf()->sgetn(out.data(), std::ssize(out)) : -1;
+  });
+  return InputFile(state);
+}
+
+MENSURA_FUNC const std::string& InputFile::name() const& { return state_->name; }
+
+MENSURA_FUNC const std::string& InputFile::start() const& { return state_->start; }
+
+MENSURA_FUNC std::uint64_t InputFile::size() const {
+  return state_->stamp ? state_->stamp->size : state_->all_held().size();
+}
+
+MENSURA_FUNC std::string InputFile::read(std::uint64_t offset, std::uint64_t count) const {
+  if (offset > size() || count > size() - offset) refuse("is cut short or damaged");
+  if (!state_->stamp) return state_->all_held().substr(offset, count);
+  std::string bytes(count, '\0');
+  const std::int64_t done = state_->file->read(bytes, offset);
+  if (done < 0) refuse("cannot be read: " + detail::last_system_error());
+  if (done < std::ssize(bytes)) refuse(State::changed);
+  return bytes;
+}
+
+MENSURA_FUNC void InputFile::check_unchanged() const {
+  if (state_->stamp && state_->stamp != state_->file->stamp()) refuse(State::changed);
+}
+
+MENSURA_FUNC detail::Bytes InputFile::read_all() const {
+  if (!state_->stamp) return detail::Bytes(state_.share(&state_->all_held()));
+  state_->check_fits(size());
+  detail::Bytes bytes(read(0, size()));
+  check_unchanged();
+  return bytes;
+}
+
+MENSURA_FUNC std::shared_ptr<const InputFile::State> InputFile::open(
+    const std::filesystem::path& path) {
+  using detail::SystemFile;
+  const bool is_standard = path == "-" || path == "/dev/stdin";
+  const auto state =
+      std::make_shared<State>(is_standard ? "the standard input" : detail::path_text(path));
+  std::error_code unknown;
+  if (!is_standard && std::filesystem::is_directory(path, unknown)) state->refuse("is a folder");
+  state->file = std::make_unique<SystemFile>(is_standard ? SystemFile::inherited(0)
+                                                         : SystemFile::open_to_read(path));
+  const SystemFile& file = *state->file;
+  if (!file) state->refuse("cannot be opened: " + detail::last_system_error());
+  // The standard input is a file like any other if none of it has been read.
+  if (const auto stamp = file.stamp(); stamp && stamp->size > 0 && file.is_at_start())
+    state->stamp = stamp;
+  if (state->stamp) {
+    state->start =
+        InputFile(state).read(0, std::min<std::uint64_t>(start_size, state->stamp->size));
+  } else {
+    state->begin_stream([&file](std::span<char> out) { return file.read(out); });
+  }
+  return state;
+}
+
+}  // namespace mensura

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include <mensura/data/tags.hpp>
+#include <mensura/data/targets.hpp>
+#include <mensura/table/metadata.hpp>
+
+namespace mensura {
+
+/// The newest version of the index files. This library reads it and every earlier one.
+inline constexpr int index_format_version = 1;
+
+/// What an index file holds beside its model and its rows. Labels, targets and tags have an entry
+/// for each row, in order of adding.
+struct IndexContents {
+  Metadata metadata{};
+  std::optional<Labels> labels{};  ///< A row with an empty one is searched, but does not vote.
+  std::optional<Targets> targets{};
+  std::optional<Tags> tags{};
+  std::optional<Vote> vote{};  ///< For tags, only its `k` counts.
+  std::optional<double> threshold{};
+};
+
+/// What the rows of an index file are called.
+enum class IdType : std::uint8_t { numbers, int64, uint64, text };
+
+inline std::string_view to_string(IdType type) {
+  constexpr std::array<std::string_view, 4> names{"numbers", "int64", "uint64", "text"};
+  return names.at(static_cast<std::size_t>(type));
+}
+
+/// What tells how to load an index file.
+struct IndexInfo {
+  int format_version = index_format_version;
+  bool saved_in_double = false;
+  IdType id_type = IdType::numbers;
+};
+
+}  // namespace mensura

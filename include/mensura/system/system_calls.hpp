@@ -1,0 +1,249 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <cstdlib>
+#include <fcntl.h>
+#include <optional>
+#include <span>
+#include <string>
+#include <sys/stat.h>
+#include <thread>
+
+// Every call to the operating system, once for POSIX and once for Windows. Files go by their
+// descriptors' numbers. A call that fails returns -1 or false, and sets errno.
+
+namespace mensura::detail::os {
+
+/// Changes whenever a file is written to.
+struct FileStamp {
+  std::uint64_t size = 0;
+  std::array<std::int64_t, 2> modified{};
+
+  friend bool operator==(const FileStamp&, const FileStamp&) = default;
+};
+
+/// In bytes; empty where the system has no such limit, or does not say.
+struct MemoryLimits {
+  std::optional<double> machine{};
+  std::optional<double> address_space{};
+  std::optional<double> data{};
+  double page = 4096;
+};
+
+inline int core_count() {
+  return static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
+}
+
+}  // namespace mensura::detail::os
+
+#ifndef _WIN32
+
+#define MENSURA_POSIX
+#include <iconv.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+namespace mensura::detail::os {
+
+using PathChar = char;
+
+/// The cores that this thread may run on.
+inline int allowed_cores() {
+#ifdef CPU_COUNT
+  if (cpu_set_t cores; sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return core_count();
+}
+
+inline MemoryLimits memory_limits() {
+  MemoryLimits limits{.page = static_cast<double>(sysconf(_SC_PAGESIZE))};
+  if (const auto pages = sysconf(_SC_PHYS_PAGES); pages > 0)
+    limits.machine = static_cast<double>(pages) * limits.page;
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0)
+    limits.address_space = static_cast<double>(limit.rlim_cur);
+  if (rlimit limit{}; getrlimit(RLIMIT_DATA, &limit) == 0)
+    limits.data = static_cast<double>(limit.rlim_cur);
+  return limits;
+}
+
+/// Has a child process call `reset` after a fork, which copies no thread but the caller.
+inline void after_fork(void (*reset)()) { pthread_atfork(nullptr, nullptr, reset); }
+
+/// Calls `end_threads` when the process exits, or when `dlclose` unloads this code.
+inline void before_unloading(void (*end_threads)()) { std::atexit(end_threads); }
+
+inline int open_to_read(const PathChar* path) { return ::open(path, O_RDONLY | O_CLOEXEC); }
+
+/// A file that is not there yet. Only its owner can read a private one.
+inline int create(const PathChar* path, bool is_private) {
+  return ::open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, is_private ? 0600 : 0666);
+}
+
+inline int duplicate(int file) { return ::fcntl(file, F_DUPFD_CLOEXEC, 0); }
+
+inline void close(int file) { ::close(file); }
+
+/// Empty unless this is a regular file.
+inline std::optional<FileStamp> stamp(int file) {
+  struct stat status{};
+  if (::fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+#ifdef __APPLE__
+  const timespec time = status.st_mtimespec;
+#else
+  const timespec time = status.st_mtim;
+#endif
+  return FileStamp{static_cast<std::uint64_t>(status.st_size), {time.tv_sec, time.tv_nsec}};
+}
+
+inline std::int64_t position(int file) { return ::lseek(file, 0, SEEK_CUR); }
+
+/// Up to `out.size()` bytes from `offset`, or else from where the last read ended.
+inline std::int64_t read(int file, std::span<char> out, std::optional<std::uint64_t> offset) {
+  return offset ? ::pread(file, out.data(), out.size(), static_cast<off_t>(*offset))
+                : ::read(file, out.data(), out.size());
+}
+
+inline std::int64_t write(int file, std::span<const char> bytes) {
+  return ::write(file, bytes.data(), bytes.size());
+}
+
+/// Waits until a file, or a folder's list of files, is on the disk.
+inline bool sync(int file) { return ::fsync(file) == 0 || errno == EINVAL; }
+
+/// Gives `file` the mode of `other`, and its owner and group as far as this process may.
+inline void copy_access(const PathChar* other, int file) {
+  struct stat status{};
+  if (::stat(other, &status) != 0) return;
+  const bool has_group = ::fchown(file, status.st_uid, status.st_gid) == 0 ||
+                         ::fchown(file, static_cast<uid_t>(-1), status.st_gid) == 0;
+  ::fchmod(file, status.st_mode & (has_group ? 07777U : 0707U));
+}
+
+inline bool may_write(const PathChar* path) { return ::access(path, W_OK) == 0; }
+
+/// Safe in a signal handler.
+inline void remove(const PathChar* path) { ::unlink(path); }
+
+/// Empty if the encoding is unknown, or the bytes are not in it.
+inline std::optional<std::string> to_utf8(std::string_view bytes, const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
+  std::string text(3 * bytes.size(), '\0');  // No byte grows to more.
+  std::array places{const_cast<char*>(bytes.data()), text.data()};
+  std::array left{bytes.size(), text.size()};
+  iconv(converter, places.data(), left.data(), &places[1], &left[1]);
+  iconv(converter, nullptr, nullptr, &places[1], &left[1]);  // Ends a pending character.
+  iconv_close(converter);
+  return left[0] == 0 ? std::optional(text.substr(0, text.size() - left[1])) : std::nullopt;
+}
+
+}  // namespace mensura::detail::os
+
+#else
+
+#include <bit>
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#include <io.h>
+#include <windows.h>
+
+namespace mensura::detail::os {
+
+using PathChar = wchar_t;
+
+inline int allowed_cores() { return core_count(); }
+
+inline MemoryLimits memory_limits() {
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof status;
+  if (GlobalMemoryStatusEx(&status) == 0) return {};
+  return {.machine = static_cast<double>(status.ullTotalPhys)};
+}
+
+inline void after_fork(void (* /*reset*/)()) {}
+
+/// A DLL cannot wait for its threads while it is being unloaded, so it stays loaded instead.
+inline void before_unloading(void (*end_threads)()) {
+  HMODULE module = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
+                     reinterpret_cast<LPCWSTR>(end_threads), &module);
+}
+
+inline int open_to_read(const PathChar* path) {
+  return _wopen(path, _O_RDONLY | _O_BINARY | _O_NOINHERIT);
+}
+
+/// Its folder decides who can read it.
+inline int create(const PathChar* path, bool /*is_private*/) {
+  return _wopen(path, _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY | _O_NOINHERIT,
+                _S_IREAD | _S_IWRITE);
+}
+
+inline int duplicate(int file) {
+  const int copy = _dup(file);
+  if (copy >= 0) static_cast<void>(_setmode(copy, _O_BINARY));
+  return copy;
+}
+
+inline void close(int file) { _close(file); }
+
+inline std::optional<FileStamp> stamp(int file) {
+  struct _stat64 status{};
+  if (_fstat64(file, &status) != 0 || (status.st_mode & _S_IFMT) != _S_IFREG) return std::nullopt;
+  FILETIME time{};  // `status` has only whole seconds.
+  GetFileTime(std::bit_cast<HANDLE>(_get_osfhandle(file)), nullptr, nullptr, &time);
+  return FileStamp{static_cast<std::uint64_t>(status.st_size),
+                   {time.dwHighDateTime, time.dwLowDateTime}};
+}
+
+inline std::int64_t position(int file) { return _telli64(file); }
+
+inline std::int64_t read(int file, std::span<char> out, std::optional<std::uint64_t> offset) {
+  const auto size = static_cast<unsigned>(out.size());
+  if (!offset) return _read(file, out.data(), size);
+  static std::mutex lock;  // There is no pread.
+  const std::scoped_lock guard(lock);
+  if (_lseeki64(file, static_cast<std::int64_t>(*offset), SEEK_SET) < 0) return -1;
+  return _read(file, out.data(), size);
+}
+
+inline std::int64_t write(int file, std::span<const char> bytes) {
+  return _write(file, bytes.data(), static_cast<unsigned>(bytes.size()));
+}
+
+inline bool sync(int file) { return file >= 0 && _commit(file) == 0; }
+
+inline void copy_access(const PathChar* /*other*/, int /*file*/) {}
+
+inline bool may_write(const PathChar* path) { return _waccess(path, 2) == 0; }
+
+inline void remove(const PathChar* path) { _wunlink(path); }
+
+/// A name ends in its code page, as windows-1252 and cp932 do, or is utf-16.
+inline std::optional<std::string> to_utf8(std::string_view bytes, const std::string& encoding) {
+  const int page = std::atoi(encoding.c_str() + (encoding.find_last_not_of("0123456789") + 1));
+  if (page == 0 || bytes.size() > INT_MAX / 3) return std::nullopt;
+  std::wstring wide(bytes.size(), L'\0');
+  int count = static_cast<int>(bytes.size());
+  if (page == 16) {
+    bytes.copy(reinterpret_cast<char*>(wide.data()), count);
+    count /= 2;
+  } else {
+    count = MultiByteToWideChar(page == 8 ? CP_UTF8 : page, MB_ERR_INVALID_CHARS, bytes.data(),
+                                count, wide.data(), count);
+  }
+  std::string text(3 * count, '\0');
+  text.resize(WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, wide.data(), count, text.data(),
+                                  3 * count, nullptr, nullptr));
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+}  // namespace mensura::detail::os
+
+#endif

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <mensura/core/vote.hpp>
+#include <mensura/table/encoder.hpp>
+
+namespace mensura {
+
+/// What a model file may hold beside the model.
+struct Metadata {
+  std::vector<std::string> columns{};  ///< The name of each input, or none. None with an encoder.
+  std::map<std::string, std::string> notes{};
+  std::optional<TableEncoder> encoder{};  ///< What makes the model's inputs out of a table.
+  std::optional<Vote> vote{};             ///< The one that suits the model.
+
+  // The notes that name the training table's other columns.
+  static constexpr const char* label_note = "label column";  ///< Of labels, or of real targets.
+  static constexpr const char* target_note = "target column";
+  static constexpr const char* id_note = "id column";
+  static constexpr const char* ignored_note = "ignored columns";  ///< One on each line.
+
+  [[nodiscard]] std::optional<std::string> note(const std::string& name) const {
+    return notes.contains(name) ? std::optional(notes.at(name)) : std::nullopt;
+  }
+
+  friend bool operator==(const Metadata&, const Metadata&) = default;
+};
+
+}  // namespace mensura

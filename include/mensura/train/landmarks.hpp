@@ -1,5 +1,0 @@
-#pragma once
-
-// Another path to `LandmarkChoice`.
-
-#include <mensura/regress/landmarks.hpp>
