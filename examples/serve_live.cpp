@@ -13,10 +13,7 @@
 #include <string>
 #include <vector>
 
-#include <mensura/evaluate/splits.hpp>
-#include <mensura/metric/any_metric.hpp>
-#include <mensura/metric/euclidean.hpp>
-#include <mensura/model.hpp>
+#include <mensura/mensura.hpp>
 
 namespace {
 
@@ -57,7 +54,7 @@ int main(int argc, char** argv) try {
   const std::vector<std::vector<Index>> classes = table.labels.rows_by_class();
 
   const auto add = [&](Model& model, const std::vector<Index>& rows) {
-    mensura::Labels ids;
+    std::vector<std::string> ids;
     for (const Index row : rows) ids.push_back("row-" + std::to_string(row));
     model.add(mensura::select_rows(table.rows, rows),
               {.supervision = table.labels.select(rows), .ids = ids});

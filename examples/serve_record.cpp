@@ -10,6 +10,7 @@
 #include <string>
 
 #include <mensura/model.hpp>
+#include <mensura/read/data_file.hpp>
 
 int main(int argc, char** argv) try {
   if (argc < 3)

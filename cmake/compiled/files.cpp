@@ -5,6 +5,7 @@
 #include <mensura/system/limits-inl.hpp>
 #include <mensura/system/parallel-inl.hpp>
 #include <mensura/table/encoder-inl.hpp>
+#include <mensura/table/value-inl.hpp>
 
 namespace mensura {
 

@@ -25,8 +25,9 @@ struct Known {
 
 mensura::AddOptions supervision_of(DataFile& data, Wanted wanted, const Arguments& args,
                                    Inputs& inputs) {
-  if (wanted == Wanted::nothing && args.junk.empty()) return {.supervision = std::monostate()};
-  if (const auto given = inputs.supervision(data); given.index() > 0) return {.supervision = given};
+  if (wanted == Wanted::nothing && args.junk.empty())
+    return {.supervision = mensura::Supervision()};
+  if (const auto given = inputs.supervision(data); given.has_value()) return {.supervision = given};
   if (wanted == Wanted::tags) throw mensura::OptionError("--tags is required; see --help");
   if (wanted == Wanted::targets && !data.has_labels())
     throw mensura::OptionError(data.report().name +
@@ -46,8 +47,8 @@ Known known_rows(const Arguments& args, Inputs& inputs, Wanted wanted) {
   if (data != nullptr) {
     mensura::AddOptions options = supervision_of(*data, wanted, args, inputs);
     options.junk = args.junk;
-    options.ids = Labels();
-    (wanted == Wanted::any ? *options.ids : known.ids) = inputs.ids(*data, args.labels);
+    known.ids = inputs.ids(*data, args.labels);
+    options.ids = (wanted == Wanted::any ? known.ids : Labels()).as<std::string>();
     const Index all = data->size() + model.size();
     model.add(data, options, args.control);
     if (wanted == Wanted::any && options.target && all > model.size())

@@ -95,7 +95,7 @@ Outcome fit(const Arguments& args, Inputs& inputs) {
                           {"untrained", score->untrained}};
   }
   result["warnings"] = Result::array();
-  if (const auto* const matches = std::get_if<mensura::Matches>(&options.supervision))
+  if (const auto* const matches = options.supervision.get_if<mensura::Matches>())
     result.update({{"queries", report.queries}, {"matches", matches->size()}});
   for (const mensura::MethodScore& each : report.methods)
     result["candidates"].emplace_back(describe(each, report))["chosen"] = each.method == method;

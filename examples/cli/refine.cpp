@@ -29,8 +29,9 @@ Model model_from(const Arguments& args, Inputs& inputs) {
   const auto values = inputs.read(mensura::read_matrix<double>, args.head + args.matrix);
   const auto in_precision = [&]<Real S>(S) {
     using Linear = mensura::Mahalanobis<S>;
-    return Model(AnyMetric<S>(args.head.empty() ? Linear::from_matrix(values)
-                                                : Linear::from_factor(values)));
+    return Model(
+        AnyMetric<S>(args.head.empty() ? Linear::from_matrix(values) : Linear::from_factor(values)),
+        {});
   };
   return args.precision == mensura::Precision::float64 ? in_precision(0.0) : in_precision(0.0F);
 }

@@ -2,7 +2,10 @@
 
 #include <mensura/model/options.hpp>
 #include <mensura/model/results.hpp>
-#include <mensura/store/index_contents.hpp>
+#include <mensura/read/input_file.hpp>
+
+// This header has what the main job needs, and no more, so that it compiles quickly. The other
+// types that it names, such as `Labels` and `DataFrame`, come with their own or with mensura.hpp.
 
 namespace mensura {
 
@@ -11,6 +14,9 @@ struct ModelState;
 }  // namespace detail
 
 struct FittedModel;
+struct IndexContents;
+struct IndexInfo;
+struct Metadata;
 
 /// A learned distance with all that an answer needs: the table's columns, their encoder, the
 /// metric, the vote, and the known rows with their ids and their labels, targets or tags.
@@ -36,7 +42,7 @@ class Model {
 
   /// From a metric that was learned or built with the library's parts. It has no known rows yet.
   template <Real S>
-  explicit Model(const AnyMetric<S>& metric, const Metadata& metadata = {});
+  explicit Model(const AnyMetric<S>& metric, const Metadata& metadata);
 
   /// Writes an index file if `has_index`, else a model file. A failure leaves an old file as it
   /// was.
@@ -91,7 +97,7 @@ class Model {
   Index add(const Data& rows, const AddOptions& options = {}, const Control& control = {});
 
   /// Forgets the known rows with these ids, or with these numbers if they have no ids.
-  void remove(const Labels& ids);
+  void remove(const std::vector<std::string>& ids);
 
   /// With what was automatic filled in, once there are rows to vote. For tags only its `k` counts.
   [[nodiscard]] Vote vote() const;

@@ -4,6 +4,8 @@
 #include "model/customers.hpp"
 
 namespace mensura::test {
+
+using Ids = std::vector<std::string>;
 namespace {
 
 Model plain_model(const std::vector<std::string>& columns) {
@@ -36,7 +38,7 @@ TEST_CASE("Random adds, removals, saves and loads of a model agree with a plain 
                 {.label = "kind", .id = "name"});
     } else if (action == 2) {
       const auto doomed = list.begin() + random.below(std::ssize(list));
-      model.remove(Labels{doomed->id});
+      model.remove({doomed->id});
       list.erase(doomed);
     } else {
       model = reloaded(model);
@@ -55,20 +57,20 @@ TEST_CASE("Random adds, removals, saves and loads of a model agree with a plain 
 
 TEST_CASE("A change that fails leaves a model as it was, and no change reaches a copy") {
   Model model = plain_model({"x"});
-  model.add(Matrix<float>{{0}, {10}}, {.supervision = Labels{"a", "b"}, .ids = Labels{7, 8}});
+  model.add(Matrix<float>{{0}, {10}}, {.supervision = Labels{"a", "b"}, .ids = Ids{"7", "8"}});
   const Model copy = model;
   const std::string before = bytes_of(model);
-  CHECK_ERROR(DataError, model.add({{"x", 1}}, {.ids = Labels{7}}), "\"7\"");
+  CHECK_ERROR(DataError, model.add({{"x", 1}}, {.ids = Ids{"7"}}), "\"7\"");
   CHECK_ERROR(DataError, model.add({{"x", 1}}), "no ids");
-  CHECK_ERROR(DataError, model.add({{"x", {}}}, {.ids = Labels{9}}), "gap");
+  CHECK_ERROR(DataError, model.add({{"x", {}}}, {.ids = Ids{"9"}}), "gap");
   CHECK_ERROR(DataError, model.add({{"x", 1}}, {.supervision = Labels{1, 2}}), "2 entries");
-  CHECK_ERROR(DataError, model.remove({7, 9}), "\"9\"");
+  CHECK_ERROR(DataError, model.remove({"7", "9"}), "\"9\"");
   CHECK_ERROR(OptionError, model.set_vote(Vote::majority(0)), "k");
   CHECK(bytes_of(model) == before);
 
   model.set_threshold(2);
   CHECK(reloaded(model).predict({{"x", 5}}).is_rejected);
-  model.remove({7, 8});
+  model.remove({"7", "8"});
   CHECK((model.size() == 0 && reloaded(model).search({{"x", 1}})[0].empty()));
   CHECK(bytes_of(copy) == before);
 }

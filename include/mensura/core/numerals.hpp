@@ -114,6 +114,15 @@ constexpr std::optional<double> parse_boolean(std::string_view text) {
   return std::nullopt;
 }
 
+/// How pandas, R, Weka, spreadsheets and databases write a missing value.
+inline bool marks_missing_value(std::string_view text) {
+  for (const std::string_view mark :
+       {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "\\N"}) {
+    if (text == mark) return true;
+  }
+  return false;
+}
+
 /// The number that a label spells, unless a double could confuse it with the next whole number.
 inline std::optional<double> label_value(std::string_view label) {
   std::optional<double> value = parse_number(label, '.');

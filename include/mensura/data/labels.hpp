@@ -33,9 +33,9 @@ class Labels {
   template <std::ranges::input_range Range>
     requires LabelValue<std::ranges::range_value_t<Range>>
   explicit Labels(const Range& values) {
-    using Value = std::ranges::range_value_t<Range>;
-    for (const auto& value : values) push_back<Value>(value);
-    if constexpr (std::same_as<Value, char>) {
+    using Item = std::ranges::range_value_t<Range>;
+    for (const auto& value : values) push_back<Item>(value);
+    if constexpr (std::same_as<Item, char>) {
       const auto is_printable = [](const std::string& c) { return c[0] >= ' ' && c[0] <= '~'; };
       if (std::ranges::all_of(classes_, is_printable)) return;
       std::vector<std::string> numbers;
@@ -197,15 +197,6 @@ inline Index count_filled_classes(const Labels& labels) {
   std::vector<char> is_filled(labels.class_count(), 0);
   for (const Index code : labels.codes()) is_filled[code] = 1;
   return std::count(is_filled.begin(), is_filled.end(), 1);
-}
-
-/// How pandas, R, Weka, spreadsheets and databases write a missing value.
-inline bool marks_missing_value(std::string_view text) {
-  for (const std::string_view mark :
-       {"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "\\N"}) {
-    if (text == mark) return true;
-  }
-  return false;
 }
 
 }  // namespace detail

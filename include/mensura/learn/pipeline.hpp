@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <mensura/core/report.hpp>
+#include <mensura/core/reporting.hpp>
 #include <mensura/data/scaling.hpp>
 #include <mensura/metric/chain.hpp>
 #include <mensura/metric/embedded_rows.hpp>

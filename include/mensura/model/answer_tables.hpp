@@ -2,6 +2,7 @@
 
 #include <mensura/data/class_probabilities.hpp>
 #include <mensura/model.hpp>
+#include <mensura/store/index_contents.hpp>
 
 // A model's answers in the forms that the measures of evaluate/ take.
 

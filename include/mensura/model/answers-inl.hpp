@@ -148,6 +148,10 @@ inline Matrix<float> embed(const ModelState& state, const Input& input, bool are
 
 }  // namespace detail
 
+MENSURA_FUNC Data::Data(const DataFile& file) : file_(std::make_shared<const DataFile>(file)) {}
+
+MENSURA_FUNC Data::Data(std::initializer_list<Record::value_type> record) { keep(Record(record)); }
+
 MENSURA_FUNC void Data::keep(const Record& record) {
   DataFrame frame = DataFrame::from_records({&record, 1});
   frame.set_source("record");

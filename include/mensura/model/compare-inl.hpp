@@ -30,13 +30,13 @@ struct Comparer {
     if ((problem.queries || has_new_classes) && how.vote)
       fail<OptionError>("retrieval has no vote, so the vote option and k do not apply");
     if (problem.queries) {
-      on_matches(std::get<Matches>(problem.supervision));
+      on_matches(*problem.supervision.get_if<Matches>());
     } else if (has_new_classes) {
-      on_new_classes(std::get<Labels>(problem.supervision));
+      on_new_classes(*problem.supervision.get_if<Labels>());
     } else if (problem.has<Labels>()) {
-      by_vote(std::get<Labels>(problem.supervision), "straight,cdml");
+      by_vote(*problem.supervision.get_if<Labels>(), "straight,cdml");
     } else if (problem.has<Targets>()) {
-      by_vote(std::get<Targets>(problem.supervision), "mlkr,auto");
+      by_vote(*problem.supervision.get_if<Targets>(), "mlkr,auto");
     } else {
       fail<OptionError>("compare takes labels, targets, or queries with their documents");
     }

@@ -1,8 +1,14 @@
 #pragma once
 
-#include <mensura/read/data_file.hpp>
+#include <filesystem>
+
+#include <mensura/data/rows.hpp>
+#include <mensura/table/value.hpp>
 
 namespace mensura {
+
+class DataFile;
+class DataFrame;
 
 namespace detail {
 class Input;
@@ -18,7 +24,7 @@ class Data {
   Data(const Path& path) : path_(path) {}
 
   /// A file that was opened with options of your own.
-  Data(const DataFile& file) : file_(std::make_shared<const DataFile>(file)) {}
+  Data(const DataFile& file);
 
   /// The same, but the call works on `*file` itself, whose report then says how it was read.
   Data(DataFile* file) : file_in_place_(file) {}
@@ -28,7 +34,7 @@ class Data {
   Data(Frame&& frame) : frame_(detail::borrow_or_own(std::forward<Frame>(frame))) {}
 
   /// One row, as in `{{"age", 31}, {"plan", "basic"}, {"income", {}}}`.
-  Data(std::initializer_list<Record::value_type> record) { keep(Record(record)); }
+  Data(std::initializer_list<Record::value_type> record);
 
   template <std::same_as<Record> R>
   Data(const R& record) {

@@ -55,7 +55,7 @@ Choice<AnyMetric<S>, CrossValidation> choose(const std::vector<Learner>& candida
     auto [train, test] = encoded_folds<S>(*table, options)(split);
     return {Rows<S>::owning(std::move(train)), Rows<S>::owning(std::move(test))};
   };
-  return choose_on_folds(candidates, rows, rows_for, std::get<Labels>(problem.supervision), {},
+  return choose_on_folds(candidates, rows, rows_for, *problem.supervision.get_if<Labels>(), {},
                          control);
 }
 
@@ -81,7 +81,7 @@ FittedModel fit_problem(Problem& problem, const std::vector<Learner>& candidates
   auto [metric, learned] = [&]() -> Fitted<AnyMetric<S>> {
     if (problem.queries && !options.tune)
       return candidates[0].fit(problem.queries->rows<S>(), rows,
-                               std::get<Matches>(problem.supervision), control);
+                               *problem.supervision.get_if<Matches>(), control);
     if (!options.tune) return candidates[0].fit(rows, problem.supervision, control);
     auto choice = choose(candidates, problem, rows, table ? &*table : nullptr, control);
     report.measure = "error";
@@ -126,7 +126,7 @@ MENSURA_FUNC FittedModel Model::fit(const Data& data, const FitOptions& options,
   AddOptions known{.target = options.target};
   const Supervision& given = options.supervision;
   if (problem.has<Tags>() ||
-      (given.index() > 0 && (problem.has<Labels>() || problem.has<Targets>())))
+      (given.has_value() && (problem.has<Labels>() || problem.has<Targets>())))
     known.supervision = given;
   fitted.model.add(problem.input.data(), known, {.seed = control.seed, .threads = control.threads});
   return fitted;

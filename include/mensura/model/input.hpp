@@ -2,6 +2,7 @@
 
 #include <mensura/core/random.hpp>
 #include <mensura/model/data.hpp>
+#include <mensura/read/data_file.hpp>
 #include <mensura/table/frame_values.hpp>
 
 namespace mensura::detail {

@@ -67,18 +67,15 @@ inline std::pair<std::vector<Index>, Supervision> rows_to_add(Input& input,
     given = input.labels();
   }
   std::vector<Index> kept = first_indices(input.size());
-  std::visit(
-      [&]<class T>(T& each) {
-        if constexpr (OneOf<T, Labels, Targets, Tags>) {
-          check_one_per_row(each.size(), input.size(), "the supervision");
-        } else if constexpr (!std::same_as<T, std::monostate>) {
-          fail<OptionError>("the supervision of known rows must be labels, targets or tags");
-        }
-      },
-      given);
-  if (auto* const labels = std::get_if<Labels>(&given)) {
-    if (known.labels) *labels = labels->spelled_as(*known.labels);
-    *labels = labels->select(kept = labels->rows_except(options.junk));
+  const auto has = [&]<class T>(const T* each) {
+    if (each != nullptr) check_one_per_row(each->size(), input.size(), "the supervision");
+    return each != nullptr;
+  };
+  if (const auto* const labels = given.get_if<Labels>(); has(labels)) {
+    const Labels spelled = known.labels ? labels->spelled_as(*known.labels) : *labels;
+    given = spelled.select(kept = spelled.rows_except(options.junk));
+  } else if (given.has_value() && !has(given.get_if<Targets>()) && !has(given.get_if<Tags>())) {
+    fail<OptionError>("the supervision of known rows must be labels, targets or tags");
   }
   return {std::move(kept), std::move(given)};
 }
@@ -196,7 +193,7 @@ MENSURA_FUNC Index Model::add(const Data& rows, const AddOptions& options, const
   const auto added = detail::rows_to_add(input, options, contents());
   const std::vector<Index>& kept = added.first;
 
-  const Labels ids = options.ids ? *options.ids : input.ids();
+  const Labels ids = options.ids ? Labels(*options.ids) : input.ids();
   const Index first = state_->numbers().numbers().next;
   const bool had_ids = info().id_type != IdType::numbers;
   if (had_ids != (ids.size() > 0) && (had_ids || first > 0) && input.size() > 0)
@@ -207,7 +204,7 @@ MENSURA_FUNC Index Model::add(const Data& rows, const AddOptions& options, const
   *this = Model(detail::changed(
       *state_, control, [&]<Real S>(detail::KnownRows<S>& known, detail::ModelState& state) {
         const auto append = [&]<class T>(std::optional<T>& all) {
-          const T* const more = std::get_if<T>(&added.second);
+          const T* const more = added.second.get_if<T>();
           if (all || more != nullptr) all = detail::appended(all, size(), more, std::ssize(kept));
         };
         append(known.labels);
@@ -229,11 +226,11 @@ MENSURA_FUNC Index Model::add(const Data& rows, const AddOptions& options, const
   return first;
 }
 
-MENSURA_FUNC void Model::remove(const Labels& ids) {
+MENSURA_FUNC void Model::remove(const std::vector<std::string>& ids) {
   const bool has_ids = info().id_type != IdType::numbers;
   const std::vector<Index> positions =
-      has_ids ? state_->ids.distinct_positions_of(ids.as<std::string>())
-              : state_->numbers().distinct_positions_of(ids.as<Index>());
+      has_ids ? state_->ids.distinct_positions_of(ids)
+              : state_->numbers().distinct_positions_of(Labels(ids).as<Index>());
   std::vector<Index> kept = detail::first_indices(size());
   detail::erase_at(kept, positions);
   std::vector<Index> rows;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include <mensura/learn/auto.hpp>
 #include <mensura/learn/itml.hpp>
 #include <mensura/learn/kissme.hpp>
@@ -50,6 +52,19 @@ inline std::map<std::string, LearnerOptions> learners_by_name() {
           {"whitening", Whitening{}}};
 }
 
+/// Calls `visitor` with what `supervision` holds, or with `std::monostate`.
+template <class Visitor>
+auto visit_supervision(const Visitor& visitor, const Supervision& supervision) {
+  if (const auto* const given = supervision.get_if<Labels>()) return visitor(*given);
+  if (const auto* const given = supervision.get_if<Targets>()) return visitor(*given);
+  if (const auto* const given = supervision.get_if<Tags>()) return visitor(*given);
+  if (const auto* const given = supervision.get_if<Pairs>()) return visitor(*given);
+  if (const auto* const given = supervision.get_if<Triplets>()) return visitor(*given);
+  if (const auto* const given = supervision.get_if<Quadruplets>()) return visitor(*given);
+  if (const auto* const given = supervision.get_if<Matches>()) return visitor(*given);
+  return visitor(std::monostate());
+}
+
 template <class L>
 concept Unsupervised = requires(const L& learner, const Matrix<float>& rows) { learner.fit(rows); };
 
@@ -61,7 +76,7 @@ Fitted<AnyMetric<S>> fit_one(const L& learner, const std::string& name, const Ro
   const auto erased = [](auto fitted) -> Fitted<AnyMetric<S>> {
     return {std::move(fitted.metric), std::move(fitted.report)};
   };
-  return std::visit(
+  return visit_supervision(
       [&]<class T>(const T& given) -> Fitted<AnyMetric<S>> {
         if constexpr (Unsupervised<L> && OneOf<T, std::monostate, Labels, Targets, Matches>) {
           return erased(learner.fit(rows, control));  // A baseline.

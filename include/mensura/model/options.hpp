@@ -1,19 +1,40 @@
 #pragma once
 
-#include <variant>
+#include <any>
 
+#include <mensura/core/report.hpp>
 #include <mensura/data/comparisons.hpp>
-#include <mensura/data/matches.hpp>
-#include <mensura/data/tags.hpp>
 #include <mensura/model/data.hpp>
+#include <mensura/table/column_type.hpp>
 
 // What the members of `Model` take.
 
 namespace mensura {
 
-/// What is known of rows, apart from their table. The first alternative is nothing at all.
-using Supervision =
-    std::variant<std::monostate, Labels, Targets, Tags, Pairs, Triplets, Quadruplets, Matches>;
+class Labels;
+class Matches;
+class Tags;
+class Targets;
+
+/// What is known of rows, apart from their table. By default it is nothing.
+class Supervision {
+ public:
+  Supervision() = default;
+
+  template <OneOf<Labels, Targets, Tags, Pairs, Triplets, Quadruplets, Matches> T>
+  Supervision(T given) : held_(std::move(given)) {}  // NOLINT(*-explicit-*)
+
+  [[nodiscard]] bool has_value() const { return held_.has_value(); }
+
+  /// Null unless it is a `T`.
+  template <class T>
+  [[nodiscard]] const T* get_if() const {
+    return std::any_cast<T>(&held_);
+  }
+
+ private:
+  std::any held_;
+};
 
 enum class Precision : std::uint8_t { float32, float64 };
 
@@ -106,8 +127,8 @@ struct AddOptions {
   std::optional<std::string> id{};
   /// `Labels`, `Targets`, `Tags` or nothing, in place of a column.
   std::optional<Supervision> supervision{};
-  /// Integers or texts, in place of a column. An empty list numbers the rows.
-  std::optional<Labels> ids{};
+  /// In place of a column. An empty list numbers the rows.
+  std::optional<std::vector<std::string>> ids{};
   /// Labels whose rows are left out.
   std::vector<std::string> junk{};
 };

@@ -23,7 +23,7 @@ class Problem {
         supervision(options.supervision),
         options_(options),
         learners_(learners) {
-    const bool is_given = supervision.index() > 0;
+    const bool is_given = supervision.has_value();
     if (options.target && (options.label || is_given || options.queries))
       fail<OptionError>("the target option excludes labels, queries and other supervision");
     if (options.queries ? is_given && !has<Matches>() : has<Matches>())
@@ -39,16 +39,16 @@ class Problem {
       input.expect_labels();
       supervision = input.labels();
     }
-    if (auto* const labels = std::get_if<Labels>(&supervision)) {
+    if (const auto* const labels = supervision.get_if<Labels>()) {
       check_one_per_row(labels->size(), input.size(), "labels");
-      if (needs_labels) *labels = labels->select(rows = labels->rows_except({""}));
+      if (needs_labels) supervision = labels->select(rows = labels->rows_except({""}));
       if (rows.empty()) fail<DataError>(input.name(), ": no row has a label");
     }
   }
 
   template <class T>
   [[nodiscard]] bool has() const {
-    return std::holds_alternative<T>(supervision);
+    return supervision.get_if<T>() != nullptr;
   }
 
   /// Whether the rows are of no use without an encoder, or the caller asked for one.
@@ -95,7 +95,7 @@ class Problem {
 
   /// Learns the encoder of `table`, and adds its findings to `report`.
   TableEncoder fit_encoder(const DataFrame& table, ModelReport& report) const {
-    const FittedEncoder fitted = std::visit(
+    const FittedEncoder fitted = visit_supervision(
         [&](const auto& given) { return detail::fit_encoder(table, given, encoder_options()); },
         supervision);
     add_encoding(fitted.report, report);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include <mensura/io/index_file.hpp>
 #include <mensura/model.hpp>
 #include <mensura/model/input.hpp>

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <mensura/core/random.hpp>
-#include <mensura/core/report.hpp>
+#include <mensura/core/reporting.hpp>
 #include <mensura/data/labels.hpp>
 #include <mensura/data/scaling.hpp>
 #include <mensura/data/targets.hpp>

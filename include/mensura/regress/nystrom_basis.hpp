@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include <mensura/core/report.hpp>
+#include <mensura/core/reporting.hpp>
 #include <mensura/metric/kernel_metric.hpp>
 #include <mensura/numeric/cholesky.hpp>
 #include <mensura/numeric/subspace_iteration.hpp>

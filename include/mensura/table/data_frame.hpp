@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <mensura/core/concepts.hpp>
+#include <mensura/data/labels.hpp>
 #include <mensura/table/value.hpp>
 
 namespace mensura {

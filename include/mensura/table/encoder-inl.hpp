@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mensura/core/reporting.hpp>
 #include <mensura/core/scratch.hpp>
 #include <mensura/system/parallel.hpp>
 #include <mensura/table/coder_bundle.hpp>

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include <mensura/core/check.hpp>
-#include <mensura/core/report.hpp>
+#include <mensura/core/reporting.hpp>
 
 namespace mensura::detail {
 

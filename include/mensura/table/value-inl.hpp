@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mensura/core/numerals.hpp>
+#include <mensura/table/value.hpp>
+
+namespace mensura {
+
+MENSURA_FUNC Value Value::parsed(std::string_view text) {
+  return {text, detail::parse_number(text)};
+}
+
+MENSURA_FUNC Value::Value(std::string_view text, std::optional<double> number) : number_(number) {
+  text = detail::trimmed(text);
+  // Codes such as 007, and whole numbers too long for a double, must stay apart as categories.
+  const bool is_code = text.size() > 1 && (text[0] == '0' || text.size() > 15) &&
+                       text.find_first_not_of("0123456789") == std::string_view::npos;
+  if (number ? is_code : !detail::marks_missing_value(text)) text_ = text;
+}
+
+MENSURA_FUNC std::string Value::text() const {
+  if (!text_.empty() || !number_) return text_;
+  std::array<char, 32> digits{};
+  const auto format = std::abs(*number_) < 1e15 && *number_ == std::floor(*number_)
+                          ? std::chars_format::fixed
+                          : std::chars_format::general;
+  return {digits.data(),
+          std::to_chars(digits.data(), digits.data() + digits.size(), *number_ + 0.0, format).ptr};
+}
+
+}  // namespace mensura
