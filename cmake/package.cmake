@@ -6,7 +6,7 @@ set(config_folder ${CMAKE_INSTALL_DATADIR}/cmake/mensura)
 install(DIRECTORY include/mensura TYPE INCLUDE)
 install(DIRECTORY cmake/compiled DESTINATION ${config_folder})
 install(FILES cmake/targets.cmake DESTINATION ${config_folder})
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 configure_package_config_file(cmake/mensura-config.cmake.in mensura-config.cmake
   INSTALL_DESTINATION ${config_folder} PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
