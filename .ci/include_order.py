@@ -8,8 +8,28 @@ import re
 import sys
 from pathlib import Path
 
-ORDER = """core system data simd numeric metric search evaluate prepare regress train learn refine
-    table read store io plot model mpi""".split()
+ORDER = [
+    "core",
+    "system",
+    "data",
+    "simd",
+    "numeric",
+    "metric",
+    "search",
+    "evaluate",
+    "prepare",
+    "regress",
+    "train",
+    "learn",
+    "refine",
+    "table",
+    "read",
+    "store",
+    "io",
+    "plot",
+    "model",
+    "mpi",
+]
 HEADERS = Path(__file__).parent.parent / "include" / "mensura"
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -34,7 +54,8 @@ def faults() -> list[str]:
         if "Eigen::internal" in text:
             found.append(f"{name} uses Eigen::internal")
         uses_only_simd = all(
-            h.startswith("simd/") or h in ("core/error.hpp", "core/version.hpp") for h in included_by(header)
+            h.startswith("simd/") or h in ("core/error.hpp", "core/version.hpp")
+            for h in included_by(header)
         )
         if folder == "simd" and ("<Eigen/" in text or not uses_only_simd):
             found.append(f"{name} includes Eigen, or a header that may")

@@ -68,27 +68,31 @@ auto visit_supervision(const Visitor& visitor, const Supervision& supervision) {
 template <class L>
 concept Unsupervised = requires(const L& learner, const Matrix<float>& rows) { learner.fit(rows); };
 
-/// `fit_learner` for one type of learner.
+/// `fit_learner` for one type of learner and one of supervision.
+template <class L, Real S, class T>
+Fitted<AnyMetric<S>> fit_from(const L& learner, const std::string& name, const Rows<S>& rows,
+                              const Rows<S>* queries, const T& given, const Control& control) {
+  const auto erased = [](auto fitted) -> Fitted<AnyMetric<S>> {
+    return {std::move(fitted.metric), std::move(fitted.report)};
+  };
+  if constexpr (Unsupervised<L> && OneOf<T, std::monostate, Labels, Targets, Matches>) {
+    return erased(learner.fit(rows, control));  // A baseline.
+  } else if constexpr (std::same_as<T, Matches> && MatchLearner<L, S>) {
+    return erased(fit_matches(learner, *queries, rows, given, control));
+  } else if constexpr (LearnerFrom<L, T, S>) {
+    return erased(learner.fit(rows, given, control));
+  } else {
+    fail<OptionError>(name, " cannot learn from ",
+                      queries != nullptr ? "matches" : "this kind of supervision");
+  }
+}
+
 template <class L, Real S>
 Fitted<AnyMetric<S>> fit_one(const L& learner, const std::string& name, const Rows<S>& rows,
                              const Rows<S>* queries, const Supervision& supervision,
                              const Control& control) {
-  const auto erased = [](auto fitted) -> Fitted<AnyMetric<S>> {
-    return {std::move(fitted.metric), std::move(fitted.report)};
-  };
   return visit_supervision(
-      [&]<class T>(const T& given) -> Fitted<AnyMetric<S>> {
-        if constexpr (Unsupervised<L> && OneOf<T, std::monostate, Labels, Targets, Matches>) {
-          return erased(learner.fit(rows, control));  // A baseline.
-        } else if constexpr (std::same_as<T, Matches> && MatchLearner<L, S>) {
-          return erased(fit_matches(learner, *queries, rows, given, control));
-        } else if constexpr (LearnerFrom<L, T, S>) {
-          return erased(learner.fit(rows, given, control));
-        } else {
-          fail<OptionError>(name, " cannot learn from ",
-                            queries != nullptr ? "matches" : "this kind of supervision");
-        }
-      },
+      [&](const auto& given) { return fit_from(learner, name, rows, queries, given, control); },
       supervision);
 }
 

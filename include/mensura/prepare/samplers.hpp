@@ -7,6 +7,7 @@
 #include <mensura/core/random.hpp>
 #include <mensura/data/comparisons.hpp>
 #include <mensura/data/labels.hpp>
+#include <mensura/system/limits.hpp>
 
 namespace mensura {
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <mensura/core/random.hpp>
 #include <mensura/metric/any_metric.hpp>
 #include <mensura/table/encoder.hpp>
 

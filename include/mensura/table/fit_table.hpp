@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <mensura/core/reporting.hpp>
 #include <mensura/evaluate/learner_choice.hpp>
 #include <mensura/evaluate/retrieval_gain.hpp>
 #include <mensura/table/encoder.hpp>
