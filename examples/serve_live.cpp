@@ -22,7 +22,7 @@ using mensura::Model;
 
 class Published {
  public:
-  explicit Published(const Model& first) : current_(first) {}
+  explicit Published(Model first) : current_(std::move(first)) {}
 
   [[nodiscard]] Model snapshot() const {
     const std::scoped_lock guard(reader_lock_);

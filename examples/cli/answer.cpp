@@ -277,7 +277,7 @@ void add_answering_commands(CLI::App& app, Arguments& args) {
     targets->excludes("--labels", "--junk", "--tags");
   index.vote();
   index.rejection();
-  index.output("the index", "any name")->required();
+  index.output("the index", "PATH")->required();
 
   CommandOptions classify(app, args, "classify", cli::classify, "Label rows by their neighbours");
   classify.known_rows("Labelled rows", "The rows to label");

@@ -15,7 +15,6 @@ using Text = std::optional<std::string>;
 struct Arguments {
   std::string command;
   Outcome (*run)(const Arguments&, Inputs&) = nullptr;
-  bool takes_index = false;              ///< In place of MODEL and DATA.
   std::vector<std::string> input_files;  ///< All that the command reads and must not overwrite.
   std::string output_formats;            ///< Those that the command writes, by extension.
 

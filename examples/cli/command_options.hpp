@@ -6,15 +6,15 @@
 
 namespace cli {
 
-/// The value of an enumeration, up to `last`, that `flag` names.
+/// The value of an enumeration, up to `last`, that `text` spells for the flag `name`.
 template <class Choice>
-Choice choice_called(const std::string& name, Choice last, const std::string& flag) {
+Choice choice_called(const std::string& text, Choice last, const std::string& name) {
   std::string known;
   for (int i = 0; i <= static_cast<int>(last); ++i) {
-    if (to_string(static_cast<Choice>(i)) == name) return static_cast<Choice>(i);
+    if (to_string(static_cast<Choice>(i)) == text) return static_cast<Choice>(i);
     known.append(i > 0 ? ", " : "").append(to_string(static_cast<Choice>(i)));
   }
-  throw mensura::OptionError(flag + " is \"" + name + "\"; it must be one of " + known);
+  throw mensura::OptionError(name + " is \"" + text + "\"; it must be one of " + known);
 }
 
 /// Declares one command's options. It has the groups of them that several commands share.
@@ -25,8 +25,10 @@ class CommandOptions {
 
   CommandOptions(CLI::App& app, Arguments& args, Name name, decltype(args.run) run, Name about)
       : command_(app.add_subcommand(name, about)), args_(&args) {
-    on_use(
-        [name, run](Arguments& used) { std::tie(used.command, used.run) = std::tie(name, run); });
+    command_->callback([&args, name, run] {
+      args.command = name;
+      args.run = run;
+    });
     heading("Running");
     flag("--json", args.json, "Print the result as JSON");
     flag("--progress", args.progress, "Show progress even without a terminal");
@@ -70,15 +72,14 @@ class CommandOptions {
   }
 
   Option output(Name what, Name formats = ".csv, .tsv or .json") {
-    on_use([formats](Arguments& used) { used.output_formats = formats; });
-    return value("-o,--output", args_->output, "The file for " + what + ": " + formats);
+    return value("-o,--output", args_->output, "The file for " + what)->type_name(formats);
   }
 
   void model() { file("MODEL", args_->model, "A model file")->required(); }
 
   Option data(Name about, Name name = "DATA") {
     mensura::CsvOptions& csv = args_->csv;
-    const Option data =
+    Option data =
         file(name, args_->data, about + ": a table, an array, or - for the standard input");
     heading("Tables");
     value("--label", csv.label, "The label column; by default label, class or the last");
@@ -108,7 +109,6 @@ class CommandOptions {
 
   /// MODEL DATA QUERIES, or INDEX QUERIES. `take_index_file` finds out which, and what is missing.
   void known_rows(Name about_data, Name about_queries) {
-    on_use([](Arguments& used) { used.takes_index = true; });
     file("MODEL", args_->model, "A model file, or an index file for MODEL and DATA")->required();
     data(about_data)->required(false);
     file("QUERIES", args_->queries, about_queries);
@@ -126,7 +126,7 @@ class CommandOptions {
 
   /// Returns the two options, which exclude each other.
   std::array<Option, 2> targets() {
-    const Option column = value("--target", args_->target, "The column of real targets");
+    Option column = value("--target", args_->target, "The column of real targets");
     return {file("--targets", args_->targets, "A file of real targets"),
             column->excludes("--targets", "--label")};
   }
@@ -134,30 +134,29 @@ class CommandOptions {
   Option query_ids() { return file("--query-ids", args_->query_ids, "A file of query ids"); }
 
   void matches(Option queries) {
-    const Option matches = file("--matches", args_->matches,
-                                "A file of query, document and perhaps grade, or TREC qrels; by "
-                                "default query i matches document i");
-    const Option groups =
+    Option matches = file("--matches", args_->matches,
+                          "A file of query, document and perhaps grade, or TREC qrels; by "
+                          "default query i matches document i");
+    Option groups =
         file("--groups", args_->groups, "A file with a group for each query, to hold out whole");
-    for (const Option option : {matches->excludes("--labels"), groups, query_ids()})
+    for (Option option : {matches->excludes("--labels"), groups, query_ids()})
       option->needs(queries);
   }
 
   void encoder() {
     using mensura::ColumnType;
     auto& types = args_->encoder.types;
-    const Option categories =
-        each("--categorical", "Columns of categories, even if they hold numbers",
-             [&types](Name column) { types[column] = ColumnType::category; });
-    const Option typed =
-        each("--type", "COLUMN=TYPE: number, category, boolean, date, time, id or text",
-             [&types](Name entry) {
-               const std::size_t sign = entry.rfind('=');
-               if (sign == std::string::npos) throw CLI::ValidationError("must be COLUMN=TYPE");
-               types[entry.substr(0, sign)] =
-                   choice_called(entry.substr(sign + 1), ColumnType::text, "--type");
-             });
-    for (const Option option :
+    Option categories = each("--categorical", "Columns of categories, even if they hold numbers",
+                             [&types](Name column) { types[column] = ColumnType::category; });
+    Option typed = each("--type", "COLUMN=TYPE: number, category, boolean, date, time, id or text",
+                        [&types](Name entry) {
+                          const std::size_t sign = entry.rfind('=');
+                          if (sign == std::string::npos)
+                            throw CLI::ValidationError("must be COLUMN=TYPE");
+                          types[entry.substr(0, sign)] =
+                              choice_called(entry.substr(sign + 1), ColumnType::text, "--type");
+                        });
+    for (Option option :
          {categories->delimiter(',')->take_all(), typed->delimiter(',')->take_all(),
           repeated("--missing", args_->encoder.missing, "Another spelling of a gap"),
           value("--day-first", args_->encoder.day_first,
@@ -242,17 +241,8 @@ class CommandOptions {
  private:
   void heading(Name name) { command_->option_defaults()->group(name); }
 
-  /// Adds to what happens if this is the command on the line.
-  void on_use(const std::function<void(Arguments&)>& step) {
-    steps_.push_back(step);
-    command_->callback([steps = steps_, args = args_] {
-      for (const auto& each : steps) each(*args);
-    });
-  }
-
   CLI::App* command_;
   Arguments* args_;
-  std::vector<std::function<void(Arguments&)>> steps_;
 };
 
 void add_learning_commands(CLI::App& app, Arguments& args);

@@ -126,7 +126,7 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   fit.list("--method", args.methods,
            "cdml (the default), auto, adapter, straight, rkml, adaptive-rkml, nystrom, nca, lmnn, "
            "mlkr, itml, mmc, sdml, lsml, scml, lfda, rca, kissme, whitening, pca or euclidean");
-  fit.output("the model", "any name")->required();
+  fit.output("the model", "PATH")->required();
   const auto [targets, target] = fit.targets();
   const std::vector<CLI::Option*> supervision{
       fit.labels(),

@@ -80,14 +80,17 @@ void run(int argc, char** argv) {
     throw mensura::OptionError(std::string(error.what()) + "; see --help");
   }
   if (args.command.empty()) throw mensura::OptionError("a command is required; see --help");
+  bool takes_index = false;
   for (const CLI::Option* const option : app.get_subcommand(args.command)->get_options()) {
     if (option->get_type_name() == "FILE")
       std::ranges::copy(option->results(), std::back_inserter(args.input_files));
+    if (option->check_lname("output")) args.output_formats = option->get_type_name();
+    if (option->get_name() == "DATA") takes_index = !option->get_required();
   }
 
   check_output(args);
   Inputs inputs(args);
-  if (args.takes_index) take_index_file(args, inputs);
+  if (takes_index) take_index_file(args, inputs);
   Outcome outcome;
   try {
     const ProgressBar bar(args);

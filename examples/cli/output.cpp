@@ -198,10 +198,14 @@ void deliver(const Outcome& outcome, const Arguments& args) {
   bool is_begun = false;
   const auto begin = [&] {
     if (std::exchange(is_begun, true)) return;
-    if (!args.json) return print_summary(out, outcome.summary);
     const std::string object = as_json(outcome.summary, 2);
-    out << (prints_table ? object.substr(0, object.rfind('\n')) + ",\n  \"" + outcome.table + "\": "
-                         : object + '\n');
+    if (!args.json) {
+      print_summary(out, outcome.summary);
+    } else if (prints_table) {
+      out << object.substr(0, object.rfind('\n')) << ",\n  \"" << outcome.table << "\": ";
+    } else {
+      out << object << '\n';
+    }
   };
   const auto make_lines = [&](const Write& write) {
     outcome.make_lines([&](const Line& line) {

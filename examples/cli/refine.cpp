@@ -91,7 +91,7 @@ void add_refine_command(CLI::App& app, Arguments& args) {
   refine
       .file("--rows", args.spread_rows, "For a model with no matrix: rows like its training rows")
       ->excludes("--validate");
-  refine.output("the model", "any name")->required();
+  refine.output("the model", "PATH")->required();
 }
 
 }  // namespace cli

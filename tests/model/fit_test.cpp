@@ -74,7 +74,7 @@ TEST_CASE("A model learns from each kind of supervision what its learner does") 
   const Labels& y = sample.y;
   const auto check = [&](const auto& learner, const char* name, const auto& supervision) {
     CAPTURE(name);
-    const Model model = reloaded(Model::fit(x, {.supervision = supervision, .method = name}).model);
+    Model model = reloaded(Model::fit(x, {.supervision = supervision, .method = name}).model);
     CHECK(same_bits(model.embed(x), learner.fit(x, supervision).metric.embed(x)));
     CHECK(model.search(x.row(7), {.k = 1})[0][0].id == "7");
     return model;

@@ -45,7 +45,7 @@ TEST_CASE("Random adds, removals, saves and loads of a model agree with a plain 
     }
     const double query = static_cast<double>(random.below(100000)) + 0.25;
     std::vector<Row> sorted = list;
-    std::ranges::stable_sort(sorted, {}, [&](const Row& row) { return std::abs(row.x - query); });
+    std::ranges::sort(sorted, {}, [&](const Row& row) { return std::abs(row.x - query); });
     const std::vector<NearRow> found = model.search({{"x", query}}, {.k = 1000})[0];
     REQUIRE(std::ranges::equal(found, sorted, [](const NearRow& a, const Row& b) {
       return a.id == b.id && a.label == b.label;
