@@ -167,6 +167,7 @@ TEST_CASE("Comparing gives the error of each method's cross-validation") {
   CHECK(report.methods[0].score ==
         cross_validate(ScaledEuclidean{}, sample.x, sample.y, folds).error);
   CHECK(report.methods[1].score == cross_validate(Lfda{}, sample.x, sample.y, folds).error);
+  CHECK(detail::concat(report).find("rank") == std::string::npos);
 }
 
 TEST_CASE("Auto gives a vote whatever it learns from") {

@@ -61,7 +61,11 @@ struct ModelReport : Report {
 inline std::ostream& operator<<(std::ostream& out, const ModelReport& report) {
   for (const MethodScore& each : report.methods)
     out << each.method << ": " << report.measure << ' ' << each.score << '\n';
-  return out << static_cast<const Report&>(report);
+  if (report.folds == 0) return out << static_cast<const Report&>(report);
+  // A comparison has no one fit to describe.
+  for (const std::string& note : report.notes) out << note << '\n';
+  for (const Warning& warning : report.warnings) out << "warning: " << warning.message << '\n';
+  return out;
 }
 
 }  // namespace mensura
