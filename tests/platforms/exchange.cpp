@@ -4,6 +4,7 @@
 
 #include <mensura/io/index_file.hpp>
 #include <mensura/read/npy.hpp>
+#include <mensura/store/row_files.hpp>
 
 #include "support/helpers.hpp"
 
