@@ -147,6 +147,7 @@ inline std::optional<std::string> to_utf8(std::string_view bytes, const std::str
 #else
 
 #include <bit>
+#include <mutex>
 #ifndef NOMINMAX
 #define NOMINMAX
 #endif
