@@ -53,7 +53,7 @@ TEST_CASE("Read what every platform wrote", "[.][read]") {
   for (const fs::path& platform : files_in(".")) {
     for (const fs::path& folder : files_in(platform)) {
       CAPTURE(folder);
-      const AnyMetric<double> metric = load<double>(folder / "model.npz");
+      const AnyMetric<double> metric = load_with_metadata<double>(folder / "model.npz").metric;
       const Matrix<double> x = exchanged_rows(300, metric.input_dimension());
       CHECK(relative_error(metric.embed(x), read_npy<double>(folder / "embedded.npy")) < 1e-10);
       const auto index = load_index<double, std::string>(folder / "index.npz").index;
