@@ -18,6 +18,16 @@ Bundle arrays_of(const InputFile& file) {
 
 }  // namespace
 
+TEST_CASE("A model refuses a file that could be read in two ways") {
+  const TemporaryFolder folder;
+  const auto path = folder.write("q.csv", "x;y\n23.900;1\n28.500;0\n");
+  Model model = plain_model({"x", "y"});
+  CHECK_ERROR(FileError, model.embed(path), "the decimal option");
+  CHECK_ERROR(FileError, model.add(path), "the decimal option");
+  CHECK(model.check(path).size() == 1);
+  CHECK(model.embed(DataFile(path, {.decimal = ','}))(0, 0) == 23900);
+}
+
 TEST_CASE("Random adds, removals, saves and loads of a model agree with a plain list") {
   struct Row {
     double x;

@@ -252,7 +252,8 @@ MENSURA_FUNC Matrix<float> Model::embed_queries(const Data& rows, const Control&
 }
 
 MENSURA_FUNC std::vector<Warning> Model::check(const Data& rows, const Control& control) const {
-  const detail::Input input = detail::input_for(*this, rows);
+  detail::Input input(rows);
+  input.match(contents().metadata, input_dimension());
   std::vector<Warning> warnings = input.warnings();
   std::visit(
       [&]<Real S>(const detail::KnownRows<S>& known) {

@@ -85,6 +85,15 @@ class Input {
     return encoder_ ? encoder_->unseen_values(frame()) : std::vector<Warning>();
   }
 
+  /// For a call that has no report: throws FileError if a path's layout could be read in two ways.
+  /// Whoever opened a `DataFile` has its warnings.
+  void refuse_doubtful_layout() const {
+    if (data_.path_.empty()) return;
+    for (const Warning& warning : file_->warnings()) {
+      if (warning.kind == Warning::Kind::doubtful_layout) fail<FileError>(warning.message);
+    }
+  }
+
   [[nodiscard]] bool has(const std::string& column) const {
     if (file_) return std::ranges::count(file_->columns(), column) > 0;
     return data_.frame_ && data_.frame_->find(column);

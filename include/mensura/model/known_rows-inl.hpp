@@ -190,6 +190,7 @@ MENSURA_FUNC Index Model::add(const Data& rows, const AddOptions& options, const
       id && !options.ids && !input.roles().id && input.has(*id))
     input.set_roles({}, id);
   input.match(metadata, input_dimension());
+  input.refuse_doubtful_layout();
   const auto added = detail::rows_to_add(input, options, contents());
   const std::vector<Index>& kept = added.first;
 
