@@ -14,6 +14,7 @@ ORDER = [
     "data",
     "simd",
     "numeric",
+    "split",
     "metric",
     "search",
     "evaluate",

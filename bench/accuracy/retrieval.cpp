@@ -26,9 +26,13 @@ void retrieval_suite(const Path& data) {
   for (const Refinement& how : {Refinement{Rule::identity, 0.5},
                                 {Rule::identity, 1},
                                 {Rule::random, 1},
+                                {Rule::diagonal},
                                 {Rule::diagonal, 1}}) {
     print_scores(name_of(how), how.apply(trained).metric);
   }
+  print_scores(
+      "diagonal, r = 1, clipped",
+      Refinement{.rule = Rule::diagonal, .strength = 1, .flip = false}.apply(trained).metric);
   const auto choice = choose_refinement(trained, validation.x, validation.y);
   print_scores("chosen on `val`: " + name_of(choice.trials[choice.best].refinement), choice.metric);
 }

@@ -126,7 +126,7 @@ def omniglot(bench: Bench, data: Path) -> None:
     refine = "refine --head w.npy --cosine --rule"
     methods = {
         "trained": f"{refine} identity --strength 0",
-        "diagonal, r = 1, flipped": f"{refine} diagonal --strength 1 --flip",
+        "diagonal, r = 1": f"{refine} diagonal --strength 1",
         "chosen on `val`": f"{refine} auto --validate v.npy --labels u.npy",
     }
     bench.table("Omniglot", methods, with_reranking("evaluate m.npz q.npy --labels t.npy"))

@@ -1,7 +1,7 @@
 #include <mensura/search/clustering.hpp>
 #include <mensura/search/duplicates.hpp>
 #include <mensura/search/scan.hpp>
-#include <mensura/search/vote_error.hpp>
+#include <mensura/split/splitter.hpp>
 #include <mensura/store/index_format.hpp>
 
 namespace mensura::detail {
@@ -11,7 +11,7 @@ MENSURA_INSTANTIATE(with_replaced);
 MENSURA_INSTANTIATE(with_removed);
 MENSURA_INSTANTIATE(scan);
 MENSURA_INSTANTIATE(k_nearest);
-MENSURA_INSTANTIATE(best_soft_vote);
+MENSURA_INSTANTIATE(complete_relations);
 MENSURA_INSTANTIATE(cluster_points);
 MENSURA_INSTANTIATE(near_pairs);
 MENSURA_INSTANTIATE(write_index);

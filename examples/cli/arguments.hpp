@@ -44,6 +44,7 @@ struct Arguments {
 
   mensura::CsvOptions csv;
   Text target;
+  Text time;
   std::vector<std::string> junk;
   mensura::EncoderOptions encoder;
   std::optional<mensura::Precision> precision;

@@ -43,7 +43,10 @@ class CommandOptions {
   Option value(Name name, T& to, Name about) {
     return command_->add_option(name, to, about);
   }
-  Option flag(Name name, bool& to, Name about) { return command_->add_flag(name, to, about); }
+  template <class T>
+  Option flag(Name name, T& to, Name about) {
+    return command_->add_flag(name, to, about);
+  }
 
   /// A file that is read, and so may not be the output.
   Option file(Name name, std::string& to, Name about) {
@@ -137,10 +140,14 @@ class CommandOptions {
     Option matches = file("--matches", args_->matches,
                           "A file of query, document and perhaps grade, or TREC qrels; by "
                           "default query i matches document i");
-    Option groups =
-        file("--groups", args_->groups, "A file with a group for each query, to hold out whole");
-    for (Option option : {matches->excludes("--labels"), groups, query_ids()})
-      option->needs(queries);
+    for (Option option : {matches->excludes("--labels"), query_ids()}) option->needs(queries);
+  }
+
+  void hold_outs() {
+    file("--groups", args_->groups,
+         "A column, or a file, whose rows with one value stay on one side of every hold-out")
+        ->option_text("COLUMN");
+    value("--time", args_->time, "A column of dates or numbers; the latest rows are held out");
   }
 
   void encoder() {

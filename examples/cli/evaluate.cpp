@@ -71,8 +71,11 @@ Result evaluate_rankings(AnyMetric<S> metric, DataFile& gallery, const Arguments
   if (!by_matches && !args.groups.empty())
     throw mensura::OptionError("--groups goes with matches, not with labels");
 
-  const mensura::Matches matches =
-      by_matches ? inputs.matches(*asking, gallery) : mensura::Matches();
+  mensura::Matches matches = by_matches ? inputs.matches(*asking, gallery) : mensura::Matches();
+  if (by_matches && !args.groups.empty()) {
+    const Labels groups = inputs.groups(*asking);
+    matches = matches.with_groups(groups.size() > 0 ? groups : asking->labels(args.groups));
+  }
   const Labels labels = by_matches ? Labels() : inputs.labels(gallery, args.labels);
   const Labels query_labels =
       by_matches || asking == nullptr ? Labels() : inputs.labels(*asking, args.query_labels);
@@ -132,6 +135,8 @@ void add_evaluate_command(CLI::App& app, Arguments& args) {
   evaluate.labels_with_junk();
   evaluate.matches(evaluate.file("QUERIES", args.queries, "By default the gallery against itself"));
   evaluate.file("--query-labels", args.query_labels, "A file with their labels")->needs("QUERIES");
+  evaluate.file("--groups", args.groups, "A file, or a column, with a group for each query")
+      ->needs("QUERIES");
   evaluate.reranking();
   evaluate.flag("--baseline", args.baseline, "Also give the plain cosine's measures, and the gain");
   evaluate.file("--cameras", args.cameras, "A file with the camera of each row of DATA");

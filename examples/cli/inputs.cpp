@@ -57,6 +57,9 @@ const Model& Inputs::model() {
 mensura::CsvOptions Inputs::options_for(const std::string& path, bool is_data) const {
   mensura::CsvOptions options = args_.csv;
   options.array = split_path(path).second;
+  if (model_)
+    std::ranges::copy(model_->contents().metadata.lines_of(mensura::Metadata::unlabelled_note),
+                      std::back_inserter(options.unlabelled));
   if (args_.target) options.label = args_.target;
   if (is_data) return options;
   std::erase_if(options.ignore, is_place);
@@ -122,12 +125,16 @@ Labels Inputs::ids(const DataFile& data, const std::string& labels_path) {
 }
 
 mensura::Matches Inputs::matches(const DataFile& queries, const DataFile& documents) {
-  mensura::Matches all = args_.matches.empty()
-                             ? mensura::Matches::one_to_one(queries.size(), documents.size())
-                             : read(mensura::read_matches, args_.matches, queries, documents);
-  if (args_.groups.empty()) return all;
-  const mensura::CsvOptions options = options_for(args_.groups, false);
-  return all.with_groups(take(read_labels(open(args_.groups), queries, options)));
+  return args_.matches.empty() ? mensura::Matches::one_to_one(queries.size(), documents.size())
+                               : read(mensura::read_matches, args_.matches, queries, documents);
+}
+
+Labels Inputs::groups(const DataFile& data) {
+  std::error_code unknown;
+  const bool is_file =
+      args_.groups == "-" || std::filesystem::exists(split_path(args_.groups).first, unknown);
+  if (!is_file || std::ranges::count(data.columns(), args_.groups) > 0) return {};
+  return take(read_labels(open(args_.groups), data, options_for(args_.groups, false)));
 }
 
 std::string Inputs::doubts() const {
@@ -142,18 +149,31 @@ std::string Inputs::doubts() const {
   return text;
 }
 
-void Inputs::describe(Result& summary) const {
+std::vector<FileReport> Inputs::all_reports() const {
   std::vector<FileReport> reports;
   for (const DataFile& file : data_) reports.push_back(file.report());
   reports.insert(reports.end(), reports_.begin(), reports_.end());
+  return reports;
+}
 
+void Inputs::refuse_unknown_columns() const {
+  for (const std::string& name : args_.csv.ignore) {
+    const auto has = [&](const FileReport& each) {
+      return std::ranges::count(each.layout.ignore, name) > 0;
+    };
+    if (std::ranges::none_of(all_reports(), has))
+      throw mensura::OptionError("--ignore names \"" + name + "\", but no file has such a column");
+  }
+}
+
+void Inputs::describe(Result& summary) const {
   Result warnings = Result::array();
   const auto add_new = [](Result& list, const Result& entry) {
     if (std::ranges::count(list, entry) == 0) list.push_back(entry);
   };
   std::set<std::string> columns;
   std::set<std::string> unlabelled;
-  for (const FileReport& report : reports) {
+  for (const FileReport& report : all_reports()) {
     const mensura::CsvOptions& layout = report.layout;
     if (layout.format && layout.format != FileFormat::npy)
       add_new(summary["layout"], describe_layout(report));

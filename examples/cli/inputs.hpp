@@ -46,8 +46,14 @@ class Inputs {
   /// From the id column of `data`, or else of its labels' file. None if there is no such column.
   Labels ids(const DataFile& data, const std::string& labels_path);
 
-  /// With their groups, if there are any.
   mensura::Matches matches(const DataFile& queries, const DataFile& documents);
+
+  /// From the file that --groups names. None if it names a column, or no file.
+  Labels groups(const DataFile& data);
+
+  /// Throws if no file has a column that --ignore names: the one that was meant would be learned
+  /// from.
+  void refuse_unknown_columns() const;
 
   void warn(const std::string& message) { warnings_.push_back(message); }
 
@@ -59,6 +65,8 @@ class Inputs {
 
  private:
   const mensura::InputFile& open(const std::string& path);
+
+  [[nodiscard]] std::vector<mensura::FileReport> all_reports() const;
 
   /// --header, --separator and the like describe DATA and QUERIES only.
   [[nodiscard]] mensura::CsvOptions options_for(const std::string& path, bool is_data) const;

@@ -5,25 +5,28 @@
 namespace cli {
 namespace {
 
-/// `usual` is the method if none is given.
-mensura::FitOptions options_from(const Arguments& args, Inputs& inputs, DataFile& file,
-                                 const std::string& usual) {
+mensura::FitOptions options_from(const Arguments& args, Inputs& inputs, DataFile& file) {
   std::string names;
   for (const std::string& name : args.methods) names += (names.empty() ? "" : ",") + name;
   mensura::FitOptions options{
       .label = args.labels.empty() && file.is_table() ? args.csv.label : std::nullopt,
       .target = args.target,
+      .time = args.time,
+      .unlabelled = args.csv.unlabelled,
       .supervision = inputs.supervision(file),
-      .method = {names.empty() ? usual : names, args.settings, args.precision},
+      .method = {names, args.settings, args.precision},
       .tune = args.tune,
       .keep_rows = false};
   if (!args.encoder.types.empty() || !args.encoder.missing.empty() || args.encoder.day_first)
     options.encoder = args.encoder;
+  DataFile& grouped = args.queries.empty() ? file : inputs.data(args.queries);
   if (!args.queries.empty()) {
-    DataFile& queries = inputs.data(args.queries);
-    options.queries = &queries;
-    options.supervision = inputs.matches(queries, file);
+    options.queries = &grouped;
+    options.supervision = inputs.matches(grouped, file);
   }
+  if (!args.groups.empty()) options.group_of_row = inputs.groups(grouped).as<std::string>();
+  if (!args.groups.empty() && options.group_of_row.empty()) options.groups = args.groups;
+  inputs.refuse_unknown_columns();
   return options;
 }
 
@@ -48,6 +51,9 @@ Result describe(const mensura::MethodScore& each, const mensura::ModelReport& re
                  {"low", or_null(each.gain_low)},
                  {"high", or_null(each.gain_high)}});
   }
+  if (each.mean)
+    line[report.measure == "error" ? "mean_percent" : "mean"] =
+        *each.mean * (report.measure == "error" ? 100 : 1);
   return line;
 }
 
@@ -55,7 +61,7 @@ Outcome compare(const Arguments& args, Inputs& inputs) {
   DataFile& file = inputs.data(args.data);
   const mensura::CompareOptions how{args.folds, vote_from(args, {})};
   const mensura::ModelReport report =
-      Model::compare(&file, options_from(args, inputs, file, ""), how, args.control);
+      Model::compare(&file, options_from(args, inputs, file), how, args.control);
   Result result{{"rows", report.rows}};
   if (report.features > 0) result["features"] = report.features;
   if (report.classes > 0) result["classes"] = report.classes;
@@ -71,7 +77,7 @@ Outcome compare(const Arguments& args, Inputs& inputs) {
 
 Outcome fit(const Arguments& args, Inputs& inputs) {
   DataFile& file = inputs.data(args.data);
-  const mensura::FitOptions options = options_from(args, inputs, file, "cdml");
+  const mensura::FitOptions options = options_from(args, inputs, file);
   const auto [model, report] = Model::fit(&file, options, args.control);
   model.save(output_path(args));
 
@@ -113,10 +119,12 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   for (CLI::Option* const targets : compare.targets()) targets->excludes("--labels");
   compare.matches(compare.file("--queries", args.queries, "Rows that should find theirs in DATA")
                       ->excludes("--labels", "--target", "--targets"));
-  compare.list("--methods", args.methods,
-               "To set beside no learning; by default straight,cdml; for targets mlkr,auto; for "
-               "retrieval adapter,cdml");
+  compare.list(
+      "--methods", args.methods,
+      "To set beside no learning; by default straight,cdml,auto; for targets mlkr,auto; for "
+      "retrieval adapter,cdml");
   compare.value("--folds", args.folds, "How many of the five folds to test on");
+  compare.hold_outs();
   compare.vote();
   compare.settings();
 
@@ -124,7 +132,7 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   fit.data("The rows, or the documents");
   fit.encoder();
   fit.list("--method", args.methods,
-           "cdml (the default), auto, adapter, straight, rkml, adaptive-rkml, nystrom, nca, lmnn, "
+           "auto (the default), cdml, adapter, straight, rkml, adaptive-rkml, nystrom, nca, lmnn, "
            "mlkr, itml, mmc, sdml, lsml, scml, lfda, rca, kissme, whitening, pca or euclidean");
   fit.output("the model", "PATH")->required();
   const auto [targets, target] = fit.targets();
@@ -145,6 +153,7 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
     tune->excludes(supervision[i]);
     for (std::size_t j = 0; j < i; ++j) supervision[i]->excludes(supervision[j]);
   }
+  fit.hold_outs();
   fit.settings();
 }
 

@@ -54,7 +54,7 @@ Outcome refine(const Arguments& args, Inputs& inputs) {
   if (report.stretch) {
     result.update({{"stretch", *report.stretch}, {"measured_on", report.stretch_source}});
   } else {
-    result.update({{"flip", trials[best].refinement.flip},
+    result.update({{"flip", trials[best].refinement.flips()},
                    {"clipped_eigenvalues", report.clipped_eigenvalues},
                    {"matrices",
                     {describe("before", report.before, args.json),
@@ -64,7 +64,7 @@ Outcome refine(const Arguments& args, Inputs& inputs) {
   for (const auto& [how, scores] : trials) {
     Result& line = result["sweep"].emplace_back(describe(how));
     line.update({{"map_at_r", scores.map_at_r}, {"precision_at_1", scores.precision_at_1}});
-    line["flip"] = how.flip;
+    line["flip"] = how.flips();
   }
   return {result};
 }
@@ -87,7 +87,8 @@ void add_refine_command(CLI::App& app, Arguments& args) {
   refine.flag("--cosine", args.refine.cosine, "Compare by cosine");
   refine.data("Rows of held-out classes", "--validate");
   refine.labels_with_junk();
-  refine.flag("--flip", args.refine.flip, "Negative eigenvalues change sign, and do not become 0");
+  refine.flag("--flip,!--clip", args.refine.flip,
+              "Negative eigenvalues change sign, or become 0; by default the diagonal rule flips");
   refine
       .file("--rows", args.spread_rows, "For a model with no matrix: rows like its training rows")
       ->excludes("--validate");

@@ -30,7 +30,6 @@
 #include <mensura/evaluate/retrieval.hpp>
 #include <mensura/evaluate/retrieval_gain.hpp>
 #include <mensura/evaluate/retrieval_scores.hpp>
-#include <mensura/evaluate/splits.hpp>
 #include <mensura/evaluate/verification.hpp>
 #include <mensura/io/index_file.hpp>
 #include <mensura/learn/adapter.hpp>
@@ -103,6 +102,7 @@
 #include <mensura/search/reranking.hpp>
 #include <mensura/search/row_ids.hpp>
 #include <mensura/simd/instruction_set.hpp>
+#include <mensura/split/splits.hpp>
 #include <mensura/store/accumulator_file.hpp>
 #include <mensura/store/file.hpp>
 #include <mensura/store/index_contents.hpp>

@@ -86,9 +86,11 @@ class Files(ProgramTest):
             self.assertIn(f'{flag} names "no"', self.warnings(f"{line} --label pid {flag} no"))
         self.assertIn('"no"', self.warnings("fit x.npy --method pca --label no -o p.npz"))
         self.refused("fit IRIS --method pca --label no -o p.npz", '"no"')
+        self.refused("fit IRIS --ignore no -o p.npz", '--ignore names "no"')
+        self.refused("compare IRIS --categorical no", 'no column "no"')
         self.refused("fit IRIS --id no -o p.npz", '"no"')
         self.refused("fit IRIS --method lfda --gamma 2 --rank 3 -o p.npz", "--gamma, --rank")
-        self.assertIn("--gamma", self.warnings("compare IRIS --methods lfda,rca --gamma 2"))
+        self.refused("compare IRIS --methods lfda,rca --gamma 2", "--gamma")
 
     def test_a_named_label_or_target_is_not_swapped_for_the_one_trained_on(self):
         size = np.arange(150) % 2 * 100

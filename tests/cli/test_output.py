@@ -88,6 +88,25 @@ class Output(ProgramTest):
             with self.subTest(command):
                 peak = self.peak_bytes(f"{command} w.npz wide.svm wide.svm {flags}")
                 self.assertLess(peak, 100 << 20)
+        for line in [
+            "search w.npz wide.svm wide.svm --rerank",
+            "search w.npz wide.svm wide.svm --expand 3",
+            "evaluate w.npz wide.svm --expand 3 --rerank",
+            "plot w.npz wide.svm -o w.svg",
+            "explain w.npz wide.svm",
+        ]:
+            with self.subTest(line):
+                self.assertLess(self.peak_bytes(line), 70 << 20)
+
+    def test_streaming_takes_little_more_memory_for_ten_times_the_rows(self):
+        def peak(rows):
+            x = np.random.default_rng(0).normal(size=(rows, 16)).astype(np.float32)
+            self.save(x=x, y=(x[:, 0] > 0).astype(np.int32))
+            return self.peak_bytes(
+                "fit x.npy --labels y.npy --method rkml --landmarks 256 -o k.npz"
+            )
+
+        self.assertLess(peak(1_000_000), 1.5 * peak(100_000))
 
     def test_memory_stays_near_the_files_and_the_rows(self):
         self.save(x=np.random.default_rng(0).normal(size=(30000, 4)))

@@ -56,7 +56,7 @@ class Tables(ProgramTest):
         self.assertLess(fitted["held_out"]["learned"], fitted["held_out"]["untrained"] / 2)
         info = self.result("info m.npz")
         self.assertEqual(
-            [info[k] for k in ("format_version", "vote", "precision")], [2, "soft", "float"]
+            [info[k] for k in ("format_version", "vote", "precision")], [3, "soft", "float"]
         )
 
         found = self.result("classify m.npz train.csv new.csv --probabilities")
@@ -133,7 +133,7 @@ class Tables(ProgramTest):
         y = (x[:, 0] > 0).astype(int)
         x[::9, 1] = np.nan
         self.save(x=x, y=y)
-        self.refused("fit x.npy --labels y.npy -o m.npz", "row 0")
+        self.refused("fit x.npy --labels y.npy --method cdml -o m.npz", "row 0")
         self.result("fit x.npy --labels y.npy --method adaptive-rkml -o m.npz")
         found = self.result("classify m.npz x.npy x.npy --labels y.npy --query-labels y.npy")
         self.assertLess(found["error_percent"], 3)

@@ -88,7 +88,7 @@ class Tutorials(ProgramTest):
     def test_no_gain(self):
         output = self.follow("no-gain")
         self.assertIn('"verdict" alone gives the answer away', output)
-        self.assertEqual(self.rows("shares.csv")[0]["column"], "verdict")
+        self.assertNotIn("verdict", [row["column"] for row in self.rows("shares.csv")])
         to_the_end, stopped_early = figures("cdml", output)
         self.assertGreater(to_the_end, figures("euclidean", output)[-1])
         self.assertLess(stopped_early, to_the_end)

@@ -68,7 +68,7 @@ TEMPLATE_TEST_CASE("Every learner gives a finite model and the rank for degenera
                bundle.contains("kernel.name") || bundle.contains("first.kind")) {
       // A kernel that is not linear tells more directions apart than one.
       CHECK(fitted.report.rank >= std::min<Index>(fitted.metric.output_dimension(), 2));
-      CHECK(fitted.report.rank <= detail::distinct_rows(data.x).rows());
+      CHECK(fitted.report.rank <= detail::distinct_points(detail::Points(data.x)).rows());
     } else {
       CHECK(fitted.report.rank == std::min(rank, fitted.metric.output_dimension()));
     }

@@ -8,7 +8,7 @@ TEST_CASE(
     "Held-out rows and their copies are never trained on, and their score is the Brier score") {
   Sample<double> data = blobs<double>(120, 2, 3, 2, 1);
   data.x.bottomRows(60) = data.x.topRows(60).eval();
-  const detail::HoldOut<Labels> held_out(detail::Rows(data.x), data.y, {.tested = 1000}, 0);
+  const detail::HoldOut<Labels> held_out(detail::Rows(data.x), data.y, {.tested = 1000}, {});
   REQUIRE(held_out.folds().size() == 5);
   for (const auto& fold : held_out.folds()) {
     for (const Index row : std::span(fold.judged).subspan(fold.voters))
@@ -22,17 +22,21 @@ TEST_CASE(
   const detail::VoteErrors errors = held_out.errors<double>(std::array{detail::Points(points)}, {});
   const KnnClassifier classifier(Euclidean<double>(2), points.topRows(fold.voters),
                                  fold.supervision, Vote::soft(errors.vote.temperature));
+  double sum = 0;
   for (Index i = fold.voters; i < points.rows(); ++i) {
     const ClassProbabilities found = classifier.probabilities(points.row(i));
     RowVector<double> shares = found.values;
     shares[std::ranges::find(found.classes, data.y[fold.judged[i]]) - found.classes.begin()] -= 1;
-    REQUIRE(errors.each[i - fold.voters] == Approx(shares.squaredNorm()).margin(1e-12));
+    sum += shares.squaredNorm();
   }
+  CHECK(errors.mean() ==
+        Approx(sum / static_cast<double>(points.rows() - fold.voters)).margin(1e-12));
+  CHECK(std::ssize(errors.each) == (points.rows() - fold.voters) / 2);
 }
 
 TEST_CASE("Held-out pairs have a row that training never compares, and their score is 1 - AUC") {
   const auto [x, y] = blobs<double>(200, 2, 2, 2, 1);
-  const detail::HoldOut<Pairs> held_out(detail::Rows<double>(x), nearby_pairs(y, 2), {}, 0);
+  const detail::HoldOut<Pairs> held_out(detail::Rows<double>(x), nearby_pairs(y, 2), {}, {});
   const auto& fold = held_out.folds().at(0);
   for (const Pair& pair : fold.tested)
     REQUIRE(std::ranges::count(fold.train, pair.first) +
@@ -78,7 +82,7 @@ TEST_CASE("Early stopping keeps what helps, from each kind of supervision") {
   // The score is that of the model returned, also where training runs within the rows' span.
   const Sample<float> wide = blobs<float>(60, 200, 3, 40, 0.7);
   const auto [metric, report] = Nca{.steps = 50, .early_stopping = true}.fit(wide.x, wide.y);
-  const detail::HoldOut<Labels> held_out(detail::Rows(wide.x), wide.y, {}, 0);
+  const detail::HoldOut<Labels> held_out(detail::Rows(wide.x), wide.y, {}, {});
   const Matrix<float> points = metric.embed(select_rows(wide.x, held_out.folds()[0].judged));
   CHECK(held_out.errors<float>(std::array{detail::Points(points)}, {}).mean() ==
         Approx(score_in(report).learned).margin(1e-4));

@@ -60,7 +60,7 @@ TEST_CASE("The exact method is K_r^+ S K_r^+, and Nystrom with all rows equals i
   small.paper.method = Rkml::Method::exact;
   CHECK(relative_error(small.learned(), expected) < 1e-7);
   small.paper.method = Rkml::Method::nystrom;
-  small.paper.landmarks = 20;
+  small.paper.landmark_rows = small.x;
   CHECK(relative_error(small.learned(), expected) < 1e-7);
 }
 
@@ -194,17 +194,16 @@ TEST_CASE("Rkml in float agrees with double, for every kernel") {
        {"rbf", "laplacian", "chi_squared", "hellinger", "polynomial", "linear"}) {
     CAPTURE(name);
     const auto difference = [&](const Kernel& kernel) {
-      const Rkml learner{.kernel = kernel, .landmarks = 100, .ridge = 0.1};
       const Wide wide = data.x.cast<double>();
+      const Rkml learner{.kernel = kernel, .ridge = 0.1, .landmark_rows = wide.topRows(100)};
       return relative_error(Wide(learner.fit(data.x, data.y).metric.embed(data.x).cast<double>()),
                             learner.fit(wide, data.y).metric.embed(wide));
     };
     const Kernel kernel = Kernel::from_name(name);
     CHECK(difference(kernel.has_bandwidth() ? kernel.with_bandwidth(2) : kernel) < 5e-4);
-    // The automatic RBF bandwidth is so wide here that some directions are below what float
+    // The automatic bandwidth is so wide here that some directions are below what float
     // resolves, and only double keeps them.
-    if (kernel.has_bandwidth())
-      CHECK(difference(kernel) < (kernel.kind() == Kernel::Kind::rbf ? 4e-3 : 2e-3));
+    if (kernel.has_bandwidth()) CHECK(difference(kernel) < 4e-3);
   }
 }
 

@@ -139,7 +139,11 @@ TEST_CASE("Training on sparse rows takes the steps that it takes on dense ones")
   };
   check(Cdml{.curves = 6, .steps = 10});
   check(Nca{.dimensions = 4, .steps = 10});
-  CHECK(Nca{.dimensions = 2, .steps = 0}
+  CHECK(Nca{.dimensions = 2, .steps = 0}.fit(texts.sparse, texts.y).metric.to_bundle() ==
+        Nca{.dimensions = 2, .steps = 0, .scaling = Scaling::uniform}
+            .fit(texts.sparse, texts.y)
+            .metric.to_bundle());
+  CHECK(Nca{.dimensions = 2, .steps = 0, .scaling = Scaling::standardize}
             .fit(texts.sparse, texts.y)
             .report.count(Warning::Kind::sparse_rows) == 1);
 }
@@ -193,7 +197,8 @@ TEST_CASE("Auto learns from sparse rows with each kind of supervision") {
   CHECK(same_bits(load<float>(file_of(metric)).embed(others.sparse), metric.embed(others.sparse)));
 
   const std::vector<double> codes(texts.y.codes().begin(), texts.y.codes().end());
-  CHECK(error(learner.fit(texts.sparse, Targets(codes)).metric) < 1.5 * cosine);
+  const HeldOutScore of_targets = score_in(learner.fit(texts.sparse, Targets(codes)).report);
+  CHECK(of_targets.learned < of_targets.untrained);
   CHECK(error(learner.fit(texts.sparse, nearby_pairs(texts.y, 6)).metric) < cosine);
   CHECK(error(learner.fit(texts.sparse, nearby_triplets(texts.y)).metric) < cosine);
   CHECK(cross_validate(learner, texts.sparse, texts.y).error < cosine);

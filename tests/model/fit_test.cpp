@@ -131,7 +131,13 @@ TEST_CASE("Real targets may have gaps, and a model remembers that they are targe
   served.add(frame);
   CHECK(served.size() == 60);
   const Prediction answer = served.predict(frame.record(1));
-  CHECK((answer.neighbours[0].row == 1 && answer.values[0] == frame.column("income")[1].number()));
+  std::vector<double> incomes;  // Of all who are as old.
+  for (Index row = 0; row < 70; ++row) {
+    const std::optional<double> income = frame.column("income")[row].number();
+    if (income && frame.column("age")[row] == frame.column("age")[1]) incomes.push_back(*income);
+  }
+  CHECK(answer.neighbours[0].row == 1);
+  CHECK(answer.values[0] == Approx(Targets(incomes).values().mean()));
 }
 
 TEST_CASE("Rows that float would blur are kept apart, whatever the method") {
@@ -162,7 +168,7 @@ TEST_CASE("A method's names and settings are checked") {
 TEST_CASE("Comparing gives the error of each method's cross-validation") {
   const auto sample = blobs<float>(150, 6, 3, 2, 2);
   const ModelReport report = Model::compare(sample.x, {.supervision = sample.y, .method = "lfda"});
-  const std::vector<Split> folds = interleaved_folds(150);
+  const std::vector<Split> folds = Splitter{}.split(sample.x, sample.y);
   REQUIRE(report.methods.size() == 2);
   CHECK(report.methods[0].score ==
         cross_validate(ScaledEuclidean{}, sample.x, sample.y, folds).error);

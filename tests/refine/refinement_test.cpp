@@ -70,7 +70,8 @@ TEST_CASE("For one seed, a stronger random rule zeroes a superset") {
 
 TEST_CASE("Clipping keeps the positive part, and the similarity keeps all") {
   const auto metric = Mahalanobis<double>::from_matrix(Matrix<double>{{2, 1}, {1, 2}});
-  const Refinement hollow{Rule::diagonal, 1};  // Leaves eigenvalues 1 and -1.
+  const Refinement hollow{
+      .rule = Rule::diagonal, .strength = 1, .flip = false};  // Leaves eigenvalues 1 and -1.
   const auto [clipped, report] = hollow.apply(metric);
   CHECK(relative_error(clipped.matrix(), Matrix<double>::Constant(2, 2, 0.5)) < 1e-14);
   CHECK(report.clipped_eigenvalues == 1);

@@ -1,6 +1,7 @@
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/evaluate/regression.hpp>
 #include <mensura/metric/euclidean.hpp>
+#include <mensura/search/annotator.hpp>
 #include <mensura/search/regressor.hpp>
 
 #include "support/helpers.hpp"
@@ -91,6 +92,67 @@ TEST_CASE("The measures of predictions have scikit-learn's values") {
   CHECK_ERROR(DataError, log_loss(found, Labels{"a"}), "lengths");
   CHECK_ERROR(DataError, root_mean_square_error(Matrix<double>{{1, 2}}, Targets(std::vector{2.0})),
               "targets");
+}
+
+TEST_CASE("All rows that tie with the k-th vote, so their order changes no answer") {
+  const std::uint64_t seed = GENERATE(range(0, 6));
+  const Index rows = seed < 3 ? 40 : 3000;
+  const Matrix<float> x = random_matrix<float>(rows, 2, seed).array().round();
+  const Matrix<float> queries = (2 * random_matrix<float>(30, 2, 9)).array().round() / 2;
+  std::vector<double> values;
+  std::vector<std::vector<std::string>> names;
+  Labels labels;
+  for (detail::Random random(seed); labels.size() < rows;) {
+    labels.push_back(random.below(3));
+    values.push_back(random.uniform());
+    names.push_back({labels[labels.size() - 1]});
+  }
+  const Euclidean<float> metric(2);
+  const Matrix<double> means = KnnRegressor(metric, x, Targets(values), 4).predict(queries);
+  const ClassProbabilities found = KnnClassifier(metric, x, labels, 4).probabilities(queries);
+  for (Index i = 0; i < queries.rows(); ++i) {
+    const Vector<float> distances = (x.rowwise() - queries.row(i)).rowwise().squaredNorm();
+    Vector<float> sorted = distances;
+    std::sort(sorted.begin(), sorted.end());
+    const auto voters = static_cast<double>((distances.array() <= sorted[3]).count());
+    double mean = 0;
+    double share = 0;
+    for (Index row = 0; row < rows; ++row) {
+      if (distances[row] > sorted[3]) continue;
+      mean += values[row] / voters;
+      share += labels[row] == found.classes[0] ? 1 / voters : 0;
+    }
+    CHECK(means(i) == Approx(mean));
+    CHECK(found.values(i, 0) == Approx(share));
+  }
+
+  const std::vector<Index> order = detail::Random(seed).sample(rows, rows);
+  const Matrix<float> shuffled = detail::Rows(x).gather(order);
+  for (const Vote& vote : {Vote{}, Vote::majority(2), Vote::soft(0.5), Vote{.balanced = true}}) {
+    CHECK(KnnClassifier(metric, x, labels, vote).predict(queries) ==
+          KnnClassifier(metric, shuffled, labels.select(order), vote).predict(queries));
+  }
+  const Tags tags = Tags::from_names(names);
+  CHECK(Annotator(metric, x, tags, 3).annotate(queries) ==
+        Annotator(metric, shuffled, tags.select(order), 3).annotate(queries));
+}
+
+TEST_CASE("A class of one or two rows wins its own neighbourhood, and changes no other") {
+  Matrix<double> x(103, 1);
+  Labels labels;
+  for (Index i = 0; i < 100; ++i) {
+    x(i) = static_cast<double>(i) / 100;
+    labels.push_back(i % 10 == 0 ? "rare" : "common");
+  }
+  x.bottomRows(3) << 1.2, -0.2, -0.3;
+  for (const char* const label : {"one", "two", "two"}) labels.push_back(label);
+  const Matrix<double> queries{{1.15}, {-0.15}, {0.501}};
+  for (const Vote& vote : {Vote{}, Vote::soft(), Vote::soft(10)})
+    CHECK(KnnClassifier(Euclidean<double>(1), x, labels, vote).predict(queries) ==
+          Labels{"one", "two", "common"});
+  const KnnClassifier soft(Euclidean<double>(1), x, labels, Vote::soft(10));
+  CHECK(soft.probabilities(queries).values(2, 0) == Approx(0.1).margin(0.02));
+  CHECK(KnnClassifier(Euclidean<double>(1), x, labels, 5).predict(queries)[0] == "common");
 }
 
 }  // namespace mensura::test

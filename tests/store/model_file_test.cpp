@@ -90,6 +90,18 @@ TEMPLATE_TEST_CASE("Files of format version 2 load, and give the same distances"
   CHECK(two_sided.embed(row)(1) == about(2 / std::sqrt(14)));
 }
 
+TEST_CASE("Files of format version 3 load, and give an unknown category the same outputs") {
+  const Metadata metadata =
+      load_with_metadata<double>(MENSURA_FIXTURES "/format-3/cities.npz").metadata;
+  CHECK(metadata.lines_of(Metadata::unlabelled_note) == std::vector<std::string>{"-1"});
+  REQUIRE(metadata.encoder);
+  if (!metadata.encoder) return;
+  CHECK(relative_error(metadata.encoder->encode<double>(Record{{"city", "Lima"}, {"size", 2}})
+                           .leftCols(3)
+                           .eval(),
+                       Matrix<double>{{-0.190333556, 0.047148634, 0.184262880}}) < 1e-7);
+}
+
 TEST_CASE("Every cut and every flipped bit of a model file is refused, or changes nothing") {
   const std::string bytes = detail::encode_npz(detail::model_bundle(small_model(), {}));
   for (std::size_t at = 0; at < bytes.size(); ++at) {
@@ -108,8 +120,8 @@ TEST_CASE("A sound archive that is no sound model is refused") {
   Bundle bundle = small_model().to_bundle();
   const auto load_it = [&] { return load_bytes(detail::encode_npz(bundle)); };
   CHECK_ERROR(FileError, load_it(), "no model file");
-  bundle.set_integer("format_version", 3);
-  CHECK_ERROR(FileError, load_it(), "format version 3", "newer");
+  bundle.set_integer("format_version", 4);
+  CHECK_ERROR(FileError, load_it(), "format version 4", "newer");
   bundle.set_integer("format_version", 1);
   bundle.set("factor", {{Index{1} << 30, Index{1} << 30}, std::vector<float>{1}});
   CHECK_ERROR(FileError, load_it(), "factor", "claims");

@@ -9,10 +9,10 @@
 #include <mensura/core/report.hpp>
 #include <mensura/data/comparisons.hpp>
 #include <mensura/evaluate/classification.hpp>
-#include <mensura/evaluate/splits.hpp>
 #include <mensura/metric/any_metric.hpp>
 #include <mensura/read/data_file.hpp>
 #include <mensura/search/classifier.hpp>
+#include <mensura/split/splits.hpp>
 #include <mensura/system/system_calls.hpp>
 
 #include "support/catch.hpp"

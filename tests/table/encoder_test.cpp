@@ -193,15 +193,18 @@ TEST_CASE("Categories are equally far apart, in a bounded width") {
   for (const Index count : {2, 3, 64}) {
     const TableEncoder encoder = fit_of(count, 0);
     CHECK(gap_between(encoder, "k0", "k1") == Approx(std::sqrt(2)));
-    CHECK(gap_between(encoder, "new", "k0") == Approx(gap_between(encoder, "new", "k1")));
+    CHECK(gap_between(encoder, "new", "k0") ==
+          Approx(gap_between(encoder, "new", "k1")).margin(0.44));
+    CHECK(gap_between(encoder, "new", "new") == 0);
+    CHECK(gap_between(encoder, "new", "newer") > 0);
     CHECK(encoder.unseen_values(one_column(5, [](Index i) { return i < 2 ? "new" : "k0"; }))
               .at(0)
               .count == 2);
   }
   const TableEncoder pooled = fit_of(3, 5);
   CHECK(pooled.columns()[0].width == 4);
-  CHECK(gap_between(pooled, "r0", "r1") == 0);
-  CHECK(gap_between(pooled, "r0", "new") == 0);
+  CHECK(gap_between(pooled, "r0", "r1") == Approx(0.35).margin(0.3));
+  CHECK(gap_between(pooled, "r0", "new") == Approx(0.35).margin(0.3));
 
   const TableEncoder many = fit_of(1000, 0);
   CHECK(many.columns()[0].width == 64);
@@ -298,7 +301,7 @@ TEST_CASE("A raw table goes in, and its model is saved with its encoder and vote
   CHECK_ERROR(FileError, load<float>(InputFile::from_bytes(stream.str(), "m.npz")),
               "load_with_metadata");
   const auto model = load_with_metadata<float>(stream);
-  CHECK(model.format_version == 2);
+  CHECK(model.format_version == 3);
   CHECK(model.metadata.vote == report.vote);
   const TableEncoder loaded =
       model.metadata.encoder.value_or(TableEncoder::fit(fresh.table).encoder);

@@ -17,8 +17,9 @@ struct Vote {
   };
 
   Rule rule = Rule::majority;
-  /// Neighbours that vote. Automatic: 5 for a majority, 64 for the soft vote. Under the centroid
-  /// vote, those that an `Answer` lists: 5.
+  /// Neighbours that vote, with all rows that are as near as the k-th. Automatic: 5 for a majority
+  /// and 64 for the soft vote; but where the nearest row is of a class of one or two rows, that
+  /// class wins. Under the centroid vote, those that an `Answer` lists: 5.
   std::optional<Index> k{};
   /// Of the soft and the centroid vote, in the metric's units. Automatic: that of the least
   /// leave-one-out error.

@@ -23,7 +23,7 @@ inline Pairs pairs_of(const Matches& matches, Index queries, Index documents) {
 template <class L, class S>
 concept MatchLearner = requires(const L& learner, const Matrix<S>& rows, const Control& control) {
   learner.fit(rows, rows, Matches{}, control).metric;
-} || requires(const L& learner, const detail::StackedRows<S>& rows, const Control& control) {
+} || requires(const L& learner, const detail::Rows<S>& rows, const Control& control) {
   learner.fit(rows, Pairs{}, control).metric;
 };
 
@@ -39,7 +39,8 @@ auto fit_matches(const L& learner, const Q& queries, const D& documents, const M
   } else {
     const detail::StackedRows<S> rows(detail::Rows<S>(queries, "queries"),
                                       detail::Rows<S>(documents, "documents"));
-    return learner.fit(rows, detail::pairs_of(matches, queries.rows(), documents.rows()), control);
+    return learner.fit(rows.as_rows(), detail::pairs_of(matches, queries.rows(), documents.rows()),
+                       control);
   }
 }
 

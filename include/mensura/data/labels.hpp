@@ -199,5 +199,14 @@ inline Index count_filled_classes(const Labels& labels) {
   return std::count(is_filled.begin(), is_filled.end(), 1);
 }
 
+/// Empties the labels that `unlabelled` names, in any spelling of a number.
+inline Labels without_classes(const Labels& labels, const std::vector<std::string>& unlabelled) {
+  if (unlabelled.empty()) return labels;
+  const Labels unwanted = Labels(unlabelled).spelled_as(labels);
+  std::vector<std::string> names = labels.classes();
+  for (std::string& name : names) name = unwanted.find(name) ? "" : name;
+  return labels.renamed(names);
+}
+
 }  // namespace detail
 }  // namespace mensura

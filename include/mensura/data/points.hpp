@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -70,12 +71,35 @@ struct Points {
     return as_sparse ? Points(std::move(*this).nonzeros()) : Points(std::move(*this).matrix());
   }
 
+  template <Real T>
+  [[nodiscard]] Points<T> cast() const {
+    return sparse ? Points<T>(sparse->template cast<T>())
+                  : Points<T>(Matrix<T>(dense.template cast<T>()));
+  }
+
   [[nodiscard]] Points select(std::span<const Index> indices) const {
     return gathered(std::ssize(indices), *this, [&](Index i) { return Source{this, indices[i]}; });
   }
 
   [[nodiscard]] Points middle_rows(Index first, Index count) const {
     return gathered(count, *this, [&](Index i) { return Source{this, first + i}; });
+  }
+
+  /// The sum of these rows, each times its weight, as one row.
+  [[nodiscard]] Points weighted_sum(std::span<const double> weights) const {
+    if (!sparse) {
+      RowVector<double> sum = RowVector<double>::Zero(cols());
+      for (Index i = 0; i < rows(); ++i) sum += weights[i] * dense.row(i).template cast<double>();
+      return Matrix<S>(sum.cast<S>());
+    }
+    std::map<Index, double> sums;
+    for (Index i = 0; i < rows(); ++i) {
+      for (const auto [column, value] : sparse->row(i)) sums[column] += weights[i] * value;
+    }
+    SparseBlock<S> block(cols());
+    for (const auto& [column, sum] : sums) block.add(column, static_cast<S>(sum));
+    block.end_row();
+    return block;
   }
 
   /// Row `i` with its zeros, which if need be is written to `buffer`.

@@ -23,6 +23,9 @@ concept RowOf = ((DenseRows<V> || SparseRows<V>) && std::same_as<typename V::Sca
 template <class X, class S>
 concept InputOf = RowDataOf<X, S> || RowOf<X, S>;
 
+template <Real S>
+struct Provenance;
+
 /// The one way in for a user's rows, whatever their type and layout. It borrows them, and hands
 /// out row-major copies of a few at a time, checked for NaN and infinity.
 ///
@@ -118,6 +121,12 @@ class Rows {
     return queries;
   }
 
+  [[nodiscard]] Rows with_provenance(std::shared_ptr<const Provenance<S>> provenance) const {
+    Rows known = *this;
+    known.provenance_ = std::move(provenance);
+    return known;
+  }
+
   /// The same rows, in which NaN is a gap. Nothing is checked.
   [[nodiscard]] Rows with_gaps() const {
     Rows unchecked = *this;
@@ -161,6 +170,8 @@ class Rows {
   [[nodiscard]] Index cols() const { return cols_; }
   [[nodiscard]] std::string_view name() const { return name_; }
   [[nodiscard]] bool are_queries() const { return are_queries_; }
+  /// Null unless it was given.
+  [[nodiscard]] std::shared_ptr<const Provenance<S>> provenance() const { return provenance_; }
   /// All rows, if they are worth keeping sparse; else null.
   [[nodiscard]] const SparseBlock<S>* sparse() const { return is_sparse_ ? nonzeros_ : nullptr; }
   [[nodiscard]] bool is_sparse() const { return is_sparse_; }
@@ -265,6 +276,7 @@ class Rows {
   std::string_view name_;
   bool are_queries_ = false;
   bool has_gaps_ = false;
+  std::shared_ptr<const Provenance<S>> provenance_;
 
   const S* data_ = nullptr;
   Index row_stride_ = 0;

@@ -14,6 +14,8 @@ enum class Scaling : std::uint8_t {
   standardize,  ///< Every column gets the same spread, so that its units do not matter.
   uniform,      ///< One factor for all columns: for embeddings, pixels and other shared units.
   none,
+  automatic,  ///< `uniform` for sparse rows, whose rare columns must not be magnified; else
+              ///< `standardize`.
 };
 
 namespace detail {

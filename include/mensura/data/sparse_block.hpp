@@ -89,6 +89,16 @@ class SparseBlock {
     for (const auto [column, value] : row(i)) out[column] = value;
   }
 
+  template <Real T>
+  [[nodiscard]] SparseBlock<T> cast() const {
+    SparseBlock<T> result(cols_);
+    for (Index i = 0; i < rows(); ++i) {
+      for (const auto [column, value] : row(i)) result.add(column, static_cast<T>(value));
+      result.end_row();
+    }
+    return result;
+  }
+
   /// A row for each column: an inverted index.
   [[nodiscard]] SparseBlock transposed() const {
     SparseBlock result(rows());

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include <mensura/data/rows.hpp>
+#include <mensura/data/provenance.hpp>
 
 namespace mensura::detail {
 
@@ -26,6 +26,20 @@ class StackedRows {
   [[nodiscard]] Index rows() const { return documents_.rows() + queries_.rows(); }
   [[nodiscard]] Index cols() const { return documents_.cols(); }
   [[nodiscard]] const SparseBlock<S>* sparse() const { return sparse_ ? &*sparse_ : nullptr; }
+
+  /// The same as `Rows`, which borrow this. Only queries are held out by their groups or times:
+  /// each document is a group of its own, and earlier than any query.
+  [[nodiscard]] Rows<S> as_rows() const {
+    Relations relations = provenance_of(queries_).relations;
+    if (!relations.order.empty())
+      relations.order.insert(relations.order.begin(), documents_.rows(), -1);
+    if (!relations.groups.empty()) {
+      relations.groups.insert(relations.groups.begin(), documents_.rows(), 0);
+      std::iota(relations.groups.begin(), relations.groups.begin() + documents_.rows(),
+                -documents_.rows());
+    }
+    return with_relations(Rows<S>(*this), std::move(relations));
+  }
 
   void read(Index first, View<S> out) const {
     const Index above = std::clamp<Index>(documents_.rows() - first, 0, out.rows());

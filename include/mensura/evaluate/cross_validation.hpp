@@ -10,9 +10,9 @@
 #include <mensura/core/report.hpp>
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/evaluate/regression.hpp>
-#include <mensura/evaluate/splits.hpp>
 #include <mensura/search/classifier.hpp>
 #include <mensura/search/regressor.hpp>
+#include <mensura/split/splits.hpp>
 
 namespace mensura {
 
@@ -45,56 +45,61 @@ struct FoldRows {
   X test;
 };
 
-/// From a split to its `FoldRows`: matrices, unless the rows may be sparse and the learner takes
-/// any rows. It borrows `rows`.
+/// The rows of `split`, as they are to a model that has seen only its training rows. They are
+/// matrices, unless they may be sparse or have a provenance, and the learner takes any rows.
 template <class L, class Supervision, RowData X, class S = typename X::Scalar>
-auto plain_folds(const X& rows) {
+auto rows_of_fold(const X& rows, const Split& split) {
+  for (const std::vector<Index>* const side : {&split.train, &split.test}) {
+    for (const Index row : *side) check_row_index(row, rows.rows(), "splits");
+  }
+  const Rows<S> seen = refit_on(Rows<S>(rows), split.train);
   if constexpr (requires(const L& learner, const Supervision& given) {
-                  requires MayBeSparse<X>;
-                  learner.fit(Rows<S>(rows), given, Control{});
+                  requires(std::same_as<X, Rows<S>> ? holds_rows_out<L> : MayBeSparse<X>);
+                  learner.fit(seen, given, Control{});
                 }) {
-    return [all = Rows<S>(rows)](const Split& split) {
-      const auto copy_of = [&](std::span<const Index> indices) {
-        for (const Index row : indices) check_row_index(row, all.rows(), "splits");
-        return Rows<S>::owning(all.hold(indices));
-      };
-      return FoldRows<Rows<S>>{copy_of(split.train), copy_of(split.test)};
-    };
+    return FoldRows<Rows<S>>{copy_of_rows(seen, split.train), copy_of_rows(seen, split.test)};
   } else {
-    return [&rows](const Split& split) {
-      return FoldRows<Matrix<S>>{select_rows(rows, split.train), select_rows(rows, split.test)};
-    };
+    return FoldRows<Matrix<S>>{seen.gather(split.train), seen.gather(split.test)};
   }
 }
 
 template <Metric M, RowData X>
 double error_on(M metric, const FoldRows<X>& rows, const Labels& known, const Labels& truth,
                 const Vote& vote, const Control& control) {
-  const KnnClassifier classifier(std::move(metric), rows.train, known, vote, control);
+  KnnClassifier classifier(std::move(metric), rows.train, known, Vote{}, control);
+  classifier.set_vote(vote, control, provenance_of(Rows(rows.train)).relations);
   return error_rate(classifier.predict(rows.test, control), truth);
 }
 
 template <Metric M, RowData X>
 double error_on(M metric, const FoldRows<X>& rows, const Targets& known, const Targets& truth,
                 const Vote& vote, const Control& control) {
-  const KnnRegressor regressor(std::move(metric), rows.train, known, vote, control);
+  const KnnRegressor regressor(NeighbourIndex(std::move(metric), rows.train, control), known, vote,
+                               control, provenance_of(Rows(rows.train)).relations);
   return root_mean_square_error(regressor.predict(rows.test, control), truth);
 }
 
-/// `cross_validate`, where `rows_for(split)` makes each split's `FoldRows` out of so many `rows`.
-template <class L, std::invocable<Split> RowsFor, class Supervision>
-CrossValidation validate_folds(const L& learner, Index rows, const RowsFor& rows_for,
-                               const Supervision& supervision, std::span<const Split> splits,
-                               const std::optional<Vote>& vote, const Control& control) {
+}  // namespace detail
+
+/// Fits `learner` on each split's training rows, and predicts its test rows by the `vote` of the
+/// nearest training rows. `std::nullopt` takes the vote in each fit's report, or else a majority of
+/// 5. Once `control` asks to stop, the folds that were tested give the result; if there are none,
+/// it throws Stopped.
+template <RowData X, OneOf<Labels, Targets> Supervision,
+          LearnerFrom<Supervision, typename X::Scalar> L>
+CrossValidation cross_validate(const L& learner, const X& rows, const Supervision& supervision,
+                               std::span<const Split> splits, const std::optional<Vote>& vote,
+                               const Control& control = {}) {
+  using namespace detail;
   constexpr bool are_labels = std::same_as<Supervision, Labels>;
-  check_one_per_row(supervision.size(), rows, are_labels ? "labels" : "targets");
+  check_one_per_row(supervision.size(), rows.rows(), are_labels ? "labels" : "targets");
   if (vote) check_vote(*vote);
   if (splits.empty()) fail<DataError>("splits: the list is empty");
 
   CrossValidation result;
   double tested = 0;
   for (const Split& split : splits) {
-    const auto fold = rows_for(split);
+    const auto fold = rows_of_fold<L, Supervision>(rows, split);
     const Supervision known = supervision.select(split.train);
     const auto start = std::chrono::steady_clock::now();
     auto fitted = learner.fit(fold.train, known, control);
@@ -129,21 +134,6 @@ CrossValidation validate_folds(const L& learner, Index rows, const RowsFor& rows
   return result;
 }
 
-}  // namespace detail
-
-/// Fits `learner` on each split's training rows, and predicts its test rows by the `vote` of the
-/// nearest training rows. `std::nullopt` takes the vote in each fit's report, or else a majority of
-/// 5. Once `control` asks to stop, the folds that were tested give the result; if there are none,
-/// it throws Stopped.
-template <RowData X, OneOf<Labels, Targets> Supervision,
-          LearnerFrom<Supervision, typename X::Scalar> L>
-CrossValidation cross_validate(const L& learner, const X& rows, const Supervision& supervision,
-                               std::span<const Split> splits, const std::optional<Vote>& vote,
-                               const Control& control = {}) {
-  return detail::validate_folds(learner, rows.rows(), detail::plain_folds<L, Supervision>(rows),
-                                supervision, splits, vote, control);
-}
-
 /// The same by the majority of `k`.
 template <RowData X, LabelLearner<typename X::Scalar> L>
 CrossValidation cross_validate(const L& learner, const X& rows, const Labels& labels,
@@ -152,13 +142,12 @@ CrossValidation cross_validate(const L& learner, const X& rows, const Labels& la
   return cross_validate(learner, rows, labels, splits, Vote::majority(k), control);
 }
 
-/// The same on five stratified folds, which keep the copies of a row together.
+/// The same on the five folds of a `Splitter`.
 template <RowData X, LabelLearner<typename X::Scalar> L>
 CrossValidation cross_validate(const L& learner, const X& rows, const Labels& labels,
                                const Control& control = {}) {
-  const std::vector<Split> folds = stratified_folds(labels, 5, control.seed);
-  return cross_validate(learner, rows, labels, keep_copies_together(folds, rows, labels), 5,
-                        control);
+  detail::check_one_per_row(labels.size(), rows.rows(), "labels");
+  return cross_validate(learner, rows, labels, Splitter{}.split(rows, labels, control), 5, control);
 }
 
 }  // namespace mensura

@@ -3,24 +3,24 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <mensura/core/vote.hpp>
 #include <mensura/data/goal.hpp>
-#include <mensura/data/selected_rows.hpp>
 #include <mensura/evaluate/retrieval.hpp>
-#include <mensura/evaluate/splits.hpp>
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/search/neighbour_index.hpp>
 #include <mensura/search/vote_error.hpp>
+#include <mensura/split/splits.hpp>
 
 // The one way in which a learner sets part of its supervision aside, and judges embeddings by it.
 
 namespace mensura::detail {
 
-/// How much a `HoldOut` sets aside. It has up to five folds, each a fifth of the supervision.
+/// How much a `HoldOut` sets aside. It takes up to five of the `Splitter`'s folds.
 struct HoldOutPlan {
   Index tested = 1;  ///< Folds are added until so many rows or comparisons are held out.
   Index most_training_rows = std::numeric_limits<Index>::max();
@@ -39,9 +39,45 @@ inline VoteErrors errors_by_group(const std::vector<std::pair<Index, double>>& e
   return grouped;
 }
 
+/// Groups differ more than rows do, so folds are added until so many are held out.
+inline constexpr Index fewest_tested_groups = 30;
+
+/// Whether a fold leaves something to learn: some of the rows of `train` differ.
+template <Real S>
+bool has_distinct_rows(const Rows<S>& rows, std::span<const Index> train) {
+  for (std::size_t i = 1; i < train.size(); ++i) {
+    const Points<S> both = rows.hold(train.subspan(i - 1, 2));
+    if (point_distance(both, 0, both, 1) > 0) return true;
+  }
+  return false;
+}
+
+// The same for their supervision.
+
+inline bool can_teach(const Labels& labels) { return labels.class_count() >= 2; }
+
+inline bool can_teach(const Targets& targets) {
+  const Matrix<double>& values = targets.values();
+  return values.rows() > 0 && !(values.rowwise() - values.row(0)).isZero(0);
+}
+
+inline bool can_teach(const Tags& tags) {
+  for (Index row = 0; row < tags.size(); ++row) {
+    if (!tags[row].empty()) return true;
+  }
+  return false;
+}
+
+/// From 2 to 5 folds that each hold out whole classes, at least five of them if there are enough.
+inline Folds folds_of_classes(const Relations& relations, const Labels& labels,
+                              std::uint64_t seed) {
+  return make_folds_of_units(relations, {labels.codes().begin(), labels.codes().end()},
+                             std::clamp<Index>(count_filled_classes(labels) / 5, 2, 5), seed);
+}
+
 /// Rows with `Labels`, `Tags` or `Targets` that are held out, and predicted by the soft vote of
 /// training rows; or for new classes, whole classes whose rows must find one another. Too few give
-/// no folds.
+/// no folds. Each fold has something to learn from.
 template <class Supervision>
 class HoldOut {
  public:
@@ -55,45 +91,61 @@ class HoldOut {
   };
 
   template <Real S>
-  HoldOut(const Rows<S>& rows, const Supervision& supervision, HoldOutPlan plan, std::uint64_t seed)
+  HoldOut(const Rows<S>& rows, const Supervision& supervision, HoldOutPlan plan,
+          const Control& control)
       : ballots_(supervision), goal_(plan.goal) {
     if (rows.rows() < 10) return;
     if constexpr (std::same_as<Supervision, Labels>) {
       if (goal_ == Goal::new_classes) {
-        hold_out_classes(supervision, plan, seed);
+        hold_out_classes(rows, supervision, plan, control.seed);
         return;
       }
     }
-    // Only a sample is split. The other rows may all be trained on.
-    Random random(seed);
-    std::vector<Index> sample =
-        random.sample(rows.rows(), std::min(rows.rows(), 5 * plan.most_tested));
-    std::sort(sample.begin(), sample.end());
+    relations_ = find_relations(rows, supervision, Workers(control));
+    // Of many rows in no order, less than a fifth is enough to test on.
+    const Index count =
+        relations_.order.empty() ? std::clamp<Index>(rows.rows() / plan.most_tested, 5, 20) : 5;
+    const Folds folds = make_folds(relations_, strata_of(supervision), count, control.seed);
+    Random random(control.seed);
     Index tested = 0;
-    for (const Split& split : fifths(rows, supervision, sample, seed)) {
-      if (tested >= plan.tested || split.test.empty()) continue;
-      std::vector<Index> test;
-      for (const Index place : split.test) test.push_back(sample[place]);
-      std::vector<Index> train = first_indices(rows.rows());
-      std::erase_if(train,
-                    [&](Index row) { return std::binary_search(test.begin(), test.end(), row); });
-      train = thinned(train, plan.most_training_rows, random);
-      std::vector<Index> judged = thinned(train, most_voters, random);
-      const Index voters = std::ssize(judged);
-      judged.insert(judged.end(), test.begin(), test.end());
-      folds_.push_back({train, supervision.select(train), std::move(judged), voters});
-      tested += std::ssize(test);
+    std::set<Index> groups;
+    for (Index f = 0; f < 5 && (tested < plan.tested ||
+                                (plan.tested > 1 && std::ssize(groups) < fewest_tested_groups));
+         ++f) {
+      Split split = folds.split(f);
+      const std::vector<Index> train = thinned(split.train, plan.most_training_rows, random);
+      Fold fold{train, supervision.select(train), thinned(train, most_voters, random), 0};
+      fold.voters = std::ssize(fold.judged);
+      if constexpr (std::same_as<Supervision, Labels>) {
+        // No vote could get these right, and they would only favour the vaguest.
+        std::erase_if(split.test,
+                      [&](Index row) { return !fold.supervision.find(supervision[row]); });
+      }
+      if (split.test.empty() || !can_teach(fold.supervision) || !has_distinct_rows(rows, train))
+        continue;
+      for (const Index row : thinned(split.test, plan.most_tested, random)) {
+        fold.judged.push_back(row);
+        groups.insert(group_of(row));
+        ++tested;
+      }
+      folds_.push_back(std::move(fold));
     }
   }
 
   [[nodiscard]] const std::vector<Fold>& folds() const { return folds_; }
+
+  /// For a report.
+  [[nodiscard]] std::string description() const {
+    return goal_ == Goal::new_classes ? "hold-outs take whole classes" : relations_.description();
+  }
 
   [[nodiscard]] const char* measure() const {
     if (goal_ == Goal::new_classes) return "1 - MAP@R";
     return std::same_as<Supervision, Labels> ? "Brier score" : "mean squared error";
   }
 
-  /// The error of each held-out row or class, given the embeddings of each fold from `first` on.
+  /// The error of each held-out row, group or class, given the embeddings of each fold from `first`
+  /// on.
   template <Real S>
   [[nodiscard]] VoteErrors errors(std::span<const Points<S>> embeddings, const Control& control,
                                   Index first = 0) const {
@@ -106,42 +158,55 @@ class HoldOut {
   template <Real S>
   [[nodiscard]] VoteErrors vote_errors(std::span<const Points<S>> embeddings,
                                        const Control& control, Index first = 0) const {
-    const std::span<const Fold> folds = std::span(folds_).subspan(first, embeddings.size());
-    Index k = Vote::soft().voters();
+    const Workers workers(control);
     std::vector<Index> queries;
-    for (const Fold& fold : folds) {
-      k = std::min(k, fold.voters);
-      queries.insert(queries.end(), fold.judged.begin() + fold.voters, fold.judged.end());
-    }
-    Neighbours<S> all{Matrix<Index>(std::ssize(queries), k), Matrix<S>(std::ssize(queries), k)};
-    for (Index f = 0, next = 0; f < std::ssize(embeddings); ++f) {
+    std::vector<Poll> polls;
+    for (Index f = 0; f < std::ssize(embeddings); ++f) {
       const Points<S>& points = embeddings[f];
-      const Fold& fold = folds[f];
-      const Workers workers(control);
-      const Neighbours<S> found = k_nearest<S>(
-          store_of(points.middle_rows(0, fold.voters), workers),
-          points.middle_rows(fold.voters, points.rows() - fold.voters), {}, k, {}, workers);
-      for (Index n = 0; n < found.ids.size(); ++n, ++next) {
-        all.ids(next) = fold.judged[found.ids(n)];
-        all.distances(next) = found.distances(n);
-      }
+      const Fold& fold = folds_[first + f];
+      const Index earlier = std::ssize(queries);
+      queries.insert(queries.end(), fold.judged.begin() + fold.voters, fold.judged.end());
+      polls.resize(queries.size());
+      const auto keep = [&](Index i, const std::vector<Neighbour<S>>& voters) {
+        polls[earlier + i] = Poll::of(voters);
+        for (Index& row : polls[earlier + i].rows) row = fold.judged[row];
+      };
+      scan<S>(store_of(points.middle_rows(0, fold.voters), workers),
+              {points.middle_rows(fold.voters, points.rows() - fold.voters),
+               {},
+               {.k = Vote::soft().voters()},
+               {},
+               keep,
+               true},
+              workers);
     }
-    return best_soft_vote(all, queries, ballots_, Workers(control));
+    const VoteErrors by_row = best_soft_vote(polls, queries, ballots_, workers);
+    std::vector<std::pair<Index, double>> errors;
+    for (std::size_t i = 0; i < queries.size(); ++i)
+      errors.emplace_back(group_of(queries[i]), by_row.each[i]);
+    return {errors_by_group(errors).each, by_row.vote};
   }
 
  private:
   static constexpr Index most_voters = 8000;
 
-  /// Classes differ more than rows do, so folds are added until 30 are held out. A fold of under
-  /// five classes would be too easy to tell anything, unless there are only two folds.
-  void hold_out_classes(const Labels& labels, HoldOutPlan plan, std::uint64_t seed) {
-    const Index classes = count_filled_classes(labels);
-    if (classes < 4) return;
+  /// Equal for rows whose errors are not independent. Rows in order go by hundredths of it.
+  [[nodiscard]] Index group_of(Index row) const {
+    if (!relations_.groups.empty()) return relations_.groups[row];
+    if (!relations_.order.empty()) return static_cast<Index>(100 * relations_.order[row]);
+    return relations_.copies.empty() ? row : relations_.copies[row];
+  }
+
+  template <Real S>
+  void hold_out_classes(const Rows<S>& rows, const Labels& labels, HoldOutPlan plan,
+                        std::uint64_t seed) {
+    if (count_filled_classes(labels) < 4) return;
     Random random(seed);
     Index tested_classes = 0;
     Index tested_rows = 0;
-    for (const Split& split : class_folds(labels, std::clamp<Index>(classes / 5, 2, 5), seed)) {
-      if (tested_classes >= 30 && tested_rows >= plan.tested) break;
+    for (const Split& split :
+         folds_of_classes(provenance_of(rows).relations, labels, seed).splits()) {
+      if (tested_classes >= fewest_tested_groups && tested_rows >= plan.tested) break;
       const std::vector<std::vector<Index>> members = labels.select(split.test).rows_by_class();
       const Index share = std::max<Index>(plan.most_tested / std::ssize(members), 10);
       std::vector<Index> judged;
@@ -154,7 +219,8 @@ class HoldOut {
       }
       const std::vector<Index> train = thinned(split.train, plan.most_training_rows, random);
       const Labels known = labels.select(train);
-      if (with_mates < 2 || known.class_count() < 2 || known.class_count() == known.size())
+      if (with_mates < 2 || !can_teach(known) || known.class_count() == known.size() ||
+          !has_distinct_rows(rows, train))
         continue;
       folds_.push_back({train, known, judged, 0, labels.select(judged)});
       tested_classes += with_mates;
@@ -177,19 +243,9 @@ class HoldOut {
     return errors_by_group(errors);
   }
 
-  /// Of the places in `sample`. Each has its share of every class, and all copies of a row, unless
-  /// the distinct rows are too few for that.
-  template <Real S>
-  static std::vector<Split> fifths(const Rows<S>& rows, const Supervision& supervision,
-                                   const std::vector<Index>& sample, std::uint64_t seed) {
-    Labels classes(std::vector<int>(sample.size()));
-    if constexpr (std::same_as<Supervision, Labels>) classes = supervision.select(sample);
-    const std::vector<Split> splits = stratified_folds(classes, 5, seed);
-    return with_copies_together(splits, Rows<S>(SelectedRows(rows, sample)), classes);
-  }
-
   Ballots ballots_;
   Goal goal_;
+  Relations relations_;
   std::vector<Fold> folds_;
 };
 

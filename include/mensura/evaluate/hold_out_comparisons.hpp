@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -28,17 +29,20 @@ class HoldOut<Comparisons<Item>> {
 
   template <Real S>
   HoldOut(const Rows<S>& rows, const Comparisons<Item>& given, HoldOutPlan plan,
-          std::uint64_t seed) {
+          const Control& control) {
     check_comparisons(given, rows.rows());
-    Random random(seed);
-    const std::vector<Index> order = random.sample(rows.rows(), rows.rows());
+    const Relations relations = find_relations(rows, given, Workers(control));
+    description_ = relations.description();
+    const Folds folds = make_folds(relations, one_class(rows.rows()), 5 * arity, control.seed);
+    Random random(control.seed);
     Index tested = 0;
     for (Index f = 0; f < 5 && tested < plan.tested; ++f) {
-      const auto is_held_out = [&](Index row) { return order[row] % (5 * arity) == f; };
-      Fold fold{first_indices(rows.rows()), {}, {}, {}};
-      std::erase_if(fold.train, is_held_out);
+      Fold fold{folds.split(f).train, {}, {}, {}};
+      if (std::ssize(fold.train) > plan.most_training_rows)
+        fold.train = rows_of_some(given, fold.train, plan.most_training_rows, random);
       fold.supervision = given.select(fold.train);
       for (const Item& item : given) {
+        const auto is_held_out = [&](Index row) { return folds.of_row[row] == f; };
         if (item.weight > 0 && std::ranges::any_of(rows_of(item), is_held_out))
           fold.tested.push_back(item);
       }
@@ -53,6 +57,7 @@ class HoldOut<Comparisons<Item>> {
   }
 
   [[nodiscard]] const std::vector<Fold>& folds() const { return folds_; }
+  [[nodiscard]] std::string description() const { return description_; }
 
   /// An error for each held-out comparison, whose mean is the `measure`. Weights play no part.
   template <Real S>
@@ -79,6 +84,19 @@ class HoldOut<Comparisons<Item>> {
  private:
   static constexpr Index arity = std::tuple_size_v<decltype(rows_of(Item{}))>;
   static constexpr Index most_tested = 4000;
+
+  /// At most `count` of the ascending rows `train`: those of comparisons that are drawn at random.
+  static std::vector<Index> rows_of_some(const Comparisons<Item>& given,
+                                         const std::vector<Index>& train, Index count,
+                                         Random& random) {
+    const Comparisons<Item> among = given.select(train);
+    std::set<Index> rows;
+    for (const Index drawn : random.sample(among.size(), among.size())) {
+      if (std::ssize(rows) + arity > count) break;
+      for (const Index place : rows_of(among[drawn])) rows.insert(train[place]);
+    }
+    return {rows.begin(), rows.end()};
+  }
 
   template <class List>
   static bool has_all_kinds(const List& items) {
@@ -117,6 +135,7 @@ class HoldOut<Comparisons<Item>> {
     return each;
   }
 
+  std::string description_;
   std::vector<Fold> folds_;
 };
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <span>
 #include <vector>
@@ -25,22 +24,32 @@ class HoldOut<Links> {
 
   [[nodiscard]] static const char* measure() { return "1 - reciprocal rank"; }
 
-  /// Groups differ more than links do, so folds are added until 30 are held out.
+  [[nodiscard]] std::string description() const { return description_; }
+
+  /// A link has the group and the time of its query.
   template <Real S>
-  HoldOut(const Rows<S>& rows, const Links& links, HoldOutPlan plan, std::uint64_t seed) {
-    std::map<Index, Index> place_of;  // By group.
-    for (const Link& link : links.items) place_of.emplace(link.group, std::ssize(place_of));
-    const Index groups = std::ssize(place_of);
-    if (links.items.size() < 10 || groups < 2) return;
-    Random random(seed);
-    const std::vector<Index> order = random.sample(groups, groups);
-    const Index count = std::min<Index>(groups, 5);
+  HoldOut(const Rows<S>& rows, const Links& links, HoldOutPlan plan, const Control& control) {
+    if (links.items.size() < 10) return;
+    std::vector<Index> queries;
+    std::vector<Index> groups;
+    for (const Link& link : links.items) {
+      queries.push_back(link.query);
+      groups.push_back(link.group);
+    }
+    const Relations relations = provenance_of(rows).relations.select(queries);
+    if (relations.has_time() || !relations.groups.empty()) description_ = relations.description();
+    const Folds folds = make_folds_of_units(relations, groups, 5, control.seed);
+    Random random(control.seed);
     Index tested = 0;
-    for (Index f = 0; f < count && (tested < plan.tested || f * groups < 30 * count); ++f) {
+    std::set<Index> tested_groups;
+    for (const Split& split : folds.splits()) {
+      if (tested >= plan.tested && std::ssize(tested_groups) >= fewest_tested_groups) break;
       Fold fold{first_indices(rows.rows()), {{}, links.answers}, {}, {}};
-      for (const Link& link : links.items)
-        (order[place_of[link.group]] % count == f ? fold.tested : fold.supervision.items)
-            .push_back(link);
+      for (const Index link : split.train) fold.supervision.items.push_back(links.items[link]);
+      for (const Index link : split.test) {
+        fold.tested.push_back(links.items[link]);
+        tested_groups.insert(groups[link]);
+      }
       fold.tested = thinned(fold.tested, plan.most_tested, random);
       for (const Link& link : fold.tested) fold.judged.push_back(link.query);
       for (const Index row : documents_for(fold, random)) fold.judged.push_back(row);
@@ -97,6 +106,7 @@ class HoldOut<Links> {
     return rows;
   }
 
+  std::string description_ = "hold-outs take queries at random, each with its group and its copies";
   std::vector<Fold> folds_;
 };
 

@@ -41,9 +41,9 @@ class AnyLearner {
 };
 
 struct Tuning {
-  /// Empty gives stratified fifths: as many, over fresh shuffles, as it takes to test 3,000 rows,
-  /// and at most 15. So a small table's choice is not left to one shuffle, and a large one's is
-  /// quick. The copies of a row stay together.
+  /// Empty gives the folds of a `Splitter`: as many, over fresh shuffles, as it takes to test 3,000
+  /// rows, and at most 15. So a small table's choice is not left to one shuffle, and a large one's
+  /// is quick.
   std::optional<std::vector<Split>> splits{};
   /// Neighbours that vote.
   Index k = 5;
@@ -51,49 +51,21 @@ struct Tuning {
 
 namespace detail {
 
-/// `choose_learner`, where `rows_for(split)` makes each split's `FoldRows`.
-template <class Candidates, RowData X, std::invocable<Split> RowsFor>
-auto choose_on_folds(const Candidates& candidates, const X& rows, const RowsFor& rows_for,
-                     const Labels& labels, const Tuning& tuning, const Control& control) {
-  if (std::ranges::empty(candidates)) fail<OptionError>("candidates: the list is empty");
-  std::vector<Split> splits = tuning.splits.value_or(std::vector<Split>{});
+template <Real S>
+std::vector<Split> splits_for_tuning(const Rows<S>& rows, const Labels& labels,
+                                     const Relations& relations, std::uint64_t seed) {
+  std::vector<Split> splits;
   std::size_t tested = 0;
-  for (std::uint64_t shuffle = 0; !tuning.splits && shuffle < 3 && tested < 3000; ++shuffle) {
-    const std::vector<Split> folds = stratified_folds(labels, 5, control.seed + shuffle);
-    for (Split& split : keep_copies_together(folds, rows, labels)) {
-      if (tested >= 3000) break;
+  // Rows in order have only one set of folds.
+  for (std::uint64_t shuffle = 0; shuffle < (relations.order.empty() ? 3 : 1); ++shuffle) {
+    for (Split& split :
+         Splitter{}.split(with_relations(rows, relations), labels, {.seed = seed + shuffle})) {
+      if (tested >= 3000) return splits;
       tested += split.test.size();
       splits.push_back(std::move(split));
     }
   }
-
-  // A fit on a small table is too short to share among threads, so there each takes a candidate.
-  const int threads = Workers(control).threads();
-  const Index at_once = rows.rows() * rows.cols() <= 100000 ? threads : 1;
-  const Control quiet{
-      .seed = control.seed, .threads = threads / static_cast<int>(at_once), .stop = control.stop};
-  const Index total = std::ranges::ssize(candidates);
-  std::vector<CrossValidation> trials;
-  for (Index first = 0; first < total; first += at_once) {
-    std::vector<CrossValidation> made(std::min(at_once, total - first));
-    try {
-      for_each_block(std::ssize(made), 1, threads, [&](Block one) {
-        made[one.index] =
-            validate_folds(std::ranges::begin(candidates)[first + one.index], rows.rows(), rows_for,
-                           labels, splits, Vote::majority(tuning.k), quiet);
-      });
-    } catch (const Stopped&) {
-      break;
-    }
-    if (control.stop.stop_requested()) break;
-    trials.insert(trials.end(), made.begin(), made.end());
-    notify(control, {"trying candidates", std::ssize(trials), total});
-  }
-  const std::size_t best =
-      std::ranges::min_element(trials, {}, &CrossValidation::error) - trials.begin();
-  auto [metric, report] = std::ranges::begin(candidates)[best].fit(rows, labels, control);
-  return Choice<decltype(metric), CrossValidation>{std::move(metric), std::move(report),
-                                                   std::move(trials), best};
+  return splits;
 }
 
 }  // namespace detail
@@ -106,9 +78,44 @@ template <std::ranges::random_access_range Candidates, RowData X>
   requires LabelLearner<std::ranges::range_value_t<Candidates>, typename X::Scalar>
 auto choose_learner(const Candidates& candidates, const X& rows, const Labels& labels,
                     const Tuning& tuning = {}, const Control& control = {}) {
-  return detail::choose_on_folds(
-      candidates, rows, detail::plain_folds<std::ranges::range_value_t<Candidates>, Labels>(rows),
-      labels, tuning, control);
+  using namespace detail;
+  if (std::ranges::empty(candidates)) fail<OptionError>("candidates: the list is empty");
+  check_one_per_row(labels.size(), rows.rows(), "labels");
+  const Rows<typename X::Scalar> all(rows);
+  const Relations relations =
+      tuning.splits ? Relations{} : find_relations(all, labels, Workers(control).unstoppable());
+  const std::vector<Split> splits =
+      tuning.splits ? *tuning.splits : splits_for_tuning(all, labels, relations, control.seed);
+
+  // A fit on a small table is too short to share among threads, so there each takes a candidate.
+  const int threads = Workers(control).threads();
+  const Index at_once = rows.rows() * rows.cols() <= 100000 ? threads : 1;
+  const Control quiet{
+      .seed = control.seed, .threads = threads / static_cast<int>(at_once), .stop = control.stop};
+  const Index total = std::ranges::ssize(candidates);
+  std::vector<CrossValidation> trials;
+  for (Index first = 0; first < total; first += at_once) {
+    std::vector<CrossValidation> made(std::min(at_once, total - first));
+    try {
+      for_each_block(std::ssize(made), 1, threads, [&](Block one) {
+        made[one.index] = cross_validate(std::ranges::begin(candidates)[first + one.index], rows,
+                                         labels, splits, Vote::majority(tuning.k), quiet);
+      });
+    } catch (const Stopped&) {
+      break;
+    }
+    if (control.stop.stop_requested()) break;
+    trials.insert(trials.end(), made.begin(), made.end());
+    notify(control, {"trying candidates", std::ssize(trials), total});
+  }
+  const std::size_t best =
+      std::ranges::min_element(trials, {}, &CrossValidation::error) - trials.begin();
+  auto [metric, report] = std::ranges::begin(candidates)[best].fit(
+      rows_for<std::ranges::range_value_t<Candidates>>(rows), labels, control);
+  if (!tuning.splits && std::ranges::count(report.notes, relations.description()) == 0)
+    report.notes.push_back(relations.description());
+  return Choice<decltype(metric), CrossValidation>{std::move(metric), std::move(report),
+                                                   std::move(trials), best};
 }
 
 }  // namespace mensura

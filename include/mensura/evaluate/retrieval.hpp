@@ -3,7 +3,6 @@
 #include <vector>
 
 #include <mensura/evaluate/relevance.hpp>
-#include <mensura/search/sparse_sieve.hpp>
 
 namespace mensura {
 namespace detail {
@@ -35,31 +34,13 @@ std::vector<RetrievalScores> score_rankings(Index rankings, Index queries, Index
   return means;
 }
 
+/// `queries` is null for a gallery against itself.
 template <Real S>
-RetrievalScores score_sparse(const Points<S>& queries, const SparseBlock<S>& gallery,
-                             const Relevance& relevance, const Workers& workers) {
-  const auto rank = [&](Block block, const auto& score) {
-    const SparseBlock<S> some = queries.middle_rows(block.first, block.size).nonzeros();
-    SparseQueries<S> asking(some);
-    Scratch<S> distances(block.size, gallery.rows());
-    for (Index j = 0; j < gallery.rows(); ++j) {
-      asking.compare_with(gallery.row(j), [&](Index i, double squared, double error) {
-        const bool is_sound = is_finite(error) && squared > 1e7 * error;
-        const double distance =
-            is_sound ? std::sqrt(squared) : sparse_distance(some.row(i), gallery.row(j));
-        (*distances)(i, j) = static_cast<S>(std::min<double>(distance, largest<S>));
-      });
-    }
-    for (Index i = 0; i < block.size; ++i) score(0, block.first + i, row_span(*distances, i));
-  };
-  return score_rankings<S>(1, queries.rows(), 24, relevance, workers, rank)[0];
-}
-
-template <Real S>
-RetrievalScores score_dense(const Matrix<S>* queries, const Matrix<S>& gallery,
-                            const Dissimilarity<S>& dissimilarity, const Relevance& relevance,
-                            const std::optional<Reranking>& rerank, const Workers& workers) {
-  const Matrix<S>& asking = queries != nullptr ? *queries : gallery;
+RetrievalScores score_points(const Points<S>* queries, const Points<S>& gallery,
+                             const Dissimilarity<S>& dissimilarity, const Relevance& relevance,
+                             const std::optional<Reranking>& rerank, const Workers& workers) {
+  if (gallery.rows() == 0) fail<DataError>("gallery: it has no rows");
+  const Points<S>& asking = queries != nullptr ? *queries : gallery;
   if (rerank) {
     const ReciprocalRanker<S> ranker(*rerank, queries, gallery, dissimilarity,
                                      relevance.takes_part(), workers);
@@ -69,30 +50,13 @@ RetrievalScores score_dense(const Matrix<S>* queries, const Matrix<S>& gallery,
     };
     return score_rankings<S>(1, asking.rows(), ranker.block_size(), relevance, workers, rank)[0];
   }
-  const GalleryScanner<S> scanner(gallery, dissimilarity);
+  const PointScanner<S> scanner(gallery, dissimilarity);
   const auto rank = [&](Block block, const auto& score) {
     Scratch<S> distances(block.size, gallery.rows());
-    scanner.scan(asking.middleRows(block.first, block.size), *distances);
+    scanner.scan(asking, block, *distances);
     for (Index i = 0; i < block.size; ++i) score(0, block.first + i, row_span(*distances, i));
   };
   return score_rankings<S>(1, asking.rows(), scanner.block_size(), relevance, workers, rank)[0];
-}
-
-/// `queries` is null for a gallery against itself. Re-ranking needs the rows with their zeros.
-template <Real S>
-RetrievalScores score_points(const Points<S>* queries, const Points<S>& gallery,
-                             const Dissimilarity<S>& dissimilarity, const Relevance& relevance,
-                             const std::optional<Reranking>& rerank, const Workers& workers) {
-  if (gallery.rows() == 0) fail<DataError>("gallery: it has no rows");
-  if (gallery.sparse && !rerank)
-    return score_sparse(queries != nullptr ? *queries : gallery, *gallery.sparse, relevance,
-                        workers);
-  std::array<Matrix<S>, 2> filled;
-  const auto whole = [](const Points<S>& points, Matrix<S>& copy) {
-    return points.is_sparse() ? &(copy = Points(points).matrix()) : &points.dense;
-  };
-  return score_dense<S>(queries != nullptr ? whole(*queries, filled[0]) : nullptr,
-                        *whole(gallery, filled[1]), dissimilarity, relevance, rerank, workers);
 }
 MENSURA_COMPILED(score_points);
 

@@ -113,22 +113,6 @@ RetrievalValidation validate_retrieval(std::span<const Split> splits, const Labe
   return result;
 }
 
-/// From labels, where `rows_for(split)` makes each split's `FoldRows` out of so many `rows`.
-template <Real S, class L, std::invocable<Split> RowsFor>
-RetrievalValidation validate_new_classes(const L& learner, Index rows, const RowsFor& rows_for,
-                                         const Labels& labels, std::span<const Split> splits,
-                                         const Control& control) {
-  check_one_per_row(labels.size(), rows, "labels");
-  std::optional<std::invoke_result_t<RowsFor, Split>> fold;
-  const auto fit = [&](const Split& split) {
-    return learner.fit(fold.emplace(rows_for(split)).train, labels.select(split.train), control);
-  };
-  const auto score = [&](const auto& metric, const Split& split) {
-    return evaluate_retrieval(metric, fold->test, labels.select(split.test), {}, control);
-  };
-  return validate_retrieval<S>(splits, labels, &QueryScores::map_at_r, fit, score);
-}
-
 }  // namespace detail
 
 /// Fits `learner` on each split's training rows, and ranks its test rows against themselves. Take
@@ -137,8 +121,17 @@ template <RowData X, LabelLearner<typename X::Scalar> L>
 RetrievalValidation cross_validate_retrieval(const L& learner, const X& rows, const Labels& labels,
                                              std::span<const Split> splits,
                                              const Control& control = {}) {
-  return detail::validate_new_classes<typename X::Scalar>(
-      learner, rows.rows(), detail::plain_folds<L, Labels>(rows), labels, splits, control);
+  detail::check_one_per_row(labels.size(), rows.rows(), "labels");
+  std::optional<decltype(detail::rows_of_fold<L, Labels>(rows, {}))> fold;
+  const auto fit = [&](const Split& split) {
+    fold.emplace(detail::rows_of_fold<L, Labels>(rows, split));
+    return learner.fit(fold->train, labels.select(split.train), control);
+  };
+  const auto score = [&](const auto& metric, const Split& split) {
+    return evaluate_retrieval(metric, fold->test, labels.select(split.test), {}, control);
+  };
+  return detail::validate_retrieval<typename X::Scalar>(splits, labels, &QueryScores::map_at_r, fit,
+                                                        score);
 }
 
 /// The same for splits of the queries, such as those of `match_folds`. The test queries rank all
@@ -149,8 +142,8 @@ RetrievalValidation cross_validate_retrieval(const L& learner, const Q& queries,
                                              const Control& control = {}) {
   detail::check_matches(matches, queries.rows(), documents.rows());
   const auto fit = [&](const Split& split) {
-    return fit_matches(learner, SelectedRows(queries, split.train), documents,
-                       matches.select(split.train), control);
+    return fit_matches(learner, detail::rows_at(detail::Rows(queries, "queries"), split.train),
+                       documents, matches.select(split.train), control);
   };
   const auto score = [&](const auto& metric, const Split& split) {
     return evaluate_retrieval(metric, SelectedRows(queries, split.test), documents,
@@ -161,9 +154,10 @@ RetrievalValidation cross_validate_retrieval(const L& learner, const Q& queries,
 }
 
 /// Random folds of the queries that have a match, which keep each group whole. Throws DataError if
-/// there are fewer groups, or without groups fewer such queries, than folds.
+/// there are fewer groups, or without groups fewer such queries, than folds. `known` is for the
+/// library.
 inline std::vector<Split> match_folds(const Matches& matches, Index folds = 5,
-                                      std::uint64_t seed = 0) {
+                                      std::uint64_t seed = 0, const detail::Relations& known = {}) {
   std::vector<Index> queries;
   for (const Match& match : matches) {
     if (match.grade > 0 && (queries.empty() || queries.back() != match.query))
@@ -173,7 +167,10 @@ inline std::vector<Split> match_folds(const Matches& matches, Index folds = 5,
       matches.groups().size() > 0 ? matches.groups().select(queries) : Labels(queries);
   detail::check_folds(folds, groups.class_count(),
                       matches.groups().size() > 0 ? "groups" : "queries with a match");
-  std::vector<Split> splits = class_folds(groups, folds, seed);
+  std::vector<Split> splits =
+      detail::make_folds_of_units(known.select(queries),
+                                  {groups.codes().begin(), groups.codes().end()}, folds, seed)
+          .splits();
   for (Split& split : splits) {
     for (Index& place : split.train) place = queries[place];
     for (Index& place : split.test) place = queries[place];

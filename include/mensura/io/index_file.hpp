@@ -18,7 +18,9 @@ struct IndexFile : IndexContents {
   NeighbourIndex<AnyMetric<S>, Id> index;
 
   /// Of the rows that have a class, with the threshold. Without a `vote`, it has the metadata's.
-  [[nodiscard]] KnnClassifier<AnyMetric<S>, Id> classifier(const Control& control = {}) const {
+  /// `known` is for the library.
+  [[nodiscard]] KnnClassifier<AnyMetric<S>, Id> classifier(
+      const Control& control = {}, const detail::Relations& known = {}) const {
     const Labels& all = required(labels, "labels");
     std::vector<Id> without_class;
     for (Index row = 0; row < std::min(all.size(), index.size()); ++row) {
@@ -26,13 +28,14 @@ struct IndexFile : IndexContents {
     }
     KnnClassifier made(index, all);
     if (!without_class.empty()) made.remove(without_class);
-    made.set_vote(usual_vote(), control);
+    made.set_vote(usual_vote(), control, known.select(all.rows_except({""})));
     made.set_threshold(threshold);
     return made;
   }
 
-  [[nodiscard]] KnnRegressor<AnyMetric<S>, Id> regressor(const Control& control = {}) const {
-    return {index, required(targets, "real targets"), usual_vote(), control};
+  [[nodiscard]] KnnRegressor<AnyMetric<S>, Id> regressor(
+      const Control& control = {}, const detail::Relations& known = {}) const {
+    return {index, required(targets, "real targets"), usual_vote(), control, known};
   }
 
   [[nodiscard]] Annotator<AnyMetric<S>, Id> annotator() const {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <mensura/data/stacked_rows.hpp>
+#include <mensura/data/fit_matches.hpp>
 #include <mensura/evaluate/hold_out_links.hpp>
 #include <mensura/metric/chain.hpp>
 #include <mensura/metric/two_sided.hpp>
@@ -53,6 +53,9 @@ struct Adapter {
 
 namespace detail {
 
+template <>
+inline constexpr bool holds_rows_out<Adapter> = true;
+
 /// The matches of `StackedRows` with so many `documents`.
 struct StackedMatches {
   const Matches* matches;
@@ -96,7 +99,7 @@ class AdapterFit {
     if constexpr (std::same_as<Item, Pair>) {
       check_comparisons(given, rows_.rows());
       if (!has_dissimilar(given))
-        return learn(not_empty(links_of(given, representative_copies(rows_))), true);
+        return learn(not_empty(links_of(given, first_equal_rows(rows_, 1))), true);
     }
     const std::vector<Item> usable = usable_comparisons(given, checked_, report_);
     return learn(Comparisons<Item>(usable), true);
@@ -104,10 +107,11 @@ class AdapterFit {
 
   Fitted<Normalized<AnyMetric<S>>> run(const StackedMatches& given) {
     check_matches(*given.matches, rows_.rows() - given.documents, given.documents);
-    std::vector<int> sides(rows_.rows(), 1);  // A query is no copy of a document.
-    std::fill_n(sides.begin(), given.documents, 0);
+    refuse_reversed(pairs_of(*given.matches, rows_.rows() - given.documents, given.documents),
+                    checked_);
+    // A query is no copy of a document.
     return learn(
-        links_of(*given.matches, given.documents, representative_copies(rows_, Labels(sides))),
+        links_of(*given.matches, given.documents, first_equal_rows(rows_, 1, given.documents)),
         true);
   }
 
@@ -175,9 +179,8 @@ class AdapterFit {
   template <class Supervision>
   Choice choose_on_held_out(const AdapterTrainer<S>& trainer, const Rows<S>& rows,
                             const Supervision& supervision, bool may_need_hard_negatives) {
-    const HoldOut<Supervision> held_out(rows, supervision,
-                                        {.tested = 750, .goal = options_.goal, .most_tested = 1200},
-                                        control_.seed);
+    const HoldOut<Supervision> held_out(
+        rows, supervision, {.tested = 750, .goal = options_.goal, .most_tested = 1200}, control_);
     if (held_out.folds().empty()) {
       report_.warnings.push_back(
           {Warning::Kind::metric_unchanged, 1,
@@ -204,6 +207,7 @@ class AdapterFit {
     }
     const auto& [steps, errors] = best.checkpoint;
     report_.held_out = {held_out.measure(), std::ssize(errors.each), errors.mean(), untrained};
+    report_.notes.push_back(held_out.description());
     report_.notes.push_back(
         steps > 0
             ? concat("did best on what was held out after ", steps,
@@ -285,7 +289,7 @@ Fitted<Normalized<AnyMetric<typename Q::Scalar>>> Adapter::fit(const Q& queries,
   using Rows = detail::Rows<typename Q::Scalar>;
   const detail::StackedRows stacked(Rows(queries, "queries"), Rows(documents, "documents"));
   return detail::fit_adapter<typename Q::Scalar>(
-      *this, Rows(stacked), detail::StackedMatches{&matches, documents.rows()}, control);
+      *this, stacked.as_rows(), detail::StackedMatches{&matches, documents.rows()}, control);
 }
 
 }  // namespace mensura

@@ -39,7 +39,7 @@ struct AdaptiveRkml {
   std::optional<Rkml::TagForm> tag_form{};
   /// Of the mapped row in the squared distance, against 1 for the predictions. Both have spread 1.
   double row_weight = 1;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// Two passes of `Rkml`, in memory that does not grow with the rows. Throws OptionError or
   /// DataError.
@@ -55,6 +55,9 @@ struct AdaptiveRkml {
 };
 
 namespace detail {
+
+template <>
+inline constexpr bool holds_rows_out<AdaptiveRkml> = true;
 
 /// The learner for rows like `sample` once they are mapped.
 template <Real S>
@@ -148,8 +151,8 @@ class KernelAdaptation {
   [[nodiscard]] Fitted<KernelMetric<S>> predictor(const Kernel& kernel, const AnyMetric<S>& map,
                                                   RegressionTargets targets) const {
     const EmbeddedRows mapped(map, static_cast<const Rows<S>&>(rows_), {.threads = 1});
-    return fit_rkml<S>(regression(kernel, map), {Rows<S>(mapped), rows_.shard()}, targets,
-                       control_);
+    return fit_rkml<S>(regression(kernel, map),
+                       {related_as<S>(Rows<S>(mapped), rows_), rows_.shard()}, targets, control_);
   }
 
  private:
@@ -226,7 +229,9 @@ Fitted<AdaptiveKernelMetric<S>> fit_adaptive_rkml(const AdaptiveRkml& options,
   const AdaptiveSetup<S> setup = set_up_adaptive_rkml(options, rows, targets, control);
   const EmbeddedRows mapped(setup.map, static_cast<const Rows<S>&>(rows), {.threads = 1});
   return setup.finish(
-      fit_rkml<S>(setup.regression, {Rows<S>(mapped), rows.shard()}, targets, control), control);
+      fit_rkml<S>(setup.regression, {related_as<S>(Rows<S>(mapped), rows), rows.shard()}, targets,
+                  control),
+      control);
 }
 MENSURA_COMPILED(fit_adaptive_rkml);
 

@@ -10,6 +10,7 @@
 #include <mensura/data/fit_matches.hpp>
 #include <mensura/learn/auto_parts.hpp>
 #include <mensura/learn/blend_weights.hpp>
+#include <mensura/prepare/scaling_choice.hpp>
 #include <mensura/prepare/text_weights.hpp>
 
 namespace mensura {
@@ -21,8 +22,9 @@ namespace mensura {
 struct Auto {
   /// From 0.1 to 100: a factor on the rows that are held out, and on the square of the landmarks.
   double effort = 1;
-  /// Automatic: none for rows that `looks_like_embeddings`; for sparse rows, that of text; else
-  /// that of `RobustEuclidean`, which bounds outliers.
+  /// Automatic: none for rows that `looks_like_embeddings`; for sparse rows, that of text; uniform
+  /// for pixels or spectra, where held-out rows favour that; else that of `RobustEuclidean`, which
+  /// bounds outliers.
   std::optional<Scaling> scaling{};
   /// From `Labels`: whether rows or whole classes are held out.
   Goal goal = Goal::known_classes;
@@ -44,7 +46,8 @@ struct Auto {
     const detail::StackedRows<typename Q::Scalar> both(detail::Rows(queries, "queries"),
                                                        detail::Rows(documents, "documents"));
     if (scaling || both.sparse() != nullptr)
-      return fit(both, detail::pairs_of(matches, queries.rows(), documents.rows()), control);
+      return fit(both.as_rows(), detail::pairs_of(matches, queries.rows(), documents.rows()),
+                 control);
     auto [metric, report] = Adapter{}.fit(queries, documents, matches, control);
     if (!report.vote) report.vote = Vote{};
     report.notes.insert(report.notes.begin(), "tried: no learning, adapter");
@@ -54,6 +57,9 @@ struct Auto {
 
 namespace detail {
 
+template <>
+inline constexpr bool holds_rows_out<Auto> = true;
+
 /// One run of `Auto::fit`.
 template <Real S, class Supervision>
 class AutoFit {
@@ -61,10 +67,12 @@ class AutoFit {
   AutoFit(const Auto& options, const Rows<S>& rows, const Supervision& supervision,
           const Control& control)
       : effort_(options.effort),
+        scaling_(options.scaling),
         goal_(std::same_as<Supervision, Labels> ? options.goal : Goal::known_classes),
         supervision_(supervision),
         control_(control),
-        front_(checked_front(options, rows)),
+        rows_(rows),
+        front_(checked_front()),
         scaled_(held_or_streamed(front_, rows, Workers(control))) {}
 
   Fitted<AnyMetric<S>> run() {
@@ -87,10 +95,11 @@ class AutoFit {
   /// Each at the weight that gives it spread 1.
   using Parts = std::vector<typename Joined<S>::Part>;
 
-  AnyMetric<S> checked_front(const Auto& options, const Rows<S>& rows) {
-    check_between(options.effort, 0.1, 100, "Auto::effort");
+  AnyMetric<S> checked_front() {
+    check_between(effort_, 0.1, 100, "Auto::effort");
+    const Rows<S>& rows = rows_;
     const TrainingRows<S> scaled(
-        rows, options.scaling.value_or(rows.is_sparse() ? Scaling::none : Scaling::standardize),
+        rows, scaling_.value_or(rows.is_sparse() ? Scaling::none : Scaling::standardize),
         Workers(control_), report_);
     report_.rank =
         std::min(rows.cols() - report_.count(Warning::Kind::constant_columns), rows.rows() - 1);
@@ -102,19 +111,31 @@ class AutoFit {
     } else if constexpr (std::same_as<Supervision, Targets>) {
       check_targets(supervision_, scaled);
     } else {
-      usable_comparisons(supervision_, scaled, report_);
+      usable_ = Supervision(usable_comparisons(supervision_, scaled, report_));
     }
     drop_warning(report_, Warning::Kind::embeddings);
-    if (rows.is_sparse() && !options.scaling) {
+    are_embeddings_ = !scaling_ && scaled.look_like_embeddings();
+    if (are_embeddings_)
+      report_.notes.emplace_back(
+          "the columns share one unit, as embeddings do, so no learning means their cosine");
+    if (!scaling_ && (are_embeddings_ || rows.is_sparse())) {
       warn_of_zero_rows<S>(rows, control_, report_);
-      return Normalized<AnyMetric<S>>(Euclidean(text_weights(*rows.sparse(), report_)));
+    } else if (!scaling_ && favours_uniform_scaling(rows, supervision_, control_)) {
+      report_.notes.emplace_back(uniform_scaling_note);
+      scaling_ = Scaling::uniform;
     }
-    are_embeddings_ = !options.scaling && scaled.look_like_embeddings();
-    if (!are_embeddings_) return scaling_step(scaled, rows, !options.scaling, control_.seed);
-    report_.notes.emplace_back(
-        "the columns share one unit, as embeddings do, so no learning means their cosine");
-    warn_of_zero_rows<S>(rows, control_, report_);
-    return Euclidean<S>(rows.cols());  // Their lengths may matter, so each part decides.
+    return front_for(rows, report_);
+  }
+
+  /// The first step of the model, as learned from these rows.
+  AnyMetric<S> front_for(const Rows<S>& rows, Report& report) const {
+    if (are_embeddings_) return Euclidean<S>(rows.cols());  // Each part decides if lengths matter.
+    if (rows.is_sparse() && !scaling_)
+      return Normalized<AnyMetric<S>>(Euclidean(text_weights(*rows.sparse(), report)));
+    Report repeated;
+    const TrainingRows<S> scaled(rows, scaling_.value_or(Scaling::standardize), Workers(control_),
+                                 repeated);
+    return scaling_step(scaled, rows, !scaling_, control_.seed);
   }
 
   [[nodiscard]] std::vector<double> planned(double PartPlan::* weight) const {
@@ -149,32 +170,17 @@ class AutoFit {
     }
   }
 
-  [[nodiscard]] HoldOut<Supervision> hold_out() const {
-    const HoldOutPlan plan{std::llround(500 * effort_),
-                           std::llround(6000 * std::max(effort_, 0.25)), goal_};
-    if constexpr (has_votes) {
-      return {scaled_, supervision_, plan, control_.seed};
-    } else {
-      Report repeated;
-      return {scaled_, with_negatives(supervision_, scaled_.rows(), repeated), plan, control_.seed};
-    }
-  }
-
   void choose_and_fit() {
-    const HoldOut<Supervision> held_out = hold_out();
+    const Relations relations = find_relations(rows_, supervision_, Workers(control_));
+    rows_ = with_relations(rows_, relations);
+    scaled_ = with_relations(scaled_, relations);
+    const HoldOut<Supervision> held_out(
+        rows_, usable_ ? *usable_ : supervision_,
+        {std::llround(500 * effort_), std::llround(6000 * std::max(effort_, 0.25)), goal_},
+        quiet());
     stages_ = std::ssize(held_out.folds()) + (has_adapter() ? 3 : 2);
     fit_adapter_first();
-    for (const auto& fold : held_out.folds()) {
-      const Points<S> rows = scaled_.hold(fold.train);
-      const bool has_learned = try_fold(Rows<S>(rows), fold.supervision);
-      // Folds that can be judged must be the first ones.
-      if (!has_learned) break;
-      const Points<S> judged = scaled_.hold(fold.judged);
-      embeddings_.emplace_back();
-      for (const auto& [metric, weight] : parts_)
-        embeddings_.back().push_back(
-            embed_points(Joined<S>({{metric, weight}}), Rows(judged), Workers(quiet())));
-    }
+    for (const auto& fold : held_out.folds()) try_parts(fold);
     begin_stage("weighing the parts");
     if (embeddings_.empty()) {
       report_.notes.push_back(
@@ -190,14 +196,19 @@ class AutoFit {
     if (blend_.weights[0] < 1) parts_ = fit_parts(scaled_, supervision_, false);
   }
 
-  /// False if what is held out leaves nothing to learn from.
-  bool try_fold(const Rows<S>& rows, const Supervision& supervision) {
-    try {
-      parts_ = fit_parts(rows, supervision, true);
-      return true;
-    } catch (const DataError&) {
-      return false;
-    }
+  /// Learns all anew from one fold, an encoder and the scaling too, and embeds what judges it.
+  void try_parts(const typename HoldOut<Supervision>::Fold& fold) {
+    const Workers workers(quiet());
+    const Rows<S> seen = refit_on(rows_, fold.train);
+    const Rows<S> train = rows_at(seen, fold.train);
+    Report repeated;
+    const AnyMetric<S> front = front_for(train, repeated);
+    parts_ = fit_parts(held_or_streamed(front, train, workers), fold.supervision, true);
+    const Points<S> judged = embed_points(front, rows_at(seen, fold.judged), workers);
+    embeddings_.emplace_back();
+    for (const auto& [metric, weight] : parts_)
+      embeddings_.back().push_back(
+          embed_points(Joined<S>({{metric, weight}}), Rows(judged), workers));
   }
 
   /// A trial has all parts. Otherwise no learning stands in for those without weight. Throws
@@ -242,6 +253,7 @@ class AutoFit {
                         untrained.mean()};
     std::string tried;
     for (const PartPlan& plan : plans_) tried += concat(tried.empty() ? "" : ", ", plan.name);
+    report_.notes.push_back(held_out.description());
     report_.notes.push_back("tried: " + tried);
     if (blend_.weights[0] > tuned.weights[0] + 1e-9)
       report_.notes.push_back(
@@ -290,11 +302,14 @@ class AutoFit {
   }
 
   double effort_;
+  std::optional<Scaling> scaling_;
   Goal goal_;
   const Supervision& supervision_;
   const Control& control_;
   Report report_;
+  std::optional<Supervision> usable_;  // Of comparisons.
   bool are_embeddings_ = false;
+  Rows<S> rows_;
   AnyMetric<S> front_;
   Rows<S> scaled_;
   std::vector<PartPlan> plans_ = scaled_.is_sparse()

@@ -174,9 +174,9 @@ class PartFitter {
         regression_after(adapted, typical_rows<S>(rows_, control_.seed), Kernel::exponential(),
                          {.landmarks = std::min(2 * landmarks_, rows_.rows())}, control_);
     const EmbeddedRows mapped(adapted, rows_, {.threads = 1});
-    return Chain(
-        adapted,
-        AnyMetric<S>(fit_rkml<S>(regression, Rows<S>(mapped), supervision_, control_).metric));
+    return Chain(adapted, AnyMetric<S>(fit_rkml<S>(regression, related_as(Rows<S>(mapped), rows_),
+                                                   supervision_, control_)
+                                           .metric));
   }
 
   const KernelAdaptation<S>& adaptation() {

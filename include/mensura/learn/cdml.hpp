@@ -56,7 +56,7 @@ struct Cdml {
   std::optional<Index> batch_size{};
   /// A factor on every step size.
   double learning_rate = 1;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
   /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy labels.
   bool early_stopping = false;
 
@@ -95,6 +95,9 @@ inline std::vector<Cdml> cdml_candidates(const Cdml& base = {}) {
 }
 
 namespace detail {
+
+template <>
+inline constexpr bool holds_rows_out<Cdml> = true;
 
 template <OneOf<Labels, Pairs, Triplets> Supervision>
 void check_options(const Cdml& options, const Supervision& /*supervision*/) {

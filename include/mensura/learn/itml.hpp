@@ -27,7 +27,7 @@ struct Itml {
   Index steps = 100;
   /// It has converged when a sweep changes the dual variables by less than this share.
   double tolerance = 1e-3;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// A sweep costs pairs x inputs^2, on one thread. Throws OptionError or DataError.
   template <RowData X, OneOf<Labels, Pairs> Supervision>

@@ -17,7 +17,7 @@ struct Kissme {
   /// From 0 to 1: how far both covariances move towards the identity. Automatic:
   /// dimensions / (dimensions + samples).
   std::optional<double> shrinkage{};
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// Costs (rows + pairs) x inputs^2. Throws OptionError or DataError.
   template <RowData X, OneOf<Labels, Pairs> Supervision>

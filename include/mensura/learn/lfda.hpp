@@ -18,7 +18,7 @@ struct Lfda {
   /// From 0 to 1: how far the scatter within classes moves towards the identity. Automatic:
   /// dimensions / (dimensions + samples).
   std::optional<double> shrinkage{};
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
   /// A class with more rows than this is dealt at random into groups, and near class-mates are
   /// sought within each. Automatic: 8 million / rows, and at least 256, so that time grows with the
   /// rows.

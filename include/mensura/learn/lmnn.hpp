@@ -29,7 +29,7 @@ struct Lmnn {
   double learning_rate = 1;
   /// The length of a random vector added to each row in each step, as a share of the rows' own.
   double noise = 0;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
   /// Push only so many of a row's nearest impostors in each batch, so that a row deep inside
   /// another class weighs less. Empty pushes all, as the paper does.
   std::optional<Index> impostors{};
@@ -44,6 +44,9 @@ struct Lmnn {
 };
 
 namespace detail {
+
+template <>
+inline constexpr bool holds_rows_out<Lmnn> = true;
 
 struct TargetNeighbours {
   Matrix<Index> rows;  ///< Padded with -1 where a class is too small.

@@ -23,7 +23,7 @@ struct Lsml {
   Index steps = 200;
   /// It has converged when two steps each gain less than this share of all that was gained.
   double tolerance = 1e-2;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// A step costs quadruplets x inputs^2. Throws OptionError or DataError.
   template <RowData X, OneOf<Labels, Quadruplets> Supervision>

@@ -19,7 +19,7 @@ struct Mlkr {
   double learning_rate = 1;
   /// The length of a random vector added to each row in each step, as a share of the rows' own.
   double noise = 0;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
   /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy
   /// targets.
   bool early_stopping = false;
@@ -31,6 +31,9 @@ struct Mlkr {
 };
 
 namespace detail {
+
+template <>
+inline constexpr bool holds_rows_out<Mlkr> = true;
 
 template <Real S>
 Fitted<Mahalanobis<S>> train_mlkr(const Mlkr& options, const ShardedRows<S>& rows,

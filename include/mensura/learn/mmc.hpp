@@ -26,7 +26,7 @@ struct Mmc {
   Index steps = 200;
   /// It has converged when two steps each gain less than this share of all that was gained.
   double tolerance = 1e-3;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// A step costs pairs x inputs^2. Throws OptionError or DataError.
   template <RowData X, OneOf<Labels, Pairs> Supervision>

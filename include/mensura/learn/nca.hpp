@@ -28,7 +28,7 @@ struct Nca {
   double learning_rate = 1;
   /// The length of a random vector added to each row in each step, as a share of the rows' own.
   double noise = 0;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
   /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy labels.
   bool early_stopping = false;
 
@@ -39,6 +39,9 @@ struct Nca {
 };
 
 namespace detail {
+
+template <>
+inline constexpr bool holds_rows_out<Nca> = true;
 
 template <Real S>
 Fitted<Mahalanobis<S>> train_nca(const Nca& options, const ShardedRows<S>& rows,

@@ -21,7 +21,7 @@ struct Nystrom {
   std::optional<LandmarkChoice> landmark_choice{};
   /// Your own landmarks, as raw rows.
   std::optional<Matrix<double>> landmark_rows{};
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// Costs landmarks cubed. Throws OptionError or DataError.
   template <RowData X>

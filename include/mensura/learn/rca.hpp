@@ -14,7 +14,7 @@ struct Rca {
   /// From 0 to 1: how far the scatter within groups moves towards the identity. Automatic:
   /// dimensions / (dimensions + samples).
   std::optional<double> shrinkage{};
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// Costs rows x inputs^2. Throws OptionError or DataError.
   template <RowData X>

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include <mensura/learn/rkml_accumulator.hpp>
+#include <mensura/regress/held_out_ridge.hpp>
 #include <mensura/regress/landmarks.hpp>
 
 namespace mensura {
@@ -39,7 +40,7 @@ struct Rkml {
   /// Your own landmarks, as raw rows.
   std::optional<Matrix<double>> landmark_rows{};
   /// Histogram and custom kernels take the rows as given, whatever this says.
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// Costs rows x landmarks x (inputs + landmarks). Throws OptionError or DataError.
   template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
@@ -60,6 +61,9 @@ inline std::string_view to_string(Rkml::TagForm form) {
 }
 
 namespace detail {
+
+template <>
+inline constexpr bool holds_rows_out<Rkml> = true;
 
 inline void check_options(const Rkml& options) {
   check_at_least(options.rank, 1, "Rkml::rank");
@@ -107,7 +111,9 @@ double pilot_bandwidth(const Rkml& options, const ShardedRows<S>& rows, const Sc
   const double typical = typical_distance(options.kernel, rows, scaler, random);
   const std::vector<Index> own =
       rows.own_among(random.sample(shard.total, std::min<Index>(shard.total, 6000)));
-  const Points<S> sample = rows.hold(own);
+  const std::vector<Index> fold = rows_to_judge_by<S>(rows, targets, control.seed);
+  std::vector<Index> judges = own;
+  std::erase_if(judges, [&](Index row) { return !std::ranges::binary_search(fold, row); });
   const TargetCoder::Reader read_target = coder.read(targets, rows.rows());
   const Points<S> few =
       landmarks.select(random.sample(landmarks.rows(), std::min<Index>(landmarks.rows(), 600)));
@@ -124,12 +130,15 @@ double pilot_bandwidth(const Rkml& options, const ShardedRows<S>& rows, const Sc
     Report unused;
     const NystromBasis<S> basis({scaler, options.kernel.with_bandwidth(bandwidth), few}, {}, random,
                                 workers, unused);
-    RegressionSums sums(basis.size());
-    sums.widen(coder.columns());
-    accumulate(basis, Rows(sample), [&](Index row, TargetRow& out) { read_target(own[row], out); },
-               RowOrder::given, sums, {.threads = control.threads});
+    const auto sums_of = [&](const std::vector<Index>& some) {
+      return sums_of_some<S>(basis, rows, some, read_target, coder.columns(),
+                             {.threads = control.threads});
+    };
+    RegressionSums sums = sums_of(own);
     sums.sum_over(shard);
     notify(control, {"choosing the bandwidth", ++trials, reach + 2});
+    if (!judges.empty())
+      return {bandwidth, best_ridge_on(sums_of(judges), sums, coder.projection(), workers).score};
     return {bandwidth, RidgeSolver(sums, coder.projection(), workers).best_fit({}, false).score};
   };
   return minimise_on_log_grid(typical, 2, reach, attempt).bandwidth;
@@ -201,6 +210,20 @@ Fitted<KernelMetric<S>> expand_over_rows(const RkmlSetup<S>& setup, const Regres
           std::move(report)};
 }
 
+/// It does nothing unless the rows are known to be related.
+template <Real S>
+void choose_ridge_on_a_fold(RkmlSetup<S>& setup, const RegressionSums& sums, const Rows<S>& rows,
+                            RegressionTargets targets, const Control& control) {
+  const std::vector<Index> fold = rows_to_judge_by(rows, targets, control.seed);
+  if (fold.empty()) return;
+  const RegressionSums held_out =
+      sums_of_some(*setup.basis, rows, fold, setup.coder.read(targets, rows.rows()),
+                   setup.coder.columns(), control);
+  if (held_out.rows < static_cast<double>(fold.size())) throw Stopped();
+  setup.ridge = setup.report.chosen["ridge"] =
+      best_ridge_on(held_out, sums, setup.coder.projection(), Workers(control)).ridge;
+}
+
 template <Real S>
 Fitted<KernelMetric<S>> fit_rkml(const Rkml& options, const ShardedRows<S>& rows,
                                  RegressionTargets targets, const Control& control) {
@@ -209,6 +232,10 @@ Fitted<KernelMetric<S>> fit_rkml(const Rkml& options, const ShardedRows<S>& rows
   sums.sum_over(rows.shard());
   if (sums.rows < static_cast<double>(rows.shard().total))
     setup.report.stop_reason = StopReason::stopped;
+  if (!setup.ridge && setup.report.stop_reason != StopReason::stopped)
+    rows.shard().unless_stopped(
+        setup.report, [&] { choose_ridge_on_a_fold<S>(setup, sums, rows, targets, control); },
+        [] {});
   return solve_unless_stopped(setup, sums, rows.shard(), control, [&](const Workers& workers) {
     return options.method == Rkml::Method::literal ? expand_over_rows(setup, sums, rows, workers)
                                                    : solve_rkml(setup, sums, workers);

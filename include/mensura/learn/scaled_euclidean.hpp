@@ -8,7 +8,7 @@ namespace mensura {
 
 /// The baseline for every other learner: it learns the columns' scaling and nothing else.
 struct ScaledEuclidean {
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// Throws DataError if there are no rows, if all are equal, or at a NaN or an infinity. The
   /// report's rank counts the columns that vary.

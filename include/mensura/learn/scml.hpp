@@ -30,7 +30,7 @@ struct Scml {
   Index steps = 200;
   /// It has converged when two steps each gain less than this share of all that was gained.
   double tolerance = 1e-3;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// A step costs triplets x directions; from `Labels`, finding the triplets costs anchors x rows x
   /// inputs. Throws OptionError or DataError.

@@ -32,7 +32,7 @@ struct Sdml {
   Index steps = 100;
   /// It has converged when a sweep changes no entry of the inverse of M by more than this.
   double tolerance = 1e-4;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// It takes inputs^2 of memory, and a sweep inputs^3. Throws OptionError or DataError.
   template <RowData X, OneOf<Labels, Pairs> Supervision>

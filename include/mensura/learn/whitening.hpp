@@ -15,7 +15,7 @@ struct Whitening {
   bool whiten = true;
   /// From 0 to 1: how far each variance moves towards their mean before it is divided by.
   double shrinkage = 0;
-  Scaling scaling = Scaling::standardize;
+  Scaling scaling = Scaling::automatic;
 
   /// Costs rows x inputs x dimensions. Throws OptionError or DataError.
   template <RowData X>

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <mensura/data/provenance.hpp>
 #include <mensura/metric/embedding.hpp>
 
 namespace mensura {
@@ -83,15 +84,17 @@ EmbeddedRows(const M&, const X&, const Control& = {}) -> EmbeddedRows<M>;
 namespace detail {
 
 /// The embeddings of `rows`, which it borrows: in memory if they are sparse or take at most 128
-/// MiB, else computed as they are read.
+/// MiB, else computed as they are read. They keep the rows' provenance.
 template <EmbeddingMetric M, class S = typename M::Scalar>
-Rows<S> held_or_streamed(M metric, const Rows<S>& rows, const Workers& workers) {
-  if (stays_sparse(metric, rows) ||
-      rows.rows() * metric.output_dimension() * sizeof(S) <= Index{1} << 27)
-    return Rows<S>::owning(embed_points(metric, rows, workers.unstoppable()));
-  const auto streamed = std::make_shared<const EmbeddedRows<M>>(std::move(metric), Rows<S>(rows),
-                                                                Control{.threads = 1});
-  return Rows<S>(*streamed).keeping(streamed);
+Rows<S> held_or_streamed(const M& metric, const Rows<S>& all, const Workers& workers) {
+  return mapped_rows(all, [metric, workers](const Rows<S>& rows) {
+    if (stays_sparse(metric, rows) ||
+        rows.rows() * metric.output_dimension() * sizeof(S) <= Index{1} << 27)
+      return Rows<S>::owning(embed_points(metric, rows, workers.unstoppable()));
+    const auto streamed =
+        std::make_shared<const EmbeddedRows<M>>(M(metric), Rows<S>(rows), Control{.threads = 1});
+    return Rows<S>(*streamed).keeping(streamed);
+  });
 }
 
 }  // namespace detail

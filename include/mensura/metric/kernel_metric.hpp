@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <utility>
 
 #include <mensura/metric/landmark_kernel.hpp>
@@ -8,6 +9,9 @@ namespace mensura {
 
 /// The Euclidean distance between W k(x), where k(x) holds a row's kernel values with some
 /// landmarks. Embedding a row costs landmarks x (inputs + outputs).
+///
+/// Large weights cancel, and magnify the rounding of the kernel values. A model in float whose
+/// weights would do so works in double inside.
 template <Real S>
 class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
  public:
@@ -25,6 +29,12 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
     if (weights_.size() == 0) detail::fail<DataError>("weights: is empty");
     detail::check_columns(weights_.cols(), kernel_.size(), "weights");
     detail::check_finite(weights_, "weights");
+    if constexpr (std::same_as<S, float>) {
+      if (loses_digits())
+        wide_ = std::make_shared<const Wide>(Wide{
+            kernel_.widened(),
+            detail::Packed<double>(Matrix<double>(weights_.template cast<double>()).transpose())});
+    }
   }
 
   /// On the rows as given.
@@ -72,14 +82,49 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
  private:
   friend detail::BlockMapper;
 
+  struct Wide {
+    detail::LandmarkKernel<double> kernel;
+    detail::Packed<double> packed;
+  };
+
   static Kernel with_bandwidth(Kernel kernel) {
     if (kernel.has_bandwidth() && !kernel.bandwidth())
       detail::fail<OptionError>("the kernel of a model needs a bandwidth");
     return kernel;
   }
 
+  /// Whether rounding would pass a hundred-thousandth of the distances among some of the landmarks.
+  [[nodiscard]] bool loses_digits() const {
+    const Index count = std::min<Index>(kernel_.size(), 32);
+    Matrix<S> values(count, kernel_.size());
+    kernel_.scaled_values(kernel_.landmarks().middle_rows(0, count), values);
+    Matrix<S> points(count, output_dimension());
+    detail::multiply(values, packed_, points);
+    const Matrix<double> wide = points.template cast<double>();
+    const double spread = (wide.rowwise() - wide.row(0)).norm() / std::sqrt(count);
+    const double rounding =
+        detail::epsilon<S> * values.cwiseAbs().maxCoeff() * weights_.template cast<double>().norm();
+    return rounding > 1e-5 * spread;
+  }
+
+  template <OneOf<View<S>, detail::SparseBlock<S>> Block>
+  void map_in_double(const Block& rows, View<S> out, detail::Place place) const {
+    detail::Scratch<double> values(rows.rows(), kernel_.size());
+    if constexpr (std::same_as<Block, View<S>>) {
+      detail::Scratch<double> copy(rows.rows(), rows.cols());
+      *copy = rows.template cast<double>();
+      wide_->kernel.values(*copy, *values, place);
+    } else {
+      wide_->kernel.values(rows.template cast<double>(), *values, place);
+    }
+    detail::Scratch<double> points(out.rows(), out.cols());
+    detail::multiply(*values, wide_->packed, *points);
+    out = points->template cast<S>();
+  }
+
   template <OneOf<View<S>, detail::SparseBlock<S>> Block>
   void map_block(Block rows, View<S> out, detail::Place place) const {
+    if (wide_) return map_in_double(rows, out, place);
     detail::Scratch<S> values(rows.rows(), kernel_.size());
     kernel_.values(std::move(rows), *values, place);
     detail::multiply(*values, packed_, out);
@@ -88,6 +133,7 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
   detail::LandmarkKernel<S> kernel_;
   Matrix<S> weights_;
   detail::Packed<S> packed_;
+  std::shared_ptr<const Wide> wide_;  // Null unless it works in double.
 };
 
 }  // namespace mensura

@@ -63,6 +63,13 @@ class LandmarkKernel {
     dense_block_->values(rows, out, place);
   }
 
+  /// The same for rows in the coordinates of the landmarks.
+  void scaled_values(Points<S> rows, View<S> out) const {
+    if (sparse_block_ && rows.sparse)
+      sparse_block_->template values<S>(*rows.sparse, out, {"landmarks", 0});
+    if (dense_block_) dense_block_->values(rows.dense, out, {"landmarks", 0});
+  }
+
   void values(SparseBlock<S> rows, View<S> out, Place place) const {
     if (sparse_block_) {
       scale_nonzeros(scaler_, rows);
@@ -72,6 +79,13 @@ class LandmarkKernel {
       scaler_.apply(dense);
       if (dense_block_) dense_block_->values(dense, out.middleRows(block.first, block.size), from);
     });
+  }
+
+  /// The same kernel in double.
+  [[nodiscard]] LandmarkKernel<double> widened() const {
+    return {Scaler<double>(scaler_.centre().template cast<double>(),
+                           scaler_.scale().template cast<double>()),
+            kernel_, landmarks_.template cast<double>()};
   }
 
   /// The landmarks' values with one another, in double.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mensura/data/selected_rows.hpp>
+#include <mensura/data/provenance.hpp>
 #include <mensura/model/state.hpp>
 #include <mensura/search/expansion.hpp>
 #include <mensura/search/reranking.hpp>
@@ -20,8 +20,7 @@ Rows<S> batch_of(const Rows<S>& rows, Block block) {
   if (block.size == rows.rows()) return rows;
   std::vector<Index> indices(block.size);
   std::iota(indices.begin(), indices.end(), block.first);
-  const auto some = std::make_shared<const SelectedRows<S>>(rows, std::move(indices));
-  return Rows<S>(*some).keeping(some);
+  return rows_at(rows, indices);
 }
 
 template <Real S>
@@ -95,15 +94,18 @@ void search(const ModelState& state, NeighbourIndex<AnyMetric<S>> index,
       found(queries ? NearRow{first + i} : state.near_row(numbers[first + i], 0),
             near_rows(state, nearest, i));
   };
-  if (options.expand || options.rerank) {  // These start from the embeddings.
-    const Matrix<S> gallery = index.embeddings(numbers);
-    AnyMetric<S> after = Euclidean<S>(gallery.cols());
+  const auto embedded = [&](const Rows<S>& rows) {
+    return Rows<S>::owning(query_points(metric, rows, Workers(control)));
+  };
+  if (index.size() > 0 && (options.expand || options.rerank)) {  // These start from the embeddings.
+    const auto gallery =
+        Rows<S>::owning(IndexParts::store(index).points_at(first_indices(index.size())));
+    AnyMetric<S> after = Euclidean<S>(metric.output_dimension());
     if (options.expand) after = Expanded(after, gallery, {.count = *options.expand}, control);
     if (options.rerank) {  // It needs all queries at once.
-      Neighbours<S> all = queries
-                              ? Reranking{}.search(after, metric.embed_queries(*queries, control),
-                                                   gallery, options.k, control)
-                              : Reranking{}.search_self(after, gallery, options.k, control);
+      Neighbours<S> all =
+          queries ? Reranking{}.search(after, embedded(*queries), gallery, options.k, control)
+                  : Reranking{}.search_self(after, gallery, options.k, control);
       for (Index& id : values_of(all.ids)) id = numbers[id];
       deliver(all, 0);
       return;
@@ -124,7 +126,7 @@ void search(const ModelState& state, NeighbourIndex<AnyMetric<S>> index,
                                        options.k, control),
                      block.first);
     Rows<S> batch = batch_of(*queries, block);
-    if (options.expand) batch = Rows<S>::owning(metric.embed_queries(batch, control));
+    if (options.expand && index.size() > 0) batch = embedded(batch);
     deliver(index.search(batch, options.k, control), block.first);
   });
 }

@@ -5,14 +5,16 @@
 namespace mensura {
 namespace detail {
 
-/// Row i is in fold i mod 5, unless the classes repeat in step with that.
-inline std::vector<Split> folds_for(const Labels& labels, std::uint64_t seed) {
-  for (const std::vector<Index>& members : labels.rows_by_class()) {
-    const auto in_first_fold = [&](Index row) { return row % 5 == members.front() % 5; };
-    if (members.size() >= 8 && std::ranges::all_of(members, in_first_fold))
-      return stratified_folds(labels, 5, seed);
-  }
-  return interleaved_folds(labels.size());
+/// The standard deviation of the error in a new period, beyond the chance of which rows it has.
+/// Periods can differ so much that their mean error is far too little to promise.
+inline double drift_of(const CrossValidation& found, std::span<const Split> splits,
+                       bool are_labels) {
+  const auto periods = static_cast<double>(found.fold_errors.size());
+  const double of_one_row = are_labels ? found.error * (1 - found.error) : square(found.error) / 2;
+  double by_chance = 0;
+  for (const Split& split : splits.first(found.fold_errors.size()))
+    by_chance += of_one_row / static_cast<double>(split.test.size()) / periods;
+  return std::sqrt(std::max(square(found.spread) - by_chance, 0.0) * (1 + 1 / periods));
 }
 
 /// One run of `Model::compare`. It borrows its arguments.
@@ -34,7 +36,7 @@ struct Comparer {
     } else if (has_new_classes) {
       on_new_classes(*problem.supervision.get_if<Labels>());
     } else if (problem.has<Labels>()) {
-      by_vote(*problem.supervision.get_if<Labels>(), "straight,cdml");
+      by_vote(*problem.supervision.get_if<Labels>(), "straight,cdml,auto");
     } else if (problem.has<Targets>()) {
       by_vote(*problem.supervision.get_if<Targets>(), "mlkr,auto");
     } else {
@@ -54,8 +56,7 @@ struct Comparer {
     std::vector<Learner> all;
     for (const std::string& name : names) all.push_back(learners.make(name));
     if (!learners.unused().empty())
-      report.warnings.push_back(
-          {Warning::Kind::unknown_name, 1, "none of the methods has " + learners.unused()});
+      fail<OptionError>("none of the methods has ", learners.unused());
     return all;
   }
 
@@ -67,45 +68,61 @@ struct Comparer {
     }
   }
 
+  /// Each fold learns the encoder's scales and categories anew.
+  Rows<S> encoded_table() {
+    DataFrame table = problem.table();
+    const TableEncoder encoder = problem.fit_encoder(table, report);
+    return problem.encoded<S>(encoder, std::move(table), control);
+  }
+
   template <OneOf<Labels, Targets> T>
   void by_vote(const T& supervision, std::string_view usual) {
     const std::vector<Learner> all = candidates(usual, true);
     const auto is_encoded = [&](const Learner& each) { return problem.is_encoded_for(each); };
-    // The encoder of all rows only finds copies, and what the user should know. No fold uses it.
-    DataFrame table;
-    std::optional<TableEncoder> encoder;
-    if (std::ranges::any_of(all, is_encoded))
-      encoder = problem.fit_encoder(table = problem.table(), report);
     const bool encodes_all =
-        encoder && (problem.needs_encoder() || problem.input.has_text_or_gaps() ||
-                    (learners.has_only_float() && problem.input.needs_double()));
-    const Rows<S> rows =
-        encodes_all ? Rows<S>::owning(encoder->encode<S>(table, control)) : problem.numbers<S>();
+        problem.needs_encoder() || (std::ranges::any_of(all, is_encoded) &&
+                                    (problem.input.has_text_or_gaps() ||
+                                     (learners.has_only_float() && problem.input.needs_double())));
+    std::optional<Rows<S>> encoded;
+    if (std::ranges::any_of(all, is_encoded)) encoded = encoded_table();
+    const Rows<S> plain = encodes_all ? *encoded : problem.numbers<S>();
+    const Relations relations = find_relations(plain, supervision, Workers(control));
+    std::vector<Split> splits =
+        Splitter{}.split(with_relations(plain, relations), supervision, control);
+    std::erase_if(splits,
+                  [&](const Split& split) { return !can_teach(supervision.select(split.train)); });
+    if (splits.empty())
+      fail<DataError>("every fold would leave only one class or value to learn from; ",
+                      relations.description());
 
-    std::vector<Split> splits;
-    if constexpr (std::same_as<T, Labels>) {
-      splits = keep_copies_together(folds_for(supervision, control.seed), rows, supervision);
-      report.classes = supervision.class_count();
-    } else {
-      splits = keep_copies_together(interleaved_folds(rows.rows()), rows);
-    }
+    if constexpr (std::same_as<T, Labels>) report.classes = supervision.class_count();
     report.measure = std::same_as<T, Labels> ? "error" : "rmse";
-    report.features = encodes_all ? table.cols() : rows.cols();
-    // One fold of a larger table has test rows enough, and five would take long.
-    splits.resize(report.folds =
-                      how.folds.value_or(rows.rows() <= 2500 && report.features <= 100 ? 5 : 1));
+    report.features = encodes_all ? std::ssize(report.columns) : plain.cols();
+    report.notes.push_back(relations.description());
+    if (relations.has_time())
+      report.notes.emplace_back(
+          "periods differ, so the score is that of a bad one: their mean plus one standard "
+          "deviation");
+    // One fold of a larger table has test rows enough, and five would take long. But groups and
+    // periods differ far more than rows do.
+    const bool are_related = !relations.groups.empty() || !relations.order.empty();
+    const bool is_small = plain.rows() <= 2500 && report.features <= 100;
+    report.folds =
+        std::min(how.folds.value_or(are_related || is_small ? 5 : 1), std::ssize(splits));
+    splits.resize(report.folds);
 
     for (const Learner& each : all) {
-      const CrossValidation found =
-          encodes_all || is_encoded(each)
-              ? cross_validate<S>(problem.suited(each, true), table, supervision, splits, how.vote,
-                                  problem.encoder_options(), control)
-              : cross_validate(problem.suited(each, false), rows, supervision, splits, how.vote,
-                               control);
+      const bool takes_encoded = encodes_all || is_encoded(each);
+      const CrossValidation found = cross_validate(
+          each.suited(takes_encoded), with_relations(takes_encoded ? *encoded : plain, relations),
+          supervision, splits, how.vote, control);
+      const double drift =
+          relations.has_time() ? drift_of(found, splits, std::same_as<T, Labels>) : 0;
       report.methods.push_back(
-          {each.name, found.error,
+          {each.name,
+           std::same_as<T, Labels> ? std::min(found.error + drift, 1.0) : found.error + drift,
            found.fold_errors.size() > 1 ? std::optional(found.spread) : std::nullopt,
-           found.fit_seconds});
+           found.fit_seconds, relations.has_time() ? std::optional(found.error) : std::nullopt});
       keep(found.warnings, {Warning::Kind::doubtful_labels, Warning::Kind::rounding_noise,
                             Warning::Kind::embeddings});
       if (each.name == "auto" && !how.vote)
@@ -122,11 +139,11 @@ struct Comparer {
     for (const Learner& each :
          candidates(problem.input.is_sparse() ? "auto,cdml" : "adapter,cdml", false)) {
       const auto [scores, cosine, gain, seconds, warnings] =
-          validate(problem.suited(each, is_encoded), splits);
+          validate(each.suited(is_encoded), splits);
       if (report.methods.empty())
-        report.methods.push_back({"cosine", gain.baseline, {}, {}, cosine.precision_at_1});
+        report.methods.push_back({"cosine", gain.baseline, {}, {}, {}, cosine.precision_at_1});
       report.methods.push_back(
-          {each.name, gain.learned, {}, seconds, scores.precision_at_1, gain.low, gain.high});
+          {each.name, gain.learned, {}, seconds, {}, scores.precision_at_1, gain.low, gain.high});
       keep(warnings, {Warning::Kind::zero_rows});
     }
   }
@@ -137,13 +154,10 @@ struct Comparer {
     if (report.classes < 4)
       fail<DataError>("new classes need at least 4 to hold some out; there are ", report.classes);
     const bool is_encoded = problem.needs_encoder();
-    by_retrieval(class_folds(labels, std::clamp<Index>(report.classes / 5, 2, 5), control.seed),
-                 is_encoded, [&](const Learner& each, const std::vector<Split>& splits) {
-                   return is_encoded
-                              ? cross_validate_retrieval<S>(each, problem.table(), labels, splits,
-                                                            problem.encoder_options(), control)
-                              : cross_validate_retrieval(each, problem.numbers<S>(), labels, splits,
-                                                         control);
+    const Rows<S> rows = is_encoded ? encoded_table() : problem.numbers<S>();
+    by_retrieval(folds_of_classes(problem.relations(), labels, control.seed).splits(), is_encoded,
+                 [&](const Learner& each, const std::vector<Split>& splits) {
+                   return cross_validate_retrieval(each, rows, labels, splits, control);
                  });
   }
 
@@ -155,9 +169,9 @@ struct Comparer {
       for (Input* const side : {&problem.input, &*problem.queries})
         side->match(problem.input.metadata(encoder), encoder.output_dimension());
     }
-    const Rows<S> queries = problem.queries->rows<S>();
+    const Rows<S> queries = problem.query_rows<S>();
     const Rows<S> documents = problem.input.rows<S>();
-    by_retrieval(match_folds(matches, 5, control.seed), is_encoded,
+    by_retrieval(match_folds(matches, 5, control.seed, problem.relations()), is_encoded,
                  [&](const Learner& each, const std::vector<Split>& splits) {
                    return cross_validate_retrieval(each, queries, documents, matches, splits,
                                                    control);

@@ -5,10 +5,11 @@
 namespace mensura {
 namespace detail {
 
-/// When tuning, "cdml" stands for its ready list of settings, and no learning comes last.
+/// When tuning, "cdml" is the usual method and stands for its ready list of settings, and no
+/// learning comes last.
 inline std::vector<Learner> learners_to_fit(Learners& learners, bool tune) {
   std::vector<Learner> all;
-  const std::vector<std::string> names = learners.names("auto");
+  const std::vector<std::string> names = learners.names(tune ? "cdml" : learners.usual_method());
   for (const std::string& name : names) {
     const Learner learner = learners.make(name);
     if (!tune || name != "cdml") {
@@ -18,7 +19,7 @@ inline std::vector<Learner> learners_to_fit(Learners& learners, bool tune) {
     for (const Cdml& each : cdml_candidates(std::get<Cdml>(learner.options))) {
       all.push_back({concat("cdml --degree ", each.degree.value_or(2), " --noise ", each.noise,
                             each.dropout ? concat(" --dropout ", *each.dropout) : ""),
-                     each, learner.method});
+                     each, learner.method, learner.is_scaling_given});
     }
   }
   if (!learners.unused().empty()) fail<OptionError>("the method does not have ", learners.unused());
@@ -43,22 +44,6 @@ inline std::optional<TableEncoder> inherited_encoder(const Learners& learners,
   return start->metadata.encoder;
 }
 
-/// `table` is null unless the rows are encoded by an encoder that is learned from it.
-template <Real S>
-Choice<AnyMetric<S>, CrossValidation> choose(const std::vector<Learner>& candidates,
-                                             const Problem& problem, const Rows<S>& rows,
-                                             const DataFrame* table, const Control& control) {
-  if (!problem.has<Labels>()) fail<OptionError>("the tune option needs labels");
-  const EncoderOptions options = problem.encoder_options();
-  const auto rows_for = [&](const Split& split) -> FoldRows<Rows<S>> {
-    if (table == nullptr) return plain_folds<Learner, Labels>(rows)(split);
-    auto [train, test] = encoded_folds<S>(*table, options)(split);
-    return {Rows<S>::owning(std::move(train)), Rows<S>::owning(std::move(test))};
-  };
-  return choose_on_folds(candidates, rows, rows_for, *problem.supervision.get_if<Labels>(), {},
-                         control);
-}
-
 /// The model without its known rows. Unless an `encoder` is given, one is learned if `is_encoded`.
 template <Real S>
 FittedModel fit_problem(Problem& problem, const std::vector<Learner>& candidates,
@@ -74,16 +59,17 @@ FittedModel fit_problem(Problem& problem, const std::vector<Learner>& candidates
     table.reset();
   }
   const Rows<S> rows =
-      table ? Rows<S>::owning(encoder->encode<S>(*table, {.threads = control.threads}))
-            : problem.numbers<S>();
+      table ? problem.encoded<S>(*encoder, std::move(*table), control) : problem.numbers<S>();
 
   std::size_t best = 0;
   auto [metric, learned] = [&]() -> Fitted<AnyMetric<S>> {
     if (problem.queries && !options.tune)
-      return candidates[0].fit(problem.queries->rows<S>(), rows,
+      return candidates[0].fit(problem.query_rows<S>(), rows,
                                *problem.supervision.get_if<Matches>(), control);
     if (!options.tune) return candidates[0].fit(rows, problem.supervision, control);
-    auto choice = choose(candidates, problem, rows, table ? &*table : nullptr, control);
+    if (!problem.has<Labels>()) fail<OptionError>("the tune option needs labels");
+    auto choice =
+        choose_learner(candidates, rows, *problem.supervision.get_if<Labels>(), {}, control);
     report.measure = "error";
     for (const CrossValidation& trial : choice.trials)
       report.methods.push_back(
@@ -95,9 +81,8 @@ FittedModel fit_problem(Problem& problem, const std::vector<Learner>& candidates
   static_cast<Report&>(report) = std::move(learned);
   if (encoder) report.columns = encoder->columns();
 
-  Metadata metadata = problem.input.metadata(encoder);
+  Metadata metadata = problem.metadata(encoder);
   metadata.notes["method"] = candidates[best].name;
-  if (options.target) metadata.notes[Metadata::target_note] = *options.target;
   metadata.vote = report.vote;
   return {Model(metric, metadata), std::move(report)};
 }
@@ -115,7 +100,7 @@ MENSURA_FUNC FittedModel Model::fit(const Data& data, const FitOptions& options,
   const std::optional<TableEncoder> encoder =
       detail::inherited_encoder(learners, problem, options, is_encoded);
   is_encoded = is_encoded || encoder;
-  for (detail::Learner& each : candidates) each = problem.suited(each, is_encoded);
+  for (detail::Learner& each : candidates) each = each.suited(is_encoded);
 
   const auto fit =
       problem.is_in_double(is_encoded) ? detail::fit_problem<double> : detail::fit_problem<float>;

@@ -34,11 +34,7 @@ Rows<S> in_precision(const Rows<From>& rows) {
   if constexpr (std::same_as<S, From>) {
     return rows;
   } else if (const SparseBlock<From>* const sparse = rows.sparse()) {
-    SparseBlock<S> block(rows.cols());
-    for (Index i = 0; i < rows.rows(); ++i) {
-      for (const auto [column, value] : sparse->row(i)) block.add(column, static_cast<S>(value));
-      block.end_row();
-    }
+    SparseBlock<S> block = sparse->template cast<S>();
     block.check_finite(rows.name());
     return Rows<S>::owning(std::move(block));
   } else {
@@ -53,15 +49,17 @@ class Input {
   /// Throws FileError or DataError if there is no column for a name.
   explicit Input(const Data& data, const std::optional<std::string>& label = {},
                  const std::optional<std::string>& id = {},
-                 const std::vector<std::string>& ignore = {})
+                 const std::vector<std::string>& ignore = {},
+                 const std::vector<std::string>& unlabelled = {})
       : data_(data) {
     if (data.file_in_place_ != nullptr) {
       file_ = {std::shared_ptr<void>(), data.file_in_place_};
     } else if (data.file_) {
       file_ = std::make_shared<DataFile>(*data.file_);
     } else if (!data.frame_ && !data.floats_ && !data.doubles_) {
-      file_ = std::make_shared<DataFile>(data.path_,
-                                         CsvOptions{.label = label, .ignore = ignore, .id = id});
+      file_ = std::make_shared<DataFile>(
+          data.path_,
+          CsvOptions{.label = label, .ignore = ignore, .id = id, .unlabelled = unlabelled});
     }
     set_roles(label, id, ignore);
   }
@@ -146,6 +144,41 @@ class Input {
     return has_names() || roles().format == FileFormat::csv || roles().format == FileFormat::arff;
   }
 
+  /// Whether later rows can be matched to these by the names of their columns.
+  [[nodiscard]] bool has_header() const {
+    return has_names() || (is_raw_table() && roles().header == true);
+  }
+
+  /// Those that have no other role. An array has none.
+  [[nodiscard]] std::vector<std::string> inputs() const {
+    if (!matched_.empty() || (!file_ && !data_.frame_)) return matched_;
+    std::vector<std::string> columns = file_ ? file_->columns() : data_.frame_->names();
+    std::erase_if(columns, [&](const std::string& column) {
+      return column == roles().label || column == roles().id ||
+             std::ranges::count(roles().ignore, column) > 0;
+    });
+    return columns;
+  }
+
+  /// These columns, whatever their roles, in these ascending rows. Throws FileError or DataError if
+  /// one is not there.
+  [[nodiscard]] DataFrame cells(const std::vector<std::string>& columns,
+                                std::span<const Index> rows) const {
+    if (columns.empty()) return {};
+    if (file_) return file_->frame(columns, rows);
+    for (const std::string& column : columns) static_cast<void>(required(column));
+    return data_.frame_->with_columns(columns).select(rows);
+  }
+
+  /// Up to so many of the first rows, and fewer if they are wide, as numbers or NaN.
+  [[nodiscard]] Matrix<double> first_rows(Index most) const {
+    const Rows<double> all = file_ ? file_->rows<double>(1).held() : rows<double>();
+    const Index count = std::min({size(), most, (Index{1} << 22) / (all.cols() + 1) + 2});
+    return (file_ ? file_->rows<double>(count).held() : all)
+        .with_gaps()
+        .gather(first_indices(count));
+  }
+
   [[nodiscard]] bool is_array() const { return file_ ? !file_->is_table() : !has_names(); }
 
   [[nodiscard]] bool is_sparse() const {
@@ -169,12 +202,8 @@ class Input {
 
   /// Whether float would blur some column of the first rows, or fail to hold it.
   [[nodiscard]] bool needs_double() const try {
-    constexpr Index most_rows = 4096;
-    const Rows<double> all = file_ ? file_->rows<double>(1).held() : rows<double>();
-    const Index count = std::min({size(), most_rows, (Index{1} << 22) / (all.cols() + 1) + 2});
-    const Matrix<double> first =
-        (file_ ? file_->rows<double>(count).held() : all).with_gaps().gather(first_indices(count));
-    for (Index j = 0; j < first.cols() && count > 0; ++j) {
+    const Matrix<double> first = first_rows(4096);
+    for (Index j = 0; j < first.cols() && first.rows() > 0; ++j) {
       const double greatest = first.col(j).maxCoeff();
       const double least = first.col(j).minCoeff();
       const double extent = std::max(greatest, -least);
@@ -268,17 +297,6 @@ class Input {
       fail<OptionError>(name(), ": has no column of ", what,
                         "; name one, or give the supervision option");
     return *roles_.label;
-  }
-
-  /// Of a frame.
-  [[nodiscard]] std::vector<std::string> inputs() const {
-    if (!data_.frame_ || !matched_.empty()) return matched_;
-    std::vector<std::string> columns = data_.frame_->names();
-    std::erase_if(columns, [&](const std::string& column) {
-      return column == roles_.label || column == roles_.id ||
-             std::ranges::count(roles_.ignore, column) > 0;
-    });
-    return columns;
   }
 
   [[nodiscard]] Labels texts(const std::string& column) const {

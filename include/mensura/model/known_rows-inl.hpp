@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mensura/model/state.hpp>
+#include <mensura/table/column_roles.hpp>
 
 // The members of `Model` that make, change, describe and store it.
 
@@ -72,12 +73,28 @@ inline std::pair<std::vector<Index>, Supervision> rows_to_add(Input& input,
     return each != nullptr;
   };
   if (const auto* const labels = given.get_if<Labels>(); has(labels)) {
-    const Labels spelled = known.labels ? labels->spelled_as(*known.labels) : *labels;
+    const Labels classes =
+        without_classes(*labels, known.metadata.lines_of(Metadata::unlabelled_note));
+    const Labels spelled = known.labels ? classes.spelled_as(*known.labels) : classes;
     given = spelled.select(kept = spelled.rows_except(options.junk));
   } else if (given.has_value() && !has(given.get_if<Targets>()) && !has(given.get_if<Tags>())) {
     fail<OptionError>("the supervision of known rows must be labels, targets or tags");
   }
   return {std::move(kept), std::move(given)};
+}
+
+/// Those of the `rows` of `input`, by the columns that had these roles in training.
+inline Relations relations_in(const Input& input, const std::vector<Index>& rows,
+                              const Metadata& metadata) {
+  const auto column = [&](const char* note) -> std::optional<ColumnProfile> {
+    const std::optional<std::string> name = metadata.note(note);
+    if (!name || rows.empty() || !input.has(*name)) return std::nullopt;
+    return ColumnProfile(input.cells({*name}, rows), *name, {});
+  };
+  Relations relations;
+  if (const auto groups = column(Metadata::group_note)) relations.groups = groups->groups();
+  if (const auto times = column(Metadata::time_note)) relations.set_times(times->values());
+  return relations;
 }
 
 /// Integers stay integers in a file, unless a text has joined them.
@@ -185,7 +202,8 @@ MENSURA_FUNC Index Model::add(const Data& rows, const AddOptions& options, const
   const Metadata& metadata = contents().metadata;
   if (options.label && options.target)
     detail::fail<OptionError>("the label option and the target option exclude each other");
-  detail::Input input(rows, options.target ? options.target : options.label, options.id);
+  detail::Input input(rows, options.target ? options.target : options.label, options.id, {},
+                      metadata.lines_of(Metadata::unlabelled_note));
   if (const auto id = metadata.note(Metadata::id_note);
       id && !options.ids && !input.roles().id && input.has(*id))
     input.set_roles({}, id);
@@ -208,6 +226,8 @@ MENSURA_FUNC Index Model::add(const Data& rows, const AddOptions& options, const
           const T* const more = added.second.get_if<T>();
           if (all || more != nullptr) all = detail::appended(all, size(), more, std::ssize(kept));
         };
+        known.relations =
+            size() == 0 ? detail::relations_in(input, kept, metadata) : detail::Relations{};
         append(known.labels);
         append(known.targets);
         append(known.tags);
@@ -238,6 +258,7 @@ MENSURA_FUNC void Model::remove(const std::vector<std::string>& ids) {
   for (const Index position : positions) rows.push_back(state_->numbers().all()[position]);
   *this = Model(detail::changed(*state_, {}, [&](auto& known, detail::ModelState& state) {
     known.index.remove(rows);
+    known.relations = known.relations.select(kept);
     if (known.labels) known.labels = known.labels->select(kept);
     if (known.targets) known.targets = known.targets->select(kept);
     if (known.tags) known.tags = known.tags->select(kept);
@@ -272,7 +293,10 @@ MENSURA_FUNC double Model::calibrate_threshold(double kept, const std::optional<
       [&]<Real S>(const detail::KnownRows<S>& known) {
         if (!known.of_classes) detail::fail<DataError>("a threshold needs known rows with classes");
         KnnClassifier classifier = *known.of_classes;
-        if (!held_out) return classifier.calibrate_threshold(kept, control);
+        if (!held_out)
+          return classifier.calibrate_threshold(
+              kept, control,
+              known.relations.select(known.labels.value_or(Labels()).rows_except({""})));
         return classifier.calibrate_threshold(detail::input_for(*this, *held_out).rows<S>(), kept,
                                               control);
       },

@@ -101,17 +101,20 @@ struct Learner {
   std::string name;
   LearnerOptions options;
   const Method* method;
+  bool is_scaling_given = false;
 
   [[nodiscard]] bool is_unsupervised() const {
     return std::visit([]<class L>(const L&) { return Unsupervised<L>; }, options);
   }
 
-  /// Set up for columns that share a unit, which standardising would spoil.
-  [[nodiscard]] Learner for_shared_unit() const {
+  /// Set up for the rows. If their columns share a unit, as encoded ones do, standardising would
+  /// spoil it.
+  [[nodiscard]] Learner suited(bool share_a_unit) const {
+    if (!share_a_unit) return *this;
     return {name,
             std::visit([](const auto& each) -> LearnerOptions { return for_encoded_rows(each); },
                        options),
-            method};
+            method, true};
   }
 
   template <RowData X, class S = typename X::Scalar>
@@ -143,15 +146,37 @@ struct Learner {
   }
 };
 
+template <>
+inline constexpr bool holds_rows_out<Learner> = true;
+
+/// Whether `learner` would standardise rows that do better without, as `Auto` finds out by itself.
+template <Real S>
+bool needs_uniform_scaling(const Learner& learner, const Rows<S>& rows,
+                           const Supervision& supervision, const Control& control) {
+  const auto standardises = []<class L>(const L& each) {
+    if constexpr (requires { each.kernel; }) {
+      if (each.kernel.is_for_histograms()) return false;
+    }
+    return !Unsupervised<L> && !OneOf<L, Auto, Adapter>;
+  };
+  return !learner.is_scaling_given && std::visit(standardises, learner.options) &&
+         visit_supervision(
+             [&](const auto& given) { return favours_uniform_scaling(rows, given, control); },
+             supervision);
+}
+
 template <Real S>
 Fitted<AnyMetric<S>> fit_learner(const Learner& learner, const Rows<S>& rows,
                                  const Rows<S>* queries, const Supervision& supervision,
                                  const Control& control) {
-  return std::visit(
+  const bool is_uniform = needs_uniform_scaling(learner, rows, supervision, control);
+  Fitted<AnyMetric<S>> fitted = std::visit(
       [&](const auto& each) {
         return fit_one(each, learner.name, rows, queries, supervision, control);
       },
-      learner.options);
+      learner.suited(is_uniform).options);
+  if (is_uniform) fitted.report.notes.emplace_back(uniform_scaling_note);
+  return fitted;
 }
 
 MENSURA_COMPILED(fit_learner);

@@ -16,20 +16,22 @@ class Matches;
 class Tags;
 class Targets;
 
-/// What is known of rows, apart from their table. By default it is nothing.
+/// What is known of rows, apart from their table. By default it is nothing. Copies share it.
 class Supervision {
  public:
   Supervision() = default;
 
   template <OneOf<Labels, Targets, Tags, Pairs, Triplets, Quadruplets, Matches> T>
-  Supervision(T given) : held_(std::move(given)) {}  // NOLINT(*-explicit-*)
+  Supervision(T given)
+      : held_(std::make_shared<const T>(std::move(given))) {}  // NOLINT(*-explicit-*)
 
   [[nodiscard]] bool has_value() const { return held_.has_value(); }
 
   /// Null unless it is a `T`.
   template <class T>
   [[nodiscard]] const T* get_if() const {
-    return std::any_cast<T>(&held_);
+    const auto* const held = std::any_cast<std::shared_ptr<const T>>(&held_);
+    return held != nullptr ? held->get() : nullptr;
   }
 
  private:
@@ -100,6 +102,17 @@ struct FitOptions {
   std::optional<std::string> id{};
   /// Other columns that are no inputs.
   std::vector<std::string> ignore{};
+  /// The column that says whom a row is about, such as a patient. Rows with one value stay on one
+  /// side of every hold-out, and it is no input. With queries, it is theirs. Automatic: an id that
+  /// repeats, and all but fixes the label.
+  std::optional<std::string> groups{};
+  /// The same for rows without such a column: a name for each.
+  std::vector<std::string> group_of_row{};
+  /// The column that says when a row was taken. The latest rows are held out. Automatic: a date or
+  /// a time by which the rows are in order.
+  std::optional<std::string> time{};
+  /// Labels that stand for no class, such as "-1". The model remembers them.
+  std::vector<std::string> unlabelled{};
   /// In place of a column. A row with an empty label is not learned from.
   Supervision supervision{};
   /// The rows that `Matches` call queries. Without matches, query i matches document i.
@@ -114,7 +127,8 @@ struct FitOptions {
 };
 
 struct CompareOptions {
-  /// How many of the five folds are tested. Automatic: one for a large table, else all.
+  /// How many of the five folds are tested. Automatic: one for a large table of unrelated rows,
+  /// else all.
   std::optional<Index> folds{};
   /// For all methods alike. Automatic: the one that each fit finds, else a majority of 5.
   std::optional<Vote> vote{};

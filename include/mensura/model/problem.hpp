@@ -1,25 +1,24 @@
 #pragma once
 
-#include <mensura/data/selected_rows.hpp>
 #include <mensura/model.hpp>
-#include <mensura/model/input.hpp>
+#include <mensura/model/roles.hpp>
 #include <mensura/model/settings.hpp>
 
 namespace mensura::detail {
 
 /// What `fit` and `compare` learn from, and the choices that they share: where the supervision
-/// comes from, whether the rows are encoded, and in which precision. It borrows its arguments.
+/// comes from, which rows are related, whether they are encoded, and in which precision. It borrows
+/// its arguments.
 class Problem {
  public:
   Input input;
   std::optional<Input> queries;
-  std::vector<Index> rows;  ///< Those of `input` that the supervision is about.
   Supervision supervision;
 
   /// Unless it `needs_labels`, all rows are taken, and no column is guessed to hold labels.
   Problem(const Data& data, const FitOptions& options, const Learners& learners, bool needs_labels)
-      : input(data, options.target ? options.target : options.label, options.id, options.ignore),
-        rows(first_indices(input.size())),
+      : input(data, options.target ? options.target : options.label, options.id, options.ignore,
+              options.unlabelled),
         supervision(options.supervision),
         options_(options),
         learners_(learners) {
@@ -29,22 +28,32 @@ class Problem {
     if (options.queries ? is_given && !has<Matches>() : has<Matches>())
       fail<OptionError>("the queries option goes with Matches, and with no other supervision");
     if (options.queries) {
-      const Metadata documents = input.metadata({});
       queries.emplace(*options.queries);
-      if (!documents.columns.empty()) queries->match(documents, std::ssize(documents.columns));
       if (!is_given) supervision = Matches::one_to_one(queries->size(), input.size());
     } else if (options.target) {
-      std::tie(rows, supervision) = input.targets();
+      std::tie(some_rows_, supervision) = input.targets();
     } else if (needs_labels && !is_given) {
       input.expect_labels();
       supervision = input.labels();
     }
-    if (const auto* const labels = supervision.get_if<Labels>()) {
-      check_one_per_row(labels->size(), input.size(), "labels");
-      if (needs_labels) supervision = labels->select(rows = labels->rows_except({""}));
-      if (rows.empty()) fail<DataError>(input.name(), ": no row has a label");
+    if (const auto* const given = supervision.get_if<Labels>()) {
+      check_one_per_row(given->size(), input.size(), "labels");
+      if (needs_labels && (given->find("") || !options.unlabelled.empty())) {
+        const Labels labels = without_classes(*given, options.unlabelled);
+        supervision = labels.select(some_rows_.emplace(labels.rows_except({""})));
+      }
+      if (size() == 0) fail<DataError>(input.name(), ": no row has a label");
     }
+    if (const auto* const targets = supervision.get_if<Targets>())
+      check_one_per_row(targets->size(), size(), "targets");
+    if (const auto* const tags = supervision.get_if<Tags>())
+      check_one_per_row(tags->size(), input.size(), "tags");
+    found_ = RoleFinder(input, some_rows_, supervision, options).all();
+    if (queries) take_queries(*queries);
   }
+
+  /// The count of the rows that are learned from.
+  [[nodiscard]] Index size() const { return some_rows_ ? std::ssize(*some_rows_) : input.size(); }
 
   template <class T>
   [[nodiscard]] bool has() const {
@@ -53,7 +62,8 @@ class Problem {
 
   /// Whether the rows are of no use without an encoder, or the caller asked for one.
   [[nodiscard]] bool needs_encoder() const {
-    return options_.encoder || (!input.is_array() && input.has_text_or_gaps()) ||
+    return options_.encoder || !found_.types.empty() ||
+           (!input.is_array() && input.has_text_or_gaps()) ||
            (queries && !queries->is_array() && queries->has_text_or_gaps());
   }
 
@@ -63,17 +73,13 @@ class Problem {
     if ((learner.name != "auto" && learner.name != "adaptive-rkml") || input.is_sparse())
       return false;
     if (input.is_array() && !queries && input.has_text_or_gaps()) return true;
-    if (input.is_raw_table() && !queries && !learners_.has("scaling") &&
-        !(learner.name == "auto" && looks_like_embeddings(input.rows<double>())))
-      return true;
+    if (input.is_raw_table() && !queries && !learners_.has("scaling")) {
+      // `Auto` decides by itself how to scale columns that may share a unit.
+      const Rows<double> all = input.rows<double>();
+      if (learner.name != "auto" || !(looks_like_embeddings(all) || may_share_a_unit(all)))
+        return true;
+    }
     return learners_.has_only_float() && input.needs_double();
-  }
-
-  /// Encoded columns share a unit, and so do counts and TF-IDF, which `Auto` finds out by itself.
-  [[nodiscard]] Learner suited(const Learner& learner, bool is_encoded) const {
-    const bool are_counts =
-        input.is_sparse() && !learners_.has("scaling") && learner.name != "auto";
-    return is_encoded || are_counts ? learner.for_shared_unit() : learner;
   }
 
   /// Encoded rows suit float.
@@ -83,12 +89,18 @@ class Problem {
   }
 
   [[nodiscard]] EncoderOptions encoder_options() const {
-    return options_.encoder.value_or(EncoderOptions{});
+    EncoderOptions options = options_.encoder.value_or(EncoderOptions{});
+    std::erase_if(options.types, [&](const auto& entry) {
+      return input.has(entry.first) && std::ranges::count(input.inputs(), entry.first) == 0;
+    });
+    options.types.insert(found_.types.begin(), found_.types.end());
+    return options;
   }
 
-  /// The cells of `rows`, and below them any queries, whose categories count as much.
+  /// The cells of the rows, and below them any queries, whose categories count as much.
   [[nodiscard]] DataFrame table() const {
-    DataFrame cells = input.frame().select(rows);
+    DataFrame cells = input.frame();
+    if (some_rows_) cells = cells.select(*some_rows_);
     if (queries) cells.append(queries->frame());
     return cells;
   }
@@ -98,6 +110,9 @@ class Problem {
     const FittedEncoder fitted = visit_supervision(
         [&](const auto& given) { return detail::fit_encoder(table, given, encoder_options()); },
         supervision);
+    for (const Warning& warning : fitted.report.warnings) {
+      if (warning.kind == Warning::Kind::unknown_name) fail<OptionError>(warning.message);
+    }
     add_encoding(fitted.report, report);
     report.columns = fitted.encoder.columns();
     if (learners_.is("scaling", "standardize"))
@@ -107,26 +122,74 @@ class Problem {
     return fitted.encoder;
   }
 
-  /// The numbers of `rows`.
+  /// Of the rows, or of the queries.
+  [[nodiscard]] const Relations& relations() const { return found_.relations; }
+
+  /// The numbers of the rows.
   template <Real S>
   [[nodiscard]] Rows<S> numbers() const {
-    if (std::ssize(rows) == input.size()) return input.rows<S>();
-    const auto some = std::make_shared<const SelectedRows<S>>(input.rows<S>(), rows);
-    return Rows<S>(*some).keeping(some);
+    const Rows<S> all = input.rows<S>();
+    return queries ? all
+                   : with_relations(some_rows_ ? rows_at(all, *some_rows_) : all, relations());
+  }
+
+  /// The same from their `table`.
+  template <Real S>
+  [[nodiscard]] Rows<S> encoded(const TableEncoder& encoder, DataFrame table,
+                                const Control& control) const {
+    return with_relations(
+        encoded_rows<S>(encoder, std::make_shared<const DataFrame>(std::move(table)),
+                        encoder_options(), control),
+        relations());
+  }
+
+  template <Real S>
+  [[nodiscard]] Rows<S> query_rows() const {
+    return with_relations(queries ? queries->rows<S>() : input.rows<S>(), relations());
+  }
+
+  /// What a model must remember.
+  [[nodiscard]] Metadata metadata(const std::optional<TableEncoder>& encoder) const {
+    Metadata metadata = input.metadata(encoder);
+    if (options_.target) metadata.notes[Metadata::target_note] = *options_.target;
+    if (!relations().group_column.empty())
+      metadata.notes[Metadata::group_note] = relations().group_column;
+    if (!relations().time_column.empty())
+      metadata.notes[Metadata::time_note] = relations().time_column;
+    std::set<std::string> marks(options_.unlabelled.begin(), options_.unlabelled.end());
+    marks.insert(input.roles().unlabelled.begin(), input.roles().unlabelled.end());
+    for (const std::string& mark : marks) metadata.notes[Metadata::unlabelled_note] += mark + '\n';
+    return metadata;
   }
 
   /// Puts what reading found before the report's other warnings.
   void describe(ModelReport& report) const {
-    report.rows = std::ssize(rows);
+    report.rows = size();
     report.queries = queries ? queries->size() : 0;
     std::vector<Warning> found = input.warnings();
     if (queries) std::ranges::copy(queries->warnings(), std::back_inserter(found));
+    std::ranges::copy(found_.report.warnings, std::back_inserter(found));
     report.warnings.insert(report.warnings.begin(), found.begin(), found.end());
+    report.notes.insert(report.notes.begin(), found_.report.notes.begin(),
+                        found_.report.notes.end());
   }
 
  private:
+  /// The groups and the times are theirs, and their inputs are those of the documents.
+  void take_queries(Input& asking) {
+    found_.relations = RoleFinder(asking, {}, supervision, options_).named().relations;
+    if (options_.groups && input.has(*options_.groups) && options_.groups != input.roles().id)
+      input.set_roles({}, {}, {*options_.groups});
+    if (!relations().groups.empty())
+      supervision = supervision.get_if<Matches>()->with_groups(Labels(relations().groups));
+    const Metadata documents = input.metadata({});
+    if (!documents.columns.empty()) asking.match(documents, std::ssize(documents.columns));
+  }
+
   const FitOptions& options_;
   const Learners& learners_;
+  std::optional<std::vector<Index>> some_rows_;  // Those with a label or a target, unless all have.
+  RoleFinder::Findings found_;
 };
 
 }  // namespace mensura::detail

@@ -11,14 +11,13 @@ inline std::vector<Refinement> refinements_for(const RefineOptions& options) {
   if (options.labels ? !options.rows : !options.rule)
     fail<OptionError>("choosing a rule needs rows of held-out classes, with their labels");
   std::vector<Refinement> all = refinement_candidates();
-  std::erase_if(all, [&](const Refinement& each) {
-    return options.rule ? each.rule != options.rule || each.flip : options.flip && each.flip;
-  });
+  std::erase_if(all,
+                [&](const Refinement& each) { return options.rule && each.rule != options.rule; });
   for (Refinement& each : all) {
     if (options.strength || !options.labels)
       each.strength = options.strength.value_or(Refinement{}.strength);
     each.keep_semidefinite = options.keep_semidefinite;
-    each.flip = each.flip || options.flip;
+    each.flip = options.flip;
   }
   all.erase(std::unique(all.begin(), all.end()), all.end());
   return all;

@@ -12,7 +12,7 @@ struct RefineOptions {
   std::optional<double> strength{};
   /// As in `Refinement`.
   bool keep_semidefinite = false;
-  bool flip = false;
+  std::optional<bool> flip{};
   /// Whether the model is first made to compare by cosine.
   bool cosine = false;
   /// Rows of held-out classes. Without `labels` they only measure the spread of a model that has

@@ -34,9 +34,10 @@ struct Prediction {
 /// How one method did on held-out rows.
 struct MethodScore {
   std::string method{};
-  double score = 0;                     ///< In the report's `measure`.
-  std::optional<double> spread{};       ///< The standard deviation over folds, if several.
+  double score = 0;                ///< In the report's `measure`. Over time, that of a bad period.
+  std::optional<double> spread{};  ///< The standard deviation over folds, if several.
   std::optional<double> fit_seconds{};  ///< The mean time of a fit.
+  std::optional<double> mean{};  ///< Over time: that of all periods, which `score` lies above.
 
   // For retrieval, where the first method is the plain cosine.
   std::optional<double> precision_at_1{};

@@ -38,12 +38,23 @@ class Learners {
     return all;
   }
 
+  /// For a `Method` without a name: `Auto`, unless the settings are those of curves.
+  [[nodiscard]] std::string usual_method() const {
+    const auto has_all = [&](const char* name) {
+      Learners trial = *this;
+      trial.make(name);
+      return trial.unused().empty();
+    };
+    return method_->names_.empty() && !has_all("auto") && has_all("cdml") ? "cdml" : "auto";
+  }
+
   /// Throws OptionError for an unknown name, or a setting of the wrong type.
   Learner make(const std::string& name) {
     const std::map<std::string, LearnerOptions> known = learners_by_name();
     std::vector<std::string> all;
     for (const auto& entry : known) all.push_back(entry.first);
-    Learner learner{name, known.at(all[place_among(all, name, "the method")]), method_};
+    Learner learner{name, known.at(all[place_among(all, name, "the method")]), method_,
+                    has("scaling") || start_};
     std::visit([&](auto& options) { take_all(options); }, learner.options);
     return learner;
   }

@@ -18,6 +18,7 @@ struct KnownRows : IndexFile<S> {
   std::optional<KnnClassifier<AnyMetric<S>>> of_classes{};
   std::optional<KnnRegressor<AnyMetric<S>>> of_targets{};
   std::optional<Annotator<AnyMetric<S>>> of_tags{};
+  Relations relations{};  ///< Their groups and times, for as long as they are the first rows added.
 
   /// Follows every change. It fills in what the vote left automatic, which is then kept.
   void rebuild(const Control& control) {
@@ -27,13 +28,13 @@ struct KnownRows : IndexFile<S> {
     if (this->index.size() == 0) return;
     if (this->tags) of_tags = this->annotator();
     if (this->labels && !this->labels->rows_except({""}).empty()) {
-      this->vote = of_classes.emplace(this->classifier(control)).vote();
+      this->vote = of_classes.emplace(this->classifier(control, relations)).vote();
       const bool suits_targets = this->vote->rule != Vote::Rule::centroid && !this->vote->balanced;
       if (this->targets)
         of_targets.emplace(this->index, *this->targets, suits_targets ? *this->vote : Vote{},
                            control);
     } else if (this->targets) {
-      this->vote = of_targets.emplace(this->regressor(control)).vote();
+      this->vote = of_targets.emplace(this->regressor(control, relations)).vote();
     } else if (of_tags) {
       this->vote = Vote::majority(of_tags->k());
     }

@@ -54,4 +54,17 @@ S point_distance(const Points<S>& a, Index i, const Points<S>& b, Index j) {
                               : row_distance(row_span(a.dense, i), row_span(b.dense, j));
 }
 
+/// The inner product of two of `points`.
+template <Real S>
+double point_product(const Points<S>& points, Index i, Index j) {
+  if (!points.sparse) return dot(row_span(points.dense, i), row_span(points.dense, j));
+  const SparseRow<S> other = points.sparse->row(j);
+  double sum = 0;
+  for (const auto [column, value] : points.sparse->row(i)) {
+    const auto found = std::ranges::lower_bound(other, column, {}, &Entry<S>::column);
+    if (found != other.end() && found->column == column) sum += double{value} * found->value;
+  }
+  return sum;
+}
+
 }  // namespace mensura::detail

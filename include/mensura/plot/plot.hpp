@@ -2,6 +2,7 @@
 
 #include <iomanip>
 
+#include <mensura/evaluate/hold_out.hpp>
 #include <mensura/learn/whitening.hpp>
 #include <mensura/metric/any_metric.hpp>
 #include <mensura/metric/curvilinear.hpp>
@@ -13,12 +14,14 @@ namespace mensura {
 namespace detail {
 
 /// Two principal components. Points on a line are spread upwards at random, so that all show.
-inline Matrix<double> flattened(const Matrix<double>& points, Scaling scaling) {
+template <Real S>
+Matrix<double> flattened(const Points<S>& points, Scaling scaling) {
   Matrix<double> flat = Matrix<double>::Zero(points.rows(), 2);
-  if ((points.rowwise() - points.row(0)).isZero(0)) return flat;
+  const Points<double> wide = points.template cast<double>();
+  const Rows<double> rows(wide);
+  if (!has_distinct_rows(rows, first_indices(rows.rows()))) return flat;
   const Matrix<double> components =
-      Whitening{.dimensions = 2, .whiten = false, .scaling = scaling}.fit(points).metric.embed(
-          points);
+      Whitening{.dimensions = 2, .whiten = false, .scaling = scaling}.fit(rows).metric.embed(rows);
   flat.leftCols(components.cols()) = components;
   if (components.cols() == 1) {
     Random random(0);
@@ -69,7 +72,7 @@ void plot(std::ostream& out, const AnyMetric<S>& metric, const Rows<S>& all,
   if (all.rows() == 0) fail<DataError>("rows: there are none");
   std::vector<Index> shown = Random(0).sample(all.rows(), std::min<Index>(all.rows(), 2000));
   std::sort(shown.begin(), shown.end());
-  const Matrix<S> rows = all.gather(shown);
+  const Points<S> rows = all.hold(shown);
   const Labels labels = all_labels.select(shown);
   const auto draw_dots = [&](const Panel& panel, const Matrix<double>& points) {
     for (Index i = 0; i < points.rows(); ++i) panel.dot(points, i, class_colour(labels.codes()[i]));
@@ -81,17 +84,17 @@ void plot(std::ostream& out, const AnyMetric<S>& metric, const Rows<S>& all,
       << "<rect width='100%' height='100%' fill='white'/>\n";
   {
     const bool is_plane = rows.cols() == 2;
-    Matrix<double> before = rows.template cast<double>();
-    if (!is_plane) before = flattened(before, Scaling::standardize);
+    const Matrix<double> before =
+        is_plane ? rows.template cast<double>().matrix() : flattened(rows, Scaling::automatic);
     const Panel panel(out, 12, is_plane ? "Before" : "Before: principal components", before,
                       !is_plane);
     draw_dots(panel, before);
     const auto* const curves = metric.template get_if<Curvilinear<S>>();
-    if (is_plane && curves != nullptr) draw_curves(*curves, rows, panel);
+    if (is_plane && curves != nullptr) draw_curves(*curves, all.gather(shown), panel);
   }
   {
     const Matrix<double> after =
-        flattened(metric.embed(rows).template cast<double>(), Scaling::uniform);
+        flattened(embed_points(metric, Rows(rows), Workers(Control{})), Scaling::uniform);
     const Panel panel(out, 24 + Panel::side,
                       metric.output_dimension() == 1 ? "After: one coordinate, spread upwards"
                                                      : "After: principal components",

@@ -35,16 +35,6 @@ Eigenpairs axes_by_gram_matrix(const TrainingRows<S>& rows, Index count, const W
   return axes;
 }
 
-template <Real S>
-SparseBlock<double> in_double(const SparseBlock<S>& rows) {
-  SparseBlock<double> wide(rows.cols());
-  for (Index i = 0; i < rows.rows(); ++i) {
-    for (const auto [column, value] : rows.row(i)) wide.add(column, value);
-    wide.end_row();
-  }
-  return wide;
-}
-
 /// `basis` X'X / n, for sparse rows.
 template <Real S>
 Matrix<double> times_sparse_covariance(const Matrix<double>& basis, const TrainingRows<S>& rows,
@@ -55,8 +45,9 @@ Matrix<double> times_sparse_covariance(const Matrix<double>& basis, const Traini
   Matrix<double> part(basis.rows(), basis.cols());
   const std::vector<Index> all = first_indices(rows.rows());
   for_each_block(rows.rows(), 1 << 15, workers.serial(), [&](Block block) {
-    const SparseBlock<double> wide =
-        in_double(rows.hold(std::span(all).subspan(block.first, block.size)).nonzeros());
+    const SparseBlock<double> wide = rows.hold(std::span(all).subspan(block.first, block.size))
+                                         .nonzeros()
+                                         .template cast<double>();
     Matrix<double> along(block.size, basis.rows());
     multiply<double>({wide, offset}, packed, along, workers);
     multiply<double>(along.transpose(), ShiftedRows<double>{wide, offset}, part, Write::assign,

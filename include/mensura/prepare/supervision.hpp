@@ -7,7 +7,7 @@
 #include <mensura/data/implied_pairs.hpp>
 #include <mensura/data/labels.hpp>
 #include <mensura/data/targets.hpp>
-#include <mensura/prepare/training_rows.hpp>
+#include <mensura/prepare/reversal.hpp>
 
 // Checks that supervision suits its rows, and leaves something to learn.
 
@@ -84,7 +84,7 @@ RowVector<double> check_targets(const Targets& targets, const Source& rows) {
 
 /// The comparisons that can be learned from, with their weights scaled to a mean of 1. One that
 /// asks for identical rows to be apart is skipped and counted. Similar pairs alone get random
-/// dissimilar ones. Throws DataError if the list is invalid, or too little is left.
+/// dissimilar ones. Throws DataError if the list is invalid or reversed, or too little is left.
 template <Real S, class Item>
 std::vector<Item> usable_comparisons(const Comparisons<Item>& given, const TrainingRows<S>& rows,
                                      Report& report) {
@@ -121,6 +121,7 @@ std::vector<Item> usable_comparisons(const Comparisons<Item>& given, const Train
                       "; learning needs both kinds");
     }
   }
+  refuse_reversed(given, rows);
   for (Item& item : usable) item.weight /= mean_weight;
   return usable;
 }

@@ -26,6 +26,8 @@ class TrainingRows {
   /// Throws DataError if there are no rows, if all are equal, or at a NaN or an infinity.
   TrainingRows(const ShardedRows<S>& rows, Scaling scaling, const Workers& workers, Report& report)
       : rows_(not_empty(rows)), statistics_(measure(rows, workers, report)), scaler_(rows.cols()) {
+    if (scaling == Scaling::automatic)
+      scaling = rows.is_sparse() ? Scaling::uniform : Scaling::standardize;
     if (scaling == Scaling::standardize) silence_rounding_noise<S>(statistics_, report);
     const std::span<const double> spread = values_of(statistics_.spread);
     const Index varying = cols() - std::ranges::count(spread, 0);

@@ -34,7 +34,8 @@ class UsedColumns {
         block.add(std::ranges::lower_bound(used_, column) - used_.begin(), value);
       block.end_row();
     }
-    return {Rows<S>::owning(std::move(block), rows.name()), rows.shard()};
+    return {Rows<S>::owning(std::move(block), rows.name()).with_provenance(rows.provenance()),
+            rows.shard()};
   }
 
   /// With zeros in the other columns.

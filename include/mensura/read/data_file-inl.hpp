@@ -196,8 +196,9 @@ Matrix<S> DataFile::numbers(std::span<const std::string> columns) const {
   return detail::table_numbers<S>(state_->named(), state_->named().positions_of(columns), size());
 }
 
-MENSURA_FUNC DataFrame DataFile::frame(const std::vector<std::string>& columns) const {
-  return detail::table_frame(state_->named(), state_->named().positions_of(columns), columns);
+MENSURA_FUNC DataFrame DataFile::frame(const std::vector<std::string>& columns,
+                                       std::span<const Index> rows) const {
+  return detail::table_frame(state_->named(), state_->named().positions_of(columns), columns, rows);
 }
 
 MENSURA_FUNC Labels DataFile::labels(const std::string& column) const {

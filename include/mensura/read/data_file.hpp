@@ -100,7 +100,9 @@ class DataFile {
   template <Real S>
   [[nodiscard]] Matrix<S> numbers(std::span<const std::string> columns) const;
 
-  [[nodiscard]] DataFrame frame(const std::vector<std::string>& columns) const;
+  /// Of all rows, or of these, which must ascend.
+  [[nodiscard]] DataFrame frame(const std::vector<std::string>& columns,
+                                std::span<const Index> rows = {}) const;
 
   /// A missing value is an error, unless `CsvOptions::unlabelled` names it; what that names becomes
   /// an empty label.

@@ -59,15 +59,6 @@ inline bool fits_among(std::string_view mark, const Labels& labels) {
   return (mark == "NA" && codes == others && codes >= 2) || (mark == "?" && signs > 0);
 }
 
-/// Empties the labels that `unlabelled` names, in any spelling of a number.
-inline Labels without_classes(const Labels& labels, const std::vector<std::string>& unlabelled) {
-  if (unlabelled.empty()) return labels;
-  const Labels unwanted = Labels(unlabelled).spelled_as(labels);
-  std::vector<std::string> names = labels.classes();
-  for (std::string& name : names) name = unwanted.find(name) ? "" : name;
-  return labels.renamed(names);
-}
-
 struct LabelColumn {
   Labels labels;  ///< Empty for a missing value, unless the option `unlabelled` names that.
   /// The first such value, and its line, or 0.

@@ -106,14 +106,18 @@ SparseBlock<S> table_nonzeros(const TableColumns& table, const std::vector<Index
 
 /// The columns at `positions`, where -1 stands for a column of zeros, under these `names`.
 inline DataFrame table_frame(const TableColumns& table, const std::vector<Index>& positions,
-                             const std::vector<std::string>& names) {
+                             const std::vector<std::string>& names,
+                             std::span<const Index> rows = {}) {
   const TextTable& text = table.text;
-  check_matrix_fits<double>(2 * table.rows, std::ssize(positions), text.name);
+  check_matrix_fits<double>(2 * (rows.empty() ? table.rows : std::ssize(rows)),
+                            std::ssize(positions), text.name);
   std::vector<DataFrame::Column> columns(positions.size());
   std::vector<Index> lines;
   std::vector<std::string_view> cells;
   TextCursor at = text.body;
+  Index row = 0;
   for (TextRecord record; text.read_row(at, record);) {
+    if (!rows.empty() && !std::ranges::binary_search(rows, row++)) continue;
     cells.assign(table.surveys.size(), text.is_sparse ? "0" : "");
     for (const Cell& cell : record.cells) {
       if (cell.position < std::ssize(cells)) cells[cell.position] = cell.text;

@@ -10,14 +10,13 @@
 namespace mensura {
 
 /// The identity rule in steps of 0.1, which all share one decomposition, and a few strengths of the
-/// other rules, which need one each. The diagonal rule comes both clipped and flipped.
+/// other rules, which need one each.
 inline std::vector<Refinement> refinement_candidates() {
   std::vector<Refinement> candidates;
   for (int tenths = 1; tenths <= 10; ++tenths) candidates.push_back({.strength = tenths / 10.0});
   for (const double r : {0.25, 0.5, 0.75, 1.0}) candidates.push_back({Refinement::Rule::random, r});
-  for (const double r : {0.5, 1.0}) candidates.push_back({Refinement::Rule::diagonal, r});
-  for (const double r : {0.5, 1.0})
-    candidates.push_back({.rule = Refinement::Rule::diagonal, .strength = r, .flip = true});
+  for (const double r : {0.25, 0.5, 0.75, 1.0})
+    candidates.push_back({Refinement::Rule::diagonal, r});
   return candidates;
 }
 

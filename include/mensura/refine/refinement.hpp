@@ -61,8 +61,11 @@ struct Refinement {
   double strength = 0.5;
   /// For the diagonal rule: a is the largest that keeps M semi-definite, instead of 1.
   bool keep_semidefinite = false;
-  /// Negative eigenvalues become their absolute values, instead of 0. It suits the diagonal rule.
-  bool flip = false;
+  /// Negative eigenvalues become their absolute values, instead of 0. Automatic: for the diagonal
+  /// rule, which does harm without it.
+  std::optional<bool> flip{};
+
+  [[nodiscard]] bool flips() const { return flip.value_or(rule == Rule::diagonal); }
 
   /// Negative eigenvalues are clipped or flipped, so that the result is a metric. Costs one or two
   /// eigendecompositions of inputs x inputs. Throws OptionError for a strength out of range.
@@ -147,7 +150,7 @@ class Refiner {
     const Vector<double>& values = pairs.values;
     report.clipped_eigenvalues =
         (values.array() < -1e-12 * report.unclipped.frobenius_norm).count();
-    const bool flips = how.flip && report.clipped_eigenvalues > 0;
+    const bool flips = how.flips() && report.clipped_eigenvalues > 0;
     if (flips) pairs = flipped(pairs);
     report.after = summarize(values.cwiseMax(0));
     if (matrix == matrix_) return {*metric_, report};

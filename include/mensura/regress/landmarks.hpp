@@ -1,20 +1,21 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_set>
+#include <unordered_map>
 
 #include <mensura/metric/sparse_kernel_block.hpp>
 #include <mensura/numeric/copies.hpp>
 #include <mensura/numeric/kmeans.hpp>
 #include <mensura/prepare/supervision.hpp>
 #include <mensura/prepare/training_rows.hpp>
+#include <mensura/search/scan.hpp>
 
 namespace mensura {
 
-/// How a kernel learner picks its landmarks.
+/// How a kernel learner picks its landmarks. None is a training row, since the model holds them.
 enum class LandmarkChoice : std::uint8_t {
-  random,  ///< Training rows.
-  kmeans,  ///< Centres of a sample of them, which cover the rows better and take longer.
+  random,  ///< Each a mix of a random row and two of its neighbours.
+  kmeans,  ///< Centres of a sample of the rows, which cover the rows better and take longer.
 };
 
 inline std::string_view to_string(LandmarkChoice choice) {
@@ -52,26 +53,49 @@ bool has_sparse_landmarks(const Kernel& kernel, const Rows<S>& rows) {
   return rows.is_sparse() && kernel.kind() != Kernel::Kind::custom;
 }
 
-/// The first of each set of equal rows.
-template <Real S>
-Matrix<S> distinct_rows(const Matrix<S>& rows) {
-  const std::vector<Index> first = first_copies(rows);
-  std::vector<Index> kept;
-  for (Index i = 0; i < rows.rows(); ++i) {
-    if (first[i] == i) kept.push_back(i);
-  }
-  return Rows(rows).gather(kept);
-}
-
+/// The first of each set of equal points.
 template <Real S>
 Points<S> distinct_points(const Points<S>& points) {
-  if (!points.is_sparse()) return distinct_rows(points.dense);
-  std::unordered_set<std::uint64_t> seen;
-  std::vector<Index> kept;
-  for (Index i = 0; i < points.rows(); ++i) {
-    if (seen.insert(hash_of_row(points, i)).second) kept.push_back(i);
-  }
+  const std::vector<Index> first = first_equal_rows(Rows<S>(points), 1);
+  std::vector<Index> kept = first_indices(points.rows());
+  std::erase_if(kept, [&](Index i) { return first[i] != i; });
   return points.select(kept);
+}
+
+/// `landmarks`, of which each that is one of the distinct rows `pool` becomes a Dirichlet(3, 3, 3)
+/// mix of that row and two of its 8 nearest. So no row can be read back from a model.
+template <Real S>
+Points<S> without_rows(const Points<S>& landmarks, const Points<S>& pool, Random& random,
+                       const Workers& workers) {
+  std::unordered_map<std::uint64_t, Index> place_of;
+  for (Index i = 0; i < pool.rows(); ++i) place_of.emplace(hash_of_row(pool, i), i);
+  std::vector<Index> exposed;
+  std::vector<Index> rows;
+  for (Index i = 0; i < landmarks.rows(); ++i) {
+    const auto found = place_of.find(hash_of_row(landmarks, i));
+    if (found == place_of.end()) continue;
+    exposed.push_back(i);
+    rows.push_back(found->second);
+  }
+  if (rows.empty()) return landmarks;
+  const Matrix<Index> nearest =
+      k_nearest<S>(store_of(pool, workers), pool.select(rows), rows, 8, {}, workers).ids;
+  std::vector<Points<S>> mixes(landmarks.rows());
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    std::vector<Index> members{rows[i]};
+    for (const Index n : random.sample(nearest.cols(), std::min<Index>(nearest.cols(), 2)))
+      members.push_back(nearest(i, n));
+    std::vector<double> weights(members.size(), 0);
+    for (double& weight : weights) {  // Gamma(3), as a sum of exponentials.
+      for (int term = 0; term < 3; ++term) weight -= std::log(1 - random.uniform());
+    }
+    scale(weights, 1 / std::accumulate(weights.begin(), weights.end(), 0.0));
+    mixes[exposed[i]] = pool.select(members).weighted_sum(weights);
+  }
+  return Points<S>::gathered(
+      landmarks.rows(), landmarks, [&](Index i) -> typename Points<S>::Source {
+        return {mixes[i].rows() > 0 ? &mixes[i] : &landmarks, mixes[i].rows() > 0 ? 0 : i};
+      });
 }
 
 /// Distinct landmarks after `scale_points`, for a learner with the options `kernel`, `landmarks`,
@@ -106,15 +130,22 @@ Points<S> pick_landmarks(const Options& options, Index automatic_count, const Sh
     const bool by_kmeans =
         choose(options.landmark_choice, suits ? LandmarkChoice::kmeans : LandmarkChoice::random,
                "landmark_choice", report) == LandmarkChoice::kmeans;
-    landmarks = rows.hold_from_team(
-                        random.sample(total, by_kmeans ? std::min(total, 8 * count + 2000) : count))
-                    .in_form(has_sparse_landmarks(options.kernel, rows) && !by_kmeans);
-    scale_points(scaler, landmarks);
-    if (by_kmeans) {  // Its draws all come before it can be stopped.
-      landmarks.dense = rows.shard().unless_stopped(
-          report, [&] { return kmeans(landmarks, count, random, workers); },
-          [&] { return landmarks.dense.topRows(count); });
-    }
+    const Index drawn = std::min(total, by_kmeans ? 8 * count + 2000 : 3 * count + 8);
+    Points<S> pool = rows.hold_from_team(random.sample(total, drawn))
+                         .in_form(has_sparse_landmarks(options.kernel, rows) && !by_kmeans);
+    scale_points(scaler, pool);
+    pool = distinct_points(pool);
+    const std::uint64_t seed = random.bits();  // A stop must not change what is drawn afterwards.
+    const auto pick = [&](Index wanted, bool are_centres, const Workers& by) {
+      Random own(seed);
+      wanted = std::min(wanted, pool.rows());
+      const Points<S> picked =
+          are_centres ? kmeans(pool, wanted, own, by) : pool.middle_rows(0, wanted);
+      return without_rows(picked, pool, own, by);
+    };
+    landmarks = rows.shard().unless_stopped(
+        report, [&] { return pick(count, by_kmeans, workers); },
+        [&] { return pick(std::min<Index>(count, 256), false, workers.unstoppable()); });
   }
   landmarks = distinct_points(landmarks);
   if (options.landmarks || options.landmark_rows) {

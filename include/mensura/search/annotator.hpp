@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <numeric>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -10,7 +10,8 @@
 
 namespace mensura {
 
-/// Tags a row by the vote of its `k` nearest rows, of which the j-th weighs 1 / sqrt(j).
+/// Tags a row by the vote of its `k` nearest rows, of which the j-th weighs 1 / sqrt(j). Rows at
+/// one distance share the weights of their places.
 template <Proximity M, RowId Id = Index>
 class Annotator {
  public:
@@ -33,39 +34,47 @@ class Annotator {
   MENSURA_COPY_IF_TEMPORARY(tags)
   [[nodiscard]] Index k() const { return k_; }
 
-  /// Up to `count` tags for each query, best first, and at equal votes the lower tag first. A
-  /// value is the tag's share of the vote, from 0 to 1; a tag with no vote is never given.
+  /// Up to `count` tags for each query, best first, and at equal votes by name, or else by number.
+  /// A value is the tag's share of the vote, from 0 to 1; a tag with no vote is never given.
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] Tags annotate(const X& queries, Index count = 5,
                               const Control& control = {}) const {
     detail::check_at_least(count, 1, "count");
-    const Matrix<Index> neighbours = detail::find_voters(index_, queries, k_, control).ids;
-    std::vector<double> weights;
-    for (Index j = 1; j <= neighbours.cols(); ++j) weights.push_back(1 / std::sqrt(j));
-    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    for (double& weight : weights) weight /= total;
-
+    const detail::Workers workers(control);
     Tags result(tags_.tag_count(), tags_.names());
-    std::vector<double> votes(tags_.tag_count(), 0);
-    std::vector<Tags::Entry> voted;
-    for (Index i = 0; i < neighbours.rows(); ++i) {
-      voted.clear();
-      for (Index j = 0; j < neighbours.cols(); ++j) {
-        for (const Tags::Entry& entry : tags_[neighbours(i, j)]) {
-          if (votes[entry.tag] == 0) voted.push_back(entry);
-          votes[entry.tag] += weights[j];
-        }
-      }
-      for (Tags::Entry& entry : voted)
-        entry.value = static_cast<float>(std::exchange(votes[entry.tag], 0));
-      std::ranges::sort(
-          voted, {}, [](const Tags::Entry& entry) { return std::pair(-entry.value, entry.tag); });
-      result.push_back(std::span(voted).first(std::min(count, std::ssize(voted))));
-    }
+    for (const std::vector<Tags::Entry>& best : detail::decide_each(
+             index_, detail::points_to_vote_on(index_, queries, workers), k_, workers,
+             [&](const detail::Voters<Scalar>& voters) { return best_tags(voters, count); }))
+      result.push_back(best);
     return result;
   }
 
  private:
+  [[nodiscard]] std::vector<Tags::Entry> best_tags(const detail::Voters<Scalar>& voters,
+                                                   Index count) const {
+    std::map<std::int32_t, double> votes;
+    double total = 0;
+    for (Index first = 0, end = 0; first < std::ssize(voters); first = end) {
+      double weight = 0;
+      for (; end < std::ssize(voters) && voters[end].distance == voters[first].distance; ++end)
+        weight += end < k_ ? 1 / std::sqrt(end + 1) : 0;
+      total += weight;
+      for (Index j = first; j < end; ++j) {
+        for (const Tags::Entry& entry : tags_[voters[j].id])
+          votes[entry.tag] += weight / static_cast<double>(end - first);
+      }
+    }
+    std::vector<Tags::Entry> voted;
+    for (const auto& [tag, weight] : votes)
+      voted.push_back({tag, static_cast<float>(weight / total)});
+    std::ranges::stable_sort(voted, {}, [&](const Tags::Entry& entry) {
+      return std::pair(-entry.value,
+                       tags_.names().empty() ? "" : std::string_view(tags_.names()[entry.tag]));
+    });
+    voted.resize(std::min(count, std::ssize(voted)));
+    return voted;
+  }
+
   NeighbourIndex<M, Id> index_;
   Tags tags_;
   Index k_;

@@ -55,20 +55,18 @@ class Centroids {
     spread_ /= std::sqrt(static_cast<double>(std::max<Index>(freedom, 1)));
   }
 
-  /// The 64 nearest classes of each point, each as its first row. `own` is empty, or has for each
-  /// point the class that it is left out of, which must have another row.
-  template <Real S>
-  [[nodiscard]] Neighbours<S> nearest(const Points<S>& points, std::span<const Index> own,
-                                      const Workers& workers) const {
-    Index k = 0;
-    for (const Class& each : classes_) k += each.rows > 0 && k < 64 ? 1 : 0;
-    Neighbours<S> found{Matrix<Index>(points.rows(), k), Matrix<S>(points.rows(), k)};
+  /// Calls `visit(i, classes)`, on any thread, with the 64 nearest classes of each point, each as
+  /// its first row. `own` is empty, or has for each point the class that it is left out of, which
+  /// must have another row.
+  template <Real S, std::invocable<Index, std::vector<Neighbour<S>>> Visit>
+  void find_nearest(const Points<S>& points, std::span<const Index> own, const Workers& workers,
+                    const Visit& visit) const {
     for_each_block(points.rows(), rows_per_block, workers, [&](Block block) {
       std::vector<double> point(points.cols());
       std::vector<S> buffer(points.cols());
       for (Index i = block.first; i < block.first + block.size; ++i) {
         std::ranges::copy(points.whole_row(i, buffer), point.begin());
-        NearestList<S> list(k, largest<S>, -1);
+        NearestList<S> list(64, largest<S>, -1, true);
         for (Index code = 0; code < std::ssize(classes_); ++code) {
           const Class& each = classes_[code];
           if (each.rows == 0) continue;
@@ -79,10 +77,9 @@ class Centroids {
           const double distance = std::hypot(to_mean, spread_ * std::sqrt(1 - 1 / rows));
           list.offer({static_cast<S>(std::min<double>(distance, largest<S>)), each.first_row});
         }
-        set_neighbours(found, i, list.take());
+        visit(i, list.take());
       }
     });
-    return found;
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -21,68 +22,75 @@ struct Classes {
   }
 };
 
+/// A class of at most so many rows would be outvoted everywhere, so it has a rule of its own.
+inline constexpr Index small_class_size = 2;
+
+/// A class's part in the vote on one query.
+struct ClassShare {
+  Index code;
+  double share;
+  double nearest;  ///< The distance of its nearest voter.
+};
+
 /// What a vote comes to for one query.
-struct Tally {
-  std::vector<double> weights;  ///< Of each voter. They sum to 1.
-  Index winner;                 ///< The nearest voter of the class with the most weight.
-  double probability;           ///< Of that class.
-};
-
-/// Counts the votes of rows, given by their positions, one query at a time.
 template <Real S>
-class ClassVote {
- public:
-  /// It borrows them all.
-  ClassVote(const Classes& classes, const Vote& vote, const Neighbours<S>& voters)
-      : classes_(&classes), vote_(&vote), voters_(&voters), votes_(classes.sizes.size(), 0) {}
-
-  [[nodiscard]] Tally tally(Index query) {
-    const std::span voters = row_span(voters_->ids, query);
-    std::vector<double> weights = voter_weights(*voters_, query, *vote_);
-    if (vote_->balanced && vote_->rule != Vote::Rule::centroid) {
-      double total = 0;
-      for (std::size_t j = 0; j < voters.size(); ++j)
-        total += weights[j] /= static_cast<double>(classes_->sizes[code_of(voters[j])]);
-      for (double& weight : weights) weight /= total;
-    }
-    for (std::size_t j = 0; j < voters.size(); ++j) votes_[code_of(voters[j])] += weights[j];
-    const Index winner =
-        *std::ranges::max_element(voters, {}, [&](Index row) { return votes_[code_of(row)]; });
-    const double probability = smoothed(votes_[code_of(winner)]);
-    for (const Index row : voters) votes_[code_of(row)] = 0;
-    return {std::move(weights), winner, probability};
-  }
-
-  /// Writes each class's probability.
-  void share_out(Index query, const Tally& tally, std::span<double> out) const {
-    std::ranges::fill(out, 0);
-    for (Index j = 0; j < voters_->ids.cols(); ++j)
-      out[code_of(voters_->ids(query, j))] += tally.weights[j];
-    for (double& share : out) share = smoothed(share);
-  }
-
- private:
-  [[nodiscard]] Index code_of(Index row) const { return classes_->labels.codes()[row]; }
-
-  [[nodiscard]] double smoothed(double share) const {
-    const double smoothing = vote_->smoothing.value_or(0);
-    return (1 - smoothing) * share + smoothing / static_cast<double>(votes_.size());
-  }
-
-  const Classes* classes_;
-  const Vote* vote_;
-  const Neighbours<S>* voters_;
-  std::vector<double> votes_;
+struct Tally {
+  std::vector<ClassShare> shares{};  ///< They sum to 1. The winner's is the first.
+  Voters<S> nearest{};               ///< The vote's `k` nearest rows,
+  std::vector<double> weights{};     ///< and their shares.
 };
+
+/// Counts the votes of rows, which are given by their positions.
+///
+/// Unless `k` is given, where the nearest row is of a small class each other class votes with its
+/// nearest row alone. So a small class wins its own neighbourhood, and the probabilities elsewhere
+/// stay as they are.
+template <Real S>
+Tally<S> count_votes(const Voters<S>& voters, const Classes& classes, const Vote& vote) {
+  const auto code_of = [&](const Neighbour<S>& voter) { return classes.labels.codes()[voter.id]; };
+  const S least = voters[0].distance;
+  const bool is_small_nearest = !vote.k && std::ranges::none_of(voters, [&](const auto& voter) {
+    return voter.distance == least && classes.sizes[code_of(voter)] > small_class_size;
+  });
+
+  Tally<S> tally;
+  std::vector<double> weights = voter_weights(voters, vote);
+  std::vector<Index> places(classes.sizes.size(), -1);  // Among the shares.
+  double total = 0;
+  for (std::size_t j = 0; j < voters.size(); ++j) {
+    const Index code = code_of(voters[j]);
+    if (vote.balanced && vote.rule != Vote::Rule::centroid)
+      weights[j] /= static_cast<double>(classes.sizes[code]);
+    if (places[code] < 0) {
+      places[code] = std::ssize(tally.shares);
+      tally.shares.push_back({code, 0, voters[j].distance});
+    } else if (is_small_nearest && tally.shares[places[code]].nearest > least) {
+      weights[j] = 0;
+    }
+    tally.shares[places[code]].share += weights[j];
+    total += weights[j];
+  }
+  // A tie goes to the nearer class, then the larger, then the first by name: never by row order.
+  const auto winner = std::ranges::min_element(tally.shares, {}, [&](const ClassShare& each) {
+    return std::tuple(-each.share, each.nearest, -classes.sizes[each.code],
+                      std::string_view(classes.labels.classes()[each.code]));
+  });
+  std::iter_swap(tally.shares.begin(), winner);
+  for (ClassShare& each : tally.shares) each.share /= total;
+  for (Index j = 0; j < std::min(vote.voters(), std::ssize(voters)); ++j) {
+    tally.nearest.push_back(voters[j]);
+    tally.weights.push_back(weights[j] / total);
+  }
+  return tally;
+}
 
 /// The least of these distances that a new one like them stays within, with a probability of at
 /// least `kept`. Of n, that is the ceil((n + 1) kept)-th smallest.
 template <Real S>
-double conformal_threshold(Matrix<S> distances, double kept) {
+double conformal_threshold(std::vector<S> values, double kept) {
   if (!is_finite(kept) || kept <= 0 || kept >= 1)
     fail<OptionError>("the share to keep is ", kept, "; it must be above 0 and below 1");
   constexpr double slack = 1 - 1e-12;  // So that 20 * 0.95 is not above 19.
-  const std::span values = values_of(distances);
   const auto rank =
       static_cast<Index>(std::ceil(static_cast<double>(values.size() + 1) * kept * slack));
   if (rank > std::ssize(values)) {

@@ -31,7 +31,7 @@ struct Answer {
 };
 
 /// Gives a row the class with the most weight among its nearest rows. A tie goes to the class of
-/// the nearest tied neighbour.
+/// the nearest tied neighbour. The order of the rows changes no answer.
 ///
 /// Rows and classes may come and go. Ids, threads and failed changes are as for a `NeighbourIndex`.
 /// A change takes time in proportion to the rows held, and keeps the vote and the threshold.
@@ -63,7 +63,7 @@ class KnnClassifier {
   /// Of the index's rows, in order of adding.
   [[nodiscard]] const Labels& labels() const& { return classes_.labels; }
   MENSURA_COPY_IF_TEMPORARY(labels)
-  /// With what was automatic filled in.
+  /// With what was automatic filled in, except for `k`, which is `Vote::voters`.
   [[nodiscard]] Vote vote() const { return vote_; }
   [[nodiscard]] std::optional<double> threshold() const { return threshold_; }
 
@@ -107,17 +107,18 @@ class KnnClassifier {
   }
 
   /// Chooses the automatic parts of `vote` on the present rows. Throws OptionError for a bad vote.
-  void set_vote(Vote vote, const Control& control = {}) {
+  /// `known` is for the library.
+  void set_vote(Vote vote, const Control& control = {}, const detail::Relations& known = {}) {
     detail::check_vote(vote);
-    vote.k = vote.voters();
-    detail::check_voters(index_.size(), classes_.labels.size(), "labels", *vote.k);
+    detail::check_voters(index_.size(), classes_.labels.size(), "labels", vote.voters());
     detail::Centroids centroids;
     if (vote.rule == Vote::Rule::centroid) {
       centroids = {classes_.labels, embedding_width()};
       std::vector<S> buffer(embedding_width());
       centroids.catch_up<S>(Parts::store(index_), classes_.labels, buffer);
     }
-    vote_ = detail::lacks_temperature(vote) ? by_leave_one_out(vote, centroids, control) : vote;
+    vote_ =
+        detail::lacks_temperature(vote) ? by_leave_one_out(vote, centroids, known, control) : vote;
     centroids_ = std::move(centroids);
   }
 
@@ -132,24 +133,33 @@ class KnnClassifier {
   /// known classes that are not in the index. Throws DataError if they are too few for that share.
   template <detail::InputOf<Scalar> X>
   double calibrate_threshold(const X& held_out, double kept, const Control& control = {}) {
+    const detail::Workers workers(control);
+    const auto nearest = [](const detail::Voters<S>& voters) { return voters[0].distance; };
     return threshold_.emplace(detail::conformal_threshold(
-        detail::find_voters(index_, held_out, 1, control).distances, kept));
+        detail::decide_each(index_, detail::points_to_vote_on(index_, held_out, workers), 1,
+                            workers, nearest),
+        kept));
   }
 
-  /// The same from up to 2,000 of its own rows, each left out in turn. If the metric was trained on
-  /// them, it keeps fewer new queries than that.
-  double calibrate_threshold(double kept, const Control& control = {}) {
+  /// The same from up to 2,000 of its own rows, each left out in turn with the rows that it is
+  /// related to. If the metric was trained on them, it keeps fewer new queries than that.
+  double calibrate_threshold(double kept, const Control& control = {},
+                             const detail::Relations& known = {}) {
     const std::vector<Index> rows = detail::rows_to_leave_out(index_.size(), control);
-    return threshold_.emplace(detail::conformal_threshold(
-        detail::leave_one_out(index_, rows, 1, detail::Workers(control)).distances, kept));
+    std::vector<S> distances(rows.size(), detail::largest<S>);
+    detail::leave_out(index_, classes_.labels, known, rows, 1, detail::Workers(control),
+                      [&](Index i, const detail::Voters<S>& voters) {
+                        if (!voters.empty()) distances[i] = voters[0].distance;
+                      });
+    std::erase(distances, detail::largest<S>);
+    return threshold_.emplace(detail::conformal_threshold(std::move(distances), kept));
   }
 
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] Labels predict(const X& queries, const Control& control = {}) const {
-    const Poll poll = poll_for(queries, threshold_.has_value(), control);
-    detail::ClassVote count(classes_, vote_, poll.voters());
     Labels predicted;
-    for (Index i = 0; i < poll.size(); ++i) predicted.push_back(label_for(poll, i, count.tally(i)));
+    for (const Tally& tally : tallies(queries, threshold_.has_value(), control))
+      predicted.push_back(label_for(tally));
     return predicted;
   }
 
@@ -157,15 +167,15 @@ class KnnClassifier {
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] ClassProbabilities probabilities(const X& queries,
                                                  const Control& control = {}) const {
-    const Poll poll = poll_for(queries, threshold_.has_value(), control);
+    const std::vector<Tally> all = tallies(queries, threshold_.has_value(), control);
     const Index classes = classes_.labels.class_count();
-    detail::check_matrix_fits<double>(poll.size(), classes, "the probabilities");
-    ClassProbabilities result{classes_.labels.classes(), Matrix<double>(poll.size(), classes)};
-    detail::ClassVote count(classes_, vote_, poll.voters());
-    for (Index i = 0; i < poll.size(); ++i) {
-      const detail::Tally tally = count.tally(i);
-      count.share_out(i, tally, detail::row_span(result.values, i));
-      result.predicted.push_back(label_for(poll, i, tally));
+    detail::check_matrix_fits<double>(std::ssize(all), classes, "the probabilities");
+    ClassProbabilities result{classes_.labels.classes(),
+                              Matrix<double>::Constant(std::ssize(all), classes, smoothed(0))};
+    for (Index i = 0; i < std::ssize(all); ++i) {
+      for (const detail::ClassShare& each : all[i].shares)
+        result.values(i, each.code) = smoothed(each.share);
+      result.predicted.push_back(label_for(all[i]));
     }
     return result;
   }
@@ -174,18 +184,13 @@ class KnnClassifier {
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] std::vector<Answer<Scalar, Id>> answers(const X& queries,
                                                         const Control& control = {}) const {
-    const Poll poll = poll_for(queries, true, control);
-    detail::ClassVote count(classes_, vote_, poll.voters());
-    std::vector<Answer<S, Id>> all(poll.size());
-    for (Index i = 0; i < poll.size(); ++i) {
-      const detail::Tally tally = count.tally(i);
-      all[i] = {label_for(poll, i, tally), is_rejected(poll, i), tally.probability,
-                poll.rows.distances(i, 0)};
-      for (Index j = 0; j < poll.rows.ids.cols(); ++j) {
-        const Index row = poll.rows.ids(i, j);
-        all[i].neighbours.push_back({index_.ids()[row], poll.rows.distances(i, j),
-                                     classes_.labels[row], poll.centroids ? 0 : tally.weights[j]});
-      }
+    std::vector<Answer<S, Id>> all;
+    for (const Tally& tally : tallies(queries, true, control)) {
+      all.push_back({label_for(tally), is_rejected(tally), smoothed(tally.shares[0].share),
+                     tally.nearest[0].distance});
+      for (std::size_t j = 0; const auto& [distance, row] : tally.nearest)
+        all.back().neighbours.push_back(
+            {index_.ids()[row], distance, classes_.labels[row], tally.weights[j++]});
     }
     return all;
   }
@@ -193,35 +198,41 @@ class KnnClassifier {
  private:
   using S = Scalar;
   using Parts = detail::IndexParts;
+  using Tally = detail::Tally<S>;
 
-  /// What is nearest to some queries.
-  struct Poll {
-    Neighbours<S> rows{};
-    std::optional<Neighbours<S>> centroids{};
-
-    [[nodiscard]] const Neighbours<S>& voters() const { return centroids ? *centroids : rows; }
-    [[nodiscard]] Index size() const { return voters().ids.rows(); }
-  };
-
+  /// Under the centroid vote they have their nearest rows only if it `needs_rows`.
   template <class X>
-  [[nodiscard]] Poll poll_for(const X& queries, bool needs_rows, const Control& control) const {
+  [[nodiscard]] std::vector<Tally> tallies(const X& queries, bool needs_rows,
+                                           const Control& control) const {
     const detail::Workers workers(control);
     const detail::Points<S> points = detail::points_to_vote_on(index_, queries, workers);
-    Poll poll;
-    if (vote_.rule == Vote::Rule::centroid)
-      poll.centroids = centroids_.nearest(points, {}, workers);
-    if (needs_rows || !poll.centroids)
-      poll.rows = Parts::k_nearest(index_, points, {}, vote_.voters(), workers);
-    return poll;
+    const auto count = [&](const detail::Voters<S>& voters) {
+      return detail::count_votes(voters, classes_, vote_);
+    };
+    const bool by_centroids = vote_.rule == Vote::Rule::centroid;
+    std::vector<Tally> all =
+        by_centroids && !needs_rows
+            ? std::vector<Tally>(points.rows())
+            : detail::decide_each(index_, points, vote_.voters(), workers, count);
+    if (!by_centroids) return all;
+    centroids_.find_nearest(points, {}, workers, [&](Index i, const detail::Voters<S>& classes) {
+      all[i].shares = count(classes).shares;
+      std::ranges::fill(all[i].weights, 0);
+    });
+    return all;
   }
 
-  [[nodiscard]] bool is_rejected(const Poll& poll, Index query) const {
-    return threshold_ && poll.rows.distances(query, 0) > *threshold_;
+  [[nodiscard]] double smoothed(double share) const {
+    const double smoothing = vote_.smoothing.value_or(0);
+    return (1 - smoothing) * share + smoothing / static_cast<double>(classes_.sizes.size());
   }
 
-  [[nodiscard]] std::string label_for(const Poll& poll, Index query,
-                                      const detail::Tally& tally) const {
-    return is_rejected(poll, query) ? std::string() : classes_.labels[tally.winner];
+  [[nodiscard]] bool is_rejected(const Tally& tally) const {
+    return threshold_ && tally.nearest[0].distance > *threshold_;
+  }
+
+  [[nodiscard]] std::string label_for(const Tally& tally) const {
+    return is_rejected(tally) ? std::string() : classes_.labels.classes()[tally.shares[0].code];
   }
 
   [[nodiscard]] Index embedding_width() const {
@@ -233,21 +244,23 @@ class KnnClassifier {
   }
 
   [[nodiscard]] Vote by_leave_one_out(const Vote& vote, const detail::Centroids& centroids,
+                                      const detail::Relations& known,
                                       const Control& control) const {
     const detail::Workers workers(control);
+    const auto& codes = classes_.labels.codes();
     std::vector<Index> rows = detail::rows_to_leave_out(index_.size(), control);
-    Neighbours<S> found;
-    if (vote.rule == Vote::Rule::centroid) {
-      const auto& codes = classes_.labels.codes();
-      std::erase_if(rows, [&](Index row) { return classes_.sizes[codes[row]] == 1; });
-      std::vector<Index> own;
-      for (const Index row : rows) own.push_back(codes[row]);
-      found = centroids.nearest(Parts::store(index_).points_at(rows), own, workers);
-    } else {
-      found = detail::leave_one_out(index_, rows, vote.voters(), workers);
-    }
-    return detail::with_best_temperature(vote, found, rows, detail::Ballots(classes_.labels),
-                                         workers);
+    // No vote could get these right, and they would only favour the vaguest.
+    std::erase_if(rows, [&](Index row) { return classes_.sizes[codes[row]] == 1; });
+    if (vote.rule == Vote::Rule::soft)
+      return detail::with_best_temperature(vote, index_, classes_.labels, known, rows, workers);
+    std::vector<Index> own;
+    for (const Index row : rows) own.push_back(codes[row]);
+    std::vector<detail::Poll> polls(rows.size());
+    centroids.find_nearest(
+        Parts::store(index_).points_at(rows), own, workers,
+        [&](Index i, const detail::Voters<S>& classes) { polls[i] = detail::Poll::of(classes); });
+    return detail::with_best_temperature(vote, std::move(polls), rows,
+                                         detail::Ballots(classes_.labels), workers);
   }
 
   /// The present labels, and then those of `rows`.

@@ -48,31 +48,52 @@ class Expanded : public detail::Embedding<Expanded<M>, typename M::Scalar> {
     detail::check_at_least(options_.count, 1, "QueryExpansion::count");
     detail::check_at_least(options_.power, 0, "QueryExpansion::power");
     const detail::Workers workers(control);
-    return std::make_shared<const detail::PointStore<S>>(detail::store_of<S>(
-        detail::to_points(metric_, gallery, "gallery", workers).matrix(), workers));
+    return std::make_shared<const detail::PointStore<S>>(
+        detail::store_of<S>(detail::to_points(metric_, gallery, "gallery", workers), workers));
   }
 
-  void map_block(View<S> rows, View<S> out, detail::Place place) const {
-    detail::BlockMapper::map(metric_, rows, out, place);
-    detail::check_no_overflow<S>(out, place);
-    const detail::Points<S> points = Matrix<S>(out);
+  /// The embeddings of rows that are at `points`, in the gallery's form.
+  [[nodiscard]] detail::Points<S> expanded(detail::Points<S> points) const {
+    using Points = detail::Points<S>;
+    points = gallery_->alike(std::move(points));
+    std::vector<Points> sums(points.rows());
     const auto add_nearest = [&](Index i, const std::vector<Neighbour<S>>& nearest) {
       // A row of the gallery finds itself, which it has already.
       std::span<const Neighbour<S>> others = nearest;
       if (!others.empty() && others[0].distance < 100 * detail::epsilon<S>)
         others = others.subspan(1);
-      const std::span<S> sum = detail::row_span(out, i);
-      for (const Neighbour<S>& other :
-           others.first(std::min(std::ssize(others), options_.count - 1))) {
-        const std::span<const S> point = gallery_->point(other.id, {});
-        const double cosine = detail::dot(detail::row_span(points.dense, i), point);
-        if (cosine > 0)
-          detail::add_scaled(sum, static_cast<S>(std::pow(cosine, options_.power)), point);
+      others = others.first(std::min(std::ssize(others), options_.count - 1));
+      const Points terms = Points::gathered(std::ssize(others) + 1, points, [&](Index n) {
+        return n == 0 ? typename Points::Source{&points, i} : gallery_->source_of(others[n - 1].id);
+      });
+      std::vector<double> weights{1};
+      for (Index n = 1; n < terms.rows(); ++n) {
+        const double cosine = detail::point_product(terms, 0, n);
+        weights.push_back(cosine > 0 ? std::pow(cosine, options_.power) : 0);
       }
-      const S length = std::sqrt(detail::squared_length<S>(sum));
-      for (S& value : sum) value = length > 0 ? value / length : 0;
+      const double length = std::sqrt(detail::point_product(terms.weighted_sum(weights), 0, 0));
+      for (double& weight : weights) weight = length > 0 ? weight / length : 0;
+      sums[i] = terms.weighted_sum(weights);
     };
     detail::scan<S>(*gallery_, {points, {}, {.k = options_.count}, {}, add_nearest}, 1);
+    return Points::gathered(points.rows(), points,
+                            [&](Index i) { return typename Points::Source{&sums[i], 0}; });
+  }
+
+  void map_block(View<S> rows, View<S> out, detail::Place place) const {
+    detail::BlockMapper::map(metric_, rows, out, place);
+    detail::check_no_overflow<S>(out, place);
+    out = expanded(Matrix<S>(out)).matrix();
+  }
+
+  [[nodiscard]] bool keeps_zeros() const { return gallery_->is_sparse(); }
+
+  [[nodiscard]] detail::SparseBlock<S> map_to_nonzeros(detail::SparseBlock<S> rows,
+                                                       detail::Place place) const {
+    detail::SparseBlock<S> points =
+        detail::BlockMapper::map_to_nonzeros(metric_, std::move(rows), place);
+    detail::check_no_overflow(points, place);
+    return expanded(std::move(points)).nonzeros();
   }
 
   Normalized<M> metric_;

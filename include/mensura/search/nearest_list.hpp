@@ -56,10 +56,12 @@ void set_neighbours(Neighbours<S>& found, Index query, const std::vector<Neighbo
 }
 
 /// Keeps the `k` nearest of what it is offered, no further than `radius`, and never `excluded`.
+/// With `keeps_ties` it also keeps all that are as near as the k-th.
 template <Real S>
 class NearestList {
  public:
-  NearestList(Index k, S radius, Index excluded) : k_(k), reach_(radius), excluded_(excluded) {}
+  NearestList(Index k, S radius, Index excluded, bool keeps_ties = false)
+      : k_(k), reach_(radius), excluded_(excluded), keeps_ties_(keeps_ties) {}
 
   /// Nothing further than this can get in.
   [[nodiscard]] S reach() const { return reach_; }
@@ -68,8 +70,13 @@ class NearestList {
   bool offer(Neighbour<S> candidate) {
     if (candidate.id == excluded_) return true;
     if (std::ssize(heap_) == k_) {
+      if (keeps_ties_ && candidate.distance == reach_) {
+        ties_.push_back(candidate);
+        return true;
+      }
       if (!(candidate < heap_.front())) return false;
       std::pop_heap(heap_.begin(), heap_.end());
+      if (keeps_ties_) ties_.push_back(heap_.back());
       heap_.pop_back();
     } else if (candidate.distance > reach_ && reach_ < largest<S>) {
       return false;
@@ -77,12 +84,18 @@ class NearestList {
     heap_.push_back(candidate);
     std::push_heap(heap_.begin(), heap_.end());
     if (std::ssize(heap_) == k_) reach_ = heap_.front().distance;
+    if (!ties_.empty() && ties_.front().distance > reach_) ties_.clear();
     return true;
   }
 
   /// Nearest first.
   std::vector<Neighbour<S>> take() {
     std::sort_heap(heap_.begin(), heap_.end());
+    if (ties_.empty()) return std::move(heap_);
+    const Index first_tie =
+        std::ranges::find(heap_, reach_, &Neighbour<S>::distance) - heap_.begin();
+    heap_.insert(heap_.end(), ties_.begin(), ties_.end());
+    std::sort(heap_.begin() + first_tie, heap_.end());
     return std::move(heap_);
   }
 
@@ -90,7 +103,9 @@ class NearestList {
   Index k_;
   S reach_;
   Index excluded_;
+  bool keeps_ties_;
   std::vector<Neighbour<S>> heap_;
+  std::vector<Neighbour<S>> ties_;  // Beyond the k, at the distance of the k-th.
 };
 
 }  // namespace detail

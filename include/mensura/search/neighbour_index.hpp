@@ -252,12 +252,6 @@ struct IndexParts {
   static const auto& store(const auto& index) { return index.store_; }
   static const auto& ids(const auto& index) { return index.ids_; }
 
-  template <class M, class Id, class S = typename M::Scalar>
-  static Neighbours<S> k_nearest(const NeighbourIndex<M, Id>& index, const Points<S>& points,
-                                 std::span<const Index> own, Index k, const Workers& workers) {
-    return index.k_nearest(points, own, k, workers);
-  }
-
   template <class M, class Id>
   static NeighbourIndex<M, Id> assemble(M model, PointStore<typename M::Scalar> store,
                                         RowIds<Id> ids) {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include <mensura/numeric/product.hpp>
 #include <mensura/search/nearest_list.hpp>
 #include <mensura/search/space.hpp>
+#include <mensura/search/sparse_sieve.hpp>
 
 namespace mensura::detail {
 
@@ -58,6 +60,39 @@ class GalleryScanner {
   Dissimilarity<S> dissimilarity_;
   S scale_ = 1;
   Packed<S> packed_;
+};
+
+/// The same for points of either form. It borrows them.
+template <Real S>
+class PointScanner {
+ public:
+  PointScanner(const Points<S>& gallery, const Dissimilarity<S>& dissimilarity)
+      : gallery_(&gallery) {
+    if (!gallery.is_sparse()) dense_.emplace(gallery.dense, dissimilarity);
+  }
+
+  [[nodiscard]] Index block_size() const { return dense_ ? dense_->block_size() : 24; }
+
+  /// For a `block` of the queries, which may have either form.
+  void scan(const Points<S>& queries, Block block, View<S> out) const {
+    Points<S> some = queries.middle_rows(block.first, block.size);
+    if (dense_) return dense_->scan(std::move(some).matrix(), out);
+    const SparseBlock<S> asked = std::move(some).nonzeros();
+    SparseQueries<S> asking(asked);
+    for (Index j = 0; j < gallery_->rows() && gallery_->sparse; ++j) {
+      const SparseRow<S> point = gallery_->sparse->row(j);
+      asking.compare_with(point, [&](Index i, double squared, double error) {
+        const bool is_sound = is_finite(error) && squared > 1e7 * error;
+        const double distance =
+            is_sound ? std::sqrt(squared) : sparse_distance(asked.row(i), point);
+        out(i, j) = static_cast<S>(std::min<double>(distance, largest<S>));
+      });
+    }
+  }
+
+ private:
+  const Points<S>* gallery_;
+  std::optional<GalleryScanner<S>> dense_;
 };
 
 /// Neighbours in order, by a bucket sort on their distances. So sorting takes about linear time,

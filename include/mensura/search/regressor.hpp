@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -22,9 +23,10 @@ class KnnRegressor {
   using Scalar = typename M::Scalar;
 
   /// With targets for each row of `index`, in order of adding. Throws DataError if there are no
-  /// rows or the lengths differ, OptionError for a bad vote or one that is for classes.
+  /// rows or the lengths differ, OptionError for a bad vote or one that is for classes. `known` is
+  /// for the library.
   KnnRegressor(NeighbourIndex<M, Id> index, Targets targets, const Vote& vote = {},
-               const Control& control = {})
+               const Control& control = {}, const detail::Relations& known = {})
       : index_(std::move(index)), targets_(std::move(targets)), vote_(vote) {
     detail::check_vote(vote);
     if (vote.rule == Vote::Rule::centroid || vote.balanced)
@@ -33,11 +35,9 @@ class KnnRegressor {
     vote_.k = vote.voters();
     detail::check_voters(index_.size(), targets_.size(), "targets", vote.voters());
     if (!detail::lacks_temperature(vote)) return;
-    const detail::Workers workers(control);
-    const std::vector<Index> rows = detail::rows_to_leave_out(index_.size(), control);
-    vote_ = detail::with_best_temperature(
-        vote_, detail::leave_one_out(index_, rows, vote.voters(), workers), rows,
-        detail::Ballots(targets_), workers);
+    vote_ = detail::with_best_temperature(vote_, index_, targets_, known,
+                                          detail::rows_to_leave_out(index_.size(), control),
+                                          detail::Workers(control));
   }
 
   template <RowDataOf<Scalar> X>
@@ -66,26 +66,40 @@ class KnnRegressor {
   /// The predictions, with their spreads.
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] Estimates estimates(const X& queries, const Control& control = {}) const {
-    const Neighbours<Scalar> found = detail::find_voters(index_, queries, vote_.voters(), control);
-    const Matrix<double>& known = targets_.values();
-    Estimates result{Matrix<double>(found.ids.rows(), known.cols()),
-                     Matrix<double>(found.ids.rows(), known.cols())};
-    std::vector<double> deviations(found.ids.cols());
-    for (Index i = 0; i < found.ids.rows(); ++i) {
-      const std::vector<double> weights = detail::voter_weights(found, i, vote_);
-      for (Index t = 0; t < known.cols(); ++t) {
-        double mean = 0;
-        for (Index j = 0; j < found.ids.cols(); ++j) mean += weights[j] * known(found.ids(i, j), t);
-        for (Index j = 0; j < found.ids.cols(); ++j)
-          deviations[j] = std::sqrt(weights[j]) * (known(found.ids(i, j), t) - mean);
-        result.values(i, t) = mean;
-        result.spreads(i, t) = detail::length(deviations);
-      }
+    const detail::Workers workers(control);
+    const std::vector<Matrix<double>> all = detail::decide_each(
+        index_, detail::points_to_vote_on(index_, queries, workers), vote_.voters(), workers,
+        [&](const detail::Voters<Scalar>& voters) { return mean_and_spread(voters); });
+    const Index count = targets_.values().cols();
+    Estimates result{Matrix<double>(std::ssize(all), count),
+                     Matrix<double>(std::ssize(all), count)};
+    for (Index i = 0; i < std::ssize(all); ++i) {
+      result.values.row(i) = all[i].row(0);
+      result.spreads.row(i) = all[i].row(1);
     }
     return result;
   }
 
  private:
+  /// As two rows.
+  [[nodiscard]] Matrix<double> mean_and_spread(const detail::Voters<Scalar>& voters) const {
+    const Matrix<double>& known = targets_.values();
+    std::vector<double> weights = detail::voter_weights(voters, vote_);
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    for (double& weight : weights) weight /= total;
+    Matrix<double> result(2, known.cols());
+    std::vector<double> deviations(voters.size());
+    for (Index t = 0; t < known.cols(); ++t) {
+      double mean = 0;
+      for (std::size_t j = 0; j < voters.size(); ++j) mean += weights[j] * known(voters[j].id, t);
+      for (std::size_t j = 0; j < voters.size(); ++j)
+        deviations[j] = std::sqrt(weights[j]) * (known(voters[j].id, t) - mean);
+      result(0, t) = mean;
+      result(1, t) = detail::length(deviations);
+    }
+    return result;
+  }
+
   NeighbourIndex<M, Id> index_;
   Targets targets_;
   Vote vote_;

@@ -50,7 +50,7 @@ class ReciprocalRanker {
  public:
   /// `queries` is null for a gallery against itself. `takes_part` is empty, or has an entry for
   /// each gallery row and then for each query.
-  ReciprocalRanker(const Reranking& options, const Matrix<S>* queries, const Matrix<S>& gallery,
+  ReciprocalRanker(const Reranking& options, const Points<S>* queries, const Points<S>& gallery,
                    const Dissimilarity<S>& dissimilarity, std::vector<char> takes_part,
                    const Workers& workers)
       : options_(checked(options)),
@@ -88,7 +88,7 @@ class ReciprocalRanker {
   template <std::invocable<Index, std::span<const S>> Visit>
   void rank(Block block, const Visit& visit) const {
     Scratch<S> distances(block.size, points_.rows());
-    scanner_.scan(points_.middleRows(first_query_ + block.first, block.size), *distances);
+    scanner_.scan(points_, {0, first_query_ + block.first, block.size}, *distances);
     std::vector<double> shared;
     for (Index i = 0; i < block.size; ++i) {
       const Index row = first_query_ + block.first + i;
@@ -117,12 +117,15 @@ class ReciprocalRanker {
     return options;
   }
 
-  static Matrix<S> stacked(const Matrix<S>& gallery, const Matrix<S>* queries) {
-    if (gallery.rows() == 0) fail<DataError>("gallery: it has no rows");
-    Matrix<S> points(gallery.rows() + (queries != nullptr ? queries->rows() : 0), gallery.cols());
-    S* const rest = std::copy_n(gallery.data(), gallery.size(), points.data());
-    if (queries != nullptr) std::copy_n(queries->data(), queries->size(), rest);
-    return points;
+  static Points<S> stacked(const Points<S>& gallery, const Points<S>* queries) {
+    const Index size = gallery.rows();
+    if (size == 0) fail<DataError>("gallery: it has no rows");
+    if (queries == nullptr) return gallery;
+    const Points<S> alike = Points<S>(*queries).in_form(gallery.is_sparse());
+    return Points<S>::gathered(size + alike.rows(), gallery,
+                               [&](Index i) -> typename Points<S>::Source {
+                                 return {i < size ? &gallery : &alike, i < size ? i : i - size};
+                               });
   }
 
   /// D.
@@ -132,7 +135,7 @@ class ReciprocalRanker {
 
   void find_nearest(Block block) {
     Scratch<S> distances(block.size, points_.rows());
-    scanner_.scan(points_.middleRows(block.first, block.size), *distances);
+    scanner_.scan(points_, block, *distances);
     for (Index row = block.first; row < block.first + block.size; ++row) {
       if (takes_part_[row] == 0) continue;
       NearestList<S> list(options_.k1, largest<S>, row);
@@ -181,9 +184,8 @@ class ReciprocalRanker {
     double total = 0;
     for (const Index j : members) {
       weights.emplace_back(
-          j, std::exp(-relative(
-                 row, dissimilarity ? dissimilarity(row_span(points_, row), row_span(points_, j))
-                                    : row_distance(row_span(points_, row), row_span(points_, j)))));
+          j,
+          std::exp(-relative(row, dissimilarity_between(dissimilarity, points_, row, points_, j))));
       total += weights.back().second;
     }
     for (auto& entry : weights) entry.second /= total;
@@ -206,8 +208,8 @@ class ReciprocalRanker {
   Reranking options_;
   Index gallery_size_;
   Index first_query_;
-  Matrix<S> points_;  // The gallery, then the queries.
-  GalleryScanner<S> scanner_;
+  Points<S> points_;  // The gallery, then the queries.
+  PointScanner<S> scanner_;
   std::vector<char> takes_part_;
   std::vector<std::vector<Index>> nearest_;  // Each row itself, and then its k1 nearest.
   std::vector<double> farthest_;
@@ -217,8 +219,8 @@ class ReciprocalRanker {
 
 /// `queries` is null for a gallery against itself.
 template <Real S>
-Neighbours<S> search_reranked(const Reranking& options, const Matrix<S>* queries,
-                              const Matrix<S>& gallery, const Dissimilarity<S>& dissimilarity,
+Neighbours<S> search_reranked(const Reranking& options, const Points<S>* queries,
+                              const Points<S>& gallery, const Dissimilarity<S>& dissimilarity,
                               Index k, const Workers& workers) {
   check_at_least(k, 1, "k");
   const bool is_self = queries == nullptr;
@@ -245,9 +247,9 @@ Neighbours<typename M::Scalar> Reranking::search(const M& metric, const Q& queri
                                                  const G& gallery, Index k,
                                                  const Control& control) const {
   const detail::Workers workers(control);
-  const auto points = detail::query_points(metric, queries, workers).matrix();
+  const auto points = detail::query_points(metric, queries, workers);
   return detail::search_reranked<typename M::Scalar>(
-      *this, &points, detail::to_points(metric, gallery, "gallery", workers).matrix(),
+      *this, &points, detail::to_points(metric, gallery, "gallery", workers),
       detail::dissimilarity_of(metric), k, workers);
 }
 
@@ -256,7 +258,7 @@ Neighbours<typename M::Scalar> Reranking::search_self(const M& metric, const X& 
                                                       const Control& control) const {
   const detail::Workers workers(control);
   return detail::search_reranked<typename M::Scalar>(
-      *this, nullptr, detail::to_points(metric, rows, "rows", workers).matrix(),
+      *this, nullptr, detail::to_points(metric, rows, "rows", workers),
       detail::dissimilarity_of(metric), k, workers);
 }
 

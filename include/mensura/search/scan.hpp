@@ -20,6 +20,10 @@ struct Search {
   Dissimilarity<S> dissimilarity;
   /// Takes each query's neighbours, on any thread.
   std::function<void(Index, std::vector<Neighbour<S>>)> deliver;
+  /// Whether all points that are as near as the k-th are delivered too.
+  bool keeps_ties = false;
+  /// If it is set: whether a query must not find a point. It is called on any thread.
+  std::function<bool(Index query, Index id)> is_barred{};
 };
 
 /// For each of a block of `queries`, the nearest points on a block of `pages`. `allowed` is empty,
@@ -34,7 +38,8 @@ std::vector<NearestList<S>> nearest_on_pages(const PointStore<S>& store, const S
       std::clamp<double>(search.limits.radius.value_or(largest<S>), -largest<S>, largest<S>));
   std::vector<NearestList<S>> lists;
   for (Index i = queries.first; i < queries.first + queries.size; ++i)
-    lists.emplace_back(k, radius, search.own_ids.empty() ? -1 : search.own_ids[i]);
+    lists.emplace_back(k, radius, search.own_ids.empty() ? -1 : search.own_ids[i],
+                       search.keeps_ties);
   std::optional<Sieve<S>> sieve;
   if (store.has_sieve()) sieve.emplace(store.frame, search.queries.dense, queries.first, lists);
   std::optional<SparseQueries<S>> sparse;
@@ -42,9 +47,12 @@ std::vector<NearestList<S>> nearest_on_pages(const PointStore<S>& store, const S
     sparse.emplace(search.queries.middle_rows(queries.first, queries.size).nonzeros());
 
   for (const Page<S>& page : std::span(store.pages).subspan(pages.first, pages.size)) {
-    const auto is_allowed = [&](Index j) { return allowed.empty() || allowed[page.first + j]; };
     const auto next_copy = [&](Index j) { return sieve ? page.sieved->next_copy(j) : -1; };
     const auto measure = [&](Index i, Index j) {
+      const auto is_allowed = [&](Index point) {
+        return (allowed.empty() || allowed[page.first + point]) &&
+               !(search.is_barred && search.is_barred(queries.first + i, page.first + point));
+      };
       while (j >= 0 && !is_allowed(j)) j = next_copy(j);
       if (j < 0) return;
       const S distance = dissimilarity_between(search.dissimilarity, search.queries,

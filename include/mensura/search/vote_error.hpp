@@ -16,17 +16,49 @@
 
 namespace mensura::detail {
 
-/// Weights that sum to 1, for ascending `distances`. Without a temperature they are equal.
-template <Real S>
-void weigh_voters(std::span<const S> distances, std::optional<double> temperature,
-                  std::span<double> weights) {
-  double total = 0;
-  for (std::size_t j = 0; j < distances.size(); ++j) {
-    const double gap = static_cast<double>(distances[j]) - distances[0];
-    total += weights[j] = temperature && gap > 0 ? std::exp(-gap / *temperature) : 1;
-  }
-  for (double& weight : weights) weight /= total;
+/// The weight of a voter that is `gap` further away than the nearest. Without a temperature it
+/// is 1.
+inline double voter_weight(double gap, std::optional<double> temperature) {
+  return temperature && gap > 0 ? std::exp(-gap / *temperature) : 1;
 }
+
+/// One query's voters, kept for trying temperatures on.
+struct Poll {
+  std::vector<Index> rows{};
+  std::vector<double> gaps{};    ///< From the nearest, ascending.
+  std::vector<double> counts{};  ///< Of the rows that each stands for.
+
+  /// Of very many voters at one distance it takes an even sample.
+  template <Real S>
+  static Poll of(const std::vector<Neighbour<S>>& voters) {
+    constexpr Index most_at_one_distance = 256;
+    Poll poll;
+    for (auto first = voters.begin(); first != voters.end();) {
+      const Index tied =
+          std::upper_bound(first, voters.end(),
+                           Neighbour<S>{first->distance, std::numeric_limits<Index>::max()}) -
+          first;
+      const Index kept = std::min(tied, most_at_one_distance);
+      for (Index n = 0; n < kept; ++n) {
+        poll.rows.push_back(first[n * tied / kept].id);
+        poll.gaps.push_back(static_cast<double>(first->distance) - voters[0].distance);
+        poll.counts.push_back(static_cast<double>(tied) / static_cast<double>(kept));
+      }
+      first += tied;
+    }
+    return poll;
+  }
+
+  /// They sum to 1.
+  [[nodiscard]] std::vector<double> weights(double temperature) const {
+    std::vector<double> all = counts;
+    double total = 0;
+    for (std::size_t j = 0; j < all.size(); ++j)
+      total += all[j] *= voter_weight(gaps[j], temperature);
+    for (double& weight : all) weight /= total;
+    return all;
+  }
+};
 
 /// The error of each of some queries, by the vote that makes their sum least.
 struct VoteErrors {
@@ -39,12 +71,10 @@ struct VoteErrors {
 };
 
 /// The median, over the queries for which it is not 0, of the last distance minus the first.
-template <Real S>
-double usual_spread(const Matrix<S>& distances) {
+inline double usual_spread(std::span<const Poll> polls) {
   std::vector<double> spreads;
-  for (Index i = 0; i < distances.rows(); ++i) {
-    const double spread = static_cast<double>(distances(i, distances.cols() - 1)) - distances(i, 0);
-    if (spread > 0 && is_finite(spread)) spreads.push_back(spread);
+  for (const Poll& poll : polls) {
+    if (poll.gaps.back() > 0 && is_finite(poll.gaps.back())) spreads.push_back(poll.gaps.back());
   }
   if (spreads.empty()) return 1;
   const auto middle = spreads.begin() + std::ssize(spreads) / 2;
@@ -56,35 +86,35 @@ double usual_spread(const Matrix<S>& distances) {
 /// share of the vote for its own class. One more query with a share of 0 keeps it above 0.
 inline double best_smoothing(std::vector<double> shares, Index classes) {
   shares.push_back(0);
-  // Expectation-maximisation for the weight of one of two known components.
-  double smoothing = 0.1;
-  for (int step = 0; step < 50; ++step) {
-    const double even = smoothing / static_cast<double>(classes);
-    double sum = 0;
-    for (const double share : shares) sum += even / ((1 - smoothing) * share + even);
-    smoothing = sum / static_cast<double>(shares.size());
+  // The loss is convex, so bisection finds where its slope is 0.
+  const double even = 1 / static_cast<double>(classes);
+  double low = 0;
+  double high = 1;
+  for (int step = 0; step < 30; ++step) {
+    const double smoothing = (low + high) / 2;
+    double gain = 0;
+    for (const double share : shares) gain += (even - share) / std::lerp(share, even, smoothing);
+    (gain > 0 ? low : high) = smoothing;
   }
-  return smoothing;
+  // At 1 all classes would be equally likely, and none the answer.
+  return std::min(high, 0.99);
 }
 
-/// Tries temperatures from 4 times the usual spread down to a 128th of it, by halves. Query i
-/// is row `queries[i]` of `ballots`, and `found` has the rows of its neighbours there.
-template <Real S>
-VoteErrors best_soft_vote(const Neighbours<S>& found, std::span<const Index> queries,
-                          const Ballots& ballots, const Workers& workers) {
+/// Tries temperatures from 4 times the usual spread down to a 128th of it, by halves. Poll i, which
+/// must have a voter, is that of row `queries[i]` of `ballots`.
+inline VoteErrors best_soft_vote(std::span<const Poll> polls, std::span<const Index> queries,
+                                 const Ballots& ballots, const Workers& workers) {
   const auto errors_at = [&](double temperature) {
     VoteErrors errors{std::vector<double>(queries.size()), Vote::soft(temperature)};
     for_each_block(std::ssize(queries), 128, workers, [&](Block block) {
-      std::vector<double> weights(found.ids.cols());
       std::vector<double> sums(ballots.columns(), 0);
-      for (Index i = block.first; i < block.first + block.size; ++i) {
-        weigh_voters(row_span(found.distances, i), temperature, weights);
-        errors.each[i] = ballots.squared_error(queries[i], row_span(found.ids, i), weights, sums);
-      }
+      for (Index i = block.first; i < block.first + block.size; ++i)
+        errors.each[i] =
+            ballots.squared_error(queries[i], polls[i].rows, polls[i].weights(temperature), sums);
     });
     return errors;
   };
-  const double spread = usual_spread(found.distances);
+  const double spread = usual_spread(polls);
   VoteErrors best = errors_at(4 * spread);
   for (int power = 1; power >= -7; --power) {
     VoteErrors next = errors_at(std::ldexp(spread, power));
@@ -92,14 +122,11 @@ VoteErrors best_soft_vote(const Neighbours<S>& found, std::span<const Index> que
   }
   if (!ballots.are_classes()) return best;
   std::vector<double> shares;
-  std::vector<double> weights(found.ids.cols());
-  for (Index i = 0; i < std::ssize(queries); ++i) {
-    weigh_voters(row_span(found.distances, i), best.vote.temperature, weights);
-    shares.push_back(ballots.agreement(queries[i], row_span(found.ids, i), weights));
-  }
+  for (Index i = 0; i < std::ssize(queries); ++i)
+    shares.push_back(ballots.agreement(queries[i], polls[i].rows,
+                                       polls[i].weights(best.vote.temperature.value_or(1))));
   best.vote.smoothing = best_smoothing(std::move(shares), ballots.columns());
   return best;
 }
-MENSURA_COMPILED(best_soft_vote);
 
 }  // namespace mensura::detail

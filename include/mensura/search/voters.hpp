@@ -7,6 +7,7 @@
 #include <mensura/core/random.hpp>
 #include <mensura/search/neighbour_index.hpp>
 #include <mensura/search/vote_error.hpp>
+#include <mensura/split/splitter.hpp>
 
 // What classifiers, regressors and annotators share. They know a row by its position in the index.
 
@@ -27,45 +28,118 @@ auto points_to_vote_on(const NeighbourIndex<M, Id>& index, const X& queries,
   return IndexParts::store(index).alike(query_points(index.metric(), queries, workers));
 }
 
-template <class M, class Id, class X>
-auto find_voters(const NeighbourIndex<M, Id>& index, const X& queries, Index k,
-                 const Control& control) {
-  const Workers workers(control);
-  return IndexParts::k_nearest(index, points_to_vote_on(index, queries, workers), {}, k, workers);
+/// Nearest first: a query's `k` nearest rows, and all that are as near as the last of those. So the
+/// order of the rows changes no vote.
+template <Real S>
+using Voters = std::vector<Neighbour<S>>;
+
+/// `decide(voters)` for each of `queries`, on any thread. Equal queries are decided once, since a
+/// table of a few kinds of row gives each very many voters.
+template <class M, class Id, Real S, std::invocable<Voters<S>> Decide>
+auto decide_each(const NeighbourIndex<M, Id>& index, const Points<S>& queries, Index k,
+                 const Workers& workers, const Decide& decide) {
+  check_memory(24.0 * static_cast<double>(queries.rows()) * std::min(k, index.size()),
+               "the neighbours");
+  const std::vector<Index> first = first_equal_rows(Rows<S>(queries).with_gaps(), workers);
+  std::vector<Index> distinct = first_indices(queries.rows());
+  std::erase_if(distinct, [&](Index query) { return first[query] != query; });
+  std::vector<std::invoke_result_t<Decide, Voters<S>>> results(queries.rows());
+  const auto deliver = [&](Index i, const Voters<S>& voters) {
+    results[distinct[i]] = decide(voters);
+  };
+  scan<S>(IndexParts::store(index),
+          {queries.select(distinct), {}, {.k = k}, dissimilarity_of(index.metric()), deliver, true},
+          workers);
+  for (Index query = 0; query < queries.rows(); ++query) {
+    if (first[query] != query) results[query] = results[first[query]];
+  }
+  return results;
 }
 
-/// The `k` nearest other rows of each of these.
-template <class M, class Id>
-auto leave_one_out(const NeighbourIndex<M, Id>& index, std::span<const Index> rows, Index k,
-                   const Workers& workers) {
-  return IndexParts::k_nearest(index, IndexParts::store(index).points_at(rows), rows, k, workers);
-}
+/// A store's points as a `RowSource`. It borrows the store.
+template <Real S>
+struct StoredRows {
+  using Scalar = S;
+
+  const PointStore<S>* store;
+
+  [[nodiscard]] Index rows() const { return store->size(); }
+  [[nodiscard]] Index cols() const { return store->width(); }
+  void gather(std::span<const Index> indices, View<S> out) const {
+    out = store->points_at(indices).dense;
+  }
+  void read(Index first, View<S> out) const {
+    for (Index i = 0; i < out.rows(); ++i)
+      std::ranges::copy(store->point(first + i, {}), &out(i, 0));
+  }
+};
 
 /// The rows by which a vote's automatic parts are chosen.
 inline std::vector<Index> rows_to_leave_out(Index rows, const Control& control) {
   return Random(control.seed).sample(rows, std::min<Index>(rows, 2000));
 }
 
+/// Calls `visit(i, voters)`, on any thread, for each `rows[i]` of the index. Its voters are among
+/// the rows that it is not related to, by what is `known` or what the stored points show.
+template <class M, class Id, class Supervision, class S = typename M::Scalar>
+void leave_out(const NeighbourIndex<M, Id>& index, const Supervision& supervision,
+               const Relations& known, std::span<const Index> rows, Index k, const Workers& workers,
+               const std::type_identity_t<std::function<void(Index, Voters<S>)>>& visit) {
+  const PointStore<S>& store = IndexParts::store(index);
+  const StoredRows<S> stored{&store};
+  const Rows<S> all = store.is_sparse()
+                          ? Rows<S>::owning(store.points_at(first_indices(store.size())))
+                          : Rows<S>(stored);
+  const Relations relations = find_relations(with_relations(all, known), supervision, workers);
+  const auto is_barred = [&](Index i, Index row) { return relations.are_related(rows[i], row); };
+  scan<S>(store,
+          {store.points_at(rows),
+           {},
+           {.k = k},
+           dissimilarity_of(index.metric()),
+           visit,
+           true,
+           is_barred},
+          workers);
+}
+
 inline bool lacks_temperature(const Vote& vote) {
   return vote.rule != Vote::Rule::majority && !vote.temperature;
 }
 
-/// `vote` with the temperature that does best where the rows `left_out` have `found` their voters.
-template <Real S>
-Vote with_best_temperature(Vote vote, const Neighbours<S>& found, std::span<const Index> left_out,
-                           const Ballots& ballots, const Workers& workers) {
-  const Vote best = found.ids.size() == 0 ? Vote::soft(1)
-                                          : best_soft_vote(found, left_out, ballots, workers).vote;
+/// `vote` with the temperature that does best where the rows `left_out` have these `polls`.
+inline Vote with_best_temperature(Vote vote, std::vector<Poll> polls, std::vector<Index> left_out,
+                                  const Ballots& ballots, const Workers& workers) {
+  for (std::size_t i = 0; i < polls.size(); ++i)
+    left_out[i] = polls[i].rows.empty() ? -1 : left_out[i];
+  std::erase(left_out, -1);
+  std::erase_if(polls, [](const Poll& poll) { return poll.rows.empty(); });
+  const Vote best =
+      polls.empty() ? Vote::soft(1) : best_soft_vote(polls, left_out, ballots, workers).vote;
   vote.temperature = best.temperature;
   if (!vote.smoothing) vote.smoothing = best.smoothing;
   return vote;
 }
 
-/// Those of query `i`. They sum to 1.
+/// The same for a soft vote of the index's rows.
+template <class M, class Id, class Supervision>
+Vote with_best_temperature(const Vote& vote, const NeighbourIndex<M, Id>& index,
+                           const Supervision& supervision, const Relations& known,
+                           const std::vector<Index>& left_out, const Workers& workers) {
+  std::vector<Poll> polls(left_out.size());
+  leave_out(index, supervision, known, left_out, vote.voters(), workers,
+            [&](Index i, const auto& voters) { polls[i] = Poll::of(voters); });
+  return with_best_temperature(vote, std::move(polls), left_out, Ballots(supervision), workers);
+}
+
+/// Before they are brought to a sum of 1.
 template <Real S>
-std::vector<double> voter_weights(const Neighbours<S>& found, Index i, const Vote& vote) {
-  std::vector<double> weights(found.ids.cols());
-  weigh_voters(row_span(found.distances, i), vote.temperature, weights);
+std::vector<double> voter_weights(const Voters<S>& voters, const Vote& vote) {
+  std::vector<double> weights;
+  weights.reserve(voters.size());
+  for (const Neighbour<S>& voter : voters)
+    weights.push_back(
+        voter_weight(static_cast<double>(voter.distance) - voters[0].distance, vote.temperature));
   return weights;
 }
 

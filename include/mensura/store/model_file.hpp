@@ -23,7 +23,7 @@
 namespace mensura {
 
 /// The newest version of the model files. This library writes it, and reads every earlier one too.
-inline constexpr int model_format_version = 2;
+inline constexpr int model_format_version = 3;
 
 /// All that a model file holds.
 template <Real S>

@@ -17,6 +17,7 @@ inline constexpr Index most_category_outputs = 4096;
 struct TableCoders {
   std::vector<ColumnCoder> columns{};
   std::vector<std::string> missing{};
+  bool offsets_unknown = true;  ///< False in an encoder that was first saved in format 2.
   GapMarks marks{missing};
 };
 
@@ -53,6 +54,7 @@ inline Bundle coders_to_bundle(const TableCoders& coders) {
   set_texts("categories", categories);
   set_texts("missing", coders.missing);
   bundle.set("layout", {{std::ssize(names), CoderLayout::size}, layout});
+  if (coders.offsets_unknown) bundle.set_integer("offsets_unknown", 1);
   bundle.set_matrix("scales", parameters_of(scales));
   return bundle;
 }
@@ -81,7 +83,7 @@ inline TableCoders coders_from_bundle(const Bundle& bundle) {
   require(std::ssize(types) == count && layout.rows() == count && scales.rows() == count &&
           layout.cols() == CoderLayout::size);
 
-  TableCoders coders{{}, texts_or_none("missing")};
+  TableCoders coders{{}, texts_or_none("missing"), bundle.contains("offsets_unknown")};
   auto next = categories.begin();
   for (Index j = 0; j < count; ++j) {
     const auto count_of = [&](Index field, Index most) {

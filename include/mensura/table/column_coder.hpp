@@ -5,6 +5,7 @@
 #include <map>
 #include <numbers>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -99,6 +100,9 @@ struct NumberCoder {
 ///
 /// Each level has an indicator of its own, or two share one. If there are more levels than outputs,
 /// the commonest get half the outputs, and the others a code of signs in the rest.
+///
+/// A category without a level of its own also gets a small offset in each output, from a hash of
+/// its text. So two different ones are never at distance 0.
 class CategoryCoder {
  public:
   CategoryCoder() = default;
@@ -112,6 +116,7 @@ class CategoryCoder {
         level_of_number_.emplace(*value, level);
     }
     width_ = levels() <= 2 ? std::max<Index>(levels() - 1, 0) : std::min(levels(), max_width);
+    if (categories.empty() && has_pool) width_ = std::min<Index>(8, max_width);  // For the offsets.
   }
 
   static std::string key_of(const Value& value, ColumnType type) {
@@ -126,10 +131,26 @@ class CategoryCoder {
 
   /// Empty for a category that is not known. A number is also found in another spelling.
   [[nodiscard]] std::optional<Index> level_of(const Value& value, ColumnType type) const {
-    if (const std::optional<Index> level = categories_.find(key_of(value, type))) return level;
+    std::optional<Index> level = categories_.find(key_of(value, type));
     const std::optional<double> number = value.number();
-    const auto match = number ? level_of_number_.find(*number) : level_of_number_.end();
-    return match == level_of_number_.end() ? std::nullopt : std::optional(match->second);
+    if (!level && number && level_of_number_.contains(*number))
+      level = level_of_number_.at(*number);
+    return level && forgotten_.contains(*level) ? std::nullopt : level;
+  }
+
+  /// From now on the category of this level is not known. The others keep their outputs.
+  void forget(Index level) { forgotten_.insert(level); }
+
+  /// Those of a category that is not known. Saved encoders rely on them, so they never change.
+  void add_offsets(const Value& value, double* out) const {
+    constexpr double range = 0.433;  // A standard deviation of 1/8: a length of 1 in 64 outputs.
+    if (value.is_gap()) return;
+    const std::optional<double> number = value.number();
+    const std::string text =
+        number && std::abs(*number) < 0x1p53 ? Value(*number).text() : value.text();
+    const std::uint64_t hash = hash_of(std::span(text));
+    for (Index j = 0; j < width_; ++j)
+      out[j] += range * (static_cast<double>(mixed_bits(hash + j) >> 11U) * 0x1p-53 - 0.5);
   }
 
   /// An unknown category joins the pool. Without one, it is equally far from all that are known.
@@ -154,6 +175,7 @@ class CategoryCoder {
 
   Labels categories_;
   std::map<double, Index> level_of_number_;
+  std::set<Index> forgotten_;
   bool has_pool_ = false;
   Index width_ = 0;
 };
@@ -186,9 +208,11 @@ struct ColumnCoder {
 
   /// Fills `width()` outputs.
   template <std::invocable Where>
-  void encode(const Value& value, double* out, const Where& place) const {
-    if (has_categories()) return categories.write(categories.level_of(value, type), out);
-    numbers.write(number_in(value, place), out);
+  void encode(const Value& value, bool offsets_unknown, double* out, const Where& place) const {
+    if (!has_categories()) return numbers.write(number_in(value, place), out);
+    const std::optional<Index> level = categories.level_of(value, type);
+    categories.write(level, out);
+    if (!level && offsets_unknown) categories.add_offsets(value, out);
   }
 };
 

@@ -29,7 +29,8 @@ void encode_row(const TableCoders& coders, const Cell& cell, const Where& place,
   ScratchBuffer<double> wide(std::ssize(out));
   for (Index j = 0, first = 0; j < std::ssize(coders.columns); ++j) {
     const ColumnCoder& coder = coders.columns[j];
-    if (coder.width() > 0) coder.encode(coders.marks.apply(cell(j)), &wide[first], place);
+    if (coder.width() > 0)
+      coder.encode(coders.marks.apply(cell(j)), coders.offsets_unknown, &wide[first], place);
     first += coder.width();
   }
   for (std::size_t k = 0; k < out.size(); ++k) out[k] = static_cast<S>(wide[k]);
@@ -113,6 +114,16 @@ MENSURA_FUNC std::vector<Warning> TableEncoder::unseen_values(const DataFrame& t
                            : ": gaps, which training did not have, and which count as the median"));
   }
   return report.warnings;
+}
+
+MENSURA_FUNC TableEncoder TableEncoder::refit(const DataFrame& part,
+                                              const EncoderOptions& options) const {
+  detail::TableCoders coders = *coders_;
+  for (detail::ColumnCoder& coder : coders.columns) {
+    if (coder.width() > 0)
+      detail::refit_column(coder, detail::cells_of(part, coder.name, options), options);
+  }
+  return TableEncoder(std::move(coders));
 }
 
 MENSURA_FUNC FittedEncoder TableEncoder::learn(const DataFrame& table,

@@ -64,6 +64,10 @@ class TableEncoder {
   /// did not prepare the encoder for.
   [[nodiscard]] std::vector<Warning> unseen_values(const DataFrame& table) const;
 
+  /// For a hold-out: the encoder as if it had seen only `part` of its training table, with each
+  /// output in its place. It cannot be saved.
+  [[nodiscard]] TableEncoder refit(const DataFrame& part, const EncoderOptions& options) const;
+
   bool operator==(const TableEncoder& other) const;
 
  private:

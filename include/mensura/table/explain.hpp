@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -41,73 +42,93 @@ class ColumnGroups {
 
 namespace detail {
 
-/// Walks from row a to row b by changing one column at a time, in this `order`. To each column's
-/// entry of `sums` it adds (e(after) - e(before)) . (e(b) - e(a)), for the embedding e. Those
-/// amounts sum to the squared distance, and their mean over all orders is the Shapley value.
+/// Walks from row a to row b by changing one column at a time. A column is credited with
+/// (e(after) - e(before)) . (e(b) - e(a)), for the embedding e. Those amounts sum to the squared
+/// distance, and their mean over all orders is the Shapley value. It borrows the metric and the
+/// columns.
 template <Real S>
-void add_walk(const AnyMetric<S>& metric, std::span<const S> a, std::span<const S> b,
-              const std::vector<EncodedColumn>& columns, std::span<const Index> order,
-              std::span<double> sums) {
-  const auto embed = [&](std::span<const S> row) {
-    return metric.embed(as_row(row), {.threads = 1});
-  };
-  const Matrix<S> start = embed(a);
-  const Matrix<S> end = embed(b);
-  const auto progress = [&](std::span<const S> point) {
-    double along = 0;
-    for (Index k = 0; k < start.size(); ++k)
-      along += (double{point[k]} - start(k)) * (double{end(k)} - start(k));
-    return along;
-  };
-
-  std::vector<Index> differing;
-  for (const Index c : order) {
-    const auto [first, width] = std::pair(columns[c].first, columns[c].width);
-    if (!std::ranges::equal(a.subspan(first, width), b.subspan(first, width)))
-      differing.push_back(c);
+class Walk {
+ public:
+  /// `ends` has the two rows.
+  Walk(const AnyMetric<S>& metric, const Points<S>& ends, const std::vector<EncodedColumn>& columns)
+      : metric_(&metric),
+        columns_(&columns),
+        ends_(Points<S>(ends).matrix()),
+        is_sparse_(ends.is_sparse()),
+        embedded_(embed_rows(metric, Rows(ends), 1).template cast<double>()) {
+    embedded_.row(1) -= embedded_.row(0);
   }
-  std::vector<S> current(a.begin(), a.end());
-  double reached = 0;
-  for_each_block(std::ssize(differing), rows_per_block, 1, [&](Block block) {
-    Matrix<S> steps(block.size, std::ssize(a));
-    for (Index i = 0; i < block.size; ++i) {
-      const EncodedColumn& column = columns[differing[block.first + i]];
-      std::copy_n(&b[column.first], column.width, &current[column.first]);
-      std::copy(current.begin(), current.end(), &steps(i, 0));
-    }
-    const Matrix<S> embedded = metric.embed(steps, {.threads = 1});
-    for (Index i = 0; i < block.size; ++i) {
-      const double along = progress(row_span(embedded, i));
-      sums[differing[block.first + i]] += along - std::exchange(reached, along);
-    }
-  });
-}
 
-/// From `walks` walks in random orders, between rows 0 and 1 of `ends`, then rows 2 and 3, and so
-/// on round. Each is also taken in the reverse order, which removes most of the sampling error.
+  /// The credits of the columns in which the rows differ, summed over a random order and its
+  /// reverse. That removes most of the sampling error.
+  [[nodiscard]] std::map<Index, double> credits(Random random) const {
+    std::vector<Index> order = first_indices(std::ssize(*columns_));
+    std::erase_if(order, [&](Index c) { return std::ranges::equal(cells(0, c), cells(1, c)); });
+    random.sample_to_front(order, std::ssize(order));
+    std::map<Index, double> sums;
+    add_credits(order, sums);
+    std::ranges::reverse(order);
+    add_credits(order, sums);
+    return sums;
+  }
+
+ private:
+  [[nodiscard]] std::span<const S> cells(Index end, Index c) const {
+    return row_span(ends_, end).subspan((*columns_)[c].first, (*columns_)[c].width);
+  }
+
+  void add_credits(std::span<const Index> order, std::map<Index, double>& sums) const {
+    RowVector<S> current = ends_.row(0);
+    std::vector<S> buffer(embedded_.cols());
+    double reached = 0;
+    for_each_block(std::ssize(order), rows_per_block, 1, [&](Block block) {
+      Points<S> steps = is_sparse_ ? Points<S>(SparseBlock<S>(ends_.cols()))
+                                   : Points<S>(Matrix<S>(block.size, ends_.cols()));
+      for (Index i = 0; i < block.size; ++i) {
+        const Index c = order[block.first + i];
+        std::ranges::copy(cells(1, c), &current[(*columns_)[c].first]);
+        if (steps.sparse) steps.sparse->add_row(std::span<const S>(values_of(current)));
+        if (!steps.sparse) steps.dense.row(i) = current;
+      }
+      const Points<S> points = embed_points(*metric_, Rows(steps), 1);
+      for (Index i = 0; i < block.size; ++i) {
+        double along = 0;
+        for (Index k = 0; const S value : points.whole_row(i, buffer)) {
+          along += (value - embedded_(0, k)) * embedded_(1, k);
+          ++k;
+        }
+        sums[order[block.first + i]] += along - std::exchange(reached, along);
+      }
+    });
+  }
+
+  const AnyMetric<S>* metric_;
+  const std::vector<EncodedColumn>* columns_;
+  Matrix<S> ends_;
+  bool is_sparse_;
+  Matrix<double> embedded_;  // e(a), and e(b) - e(a).
+};
+
+/// From `walks` walks: between rows 0 and 1 of `ends`, then rows 2 and 3, and so on round.
 template <Real S>
-Explanation explain_pairs(const AnyMetric<S>& metric, const Matrix<S>& ends, Index walks,
+Explanation explain_pairs(const AnyMetric<S>& metric, const Points<S>& ends, Index walks,
                           const ColumnGroups& groups, const Control& control) {
   const std::vector<EncodedColumn> columns = groups.over(metric.input_dimension());
-  const Index count = std::ssize(columns);
-  std::vector<std::vector<double>> sums(walks, std::vector<double>(count, 0));
+  std::vector<std::map<Index, double>> credits(walks);
   for_each_block(walks, 1, Workers(control), [&](Block walk) {
-    const Index first = 2 * walk.index % ends.rows();
-    std::vector<Index> order = Random(control.seed + walk.index).sample(count, count);
-    for (int direction = 0; direction < 2; ++direction) {
-      add_walk(metric, row_span(ends, first), row_span(ends, first + 1), columns, order,
-               sums[walk.index]);
-      std::reverse(order.begin(), order.end());
-    }
+    credits[walk.index] =
+        Walk<S>(metric, ends.middle_rows(2 * walk.index % ends.rows(), 2), columns)
+            .credits(Random(control.seed + walk.index));
   });
 
   std::vector<std::pair<double, Index>> by_size;  // Minus the column's sum, and its number.
+  for (Index c = 0; c < std::ssize(columns); ++c) by_size.emplace_back(0, c);
   double total = 0;
-  for (Index c = 0; c < count; ++c) {
-    double sum = 0;
-    for (const std::vector<double>& of_walk : sums) sum += of_walk[c];
-    by_size.emplace_back(-sum, c);
-    total += sum;
+  for (const std::map<Index, double>& of_walk : credits) {
+    for (const auto& [c, credit] : of_walk) {
+      by_size[c].first -= credit;
+      total += credit;
+    }
   }
   if (!is_finite(total)) fail<DataError>("rows: their squared distance overflows");
   std::sort(by_size.begin(), by_size.end());
@@ -131,7 +152,10 @@ Explanation explain(const M& metric, const A& a, const B& b, const ColumnGroups&
   Matrix<S> ends(2, metric.input_dimension());
   detail::Rows<S>::single(a, ends.cols(), "a").read(0, ends.topRows(1));
   detail::Rows<S>::single(b, ends.cols(), "b").read(0, ends.bottomRows(1));
-  return detail::explain_pairs<S>(metric, ends, 32, columns, control);
+  const bool is_sparse =
+      detail::is_worth_keeping_sparse(2, ends.cols(), (ends.array() != 0).count());
+  return detail::explain_pairs<S>(metric, detail::Points<S>(ends).in_form(is_sparse), 32, columns,
+                                  control);
 }
 
 /// Which columns matter overall: the same shares, of the summed squared distances of random pairs
@@ -148,7 +172,7 @@ Explanation explain(const M& metric, const X& rows, const ColumnGroups& columns 
   for (Index pair = 0; pair < pairs; ++pair) {
     for (const Index row : random.sample(given.rows(), 2)) ends.push_back(row);
   }
-  return detail::explain_pairs<S>(metric, given.gather(ends), pairs, columns, control);
+  return detail::explain_pairs<S>(metric, given.hold(ends), pairs, columns, control);
 }
 
 }  // namespace mensura

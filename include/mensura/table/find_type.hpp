@@ -7,24 +7,11 @@
 
 #include <mensura/core/report.hpp>
 #include <mensura/table/column_coder.hpp>
+#include <mensura/table/column_names.hpp>
 
 // What a column holds, told by its cells and its name.
 
 namespace mensura::detail {
-
-/// Whether the last word of `name` is one of the lower-case `words`, as in store_id and StoreID.
-inline bool ends_with_word(std::string_view name, std::initializer_list<std::string_view> words) {
-  const auto is_small = [](char c) { return c >= 'a' && c <= 'z'; };
-  const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
-  return std::any_of(words.begin(), words.end(), [&](std::string_view word) {
-    if (name.size() < word.size()) return false;
-    const std::size_t start = name.size() - word.size();
-    if (!is_word(name.substr(start), word)) return false;
-    if (start == 0) return true;
-    const char before = name[start - 1];
-    return !is_capital(before) && (!is_small(before) || is_capital(name[start]));
-  });
-}
 
 /// Counts of the cells that are no gaps.
 struct CellCensus {
@@ -75,15 +62,23 @@ inline bool are_booleans(const std::vector<Value>& cells) {
   return pair > 0;
 }
 
+/// Whether whole numbers only count their rows: in any order and with a few missing, or in equal
+/// steps.
+inline bool is_counter(const CellCensus& census) {
+  const std::vector<double>& numbers = census.numbers;
+  if (!census.is_distinct(1)) return false;
+  const auto is_uneven = [&](double a, double b) { return b - a != numbers[1] - numbers[0]; };
+  return numbers.back() - numbers.front() < 1.6 * census.filled ||
+         std::ranges::adjacent_find(numbers, is_uneven) == numbers.end();
+}
+
 /// Of a column that has only numbers.
-inline ColumnType type_of_numbers(const std::string& name, const CellCensus& census) {
-  if (!census.are_whole || census.filled == 0) return ColumnType::number;
-  if (ends_with_word(name, {"id", "zip", "zipcode", "postcode"}))
-    return census.is_distinct(0.9) ? ColumnType::id : ColumnType::category;
-  // Row numbers, of which a training fold lacks some.
-  const bool is_counter =
-      census.is_distinct(1) && census.numbers.back() - census.numbers.front() < 1.6 * census.filled;
-  return is_counter ? ColumnType::id : ColumnType::number;
+inline ColumnType type_of_numbers(const ColumnName& name, const CellCensus& census) {
+  if (!census.are_whole || census.filled == 0 || name.is_like_time()) return ColumnType::number;
+  if (name.is_of_codes() && census.filled > 2 && census.distinct() == census.filled)
+    return ColumnType::id;
+  if (is_counter(census) || (name.is_like_id() && census.is_distinct(0.9))) return ColumnType::id;
+  return name.is_of_codes() ? ColumnType::category : ColumnType::number;
 }
 
 /// A column of numbers or dates with some stray words keeps its type, so that they are refused.
@@ -92,7 +87,7 @@ inline ColumnType find_type(const std::string& name, const std::vector<Value>& c
   if (are_booleans(cells)) return ColumnType::boolean;
   const CellCensus census(cells);
   const Index words = census.words.size();
-  if (words == 0) return type_of_numbers(name, census);
+  if (words == 0) return type_of_numbers(ColumnName(name), census);
   if (5 * census.dates >= 4 * census.filled) return ColumnType::date;
   if (5 * census.times >= 4 * census.filled) return ColumnType::time;
 

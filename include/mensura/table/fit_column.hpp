@@ -7,14 +7,17 @@
 #include <string>
 #include <vector>
 
-#include <mensura/core/random.hpp>
-#include <mensura/data/ballots.hpp>
+#include <mensura/table/agreement.hpp>
 #include <mensura/table/data_frame.hpp>
 #include <mensura/table/find_type.hpp>
 
 // Learns the coder of one column from the training rows.
 
 namespace mensura::detail {
+
+inline Index fewest_of_a_category(const std::vector<Value>& cells, const EncoderOptions& options) {
+  return options.min_count.value_or(cells.size() < 100 ? 1 : 3);
+}
 
 inline CategoryCoder fit_categories(const std::vector<Value>& cells, ColumnType type,
                                     const EncoderOptions& options) {
@@ -25,7 +28,7 @@ inline CategoryCoder fit_categories(const std::vector<Value>& cells, ColumnType 
   for (const Index code : keys.codes()) --by_count[code].first;
   std::sort(by_count.begin(), by_count.end());
 
-  const Index least = options.min_count.value_or(cells.size() < 100 ? 1 : 3);
+  const Index least = fewest_of_a_category(cells, options);
   std::vector<std::string> kept;
   for (const auto& [minus_count, key] : by_count) {
     if (-minus_count >= least) kept.push_back(key);
@@ -69,38 +72,43 @@ inline void fit_numbers(NumberCoder& coder, std::vector<double> values, Index ro
   coder.scale = RobustScale::fit(std::move(values));
 }
 
-/// Whether rows that have the same category, or the next number, all but always have the same
-/// `ballots`: a hundredth of the squared difference that random rows have, or for real targets a
-/// thousandth. `keys` has each row's level or number.
-inline bool gives_away(const std::vector<double>& keys, bool are_levels, const Ballots& ballots) {
-  // In random order among equal keys, since the rows may be sorted by class.
-  const std::vector<Index> shuffled =
-      Random(0).sample(std::ssize(keys), std::min<Index>(std::ssize(keys), 4000));
-  std::vector<std::pair<double, Index>> by_key;
-  for (const Index row : shuffled) by_key.emplace_back(keys[row], std::ssize(by_key));
-  std::sort(by_key.begin(), by_key.end());
-  std::vector<Index> order;
-  for (const auto& entry : by_key) order.push_back(shuffled[entry.second]);
+/// With the gaps that `options` name.
+inline std::vector<Value> cells_of(const DataFrame& table, const std::string& name,
+                                   const EncoderOptions& options) {
+  const DataFrame::Column& column = table.column(name);
+  const GapMarks marks(options.missing);
+  std::vector<Value> cells;
+  for (Index i = 0; i < column.size(); ++i) cells.push_back(marks.apply(column[i]));
+  return cells;
+}
 
-  std::vector<double> sums(ballots.columns(), 0);
-  const auto difference = [&](const std::vector<Index>& rows, std::size_t i) {
-    return ballots.squared_error(rows[i], {&rows[i - 1], 1}, std::array{1.0}, sums);
-  };
-  double adjacent = 0;
-  double by_chance = 0;
-  std::size_t compared = 0;
-  for (std::size_t i = 1; i < order.size(); ++i) {
-    if (are_levels && keys[order[i]] != keys[order[i - 1]]) continue;
-    adjacent += difference(order, i);
-    by_chance += difference(shuffled, i);
-    ++compared;
+/// Learns the scale and the known categories of `coder` anew from some of its training `cells`. It
+/// keeps its outputs.
+inline void refit_column(ColumnCoder& coder, const std::vector<Value>& cells,
+                         const EncoderOptions& options) {
+  std::vector<Index> counts(coder.categories.categories().size(), 0);
+  std::vector<double> values;
+  for (const Value& cell : cells) {
+    if (!coder.has_categories()) {
+      if (const std::optional<double> number = coder.numbers.read(cell, coder.type))
+        values.push_back(*number);
+    } else if (const std::optional<Index> level = coder.categories.level_of(cell, coder.type)) {
+      ++counts[*level];
+    }
   }
-  // Sorted numbers must change class now and then, at a squared difference of 2.
-  const double unavoidable =
-      ballots.are_classes() && !are_levels ? 2 * (ballots.columns() - 1.0) : 0;
-  const double share = ballots.are_classes() ? 0.01 : 0.001;
-  return compared >= 30 && 2 * compared > order.size() && by_chance > 4 * unavoidable &&
-         adjacent - unavoidable < share * by_chance;
+  const Index least = coder.categories.has_pool() ? fewest_of_a_category(cells, options) : 1;
+  for (Index level = 0; level < std::ssize(counts); ++level) {
+    if (counts[level] < least) coder.categories.forget(level);
+  }
+  const RobustScale scale = RobustScale::fit(std::move(values));
+  if (!scale.is_constant() && !coder.numbers.scale.is_constant()) coder.numbers.scale = scale;
+}
+
+inline Warning unused_column(const std::string& name, ColumnType type) {
+  return {Warning::Kind::unused_columns, 1,
+          concat("column ", quoted_text(name), " looks like ",
+                 type == ColumnType::id ? "an id" : "free text",
+                 ", and was left out; the types option settles it")};
 }
 
 /// `ballots` may be null. Throws DataError at a cell that is not of the column's type.
@@ -108,20 +116,14 @@ inline ColumnCoder fit_column(const DataFrame& table, const std::string& name,
                               const Ballots* ballots, const EncoderOptions& options,
                               Report& report) {
   const DataFrame::Column& column = table.column(name);
-  const GapMarks marks(options.missing);
-  std::vector<Value> cells;
-  for (Index i = 0; i < column.size(); ++i) cells.push_back(marks.apply(column[i]));
+  const std::vector<Value> cells = cells_of(table, name, options);
 
   ColumnCoder coder{name, ColumnType::category};
   const bool is_given = options.types.contains(name);
   if (is_given || !column.is_nominal)
     coder.type = is_given ? options.types.at(name) : find_type(name, cells, report);
   if (coder.type == ColumnType::id || coder.type == ColumnType::text) {
-    if (is_given) return coder;
-    report.warnings.push_back({Warning::Kind::unused_columns, 1,
-                               concat("column ", quoted_text(name), " looks like ",
-                                      coder.type == ColumnType::id ? "an id" : "free text",
-                                      ", and was left out; the types option settles it")});
+    if (!is_given) report.warnings.push_back(unused_column(name, coder.type));
     return coder;
   }
 
@@ -145,7 +147,8 @@ inline ColumnCoder fit_column(const DataFrame& table, const std::string& name,
     }
     fit_numbers(coder.numbers, std::move(values), column.size(), coder.type);
   }
-  if (ballots != nullptr && gives_away(keys, coder.has_categories(), *ballots)) {
+  if (ballots != nullptr &&
+      Agreement(keys, *ballots).gives_away(coder.has_categories(), *ballots)) {
     report.warnings.push_back(
         {Warning::Kind::label_leak, 1,
          concat("column ", quoted_text(name),

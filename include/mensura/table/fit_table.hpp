@@ -60,16 +60,27 @@ inline void add_encoding(const Report& encoding, Report& report) {
                          encoding.warnings.end());
 }
 
-/// From a split to its `FoldRows`, by an encoder that sees only its training rows. It borrows both
-/// arguments.
+/// The rows of `table`, which a hold-out can encode anew from its own training rows.
 template <Real S>
-auto encoded_folds(const DataFrame& table, const EncoderOptions& options) {
-  return [&](const Split& split) {
-    const DataFrame train = table.select(split.train);
-    const TableEncoder encoder = TableEncoder::fit(train, options).encoder;
-    return FoldRows<Matrix<S>>{encoder.encode<S>(train, {.threads = 1}),
-                               encoder.encode<S>(table.select(split.test), {.threads = 1})};
+Rows<S> encoded_rows(const TableEncoder& encoder, const std::shared_ptr<const DataFrame>& table,
+                     const EncoderOptions& options, const Control& control) {
+  const auto encode = [table, threads = control.threads](const TableEncoder& by) {
+    return Rows<S>::owning(by.encode<S>(*table, {.threads = threads}));
   };
+  Provenance<S> provenance;
+  for (const EncodedColumn& column : encoder.columns()) provenance.widths.push_back(column.width);
+  provenance.refit = [=](std::span<const Index> train) {
+    return encode(encoder.refit(table->select(train), options));
+  };
+  return with_provenance(encode(encoder), std::move(provenance));
+}
+
+/// The same by a new encoder. It borrows the table.
+template <Real S>
+Rows<S> encoded_rows(const DataFrame& table, const EncoderOptions& options,
+                     const Control& control) {
+  return encoded_rows<S>(TableEncoder::fit(table, options).encoder, borrow_or_own(table), options,
+                         control);
 }
 
 }  // namespace detail
@@ -80,21 +91,23 @@ template <Real S = float, class Supervision, LearnerFrom<Supervision, S> L>
 auto fit_table(const L& learner, const DataFrame& table, const Supervision& supervision,
                const EncoderOptions& options = {}, const Control& control = {}) {
   const auto [encoder, encoding] = detail::fit_encoder(table, supervision, options);
-  auto [metric, report] = for_encoded_rows(learner).fit(
-      encoder.template encode<S>(table, {.threads = control.threads}), supervision, control);
+  auto [metric, report] =
+      for_encoded_rows(learner).fit(detail::rows_for<L>(detail::encoded_rows<S>(
+                                        encoder, detail::borrow_or_own(table), options, control)),
+                                    supervision, control);
   detail::add_encoding(encoding, report);
   return FittedTable<decltype(metric)>{encoder, std::move(metric), std::move(report)};
 }
 
-/// `cross_validate` with an encoder that is learned anew from each split's training rows.
+/// `cross_validate` with an encoder whose scales and categories are learned anew from each split's
+/// training rows.
 template <Real S = float, OneOf<Labels, Targets> Supervision, LearnerFrom<Supervision, S> L>
 CrossValidation cross_validate(const L& learner, const DataFrame& table,
                                const Supervision& supervision, std::span<const Split> splits,
                                const std::optional<Vote>& vote = {},
                                const EncoderOptions& options = {}, const Control& control = {}) {
-  return detail::validate_folds(for_encoded_rows(learner), table.rows(),
-                                detail::encoded_folds<S>(table, options), supervision, splits, vote,
-                                control);
+  return cross_validate(for_encoded_rows(learner), detail::encoded_rows<S>(table, options, control),
+                        supervision, splits, vote, control);
 }
 
 /// `cross_validate_retrieval`, likewise.
@@ -103,9 +116,9 @@ RetrievalValidation cross_validate_retrieval(const L& learner, const DataFrame& 
                                              const Labels& labels, std::span<const Split> splits,
                                              const EncoderOptions& options = {},
                                              const Control& control = {}) {
-  return detail::validate_new_classes<S>(for_encoded_rows(learner), table.rows(),
-                                         detail::encoded_folds<S>(table, options), labels, splits,
-                                         control);
+  return cross_validate_retrieval(for_encoded_rows(learner),
+                                  detail::encoded_rows<S>(table, options, control), labels, splits,
+                                  control);
 }
 
 /// `choose_learner`, likewise.
@@ -117,9 +130,9 @@ auto choose_learner(const Candidates& candidates, const DataFrame& table, const 
   std::vector<std::ranges::range_value_t<Candidates>> learners;
   for (const auto& candidate : candidates) learners.push_back(for_encoded_rows(candidate));
   const auto [encoder, encoding] = TableEncoder::fit(table, labels, options);
-  auto choice = detail::choose_on_folds(
-      learners, encoder.template encode<S>(table, {.threads = control.threads}),
-      detail::encoded_folds<S>(table, options), labels, tuning, control);
+  auto choice = choose_learner(
+      learners, detail::encoded_rows<S>(encoder, detail::borrow_or_own(table), options, control),
+      labels, tuning, control);
   detail::add_encoding(encoding, choice.report);
   return TableChoice<decltype(choice.metric)>{std::move(choice), encoder};
 }

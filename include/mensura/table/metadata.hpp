@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -22,9 +23,20 @@ struct Metadata {
   static constexpr const char* target_note = "target column";
   static constexpr const char* id_note = "id column";
   static constexpr const char* ignored_note = "ignored columns";  ///< One on each line.
+  static constexpr const char* group_note = "group column";
+  static constexpr const char* time_note = "time column";
+  /// The labels that stand for no class, one on each line.
+  static constexpr const char* unlabelled_note = "unlabelled";
 
   [[nodiscard]] std::optional<std::string> note(const std::string& name) const {
     return notes.contains(name) ? std::optional(notes.at(name)) : std::nullopt;
+  }
+
+  [[nodiscard]] std::vector<std::string> lines_of(const std::string& name) const {
+    std::vector<std::string> lines;
+    std::istringstream text(note(name).value_or(""));
+    for (std::string line; std::getline(text, line);) lines.push_back(line);
+    return lines;
   }
 
   friend bool operator==(const Metadata&, const Metadata&) = default;

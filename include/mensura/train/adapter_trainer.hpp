@@ -98,10 +98,10 @@ class AdapterTrainer {
                {hard_negatives > 0 ? "trying hard negatives" : "choosing the steps",
                 100 * f + 100 * progress.done / (progress.done + 50), 100 * folds, progress.loss});
       };
-      Validation<S> validation = validation_for(rows, held_out, f, control);
+      const Rows<S> seen = refit_on(rows, fold.train);
+      Validation<S> validation = validation_for(seen, held_out, f, control);
       Report report{.held_out = HeldOutScore{}};
-      const SelectedRows training(rows, fold.train);
-      fit(Rows<S>(training), fold.supervision,
+      fit(rows_at(seen, fold.train), fold.supervision,
           {f == 0 ? most_steps : pooled.back().step, hard_negatives}, watched, report, &validation);
       if (report.stop_reason == StopReason::stopped) throw Stopped();
       if (validation.history.empty())
@@ -139,7 +139,7 @@ class AdapterTrainer {
     if constexpr (std::same_as<Supervision, Links>) {
       return supervision;
     } else {
-      return links_of(supervision, representative_copies(rows));
+      return links_of(supervision, first_equal_rows(rows, 1));
     }
   }
 

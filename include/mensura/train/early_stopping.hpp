@@ -41,10 +41,9 @@ auto fit_with_validation(bool early_stopping, const ShardedRows<S>& rows,
   const HoldOut<Supervision> held_out = [&] {
     if constexpr (std::same_as<Supervision, Pairs>) {
       Report unused;
-      return HoldOut<Pairs>(rows, with_negatives(supervision, rows.rows(), unused), {},
-                            control.seed);
+      return HoldOut<Pairs>(rows, with_negatives(supervision, rows.rows(), unused), {}, control);
     } else {
-      return HoldOut<Supervision>(rows, supervision, {}, control.seed);
+      return HoldOut<Supervision>(rows, supervision, {}, control);
     }
   }();
   if (held_out.folds().empty()) {
@@ -62,9 +61,11 @@ auto fit_with_validation(bool early_stopping, const ShardedRows<S>& rows,
       return held_out.template errors<S>({&embeddings, 1}, control);
     }
   };
-  Validation<S> validation{rows.hold(fold.judged), errors, held_out.measure()};
-  const SelectedRows training(static_cast<const Rows<S>&>(rows), fold.train);
-  return fit(ShardedRows<S>(Rows<S>(training)), fold.supervision, &validation);
+  const Rows<S> seen = refit_on<S>(rows, fold.train);
+  Validation<S> validation{seen.hold(fold.judged), errors, held_out.measure()};
+  auto fitted = fit(ShardedRows<S>(rows_at(seen, fold.train)), fold.supervision, &validation);
+  fitted.report.notes.push_back(held_out.description());
+  return fitted;
 }
 
 /// Keeps the parameters that do best on a `Validation`, and tells when to give up on better ones.
