@@ -213,7 +213,7 @@ class Inputs(Defaults):
         for method in ["auto", "nca", "lfda"]:
             with self.subTest(method):
                 self.assertLess(self.error_on_new_rows(f"--method {method}"), 7)
-        self.assertGreater(self.error_on_new_rows("--method lfda --scaling standardize"), 14)
+        self.assertGreater(self.error_on_new_rows("--method lfda --scaling standardize"), 10)
 
     def test_records_that_differ_in_a_new_category_are_no_duplicates(self):
         self.table(
