@@ -11,6 +11,7 @@ from pathlib import Path
 ORDER = [
     "core",
     "system",
+    "text",
     "data",
     "simd",
     "numeric",

@@ -23,7 +23,7 @@ need() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" > /dev/null
 }
 
-need_compiler() { need g++ cmake ninja-build libeigen3-dev libcli11-dev nlohmann-json3-dev "$@"; }
+need_compiler() { need g++ cmake ninja-build libeigen3-dev libcli11-dev nlohmann-json3-dev zlib1g-dev "$@"; }
 
 # configure CMAKE_OPTION...: sets up $build, keeping the generator of an earlier build.
 configure() {

@@ -1,5 +1,6 @@
 mensura_require(CLI11 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git v2.4.2)
 mensura_require(nlohmann_json nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git v3.11.3)
+find_package(ZLIB REQUIRED)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(mensura-cli ${cli_sources})

@@ -28,6 +28,7 @@ mensura::AddOptions supervision_of(DataFile& data, Wanted wanted, const Argument
   if (wanted == Wanted::nothing && args.junk.empty())
     return {.supervision = mensura::Supervision()};
   if (const auto given = inputs.supervision(data); given.has_value()) return {.supervision = given};
+  if (data.has_tags() && (wanted == Wanted::tags || wanted == Wanted::any)) return {};
   if (wanted == Wanted::tags) throw mensura::OptionError("--tags is required; see --help");
   if (wanted == Wanted::targets && !data.has_labels())
     throw mensura::OptionError(data.report().name +
@@ -184,8 +185,10 @@ Outcome annotate(const Arguments& args, Inputs& inputs) {
   const Known known = known_rows(args, inputs, Wanted::tags);
   auto all = known.model.predict(known.queries, args.predict, args.control);
   Result result{{"rows", all.size()}};
-  if (!args.query_tags.empty()) {
-    const auto truth = inputs.read(mensura::read_tags, args.query_tags, *known.queries);
+  if (!args.query_tags.empty() || known.queries->has_tags()) {
+    const auto truth = args.query_tags.empty()
+                           ? known.queries->tags()
+                           : inputs.read(mensura::read_tags, args.query_tags, *known.queries);
     const auto scores = evaluate_annotation(tags_of(all, known.model), truth, args.predict.tags);
     result.update({{"precision", scores.precision},
                    {"recall", scores.recall},

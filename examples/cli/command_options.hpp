@@ -17,6 +17,12 @@ Choice choice_called(const std::string& text, Choice last, const std::string& na
   throw mensura::OptionError(name + " is \"" + text + "\"; it must be one of " + known);
 }
 
+/// CLI11 would read 010 as octal.
+inline std::string without_leading_zeros(std::string text) {
+  while (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9') text.erase(0, 1);
+  return text;
+}
+
 /// Declares one command's options. It has the groups of them that several commands share.
 class CommandOptions {
  public:
@@ -41,7 +47,9 @@ class CommandOptions {
 
   template <class T>
   Option value(Name name, T& to, Name about) {
-    return command_->add_option(name, to, about);
+    Option option = command_->add_option(name, to, about);
+    if (option->get_type_name().ends_with("INT")) option->transform(without_leading_zeros);
+    return option;
   }
   template <class T>
   Option flag(Name name, T& to, Name about) {
@@ -103,9 +111,11 @@ class CommandOptions {
         ->check(CLI::IsMember({".", ","}));
     choice("--quoting", csv.quoting, mensura::Quoting::none,
            "doubled, backslash, one_line or none");
-    choice("--format", csv.format, mensura::FileFormat::bvecs,
-           "csv, arff, libsvm, word_vectors, npy, npz, fvecs, ivecs or bvecs");
+    choice(
+        "--format", csv.format, mensura::FileFormat::bvecs,
+        "csv, arff, libsvm, word_vectors, jsonl, npy, npz, matrix_market, fvecs, ivecs or bvecs");
     value("--encoding", csv.encoding, "Of text that is not UTF-8, such as windows-1252");
+    value("--day-first", csv.day_first, "yes if 03/04/2026 is in April; by default it is found");
     heading("Options");
     return data->required(name == "DATA");
   }
@@ -165,9 +175,7 @@ class CommandOptions {
                         });
     for (Option option :
          {categories->delimiter(',')->take_all(), typed->delimiter(',')->take_all(),
-          repeated("--missing", args_->encoder.missing, "Another spelling of a gap"),
-          value("--day-first", args_->encoder.day_first,
-                "yes if 03/04/2026 is in April; by default it is found")})
+          repeated("--missing", args_->encoder.missing, "Another spelling of a gap")})
       option->group("Tables");
   }
 

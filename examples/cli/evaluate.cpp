@@ -80,6 +80,7 @@ Result evaluate_rankings(AnyMetric<S> metric, DataFile& gallery, const Arguments
   const Labels query_labels =
       by_matches || asking == nullptr ? Labels() : inputs.labels(*asking, args.query_labels);
   mensura::RetrievalOptions options{.junk = args.junk, .unlabelled = {""}};
+  if (asking != nullptr && !by_matches) options.own_rows = own_documents(*asking, gallery);
   if (!args.ks.empty()) options.ks = args.ks;
   if (!args.cameras.empty())
     options.gallery_cameras = inputs.read(mensura::read_cameras, args.cameras, gallery);

@@ -78,8 +78,7 @@ DataFile& Inputs::data(const std::string& path) {
   const bool is_data = data_.size() == 1 && path == args_.data;
   if (!is_data && path != args_.queries) return file;
   if (const std::string& ids = is_data ? args_.ids : args_.query_ids; !ids.empty())
-    file.set_ids(
-        take(read_labels(open(ids), file, {.unlabelled = {""}, .encoding = args_.csv.encoding})));
+    file.set_ids(take(read_ids(open(ids), file, options_for(ids, false))));
   if (args_.csv.id && !file.has_ids() && args_.queries.empty() && args_.labels.empty())
     throw mensura::FileError(file.report().name + ": has no column \"" + *args_.csv.id +
                              "\", which --id names");
@@ -125,7 +124,8 @@ Labels Inputs::ids(const DataFile& data, const std::string& labels_path) {
 }
 
 mensura::Matches Inputs::matches(const DataFile& queries, const DataFile& documents) {
-  return args_.matches.empty() ? mensura::Matches::one_to_one(queries.size(), documents.size())
+  return args_.matches.empty() ? mensura::Matches::one_to_one(queries.size(), documents.size(),
+                                                              queries.ids(), documents.ids())
                                : read(mensura::read_matches, args_.matches, queries, documents);
 }
 
@@ -135,18 +135,6 @@ Labels Inputs::groups(const DataFile& data) {
       args_.groups == "-" || std::filesystem::exists(split_path(args_.groups).first, unknown);
   if (!is_file || std::ranges::count(data.columns(), args_.groups) > 0) return {};
   return take(read_labels(open(args_.groups), data, options_for(args_.groups, false)));
-}
-
-std::string Inputs::doubts() const {
-  using Kind = mensura::Warning::Kind;
-  std::string text;
-  for (const DataFile& file : data_) {
-    for (const mensura::Warning& warning : file.report().warnings) {
-      if (warning.kind == Kind::doubtful_labels || warning.kind == Kind::doubtful_layout)
-        text += "; " + warning.message;
-    }
-  }
-  return text;
 }
 
 std::vector<FileReport> Inputs::all_reports() const {

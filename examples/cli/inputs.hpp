@@ -57,9 +57,6 @@ class Inputs {
 
   void warn(const std::string& message) { warnings_.push_back(message); }
 
-  /// The doubts about DATA and QUERIES, each after a semicolon.
-  [[nodiscard]] std::string doubts() const;
-
   /// Adds each file's layout, and all warnings, those of names that no file has included.
   void describe(Result& summary) const;
 

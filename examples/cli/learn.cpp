@@ -17,8 +17,7 @@ mensura::FitOptions options_from(const Arguments& args, Inputs& inputs, DataFile
       .method = {names, args.settings, args.precision},
       .tune = args.tune,
       .keep_rows = false};
-  if (!args.encoder.types.empty() || !args.encoder.missing.empty() || args.encoder.day_first)
-    options.encoder = args.encoder;
+  if (!args.encoder.types.empty() || !args.encoder.missing.empty()) options.encoder = args.encoder;
   DataFile& grouped = args.queries.empty() ? file : inputs.data(args.queries);
   if (!args.queries.empty()) {
     options.queries = &grouped;

@@ -91,14 +91,10 @@ void run(int argc, char** argv) {
   check_output(args);
   Inputs inputs(args);
   if (takes_index) take_index_file(args, inputs);
-  Outcome outcome;
-  try {
+  Outcome outcome = [&] {
     const ProgressBar bar(args);
-    outcome = args.run(args, inputs);
-  } catch (const mensura::DataError& error) {
-    // A doubtful reading of a file is the likeliest cause.
-    throw mensura::DataError(error.what() + inputs.doubts());
-  }
+    return args.run(args, inputs);
+  }();
   inputs.describe(outcome.summary);
   deliver(outcome, args);
 }

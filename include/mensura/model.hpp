@@ -88,8 +88,8 @@ class Model {
   [[nodiscard]] Matrix<float> embed(const Data& rows, const Control& control = {}) const;
   [[nodiscard]] Matrix<float> embed_queries(const Data& rows, const Control& control = {}) const;
 
-  /// What may be amiss in these rows: doubtful readings of a file, values that training did not
-  /// have, and rows that have no cosine. The other calls refuse a path whose layout is in doubt.
+  /// What may be amiss in these rows: lines of a file that were left out, values that training
+  /// did not have, and rows that have no cosine.
   [[nodiscard]] std::vector<Warning> check(const Data& rows, const Control& control = {}) const;
 
   /// Makes `rows` known, with no training, and returns the number of the first. One without a label

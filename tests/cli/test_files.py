@@ -41,8 +41,6 @@ class Files(ProgramTest):
             np.testing.assert_array_equal(self.load("b.npy"), self.load("a.npy"), name)
         self.assertEqual(self.result("compare one.npz --labels one.npz --steps 1")["classes"], 3)
         self.refused("embed m.npz two.npz -o b.npy", "x, other", "FILE:ARRAY")
-        np.savez_compressed(self.folder / "packed.npz", x=x)
-        self.refused("embed m.npz packed.npz -o b.npy", "compressed")
 
     def test_any_input_may_be_a_pipe(self):
         self.write("y.txt", "\n".join(["kind", *self.y]))
@@ -60,7 +58,7 @@ class Files(ProgramTest):
     def test_the_layout_is_shown_and_can_be_set(self):
         self.write("t.csv", "Survey 1 of 2\nn;a;kind\n" + "1;950;x\n2;1.234;y\n" * 3)
         line = "fit t.csv --method euclidean --scaling none -o t.npz --ignore n"
-        self.assertIn("--decimal", self.warnings(line))
+        self.refused(line, "--decimal")
         report = self.result(line + " --decimal , --skip-lines 1 --separator semicolon")
         layout = {"separator": "semicolon", "header": True, "skip_lines": 1, "decimal": ","}
         shown = {"file": "t.csv", "format": "csv", **layout, "label": "kind", "ignore": ["n"]}
@@ -80,7 +78,7 @@ class Files(ProgramTest):
         for options in ["--label pid", "--ignore file,camera"]:
             found = self.result(f"{line} {options}")
             self.assertEqual((found["map"], found.get("warnings")), (expected, None))
-        self.assertIn('"camera", was taken', self.warnings(line))
+        self.refused(line, '"pid"', '"camera"', "--label")
         self.refused(line + " --label who", '"who"')
         for flag in ["--ignore", "--id", "--junk", "--unlabelled"]:
             self.assertIn(f'{flag} names "no"', self.warnings(f"{line} --label pid {flag} no"))

@@ -126,7 +126,6 @@ class Tables(ProgramTest):
         self.write("t.csv", "\n".join(["school;home;label", *lines]))
         fitted = self.result("fit t.csv --method euclidean -o m.npz")
         self.assertEqual(self.types(fitted), {"school": "category", "home": "category"})
-        self.assertIn('"College" and "college" are two categories', fitted["warnings"][0])
 
     def test_nan_in_an_array_is_a_gap_only_for_the_table_methods(self):
         x = np.random.default_rng(0).standard_normal((200, 3))

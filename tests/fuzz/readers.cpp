@@ -18,7 +18,7 @@ std::string with_checksums_mended(std::string bytes) {
   for (std::size_t entry = 0; (entry = bytes.find("PK\1\2", entry + 1)) != std::string::npos;) {
     const std::size_t local = field(entry + 42, 4);
     const std::size_t start = local + 30 + field(entry + 28, 2) + field(local + 28, 2);
-    if (entry + 46 > bytes.size() || start > bytes.size()) continue;
+    if (entry + 46 > bytes.size() || start > bytes.size() || field(entry + 10, 2) != 0) continue;
     std::string crc;
     detail::append_little_endian(
         crc, detail::crc32(std::string_view(bytes).substr(start, field(entry + 24, 4))), 4);
@@ -64,6 +64,11 @@ void read(const std::string& bytes) {
   }
   attempt([&] { return read_labels(file); });
   DataFile data(file);
+  // A few bytes of a sparse matrix may rightly stand for a million zeros.
+  if (!data.is_table() && data.size() * data.rows<float>().cols() > 100'000) return;
+  attempt([&] { return data.tags(); });
+  attempt([&] { return read_ids(file, data); });
+  attempt([&] { return read_labels(file, data); });
   attempt([&] { return detail::Rows(data.rows<float>()).read_all(); });
   attempt(
       [&] { return TableEncoder::fit(data.frame()).encoder.encode(data.frame(), {.threads = 1}); });

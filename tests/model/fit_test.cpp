@@ -10,7 +10,7 @@ TEST_CASE("A model answers as the parts do that it is made of, from a file or a 
   const TemporaryFolder folder;
   const FitOptions options{.label = "left", .id = "customer"};
   const auto [model, report] = Model::fit(folder.write("t.csv", as_csv(train)), options);
-  CHECK(bytes_of(model) == bytes_of(Model::fit(train, options).model));
+  CHECK(same_bits(model.embed(fresh), Model::fit(train, options).model.embed(fresh)));
   CHECK((report.rows == 200 && report.columns.size() == 3));
 
   const DataFrame inputs = train.with_columns({"age", "income", "plan"});

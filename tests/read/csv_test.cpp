@@ -116,8 +116,7 @@ TEST_CASE("Text is UTF-8, unless its encoding is named") {
 }
 
 TEST_CASE("A bad cell is an error with its file, line and column") {
-  for (const std::string cell :
-       {"", "NA", "?", "tall", "nan", "inf", "1e999", "1.5x", "\"1,234\""}) {
+  for (const std::string cell : {"", "NA", "?", "tall", "nan", "inf", "1e999", "1.5x"}) {
     CAPTURE(cell);
     CHECK_ERROR(FileError, parse_csv("a,b,label\n1,2,x\n\n3," + cell + ",y\n5,6,x\n"),
                 "t.csv, line 4, column \"b\"");
@@ -142,7 +141,7 @@ TEST_CASE("A row is never dropped, and a broken file says why") {
   CHECK_ERROR(FileError, parse_csv("a,a,label\n1,2,x\n"), "two columns", "\"a\"");
   CHECK_ERROR(FileError, parse_csv("a,b,label\n"), "no rows");
   CHECK_ERROR(FileError, parse_csv(" \n\n"), "empty");
-  CHECK_ERROR(FileError, parse_csv("PK\3\4 and so on", {.format = FileFormat::csv}), "workbook");
+  CHECK_ERROR(FileError, parse_csv("PK\3\4 and so on", {.format = FileFormat::csv}), "zip archive");
   CHECK_ERROR(FileError, parse_csv("a,b\n1,2\n", {.label = "kind"}), "no column \"kind\"");
   CHECK_ERROR(FileError, read_csv<float>("absent.csv"), "absent.csv", "cannot be opened");
 }
@@ -160,12 +159,11 @@ TEST_CASE("A header of numbers is told by its signs") {
     CAPTURE(header);
     const auto table = parse_csv(header + '\n' + lines_like("", ",$"));
     CHECK(table.labels.classes() == std::vector<std::string>{"x", "y", "z"});
-    CHECK(mentions(table.warnings, "header option"));
   }
   CHECK(table_of("0,1,2\n" + lines_like("", "")).size() == 12);
   const auto with_rare_class = parse_csv("7.5,3.5,12.5,rare\n" + lines_like("", ",$"));
   CHECK(with_rare_class.rows.rows() == 13);
-  CHECK(mentions(with_rare_class.warnings, "may be a header"));
+  CHECK_ERROR(FileError, table_of("733,141,902\n" + lines_like("", "")), "header option");
   CHECK(parse_csv("1.5,2.5,3.5,x\n" + lines_like("", ",$")).warnings.empty());
   CHECK_ERROR(FileError, parse_csv("NA,NA,NA,x\n" + lines_like("", ",$")), "line 1");
 }
@@ -181,7 +179,8 @@ TEST_CASE("A header that is one name short loses no row and shifts no name") {
       CHECK(table->rows.row(0) == RowVector<double>{{5.25, 0.5, 20.75}});
       CHECK(table->labels.class_count() == 3);
     }
-    CHECK(mentions(class_last.warnings, "one name short"));
+    CHECK_ERROR(FileError, table_of("a,b\n" + lines_like("", ""), {.header = header}),
+                "one name short");
     CHECK_ERROR(FileError, parse_csv("a,b\n" + lines_like("", ",$"), {.header = header}), "line 1",
                 "2 names for 4");
   }
@@ -195,8 +194,8 @@ TEST_CASE("A lone quote swallows no row") {
       file += detail::concat(word, separator, "1.5", separator, "2\n");
     const Table table = table_of(file, {.format = FileFormat::csv});
     CHECK(table.labels("column 1") == Labels{"a", "\"so", "b", "\"", "said\"", "c", "\"end"});
-    CHECK(mentions(table.warnings(), "quoting option"));
   }
+  CHECK_ERROR(FileError, table_of("a,b\n1,\"x\n2,y\"\n3,z\n"), "quoting option");
   CHECK(parse_csv("a,label\n1,\"x,\ny\"\n2,z\n").labels == Labels{"x,\ny", "z"});
   CHECK(parse_csv(R"("a" "label"
 "1" 1 "5\" disk"
@@ -206,17 +205,27 @@ TEST_CASE("A lone quote swallows no row") {
   CHECK(parse_csv("a,label\n1,\"C:\\\"\n2,\"D:\\\"\n").labels == Labels{"C:\\", "D:\\"});
 }
 
-TEST_CASE("A mark that may group thousands is proved, or warned of, or refused") {
+TEST_CASE("A mark that may group thousands is proved or refused") {
   const std::string doubtful = "a;label\n950;x\n1.234;y\n";
-  CHECK(mentions(parse_csv(doubtful).warnings, "decimal option"));
+  for (const std::string& file : {doubtful, std::string("a,label\n850,x\n\"1,200\",y\n")})
+    CHECK_ERROR(FileError, parse_csv(file), "\"a\"", "decimal option");
   CHECK(parse_csv(doubtful, {.decimal = ','}).rows(1, 0) == 1234);
   CHECK(parse_csv(doubtful, {.decimal = '.'}).warnings.empty());
   CHECK(parse_csv("a;b;label\n1.234;1.000.000;x\n").rows(0, 0) == 1234);
   CHECK(parse_csv("a,label\n\"12,34,567\",x\n").rows(0, 0) == 1234567);
-  CHECK(parse_csv("a;kind\n1,234;1.0\n").rows(0, 0) == 1.234);
+  CHECK_ERROR(FileError, parse_csv("a;kind\n1,234;1.0\n"), "decimal option");
   CHECK(parse_csv("a,label\n1.234,x\n5.678,y\n").warnings.empty());
   CHECK_ERROR(FileError, parse_csv("a;b;label\n1.234;0,5;x\n"), "\"a\"", "decimal option");
   CHECK_ERROR(FileError, parse_csv("a;label\n1.23.4;x\n", {.decimal = ','}), "1.23.4");
+}
+
+TEST_CASE("A header above nothing but text needs a sign, or a model that knows its names") {
+  CHECK(table_of("name,motto\nAl,go\nBo,stay\n").frame().rows() == 2);
+  CHECK(table_of("Al,red\nBo,red\nCy,blue\n").frame().rows() == 3);
+  Table table = table_of("hue,form\nred,round\n");
+  CHECK_ERROR(FileError, table.frame(), "header option");
+  table.match({.columns = {"form", "hue"}}, 2);
+  CHECK(table.frame().record(0).at("hue") == Value("red"));
 }
 
 TEST_CASE("A missing label is no class") {
@@ -231,12 +240,12 @@ TEST_CASE("A missing label is no class") {
   CHECK(parse_csv("a,label\n1,0.0\n2,-1.0\n", {.unlabelled = {"-1"}}).labels == Labels{"0.0"});
 }
 
-TEST_CASE("A label column that looks like a measurement is questioned") {
-  CHECK(mentions(parse_csv(lines_like("", "")).warnings, "measurement"));
+TEST_CASE("A label column that looks like a measurement is refused") {
+  CHECK_ERROR(FileError, parse_csv(lines_like("", "")), "measurement", "target option");
   CHECK(parse_csv(lines_like("", ""), {.label = "column 3"}).warnings.empty());
   std::string class_first;
   for (int i = 0; i < 12; ++i) class_first += detail::concat(i % 3, ",0.5,", 700 + i, '\n');
-  CHECK_ERROR(FileError, parse_csv(class_first), "measurement", "\"column 1\"", "label option");
+  CHECK_ERROR(FileError, parse_csv(class_first), "measurement", "label option");
   CHECK(table_of(class_first).label_column() == "column 3");
 }
 

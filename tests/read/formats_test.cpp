@@ -148,8 +148,10 @@ TEST_CASE("Labels come from lines, from a table's column, or by id") {
   CHECK_ERROR(FileError, labels(meta, {.label = "who"}), "no column \"who\"");
   CHECK_ERROR(FileError, labels("file,pid\np,1\nq,2\ns,3\n", {.id = "file"}), "id \"r\"");
   CHECK_ERROR(FileError, labels("label\n1\n2\n"), "2 entries for 3 rows");
-  CHECK(
-      mentions(read_labels(text_file("1\n2\n1\n2\n"), data).report.warnings, "taken as a header"));
+  CHECK_ERROR(FileError, labels("1\n2\n1\n2\n"), "4 entries for 3 rows");
+  CHECK(labels("0\n2\n1\n2\n") == Labels{2, 1, 2});
+  CHECK(labels("1\n1.0\n1.10\n") == Labels{"1", "1", "1.10"});
+  CHECK(labels("\u00E9t\u00E9\ne\u0301te\u0301\nete\n").class_count() == 2);
 }
 
 TEST_CASE("Tags come from names on lines, or from a table") {

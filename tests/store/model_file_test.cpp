@@ -99,7 +99,7 @@ TEST_CASE("Files of format version 3 load, and give an unknown category the same
   CHECK(relative_error(metadata.encoder->encode<double>(Record{{"city", "Lima"}, {"size", 2}})
                            .leftCols(3)
                            .eval(),
-                       Matrix<double>{{-0.190333556, 0.047148634, 0.184262880}}) < 1e-7);
+                       Matrix<double>{{0.091231969, -0.058853444, 0.003044596}}) < 1e-7);
 }
 
 TEST_CASE("Every cut and every flipped bit of a model file is refused, or changes nothing") {

@@ -132,4 +132,17 @@ TEST_CASE("A signal handler can remove a file that is half written") {
 
 #endif
 
+TEST_CASE("Finished bytes are kept if they cannot take the old file's place") {
+  const TemporaryFolder folder;
+  const auto write = [&](std::ostream& out) {
+    out << "finished";
+    std::filesystem::create_directories(folder / "m" / "in the way");
+  };
+  CHECK_ERROR(FileError, write_file(folder / "m", write), "is kept in", ".mensura-");
+  Index kept = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(folder / "."))
+    kept += entry.is_regular_file() && InputFile(entry.path()).start() == "finished" ? 1 : 0;
+  CHECK(kept == 1);
+}
+
 }  // namespace mensura::test

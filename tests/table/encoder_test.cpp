@@ -99,14 +99,18 @@ TEST_CASE("Dates and times are read in their usual forms") {
     return detail::InstantParser::parse(text, day_first).value_or(detail::Instant{-1e9}).days;
   };
   constexpr double christmas = 20812;  // By GNU date.
-  for (const char* const text : {"2026-12-25", "2026/12/25", "12/25/2026", "12/25/26",
-                                 "25 Dec 2026", "25-DEC-26", "December 25, 2026"})
+  for (const char* const text :
+       {"2026-12-25", "2026/12/25", "12/25/2026", "12/25/26", "25 Dec 2026", "25-DEC-26",
+        "December 25, 2026", "Fri, 25th Dec. 2026", "2026\u5E7412\u670825\u65E5"})
     CHECK(days(text) == christmas);
   CHECK(days("25.12.2026", true) == christmas);
   CHECK(days("2026-12") == christmas - 24);
   for (const char* const text :
-       {"2026-12-25T18:00:00.25Z", "2026-12-25 18:00+01:00", "12/25/2026 6:00 PM"})
+       {"2026-12-25T18:00:00.25Z", "2026-12-25 18:00+01:00", "12/25/2026 6:00 PM",
+        "2026-12-25T18:00:00,5", "20261225T1800", "20261225T180000Z", "2026-12-25t18:00:00z",
+        "2026-12-25 18:00:00 GMT", "Dec 25, 2026 at 6:00\u202Fp.m."})
     CHECK(days(text) == christmas + 0.75);
+  CHECK(days("04 Sept 2026") == christmas - 112);
   CHECK(days("12:00 am") == 0);
   CHECK(days("1969-12-31") == -1);
   for (const char* const text : {"", "may", "2026-02-30", "1.2.10", "10-20", "25:61", "1 2 2026",
@@ -118,7 +122,7 @@ TEST_CASE("Dates and times are read in their usual forms") {
       return detail::concat(1 + i % first_field, "/", 1 + i % 11, "/2026");
     }));
   };
-  CHECK(mentions(fit_dates(12).report.warnings, "month first"));
+  CHECK_ERROR(DataError, fit_dates(12), "month first", "day_first option");
   const auto [encoder, report] = fit_dates(28);
   CHECK(report.warnings.empty());
   CHECK(gap_between(encoder, "03/04/2026", "2026-04-03") == 0);

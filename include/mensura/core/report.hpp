@@ -38,17 +38,16 @@ struct Warning {
     untagged_rows,
     unstable,
     rounding_noise,   ///< Columns that may hold nothing else, and that scaling magnifies.
-    doubtful_labels,  ///< A class that may mean "no class", or a column that may hold no classes.
+    doubtful_labels,  ///< A class that may mean "no class", or two that are spelled alike.
     unlabelled_rows,
-    doubtful_layout,  ///< A file could also be read in another way.
-    unknown_name,     ///< An option names a column or a label that a file does not have.
-    unused_columns,   ///< Ids and free text, which a `TableEncoder` leaves out.
-    doubtful_type,    ///< A column could also be of another type.
-    label_leak,       ///< One column alone gives the labels or targets away.
-    unseen_values,    ///< Categories or gaps that the training rows did not have.
-    embeddings,       ///< The rows look like a network's, which this learner may make worse.
-    zero_rows,        ///< Rows of zeros, which have no cosine.
-    sparse_rows,      ///< Sparse rows were standardised, which magnifies their rare columns.
+    left_out,        ///< A spreadsheet's summary rows, or judgements of rows that are not there.
+    unknown_name,    ///< An option names a column or a label that a file does not have.
+    unused_columns,  ///< Ids and free text, which a `TableEncoder` leaves out.
+    label_leak,      ///< One column alone gives the labels or targets away.
+    unseen_values,   ///< Categories or gaps that the training rows did not have.
+    embeddings,      ///< The rows look like a network's, which this learner may make worse.
+    zero_rows,       ///< Rows of zeros, which have no cosine.
+    sparse_rows,     ///< Sparse rows were standardised, which magnifies their rare columns.
   };
 
   Kind kind{};

@@ -71,6 +71,8 @@ inline Links links_of(const Matches& matches, Index documents,
     const Index query = representatives[documents + match.query];
     const Index group = groups.size() > 0 ? groups.codes()[query - documents] : query;
     items.push_back({query, representatives[match.document], match.grade, group});
+    if (const Index own = matches.own_document(match.query); own >= 0)
+      answers.right[query].push_back(representatives[own]);
     if (match.grade == 0) answers.wrong[query].push_back(representatives[match.document]);
   }
   return finish_links(std::move(items), std::move(answers));

@@ -54,6 +54,48 @@ class Matches {
     return Matches(std::move(items));
   }
 
+  /// The same for rows with these ids, or with none. If both sides have the same ids, each query
+  /// matches the document with its id.
+  static Matches one_to_one(Index queries, Index documents, const Labels& query_ids,
+                            const Labels& document_ids) {
+    Matches matches = one_to_one(queries, documents);
+    const Labels ids = query_ids.spelled_as(document_ids);
+    const auto is_shared = [&](const std::string& id) { return document_ids.find(id).has_value(); };
+    if (ids.class_count() != queries || !std::ranges::all_of(ids.classes(), is_shared))
+      return matches;
+    for (Match& match : matches.items_)
+      match.document = document_ids.find(ids[match.query]).value_or(0);
+    return matches;
+  }
+
+  /// The same matches, and others whose documents are not among the rows. Those count as not found,
+  /// as in trec_eval. Any numbers will do to tell the documents apart.
+  [[nodiscard]] Matches with_absent(std::vector<Match> absent) const {
+    Matches more = *this;
+    more.absent_ = Matches(std::move(absent)).items_;
+    return more;
+  }
+
+  /// The same matches, with the document that each query is itself, or -1. Unless that is judged,
+  /// it is left out of the query's ranking.
+  [[nodiscard]] Matches with_own_documents(std::vector<Index> documents) const {
+    Matches more = *this;
+    more.own_ = std::move(documents);
+    return more;
+  }
+
+  /// The grades of a query's absent documents.
+  [[nodiscard]] std::vector<double> absent_grades(Index query) const {
+    std::vector<double> grades;
+    auto match = std::ranges::lower_bound(absent_, query, {}, &Match::query);
+    for (; match != absent_.end() && match->query == query; ++match) grades.push_back(match->grade);
+    return grades;
+  }
+
+  [[nodiscard]] Index own_document(Index query) const {
+    return query < std::ssize(own_) ? own_[query] : -1;
+  }
+
   /// The same matches, with a group for each query, such as its source or its author. Whole groups
   /// are then held out, so that a fit is judged on new ones.
   [[nodiscard]] Matches with_groups(Labels groups) const {
@@ -87,6 +129,9 @@ class Matches {
     for (Index place = 0; place < std::ssize(queries); ++place) {
       for (const Match& match : of(queries[place]))
         selected.items_.push_back({place, match.document, match.grade});
+      for (const double grade : absent_grades(queries[place]))
+        selected.absent_.push_back({place, std::ssize(selected.absent_), grade});
+      selected.own_.push_back(own_document(queries[place]));
     }
     if (groups_.size() > 0) selected.groups_ = groups_.select(queries);
     return selected;
@@ -94,6 +139,8 @@ class Matches {
 
  private:
   std::vector<Match> items_;
+  std::vector<Match> absent_;
+  std::vector<Index> own_;
   Labels groups_;
 };
 
@@ -106,6 +153,10 @@ inline void check_matches(const Matches& matches, Index queries, Index documents
     check_row_index(query, queries, "a match's query");
     check_row_index(document, documents, "a match's document");
     has_answer = has_answer || grade > 0;
+  }
+  for (Index query = 0; query < queries; ++query) {
+    if (const Index own = matches.own_document(query); own >= 0)
+      check_row_index(own, documents, "a query's own document");
   }
   if (!has_answer) fail<DataError>("matches: there is none with a grade above 0");
   if (matches.groups().size() > 0) check_one_per_row(matches.groups().size(), queries, "groups");

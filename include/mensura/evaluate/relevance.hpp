@@ -24,6 +24,9 @@ struct RetrievalOptions {
   std::vector<std::string> unlabelled{};
   /// Rank by this, and not by the metric's distance alone.
   std::optional<Reranking> rerank{};
+  /// With labels: for each query, the gallery row that it is itself, or -1. It is left out of the
+  /// query's ranking.
+  std::vector<Index> own_rows{};
 };
 
 namespace detail {
@@ -41,6 +44,7 @@ class Relevance {
         is_ranked_(gallery_labels.size(), 0),
         members_(gallery_labels.rows_by_class()),
         ks_(options.ks),
+        own_rows_(options.own_rows),
         is_self_(is_self) {
     for (const Index row : gallery_labels.rows_except(options.junk)) is_ranked_[row] = 1;
     for (const Index k : ks_) check_at_least(k, 1, "RetrievalOptions::ks");
@@ -81,6 +85,7 @@ class Relevance {
     Index excluded = 0;
     Index group = query;
     if (matches_ != nullptr) {
+      if (const Index own = matches_->own_document(query); own >= 0) grades[own] = left_out;
       for (const Match& match : matches_->of(query)) grades[match.document] = match.grade;
       if (matches_->groups().size() > 0) group = matches_->groups().codes()[query];
     } else {
@@ -89,7 +94,11 @@ class Relevance {
       group = queries_.codes()[query];
     }
 
-    RetrievalScores scores = score_ranks(rank_matches(grades, distances), ks_, query, group);
+    std::vector<RankedMatch> ranked = rank_matches(grades, distances);
+    for (const double grade :
+         matches_ != nullptr ? matches_->absent_grades(query) : std::vector<double>())
+      ranked.push_back({RankedMatch::not_found, grade});
+    RetrievalScores scores = score_ranks(ranked, ks_, query, group);
     scores.excluded_by_camera = excluded;
     return scores;
   }
@@ -129,7 +138,8 @@ class Relevance {
     if (!wanted || unlabelled_.find(queries_[query])) return 0;
     Index excluded = 0;
     for (const Index row : members_[*wanted]) {
-      const bool is_query = is_self_ && row == query;
+      const bool is_query =
+          is_self_ ? row == query : query < std::ssize(own_rows_) && row == own_rows_[query];
       const bool has_same_camera =
           gallery_cameras_ != nullptr && (*gallery_cameras_)[row] == query_cameras_[query];
       grades[row] = is_query || has_same_camera ? left_out : 1;
@@ -148,6 +158,7 @@ class Relevance {
   const Labels* gallery_cameras_ = nullptr;
   std::vector<std::vector<Index>> members_;
   std::vector<Index> ks_;
+  std::vector<Index> own_rows_;
   bool is_self_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <map>
 #include <span>
 #include <vector>
@@ -67,6 +68,8 @@ inline void add_scores(RetrievalScores& total, const RetrievalScores& part, doub
 
 /// Where a match stands in a ranking, counted from 1.
 struct RankedMatch {
+  static constexpr Index not_found = std::numeric_limits<Index>::max();
+
   Index rank;
   double grade;
 };
@@ -85,12 +88,13 @@ inline RetrievalScores score_ranks(std::span<const RankedMatch> matches, std::sp
       sum += static_cast<double>(i + 1) / matches[i].rank;
     return sum;
   };
-  RetrievalScores scores{.precision_at_1 = matches[0].rank == 1 ? 1.0 : 0.0,
-                         .r_precision = static_cast<double>(found_within(count)) / count,
-                         .map_at_r = precision_sum(count) / count,
-                         .map = precision_sum(matches.back().rank) / count,
-                         .mean_reciprocal_rank = 1.0 / matches[0].rank,
-                         .queries = 1};
+  RetrievalScores scores{
+      .precision_at_1 = matches[0].rank == 1 ? 1.0 : 0.0,
+      .r_precision = static_cast<double>(found_within(count)) / count,
+      .map_at_r = precision_sum(count) / count,
+      .map = precision_sum(RankedMatch::not_found - 1) / count,
+      .mean_reciprocal_rank = matches[0].rank == RankedMatch::not_found ? 0 : 1.0 / matches[0].rank,
+      .queries = 1};
   scores.each = {
       {query, group, scores.precision_at_1, scores.map_at_r, scores.mean_reciprocal_rank}};
 

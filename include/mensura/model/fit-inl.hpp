@@ -110,8 +110,7 @@ MENSURA_FUNC FittedModel Model::fit(const Data& data, const FitOptions& options,
 
   AddOptions known{.target = options.target};
   const Supervision& given = options.supervision;
-  if (problem.has<Tags>() ||
-      (given.has_value() && (problem.has<Labels>() || problem.has<Targets>())))
+  if (given.has_value() && (problem.has<Tags>() || problem.has<Labels>() || problem.has<Targets>()))
     known.supervision = given;
   fitted.model.add(problem.input.data(), known, {.seed = control.seed, .threads = control.threads});
   return fitted;

@@ -4,6 +4,7 @@
 #include <mensura/model/data.hpp>
 #include <mensura/read/data_file.hpp>
 #include <mensura/table/frame_values.hpp>
+#include <mensura/table/label_choice.hpp>
 
 namespace mensura::detail {
 
@@ -83,15 +84,6 @@ class Input {
     return encoder_ ? encoder_->unseen_values(frame()) : std::vector<Warning>();
   }
 
-  /// For a call that has no report: throws FileError if a path's layout could be read in two ways.
-  /// Whoever opened a `DataFile` has its warnings.
-  void refuse_doubtful_layout() const {
-    if (data_.path_.empty()) return;
-    for (const Warning& warning : file_->warnings()) {
-      if (warning.kind == Warning::Kind::doubtful_layout) fail<FileError>(warning.message);
-    }
-  }
-
   [[nodiscard]] bool has(const std::string& column) const {
     if (file_) return std::ranges::count(file_->columns(), column) > 0;
     return data_.frame_ && data_.frame_->find(column);
@@ -104,6 +96,7 @@ class Input {
       return;
     }
     if (label) roles_.label = required(*label);
+    is_label_named_ = is_label_named_ || label;
     if (id) roles_.id = required(*id);
     for (const std::string& column : ignore) roles_.ignore.push_back(required(column));
     for (const std::string& column : inputs()) {
@@ -125,7 +118,26 @@ class Input {
   [[nodiscard]] const CsvOptions& roles() const { return file_ ? file_->report().layout : roles_; }
 
   /// Empty where a row has no class.
-  [[nodiscard]] Labels labels() { return file_ ? file_->labels() : texts(label_column("labels")); }
+  [[nodiscard]] Labels labels() {
+    if (file_) return file_->labels();
+    const std::string column = label_column("labels");
+    Labels found = texts(column);
+    if (is_label_named_ || !matched_.empty()) return found;
+    std::vector<std::string> columns = data_.frame_->names();
+    std::erase_if(columns, [&](const std::string& name) {
+      return name == roles_.id || std::ranges::count(roles_.ignore, name) > 0;
+    });
+    const LabelChoice choice{columns, [&](const std::string& name) { return texts(name); },
+                             size() > 0 && !data_.frame_->column(columns[0])[0].number()};
+    if (const std::string doubt = choice.doubt(column, found); !doubt.empty())
+      fail<DataError>(name(), ": ", doubt);
+    return found;
+  }
+
+  /// Those that a multi-label file has of its own.
+  [[nodiscard]] std::optional<Tags> tags() const {
+    return file_ && file_->has_tags() ? std::optional(file_->tags()) : std::nullopt;
+  }
 
   [[nodiscard]] std::pair<std::vector<Index>, Targets> targets() {
     if (file_) return file_->targets();
@@ -141,7 +153,8 @@ class Input {
   /// Whether each column may have its own unit and type. Those of arrays, word vectors and LIBSVM
   /// files are all alike.
   [[nodiscard]] bool is_raw_table() const {
-    return has_names() || roles().format == FileFormat::csv || roles().format == FileFormat::arff;
+    return has_names() || roles().format == FileFormat::csv || roles().format == FileFormat::arff ||
+           roles().format == FileFormat::jsonl;
   }
 
   /// Whether later rows can be matched to these by the names of their columns.
@@ -315,6 +328,7 @@ class Input {
 
   // Of a frame or a matrix.
   CsvOptions roles_;
+  bool is_label_named_ = false;
   std::vector<std::string> matched_;
   std::optional<TableEncoder> encoder_;
 };

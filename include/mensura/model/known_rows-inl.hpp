@@ -67,6 +67,7 @@ inline std::pair<std::vector<Index>, Supervision> rows_to_add(Input& input,
     if (options.target || (!options.label && are_targets)) return input.targets();
     given = input.labels();
   }
+  if (auto tags = options.supervision ? std::nullopt : input.tags()) given = std::move(*tags);
   std::vector<Index> kept = first_indices(input.size());
   const auto has = [&]<class T>(const T* each) {
     if (each != nullptr) check_one_per_row(each->size(), input.size(), "the supervision");
@@ -208,7 +209,6 @@ MENSURA_FUNC Index Model::add(const Data& rows, const AddOptions& options, const
       id && !options.ids && !input.roles().id && input.has(*id))
     input.set_roles({}, id);
   input.match(metadata, input_dimension());
-  input.refuse_doubtful_layout();
   const auto added = detail::rows_to_add(input, options, contents());
   const std::vector<Index>& kept = added.first;
 

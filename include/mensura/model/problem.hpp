@@ -29,9 +29,14 @@ class Problem {
       fail<OptionError>("the queries option goes with Matches, and with no other supervision");
     if (options.queries) {
       queries.emplace(*options.queries);
-      if (!is_given) supervision = Matches::one_to_one(queries->size(), input.size());
+      if (options.id && queries->has(*options.id)) queries->set_roles({}, options.id);
+      if (!is_given)
+        supervision =
+            Matches::one_to_one(queries->size(), input.size(), queries->ids(), input.ids());
     } else if (options.target) {
       std::tie(some_rows_, supervision) = input.targets();
+    } else if (auto tags = needs_labels && !is_given ? input.tags() : std::nullopt) {
+      supervision = std::move(*tags);
     } else if (needs_labels && !is_given) {
       input.expect_labels();
       supervision = input.labels();

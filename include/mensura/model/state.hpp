@@ -70,7 +70,6 @@ struct ModelState {
 inline Input input_for(const Model& model, const Data& data) {
   Input input(data);
   input.match(model.contents().metadata, model.input_dimension());
-  input.refuse_doubtful_layout();
   return input;
 }
 

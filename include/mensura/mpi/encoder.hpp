@@ -14,15 +14,21 @@ namespace mensura::detail {
 inline DataFrame::Column gathered_column(const DataFrame& table, const std::string& name,
                                          std::span<const Index> rows, const MpiTeam& team) {
   const DataFrame::Column* const own = table.rows() > 0 ? &table.column(name) : nullptr;
-  std::vector<std::string> cells;  // Each with a letter in front, for whether it is a number.
+  std::vector<std::string> cells;  // Of each its number, and then its text.
   for (const Index row : rows)
-    cells.push_back(((*own)[row].number() ? 'n' : 't') + (*own)[row].text());
+    cells.insert(cells.end(), {Value((*own)[row].number()).text(), (*own)[row].text()});
   DataFrame::Column column;
   column.is_nominal = Shard{.team = &team}.sum(own != nullptr && own->is_nominal ? 1 : 0) > 0;
   for (const std::vector<std::string>& theirs : team.gather(cells)) {
-    for (const std::string_view cell : theirs)
-      column.push_back(
-          {cell.substr(1), cell[0] == 'n' ? parse_number(cell.substr(1)) : std::nullopt});
+    for (std::size_t i = 0; i < theirs.size(); i += 2)
+      column.push_back(theirs[i].empty() ? Value::verbatim(theirs[i + 1])
+                                         : Value(theirs[i + 1], parse_number(theirs[i])));
+  }
+  const std::vector<std::string> style{own != nullptr ? own->date_pattern : "",
+                                       own != nullptr ? Value(own->day_first).text() : ""};
+  for (const std::vector<std::string>& theirs : team.gather(style)) {
+    if (!theirs[0].empty()) column.date_pattern = theirs[0];
+    if (!theirs[1].empty()) column.day_first = theirs[1] == "true";
   }
   return column;
 }

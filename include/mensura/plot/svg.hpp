@@ -5,7 +5,7 @@
 #include <string>
 
 #include <mensura/core/types.hpp>
-#include <mensura/read/unicode.hpp>
+#include <mensura/text/utf8.hpp>
 
 namespace mensura::detail {
 

@@ -75,6 +75,7 @@ struct ArffHeader {
   std::vector<std::string> names{};
   std::vector<Labels> categories{};  ///< Of each attribute; none unless it is nominal.
   std::vector<Index> not_numeric{};
+  std::map<Index, Declaration> declared{};
 
   void read_attribute(ArffLine& line) {
     TextRecord kept;
@@ -86,7 +87,12 @@ struct ArffHeader {
     not_numeric.push_back(std::ssize(names) - 1);
     if (type == "{") {
       while (!line.take('}')) values.add_class(std::string(line.value(kept).text));
-    } else if (type != "string" && type != "date") {
+      declared[not_numeric.back()] = {
+          true, values.class_count() == 2 && values.find("0") && values.find("1")};
+    } else if (type == "date") {
+      declared[not_numeric.back()].date_pattern =
+          line.is_done() ? "yyyy-MM-dd'T'HH:mm:ss" : line.value(kept).text;
+    } else if (type != "string") {
       line.refuse("an attribute of type ", quoted_text(type), " cannot be read");
     }
   }
@@ -150,29 +156,87 @@ inline bool is_arff(TextCursor at) {
   return false;
 }
 
+/// The labels in the XML file that Mulan keeps beside x.arff, x-train.arff and x-test.arff.
+inline Labels mulan_labels(const std::string& arff) {
+  std::string stem = arff.substr(0, arff.rfind(".arff"));
+  for (const std::string_view part : {"-train", "-test"}) {
+    if (stem.ends_with(part)) stem.resize(stem.size() - part.size());
+  }
+  const std::filesystem::path path(std::u8string(stem.begin(), stem.end()) + u8".xml");
+  Labels names;
+  if (std::error_code unknown; !std::filesystem::is_regular_file(path, unknown)) return names;
+  const Bytes xml = InputFile(path).read_all();
+  for (std::size_t at = 0; (at = xml.view.find("<label ", at)) != std::string_view::npos;) {
+    at = xml.view.find_first_of("\"'", at);
+    if (at == std::string_view::npos) break;
+    std::string name(xml.view.substr(at + 1, xml.view.find(xml.view[at], at + 1) - at - 1));
+    for (const auto& [entity, c] : {std::pair("&lt;", "<"),
+                                    {"&gt;", ">"},
+                                    {"&apos;", "'"},
+                                    {"&quot;", "\""},
+                                    {"&amp;", "&"}}) {
+      for (std::size_t i = 0; (i = name.find(entity, i)) != std::string::npos; ++i)
+        name.replace(i, std::string_view(entity).size(), c);
+    }
+    names.push_back(name);
+  }
+  return names;
+}
+
+/// The attributes that are tags. MEKA's -C n, in the relation's name, makes them the first n, or
+/// for a negative n the last. Mulan names them in another file.
+inline std::vector<Index> find_tags(const TextTable& table, std::string_view relation) {
+  const Index width = std::ssize(table.names);
+  std::vector<Index> tags;
+  if (const std::size_t option = relation.find("-C "); option != std::string_view::npos) {
+    relation.remove_prefix(option + 3);
+    const double count = parse_number(take_word(relation)).value_or(0);
+    if (std::abs(count) >= static_cast<double>(width))
+      fail<FileError>(table.name, ": its relation names more tags than it has attributes to spare");
+    for (Index j = 0; j < std::abs(count); ++j)
+      tags.push_back(count > 0 ? j : width + std::llround(count) + j);
+    return tags;
+  }
+  const Labels named = mulan_labels(table.name);
+  for (Index j = 0; j < width; ++j) {
+    if (named.find(table.names[j])) tags.push_back(j);
+  }
+  return tags;
+}
+
+/// Whether three or more attributes of 0 and 1 follow all others, as Mulan's tags do.
+inline bool may_end_in_tags(const TextTable& table) {
+  const Index width = std::ssize(table.names);
+  Index first = width;
+  while (table.declared.contains(first - 1) && table.declared.at(first - 1).is_zero_or_one) --first;
+  return width - first >= 3 && first > 0;
+}
+
 inline void lay_out_arff(TextTable& table) {
   const auto header = std::make_shared<ArffHeader>(ArffHeader{table.name});
   ArffLine line;
+  std::string relation;
   for (TextRecord kept;;) {
     if (!line.read(table.body, table.name)) fail<FileError>(table.name, ": has no @data line");
     const std::string_view keyword = line.value(kept).text;
     if (is_word(keyword, "@data")) break;
     if (is_word(keyword, "@attribute")) {
       header->read_attribute(line);
-    } else if (!is_word(keyword, "@relation")) {
+    } else if (is_word(keyword, "@relation")) {
+      while (!line.is_done()) relation += concat(' ', line.value(kept).text);
+    } else {
       line.refuse(quoted_text(keyword), " is not @relation, @attribute or @data");
     }
   }
   if (header->names.empty()) line.refuse("no attribute comes before @data");
   table.names = header->names;
-  const bool ends_with_class = header->categories.back().class_count() > 0 &&
+  table.declared = header->declared;
+  if (!table.layout.label) table.tags = find_tags(table, relation);
+  const bool ends_with_class = table.tags.empty() && header->categories.back().class_count() > 0 &&
                                std::ranges::none_of(table.names, is_label_name) &&
                                std::ranges::count(table.layout.ignore, table.names.back()) == 0;
   if (ends_with_class && !table.layout.label && table.layout.id != table.names.back())
     table.layout.label = table.names.back();
-  for (const Index j : header->not_numeric) {
-    if (header->categories[j].class_count() > 0) table.nominal.push_back(j);
-  }
   table.is_sparse = true;
   table.layout.header = true;
   table.read_row = [header](TextCursor& at, TextRecord& record) {

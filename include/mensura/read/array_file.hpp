@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,15 @@ class ArrayFile {
   explicit ArrayFile(const InputFile& file)
       : ArrayFile(file, file.name(), 0, file.start().starts_with(npy_magic) ? file.size() : 0) {}
 
+  /// A sparse matrix, which is held in memory.
+  ArrayFile(const InputFile& file, SparseBlock<double> block)
+      : file_(file),
+        name_(file.name()),
+        header_{.item_size = 8,
+                .shape = {block.rows(), block.cols()},
+                .count = block.rows() * block.cols()},
+        sparse_(std::move(block)) {}
+
   /// Rows that each begin with their length, in 4 bytes.
   static ArrayFile of_counted_rows(const InputFile& file, NpyHeader header) {
     return {file, std::move(header)};
@@ -32,6 +42,7 @@ class ArrayFile {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const NpyHeader& header() const { return header_; }
+  [[nodiscard]] const std::optional<SparseBlock<double>>& sparse() const { return sparse_; }
   [[nodiscard]] Index rows() const { return header_.shape.empty() ? 0 : header_.shape[0]; }
   [[nodiscard]] Index cols() const { return header_.shape.size() == 2 ? header_.shape[1] : 1; }
   [[nodiscard]] bool is_one_column() const {
@@ -71,21 +82,38 @@ class ArrayFile {
       fail<FileError>(name_, ": must hold one label for each row, in one column");
     Labels labels;
     labels.reserve(header_.count);
+    for_each_item([&](const std::string& text, std::optional<double> real) {
+      labels.push_back(real ? label_of(*real, labels.size(), may_lack) : text);
+    });
+    return labels;
+  }
+
+  /// Calls `visit(text, nothing)` for each integer or string, and `visit("", number)` for each
+  /// float, in the order of storage.
+  void for_each_item(
+      const std::function<void(const std::string&, std::optional<double>)>& visit) const {
+    if (sparse_) {
+      check_matrix_fits<double>(rows(), cols(), name_);
+      Matrix<double> all(rows(), cols());
+      read<double>(0, all);
+      for (const double value : values_of(all)) visit("", value);
+      return;
+    }
     read_items(0, header_.count, [&](std::string_view bytes, Index /*done*/) {
-      for (; !bytes.empty(); bytes.remove_prefix(header_.item_size))
-        labels.push_back(label_in(bytes.substr(0, header_.item_size), labels.size(), may_lack));
+      for (; !bytes.empty(); bytes.remove_prefix(header_.item_size)) {
+        const std::string_view item = bytes.substr(0, header_.item_size);
+        header_.kind == 'f' ? visit("", npy_number(header_, item))
+                            : visit(npy_text(header_, item), {});
+      }
     });
     file_.check_unchanged();
-    return labels;
   }
 
  private:
   ArrayFile(const InputFile& file, NpyHeader header)
       : file_(file), name_(file.name()), header_(std::move(header)), prefix_size_(4) {}
 
-  [[nodiscard]] std::string label_in(std::string_view item, Index row, bool may_lack) const {
-    if (header_.kind != 'f') return npy_text(header_, item);
-    const double value = npy_number(header_, item);
+  [[nodiscard]] std::string label_of(double value, Index row, bool may_lack) const {
     if (may_lack && is_nan(value)) return "";
     if (!is_finite(value) || std::abs(value) > 0x1p62 || value != std::floor(value))
       fail<FileError>(name_, ": row ", row, " is ", value,
@@ -127,7 +155,12 @@ class ArrayFile {
         decode_npy_numbers(header_, bytes, to + done);
       });
     };
-    if (header_.fortran_order) {
+    if (sparse_) {
+      out.setZero();
+      for (Index i = 0; i < out.rows(); ++i) {
+        for (const auto [j, value] : sparse_->row(first + i)) out(i, j) = static_cast<S>(value);
+      }
+    } else if (header_.fortran_order) {
       std::vector<S> column(out.rows());
       for (Index j = 0; j < cols(); ++j) {
         read_numbers(j * rows() + first, out.rows(), column.data());
@@ -144,6 +177,7 @@ class ArrayFile {
   std::string name_;
   NpyHeader header_;
   Index prefix_size_ = 0;
+  std::optional<SparseBlock<double>> sparse_;
 };
 
 /// An array of numbers as a `RowSource`.

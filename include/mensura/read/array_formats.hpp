@@ -4,7 +4,7 @@
 
 #include <mensura/read/array_file.hpp>
 #include <mensura/read/csv_options.hpp>
-#include <mensura/read/npz.hpp>
+#include <mensura/read/sparse_formats.hpp>
 
 // The binary formats beside .npy: one array of an .npz archive, and .fvecs, .ivecs and .bvecs.
 
@@ -17,30 +17,36 @@ inline ArrayFile open_npz_array(const InputFile& file, const std::optional<std::
   const ZipDirectory directory = read_zip_directory(file);
   if (is_model_archive(directory) && !wanted) file.refuse("is a model file, and holds no rows");
   if (is_index_archive(directory) && !wanted) file.refuse("is an index file, not a file of rows");
+  if (is_sparse_archive(directory) && !wanted) return {file, read_sparse_archive(file, directory)};
   const auto open = [&](const ZipMember& member) {
-    return ArrayFile(file, concat(file.name(), ", ", member.name), member.offset, member.size);
+    const std::string name = concat(file.name(), ", ", member.name);
+    if (member.method == 0) return ArrayFile(file, name, member.offset, member.size);
+    return ArrayFile(InputFile::from_bytes(read_npz_member(file, member), name));
   };
   const auto has_shape = [&](const ZipMember& member) {
     try {
       const ArrayFile array = open(member);
       return array.rows() > 0 && array.is_one_column() == one_column;
     } catch (const FileError&) {  // Such as pickled objects, which are no obstacle to the others.
+      if (member.method != 0) static_cast<void>(read_npz_member(file, member));  // But this is.
       return false;
     }
   };
   std::string names;
   std::vector<const ZipMember*> suited;
   for (const ZipMember& member : directory) {
-    if (!member.name.ends_with(".npy"))
-      file.refuse("is a zip archive or a workbook, not an .npz archive");
+    if (!member.name.ends_with(".npy")) {
+      refuse_foreign_format(file);
+      file.refuse("is not an .npz archive");
+    }
     const std::string name = member.name.substr(0, member.name.size() - 4);
     names += (names.empty() ? "" : ", ") + name;
-    if (wanted ? name == wanted
-               : directory.size() == 1 || member.is_compressed || has_shape(member))
+    if (wanted ? name == wanted : directory.size() == 1 || has_shape(member))
       suited.push_back(&member);
   }
-  if (suited.size() == 1 || (!suited.empty() && suited[0]->is_compressed)) {
-    check_npz_member(file, *suited[0], crc32(file, suited[0]->offset, suited[0]->size));
+  if (suited.size() == 1) {
+    if (suited[0]->method == 0)
+      check_npz_member(file, *suited[0], crc32(file, suited[0]->offset, suited[0]->size));
     return open(*suited[0]);
   }
   if (wanted) file.refuse(concat("has no array \"", *wanted, "\", only ", names));

@@ -24,7 +24,10 @@ struct ColumnSurvey {
   bool has_whole_number = false;
   MarkEvidence point;
   MarkEvidence comma;
+  std::string unit;  ///< Of its amounts.
+  bool mixes_units = false;
   // The outcome:
+  bool is_ambiguous = false;  ///< Nothing shows whether 1,234 or 1.234 holds thousands.
   char decimal = '.';
   bool other_mark_groups = false;
 
@@ -42,14 +45,22 @@ struct ColumnSurvey {
     is_filled = true;
     ++numbers;
     if (point.is_proved && parse_number(text)) return;
+    const std::optional<Amount> amount = split_amount(text);
+    if (amount) text = amount->number;
     const bool has_point = text.find('.') != std::string_view::npos;
     const bool has_comma = text.find(',') != std::string_view::npos;
     const bool with_point = parse_local_number(text, '.', true).has_value();
+    if (amount && !amount->unit.empty()) {
+      mixes_units = mixes_units || (!unit.empty() && unit != amount->unit);
+      has_text = has_text || mixes_units;
+      unit = amount->unit;
+    }
     if (with_point && !has_point && !has_comma) {
       has_whole_number = true;
       return;
     }
-    const bool with_comma = parse_local_number(text, ',', true).has_value();
+    const bool with_comma =
+        parse_local_number(text, ',', true) && !(with_point && amount && amount->implies_point);
     if (with_point && with_comma) {
       (has_point ? point : comma).may_be_either = true;
     } else if (with_point || with_comma) {
@@ -70,6 +81,7 @@ struct ColumnSurvey {
   [[nodiscard]] bool is_mostly_words() const { return words > numbers; }
 
   [[nodiscard]] std::optional<double> number(std::string_view text) const {
+    if (mixes_units) return std::nullopt;
     const std::optional<double> value = parse_local_number(text, decimal, other_mark_groups);
     return value ? value : parse_boolean(text);
   }
@@ -110,10 +122,9 @@ inline TableSurvey survey_table(const TextTable& table) {
 /// Gives each column its decimal mark: the option's, else the one that its own cells prove, else
 /// the one that those of the `features` agree on, but for the one that may be the `label` column. A
 /// cell such as 1.234 is read as thousands only where the option, or a cell with both marks, shows
-/// that the table groups them, or where commas separate its cells and points are proved. Returns
-/// the position of a feature whose mark nothing proves and that may well hold thousands, or -1.
-inline Index choose_decimal_marks(CsvOptions& layout, std::span<ColumnSurvey> columns,
-                                  std::span<const Index> features, Index label) {
+/// that the table groups them, or where commas separate its cells and points are proved.
+inline void choose_decimal_marks(CsvOptions& layout, std::span<ColumnSurvey> columns,
+                                 std::span<const Index> features, Index label) {
   ColumnSurvey all;
   for (const Index j : features) {
     if (columns[j].has_text || j == label) continue;
@@ -126,10 +137,7 @@ inline Index choose_decimal_marks(CsvOptions& layout, std::span<ColumnSurvey> co
   if (!given && all.point.is_proved != all.comma.is_proved)
     layout.decimal = all.point.is_proved ? '.' : ',';
   for (ColumnSurvey& column : columns) {
-    // Between commas, a quoted "1,234" is more likely to mean thousands, and so is refused.
-    const bool has_only_commas =
-        column.comma.may_be_either && !column.point.may_be_either && layout.separator != ',';
-    column.decimal = layout.decimal.value_or(has_only_commas ? ',' : '.');
+    column.decimal = layout.decimal.value_or('.');
     if (!given && (column.point.is_proved || column.comma.is_proved))
       column.decimal = column.point.is_proved ? '.' : ',';
     column.other_mark_groups = layout.format == FileFormat::csv &&
@@ -137,18 +145,14 @@ inline Index choose_decimal_marks(CsvOptions& layout, std::span<ColumnSurvey> co
                                 (layout.decimal == column.decimal &&
                                  (all.evidence(column.decimal).other_groups ||
                                   (column.decimal == '.' && layout.separator == ','))));
+    // Programs that put commas or blanks between cells write decimal points.
+    const bool has_points = (layout.separator == ',' || layout.separator == ' ') &&
+                            (columns.size() > 1 || !column.has_whole_number);
+    column.is_ambiguous =
+        !layout.decimal && !column.is_mostly_words() && !column.point.is_proved &&
+        !column.comma.is_proved &&
+        (column.comma.may_be_either || (column.point.may_be_either && !has_points));
   }
-  // Between commas or blanks, three decimals in every cell are a program's fixed format.
-  const bool may_be_spreadsheet = layout.separator != ',' && layout.separator != ' ';
-  for (const Index j : features) {
-    const ColumnSurvey& column = columns[j];
-    const MarkEvidence& own = column.evidence(column.decimal);
-    if (!layout.decimal && !column.has_text && own.may_be_either && !own.is_proved &&
-        (may_be_spreadsheet || column.has_whole_number)) {
-      return j;
-    }
-  }
-  return -1;
 }
 
 }  // namespace mensura::detail

@@ -21,7 +21,7 @@ inline std::vector<Index> comparison_columns(RowList& list, const std::vector<st
   const Index width = std::ssize(list.places);
   std::vector<Index> others = list.places;
   std::vector<Index> columns(required + 1, -1);
-  for (Index role = 0; role <= required && list.table; ++role) {
+  for (Index role = 0; role <= required; ++role) {
     const auto named = std::ranges::find_if(others, [&](Index place) {
       return is_word(list.table->name_at(place), role < required ? roles[role] : "weight");
     });
@@ -36,12 +36,11 @@ inline std::vector<Index> comparison_columns(RowList& list, const std::vector<st
                     " and perhaps weight");
   for (Index role = 0; role <= required && !others.empty(); ++role) {
     if (columns[role] >= 0) continue;
-    if (role == required && list.table) {
+    if (role == required) {
       if (width > required + 1 || list.table->surveys[others[0]].has_text) break;
       if (list.report.layout.header == true)
-        list.warn(Warning::Kind::doubtful_layout, 1,
-                  quoted_text(list.table->name_at(others[0])) +
-                      " was taken as the weight; if it is none, name it in the ignore option");
+        fail<FileError>(list.report.name, ": if ", quoted_text(list.table->name_at(others[0])),
+                        " is the weight, call it weight; if not, name it in the ignore option");
     }
     columns[role] = others[0];
     others.erase(others.begin());
@@ -56,13 +55,14 @@ FromFile<Comparisons<Item>> read_comparisons(const InputFile& file, const DataFi
                                              const CsvOptions& options,
                                              const std::vector<std::string>& roles) {
   constexpr bool are_pairs = std::same_as<Item, Pair>;
-  const RowFinder finder(data.ids(), data.report().name);
+  const std::vector<RowFinder> finders = finders_of(data);
   // A first line is a row if it begins with two ids or is all numbers, and a header if it has a
   // role.
   RowList list(
       file, options, [&](TextTable& text, const SampledRecord& first, const auto& /*next*/) {
         std::optional<bool>& header = text.layout.header;
-        if (first.numbers == first.width() || (finder.has(first[0]) && finder.has(first[1])))
+        if (first.numbers == first.width() ||
+            (is_id(finders, first[0]) && is_id(finders, first[1])))
           header = false;
         for (const Cell& cell : first.cells) {
           const std::string word = lower_case(cell.text);
@@ -72,20 +72,18 @@ FromFile<Comparisons<Item>> read_comparisons(const InputFile& file, const DataFi
         if (first[0] != "0" || first[1] != "1" || first[2] != "2" || (has_four && first[3] != "3"))
           return;
         header = are_pairs;  // As pandas names columns; no pair has a 2 there.
-        if (!are_pairs)
-          text.doubt(first.line, has_four ? "0, 1, 2, 3" : "0, 1, 2", " was taken as a ",
-                     name_of<Item>, "; if it is a header, write ", listed(roles));
+        if (!are_pairs && text.layout.separator == ',')
+          text.refuse(first.line, "this may be a ", name_of<Item>,
+                      ", or the header that pandas writes; begin the file with the header ",
+                      listed(roles));
       });
 
   const std::vector<Index> columns = comparison_columns(list, roles);
   const auto of_rows = std::span(columns).first(are_pairs ? 2 : roles.size());
-  const bool are_ids = data.has_ids() && std::ranges::any_of(of_rows, [&](Index place) {
-                         return finder.are_ids(list.texts_at(place, finder));
-                       });
+  const RowFinder* const finder = list.finder_for(of_rows, data, finders);
   std::vector<std::vector<Index>> cells;
   for (const Index place : of_rows)
-    cells.push_back(are_ids ? list.rows_by_id(place, finder)
-                            : list.whole_numbers(place, roles[cells.size()], 0, data.size() - 1));
+    cells.push_back(list.rows_at(place, roles[cells.size()], data, finder));
   if (are_pairs) cells.push_back(list.whole_numbers(columns[2], roles[2], -1, 1));
   const std::vector<double> weights = columns.size() > roles.size()
                                           ? list.numbers_at(columns.back())

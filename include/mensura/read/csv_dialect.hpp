@@ -1,16 +1,22 @@
 #pragma once
 
 #include <mensura/read/csv_records.hpp>
+#include <mensura/read/vector_cells.hpp>
 #include <mensura/table/local_numbers.hpp>
 
 // Finds a text's separator, and what its quotes mean.
 
 namespace mensura::detail {
 
+/// Bare numbers in a row may be cells that another separator would part.
+inline bool is_vector(const Cell& cell) {
+  return (cell.is_quoted || cell.text.find_first_of("[{(") == 0) && vector_length(cell.text) > 0;
+}
+
 /// A record that the layout is judged on.
 struct SampledRecord : TextRecord {
   TextCursor start;
-  Index numbers = 0;  ///< True and false among them.
+  Index numbers = 0;  ///< True, false and vectors among them.
   Index digits = 0;   ///< In those numbers, where true or false has one.
   Index filled = 0;
   Index used = 0;  ///< The cells up to the last filled one.
@@ -31,7 +37,7 @@ struct SampledRecord : TextRecord {
       ++filled;
       used = cell.position + 1;
       const bool is_boolean = parse_boolean(cell.text).has_value();
-      if (!is_boolean && !looks_numeric(cell.text)) continue;
+      if (!is_boolean && !looks_numeric(cell.text) && !is_vector(cell)) continue;
       ++numbers;
       digits += is_boolean ? 1 : 0;
       for (const char c : cell.text) digits += is_digit(c) ? 1 : 0;
@@ -192,10 +198,12 @@ inline CsvDialect find_dialect(TextTable& table) {
         count_odd_quotes(at, {separator, Quoting::backslash}) < count_odd_quotes(at, {separator})) {
       quoting = Quoting::backslash;
     } else if (const Index line = find_stray_quote(at, separator); line > 0) {
+      if (count_odd_quotes(at, {separator}) == 0)
+        table.refuse(
+            line,
+            "a quote that is not closed on its line may be text, or begin a cell of several "
+            "lines; set the quoting option to one_line or doubled");
       quoting = Quoting::one_line;
-      table.doubt(line,
-                  "a quote that is not closed on its line was taken as text, since the next line "
-                  "is a whole row; the quoting option settles it");
     }
   }
   layout.separator = separator;

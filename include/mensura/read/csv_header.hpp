@@ -2,12 +2,20 @@
 
 #include <mensura/data/labels.hpp>
 #include <mensura/read/csv_dialect.hpp>
+#include <mensura/table/column_names.hpp>
+#include <mensura/table/dates.hpp>
 
 // Whether a table's first line names its columns. It is compared with the lines below it.
 
 namespace mensura::detail {
 
-enum class FirstLine : std::uint8_t { row, probably_row, unclear, probably_header, header };
+enum class FirstLine : std::uint8_t {
+  row,
+  unclear,
+  lone_words,     ///< Text above other text, with no sign either way.
+  likely_header,  ///< By how it differs from the rows. A known count of those overrules it.
+  header,
+};
 
 class HeaderJudge {
  public:
@@ -29,23 +37,42 @@ class HeaderJudge {
     const Index count = std::ssize(numbers_);
     if (has_label_name_ || (names_ > 0 && count == 0) || (names_ > 1 && names_ >= count))
       return FirstLine::header;
-    if (count == 0) return lone_texts_ > 0 ? FirstLine::probably_header : FirstLine::row;
+    if (count == 0) return verdict_on_words();
     if (below_.empty()) return FirstLine::row;
     const bool is_sequence = forms_sequence();
     if (first_[0].empty() && counts_from_zero()) return FirstLine::header;  // Beside pandas' index.
-    const bool has_odd_text = names_ > 0 || has_lone_class_ || first_[0].empty();
+    const bool has_odd_text = names_ > 0 || has_lone_class() || first_[0].empty();
     const bool has_rows = below_.size() >= 8;  // With fewer, the signs come by chance.
     const bool is_unlike = has_rows && 2 * unlike_numbers_ > count;
     const int signs = (has_odd_text ? 1 : 0) + (is_sequence ? 1 : 0) + (is_unlike ? 1 : 0);
-    if (has_rows && signs >= 2 && (names_ == 0 || is_sequence)) return FirstLine::probably_header;
+    if (has_rows && signs >= 2 && (names_ == 0 || is_sequence)) return FirstLine::likely_header;
     if (names_ > 0 || (count >= 3 && is_sequence && (signs >= 2 || counts_from_zero())))
       return FirstLine::unclear;
     const bool is_far = is_unlike && far_numbers_ == count;
-    return signs >= 2 || (has_rows && (has_lone_class_ || is_far)) ? FirstLine::probably_row
-                                                                   : FirstLine::row;
+    return signs >= 2 || is_far ? FirstLine::unclear : FirstLine::row;
   }
 
  private:
+  /// A word that comes again in its column is a value. One that does not is a name if it is a usual
+  /// one, or if the words below it do repeat.
+  [[nodiscard]] FirstLine verdict_on_words() const {
+    if (usual_names_ > repeated_)
+      return first_.used > 1 ? FirstLine::header : FirstLine::likely_header;
+    if (lone_texts_ == 0 || repeated_ > 0) return FirstLine::row;
+    return has_lone_class() ? FirstLine::likely_header : FirstLine::lone_words;
+  }
+
+  [[nodiscard]] bool has_lone_class() const {
+    return std::ranges::any_of(above_classes_,
+                               [&](Index j) { return !occurs_below(j, first_[j]); });
+  }
+
+  static bool is_value(const SampledRecord& record, Index j) {
+    return looks_numeric(record[j]) || parse_boolean(record[j]) ||
+           InstantParser::parse(record[j], true) || InstantParser::parse(record[j], false) ||
+           (j < record.width() && is_vector(record.cells[j]));
+  }
+
   static std::optional<double> value_in(const SampledRecord& record, Index j) {
     for (const char decimal : {'.', ','}) {
       if (const auto value = parse_number(record[j], decimal)) return value;
@@ -75,16 +102,19 @@ class HeaderJudge {
 
   void weigh_text(Index j) {
     const std::string_view text = first_[j];
-    if (text.empty() || parse_boolean(text)) return;
+    if (text.empty() || is_value(first_, j)) return;
     Index values = 0;
     Index repeats = 0;
     Labels classes;
     for (const SampledRecord& record : below_) {
-      values += looks_numeric(record[j]) || parse_boolean(record[j]) ? 1 : 0;
+      values += is_value(record, j) ? 1 : 0;
       repeats += record[j] == text ? 1 : 0;
       classes.push_back(record[j]);
     }
-    if (repeats > 0 && !below_.empty() && 2 * values < std::ssize(below_)) return;
+    if (repeats > 0 && 2 * values < std::ssize(below_)) {
+      ++repeated_;
+      return;
+    }
     has_label_name_ = has_label_name_ || is_label_name(text);
     if (2 * values >= std::ssize(below_)) {
       const bool is_gap = marks_missing_value(text) || is_word(text, "inf") ||
@@ -94,8 +124,10 @@ class HeaderJudge {
       return;
     }
     ++lone_texts_;
-    if (first_.numbers > 0 && !has_lone_class_ && 2 * classes.class_count() <= classes.size())
-      has_lone_class_ = !occurs_below(j, text);
+    const bool has_digit = std::ranges::any_of(text, is_digit);  // As in user17.
+    usual_names_ += !has_digit && ColumnName(text).is_usual() ? 1 : 0;
+    if (2 * classes.class_count() <= classes.size() && above_classes_.size() < 8)
+      above_classes_.push_back(j);
   }
 
   /// In the whole file.
@@ -136,7 +168,7 @@ class HeaderJudge {
         row[i] = value_in(record, positions_[i]).value_or(0);
       monotonic_rows += is_monotonic(row) ? 1 : 0;
     }
-    return (has_even_steps && has_lone_class_) ||
+    return (has_even_steps && has_lone_class()) ||
            ((has_even_steps || x.size() >= 6) && 2 * monotonic_rows < below_.size());
   }
 
@@ -144,9 +176,11 @@ class HeaderJudge {
   std::span<const SampledRecord> below_;
   CsvDialect dialect_;
   bool has_label_name_ = false;
-  Index names_ = 0;              // Text above a column of numbers.
-  Index lone_texts_ = 0;         // Text above other text, which the sample does not repeat.
-  bool has_lone_class_ = false;  // Such text that no row has, above texts that do repeat.
+  Index names_ = 0;                   // Text above a column of numbers.
+  Index lone_texts_ = 0;              // Text above other text, which the sample does not repeat.
+  Index usual_names_ = 0;             // Such text that headers often have.
+  std::vector<Index> above_classes_;  // The columns where it stands above texts that repeat.
+  Index repeated_ = 0;                // Text that comes again below.
   std::vector<double> numbers_;
   std::vector<Index> positions_;
   Index far_numbers_ = 0;     // Further outside their column's range than that is wide.

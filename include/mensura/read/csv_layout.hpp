@@ -2,6 +2,7 @@
 
 #include <mensura/read/csv_header.hpp>
 #include <mensura/read/formula_guard.hpp>
+#include <mensura/read/summary_rows.hpp>
 
 // Finds the table in delimited text: where it starts, and which name goes with which column.
 
@@ -19,8 +20,8 @@ class CsvLayoutFinder {
     const Index top = find_top();
     const FirstLine verdict = HeaderJudge(sample_.from(top), dialect_).verdict();
     const SampledRecord* const above = top > 0 ? &sample_.records[top - 1] : nullptr;
-    const bool may_be_above = table_.layout.header.value_or(true) && above != nullptr &&
-                              verdict < FirstLine::probably_header;
+    const bool may_be_above =
+        table_.layout.header.value_or(true) && above != nullptr && verdict < FirstLine::lone_words;
     if (may_be_above && is_comment(*above) && take_names_from_comment(*above)) {
       start_at(top - 1, true);
     } else if (may_be_above && can_be_header(*above, top)) {
@@ -122,26 +123,25 @@ class CsvLayoutFinder {
   bool is_header(Index top, FirstLine verdict) {
     if (table_.layout.header) return *table_.layout.header;
     const SampledRecord& record = sample_.records[top];
-    if (rows_ && verdict != FirstLine::header) {
+    const CsvOptions& layout = table_.layout;
+    for (const Cell& cell : record.cells) {
+      if (cell.text == layout.label || cell.text == layout.id) return true;
+    }
+    if (verdict == FirstLine::header) return true;
+    if (rows_) {
       const bool has_one_more = count_records(record.start) == *rows_ + 1;
-      if (has_one_more && verdict <= FirstLine::probably_row) {
-        table_.doubt(record.line,
-                     "this looks like a row, but was taken as a header, since there is one "
-                     "line more than the data has rows");
-      }
+      const bool is_from_pandas = record[0] == "0" && (record.width() == 1 || record[1] == "1");
+      if (has_one_more && verdict == FirstLine::row && !is_from_pandas)
+        table_.refuse(record.line, "this looks like a row, but then there are ", *rows_ + 1,
+                      " entries for ", *rows_, " rows; if it is a header, call the column label");
       return has_one_more;
     }
-    if (verdict == FirstLine::unclear)
-      table_.refuse(
-          record.line,
-          "it is unclear whether this is a header or a row of data; set the header option");
-    if (verdict == FirstLine::probably_row)
-      table_.doubt(record.line,
-                   "this was taken as a row, but may be a header; the header option settles it");
-    if (verdict == FirstLine::probably_header)
-      table_.doubt(record.line,
-                   "this was taken as a header, but may be a row; the header option settles it");
-    return verdict >= FirstLine::probably_header;
+    const std::string doubt =
+        concat(table_.name, ", line ", record.line,
+               ": it is unclear whether this is a header or a row of data; set the header option");
+    if (verdict == FirstLine::unclear) fail<FileError>(doubt);
+    if (verdict == FirstLine::lone_words) table_.header_doubt = doubt;
+    return verdict != FirstLine::row;
   }
 
   [[nodiscard]] Index count_records(TextCursor at) const {
@@ -192,13 +192,11 @@ class CsvLayoutFinder {
       const bool is_last =
           are_numbers && (has_fraction || (repeat && !looks_numeric(rows[0][used - 1])));
       if (!is_last) names.insert(names.begin(), "");
-      if (are_numbers && (has_fraction || repeat)) {
-        table_.doubt(header.line, "the header is one name short, and the ",
-                     is_last ? "last" : "first",
-                     " column was taken to have none; to read it without names, set the header "
-                     "option to no and the skip_lines option to ",
-                     header.line);
-      }
+      if (are_numbers && (has_fraction || repeat) && looks_numeric(rows[0][used - 1]))
+        table_.refuse(header.line,
+                      "the header is one name short, and it is unclear which column has none; name "
+                      "it, or set the header option to no and the skip_lines option to ",
+                      header.line);
     }
     if (is_short || used <= header.width() || header.width() == sample_.width) {
       names.resize(std::max<Index>(std::ssize(names), sample_.width));
@@ -213,10 +211,11 @@ class CsvLayoutFinder {
     for (const SampledRecord& skipped : sample_.from(0).first(first)) {
       if (skipped.numbers < 2 || 2 * skipped.numbers <= skipped.filled || is_comment(skipped))
         continue;
-      table_.doubt(
+      table_.refuse(
           skipped.line,
-          "this line of numbers above the table was left out; the skip_lines option settles it");
-      break;
+          "this line of numbers above the table may be a row with cells missing; if it is "
+          "none, set the skip_lines option to ",
+          record.line - 1);
     }
     table_.layout.header = has_header;
     table_.layout.skip_lines = record.line - 1;
@@ -240,6 +239,7 @@ inline void lay_out_csv(TextTable& table, std::optional<Index> rows = {}) {
     fail<OptionError>("the decimal option must be a point or a comma");
   layout.format = FileFormat::csv;
   CsvLayoutFinder(table, rows).find();
+  skip_summary_rows(table, layout.separator.value_or(','));
 }
 
 }  // namespace mensura::detail

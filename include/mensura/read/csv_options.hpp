@@ -16,8 +16,10 @@ enum class FileFormat : std::uint8_t {
   arff,          ///< Weka's, dense or sparse.
   libsvm,        ///< A label, then index:value.
   word_vectors,  ///< The text files of word2vec, fastText and GloVe.
+  jsonl,         ///< JSON Lines, or a JSON array of records.
   npy,
-  npz,
+  npz,  ///< NumPy's, or a sparse matrix of SciPy's.
+  matrix_market,
   fvecs,
   ivecs,
   bvecs,
@@ -32,8 +34,8 @@ enum class Quoting : std::uint8_t {
 };
 
 inline std::string_view to_string(FileFormat format) {
-  constexpr std::array names{"csv", "arff",  "libsvm", "word_vectors", "npy",
-                             "npz", "fvecs", "ivecs",  "bvecs"};
+  constexpr std::array names{"csv", "arff",          "libsvm", "word_vectors", "jsonl", "npy",
+                             "npz", "matrix_market", "fvecs",  "ivecs",        "bvecs"};
   return names[static_cast<std::size_t>(format)];
 }
 
@@ -67,6 +69,8 @@ struct CsvOptions {
   std::optional<std::string> array{};
   /// Of a text file that is not UTF-8, such as "windows-1252" or "utf-16". It is never guessed.
   std::optional<std::string> encoding{};
+  /// Whether 03/04/2026 is in April. Automatic: as other dates show, or as a model's table had it.
+  std::optional<bool> day_first{};
 
   friend bool operator==(const CsvOptions&, const CsvOptions&) = default;
 };

@@ -2,6 +2,7 @@
 
 #include <mensura/read/data_file.hpp>
 #include <mensura/read/file_columns.hpp>
+#include <mensura/read/tag_lists.hpp>
 #include <mensura/table/frame_values.hpp>
 
 namespace mensura {
@@ -48,7 +49,7 @@ MENSURA_FUNC CsvOptions DataFile::layout() const {
 }
 
 MENSURA_FUNC void DataFile::expect_labels() {
-  if (is_table()) state_->set_label(label_column());
+  if (is_table() && !has_tags()) state_->set_label(label_column());
 }
 
 MENSURA_FUNC void DataFile::set_roles(const std::optional<std::string>& label,
@@ -75,8 +76,10 @@ MENSURA_FUNC void DataFile::set_roles(const std::optional<std::string>& label,
 
 MENSURA_FUNC void DataFile::match(const Metadata& metadata, Index inputs) {
   const std::optional<std::string> trained_on = metadata.note(Metadata::label_note);
+  const std::optional<std::string> decimal = metadata.note(Metadata::decimal_note);
   if (!metadata.encoder) {
     state_->encoder.reset();
+    state_->settle(metadata.columns, decimal);
     state_->match(metadata.columns, inputs, trained_on);
     return;
   }
@@ -90,6 +93,7 @@ MENSURA_FUNC void DataFile::match(const Metadata& metadata, Index inputs) {
   for (const EncodedColumn& column : all) {
     if (column.width > 0 || !by_name) names.push_back(column.name);
   }
+  state_->settle(names, decimal);
   state_->match(names, std::ssize(names), trained_on);
   if (state_->width() != std::ssize(names))
     detail::fail<FileError>(report().name, ": has ", state_->width(),
@@ -104,6 +108,11 @@ MENSURA_FUNC Metadata DataFile::metadata(const std::optional<TableEncoder>& enco
   Metadata metadata{.encoder = encoder};
   if (!is_table()) return metadata;
   const std::vector<std::string>& columns = state_->columns;
+  const auto has_mark = [&](Index j) { return j >= 0 && state_->table->surveys[j].has_mark(); };
+  const CsvOptions& read = state_->table->text.layout;
+  if (read.format == FileFormat::csv && read.decimal &&
+      std::ranges::any_of(state_->positions(), has_mark))
+    metadata.notes[Metadata::decimal_note] = *read.decimal;
   const bool are_first = columns.empty() || state_->positions().back() < std::ssize(columns);
   if (!encoder && report().layout.header != true && are_first) return metadata;
   if (!encoder) metadata.columns = columns;
@@ -112,7 +121,12 @@ MENSURA_FUNC Metadata DataFile::metadata(const std::optional<TableEncoder>& enco
 }
 
 MENSURA_FUNC bool DataFile::is_sparse() const {
-  if (!is_table() || !state_->table->text.is_sparse || state_->encoder) return false;
+  if (state_->encoder) return false;
+  if (!is_table()) {
+    const auto& sparse = state_->array->sparse();
+    return sparse && detail::is_worth_keeping_sparse(size(), state_->width(), sparse->nonzeros());
+  }
+  if (!state_->table->text.is_sparse) return false;
   Index given = 0;
   for (const Index j : state_->positions())
     given += j >= 0 ? state_->table->surveys[j].numbers + state_->table->surveys[j].words : 0;
@@ -120,10 +134,13 @@ MENSURA_FUNC bool DataFile::is_sparse() const {
 }
 
 MENSURA_FUNC bool DataFile::has_text_or_gaps() const {
-  return is_table() && std::ranges::any_of(state_->positions(), [&](Index j) {
-           return j >= 0 &&
-                  (state_->table->surveys[j].has_text || state_->table->surveys[j].gaps > 0);
-         });
+  if (!is_table()) return false;
+  const detail::TableColumns& table = *state_->table;
+  return std::ranges::any_of(state_->positions(), [&](Index j) {
+    return j >= 0 &&
+           (table.surveys[j].has_text || table.surveys[j].gaps > 0 ||
+            (table.text.declared.contains(j) && !table.text.declared.at(j).is_zero_or_one));
+  });
 }
 
 template <Real S>
@@ -133,7 +150,13 @@ FileRows<S> DataFile::rows(std::optional<Index> first) const {
   };
   if (const auto& encoder = state_->encoder)
     return held(encoder->encode<S>(*state_->cells, {.threads = 1}));
-  if (!is_table()) return held(detail::ArrayRows<S>(state_->array));
+  if (!is_table()) {
+    const auto& sparse = state_->array->sparse();
+    if (!sparse || !is_sparse()) return held(detail::ArrayRows<S>(state_->array));
+    detail::SparseBlock<S> block = sparse->template cast<S>();
+    block.check_finite(report().name);
+    return held(detail::Points<S>(std::move(block)));
+  }
   const Index count = std::min(size(), first.value_or(size()));
   if (is_sparse())
     return held(
@@ -150,10 +173,27 @@ MENSURA_FUNC Labels DataFile::labels() {
   const detail::TableColumns& table = *state_->table;
   Labels labels = state_->finish_labels(
       detail::read_label_column(table.text, table.position_of(name)), state_->unlabelled);
-  if (!state_->matched && !state_->is_label_named)
-    detail::question_label_column(table, labels, state_->report.warnings);
+  if (state_->matched || state_->is_label_named) return labels;
+  if (detail::may_end_in_tags(table.text) && !detail::is_label_name(name))
+    detail::fail<FileError>(
+        report().name,
+        ": its last attributes may be tags; if so, put Mulan's XML file beside it "
+        "or MEKA's -C in its relation, and if not, set the label option");
+  std::vector<std::string> all = table.columns_without({});
+  std::erase_if(all, [&](const std::string& column) {
+    return column == report().layout.id || std::ranges::count(report().layout.ignore, column) > 0;
+  });
+  if (report().layout.format != FileFormat::arff || detail::is_label_name(name) ||
+      table.is_label_a_guess)
+    detail::check_label_choice(table, all, name, labels);
   return labels;
 }
+
+MENSURA_FUNC bool DataFile::has_tags() const {
+  return is_table() && !state_->table->text.tags.empty() && !state_->is_label_named;
+}
+
+MENSURA_FUNC Tags DataFile::tags() const { return detail::own_tags(state_->named()); }
 
 MENSURA_FUNC std::pair<std::vector<Index>, Targets> DataFile::targets() {
   const std::string name = state_->use_label_column("target");
@@ -169,6 +209,10 @@ MENSURA_FUNC bool DataFile::has_ids() const { return state_->ids.size() > 0 || r
 MENSURA_FUNC Labels DataFile::ids() const {
   const std::optional<std::string>& id = report().layout.id;
   return id && state_->ids.size() == 0 ? state_->table->texts(*id) : state_->ids;
+}
+
+MENSURA_FUNC Labels DataFile::texts(const std::string& column) const {
+  return state_->named().texts(column);
 }
 
 MENSURA_FUNC void DataFile::set_ids(Labels ids) {
@@ -187,7 +231,7 @@ MENSURA_FUNC std::string DataFile::label_column() const {
 
 MENSURA_FUNC std::vector<std::string> DataFile::feature_columns() const {
   detail::FileColumns labelled = static_cast<const detail::FileColumns&>(*state_);
-  labelled.set_label(label_column());
+  if (!has_tags()) labelled.set_label(label_column());
   return labelled.columns;
 }
 
@@ -212,9 +256,11 @@ LabelledRows<S> read_csv(const InputFile& file, const CsvOptions& options) {
   std::vector<std::string> columns = table.columns_without(table.label_column());
   Matrix<S> rows = detail::table_numbers<S>(table, table.positions_of(columns), table.rows);
   const Labels labels = detail::table_labels(table, table.label_column());
-  std::vector<Warning> doubts = table.text.warnings;
-  detail::question_label_column(table, labels, doubts);
-  if (!doubts.empty()) detail::fail<FileError>(doubts[0].message);
+  if (!options.label && table.text.layout.format != FileFormat::arff)
+    detail::check_label_choice(table, table.columns_without({}), table.label_column(), labels);
+  for (const Warning& warning : table.text.warnings) {
+    if (warning.kind == Warning::Kind::unknown_name) detail::fail<FileError>(warning.message);
+  }
   if (!labels.find("")) return {std::move(rows), labels, std::move(columns)};
   const std::vector<Index> kept = labels.rows_except({""});
   return {detail::Rows(rows).gather(kept), labels.select(kept), std::move(columns)};

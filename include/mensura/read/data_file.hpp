@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mensura/data/tags.hpp>
 #include <mensura/read/csv_options.hpp>
 #include <mensura/read/file_rows.hpp>
 #include <mensura/read/input_file.hpp>
@@ -27,7 +28,7 @@ class DataFile {
   [[nodiscard]] const FileReport& report() const&;
   MENSURA_COPY_IF_TEMPORARY(report)
 
-  /// The report's: other readings that may be right, and names in options that the file lacks.
+  /// The report's: rows that were left out, and names in options that the file lacks.
   [[nodiscard]] const std::vector<Warning>& warnings() const& { return report().warnings; }
   MENSURA_COPY_IF_TEMPORARY(warnings)
 
@@ -51,11 +52,11 @@ class DataFile {
   /// What a model of these rows should remember, so that `match` finds its columns.
   [[nodiscard]] Metadata metadata(const std::optional<TableEncoder>& encoder = {}) const;
 
-  /// Whether `rows` holds only the non-zeros: for LIBSVM or sparse ARFF of over 512 columns, where
+  /// Whether `rows` holds only the non-zeros: for a sparse format of over 512 columns, where
   /// at most an eighth of the cells are given.
   [[nodiscard]] bool is_sparse() const;
 
-  /// Whether a table's rows need a `TableEncoder`.
+  /// Whether a table's rows need a `TableEncoder`, as declared categories and dates also do.
   [[nodiscard]] bool has_text_or_gaps() const;
 
   /// Throws FileError with every column that is missing or holds something else than numbers; or,
@@ -68,9 +69,15 @@ class DataFile {
 
   [[nodiscard]] bool has_labels() const { return report().layout.label.has_value(); }
 
-  /// A label for each row, empty where it has no class. It adds to the report any doubt that the
-  /// column holds classes.
+  /// A label for each row, empty where it has no class. Throws FileError if no option names the
+  /// column, and another could as well hold the classes.
   [[nodiscard]] Labels labels();
+
+  /// Whether it is a multi-label ARFF or LIBSVM file. Its tags are no inputs.
+  [[nodiscard]] bool has_tags() const;
+
+  /// Those, or the one label of each row of a LIBSVM file.
+  [[nodiscard]] Tags tags() const;
 
   /// The rows that have a real target in the label column, and those targets. The report counts
   /// the others. Throws DataError at a cell that is no number.
@@ -104,6 +111,9 @@ class DataFile {
   [[nodiscard]] DataFrame frame(const std::vector<std::string>& columns,
                                 std::span<const Index> rows = {}) const;
 
+  /// The cells as they are written.
+  [[nodiscard]] Labels texts(const std::string& column) const;
+
   /// A missing value is an error, unless `CsvOptions::unlabelled` names it; what that names becomes
   /// an empty label.
   [[nodiscard]] Labels labels(const std::string& column) const;
@@ -124,8 +134,8 @@ struct LabelledRows {
 };
 
 /// A whole table whose columns are all numbers, but for one of labels. The rows whose label
-/// `CsvOptions::unlabelled` names are left out. It has no report, so it throws FileError where a
-/// `DataFile` would warn of a doubtful reading.
+/// `CsvOptions::unlabelled` names are left out. It has no report, so it throws FileError if an
+/// option names a column that the file lacks.
 template <Real S>
 LabelledRows<S> read_csv(const InputFile& file, const CsvOptions& options = {});
 

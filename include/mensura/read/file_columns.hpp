@@ -40,17 +40,18 @@ struct FileColumns : OpenFile {
   std::string use_label_column(const char* what) {
     if (!table) fail<OptionError>(report.name, " holds no ", what, "s; give a file of them");
     std::string name = label() ? *label() : table->label_column();
-    const auto doubt = [&](const std::string& why) {
-      warn(Warning::Kind::doubtful_layout, 1,
-           concat("the ", what, "s are from ", quoted_text(name), ", ", why));
+    table->check_is_clear({});
+    const auto tell = [&](Warning::Kind kind, const std::string& why) {
+      warn(kind, 1, concat("the ", what, "s are from ", quoted_text(name), ", ", why));
     };
     if (std::ranges::count(columns, name) > 0) {
       if (!is_label_named) fail<FileError>(report.name, ": has no ", what, " column");
-      doubt("which is also an input of the model");
+      tell(Warning::Kind::label_leak, "which is also an input of the model");
     }
     if (const auto& given = table->text.layout.label;
         is_label_named && !table->has(given.value_or(name)))
-      doubt("since there is no column " + quoted_text(given.value_or(name)));
+      tell(Warning::Kind::doubtful_labels,
+           "since there is no column " + quoted_text(given.value_or(name)));
     report.layout.label = name;
     return name;
   }
@@ -70,6 +71,26 @@ struct FileColumns : OpenFile {
     return frame_of(Rows(ArrayRows<double>(array), report.name), names);
   }
 
+  /// What the file leaves open is as in a model's table, which had these `names` and this `decimal`
+  /// mark.
+  void settle(const std::vector<std::string>& names, const std::optional<std::string>& decimal) {
+    if (!table || (table->text.header_doubt.empty() &&
+                   std::ranges::none_of(table->surveys, &ColumnSurvey::is_ambiguous)))
+      return;
+    TableColumns settled = *table;
+    const auto is_in_header = [&](const std::string& name) {
+      return !is_place(name) && table->has(name);
+    };
+    if (std::ranges::any_of(names, is_in_header)) settled.text.header_doubt.clear();
+    for (ColumnSurvey& column : settled.surveys) {
+      if (!column.is_ambiguous || !decimal) continue;
+      column.is_ambiguous = false;
+      column.decimal = decimal == "," ? ',' : '.';
+      column.other_mark_groups = true;
+    }
+    table = std::make_shared<const TableColumns>(std::move(settled));
+  }
+
   /// Takes the inputs of a model that has these `names`, or else so many `inputs`.
   void match(const std::vector<std::string>& names, Index inputs,
              std::optional<std::string> trained_on) {
@@ -86,11 +107,10 @@ struct FileColumns : OpenFile {
       columns = names;
     } else if (width() == inputs + 1 && !label()) {
       set_label(table->label_column());
-      if (!names.empty() && std::ranges::all_of(names, is_place)) {
-        warn(Warning::Kind::doubtful_layout, 1,
-             "the last column was taken for the labels, though the model's table was laid "
-             "out in another way; the label option or the ignore option settles it");
-      }
+      if (!names.empty() && std::ranges::all_of(names, is_place))
+        fail<FileError>(report.name,
+                        ": has a column more than the model takes, and is not laid out as the "
+                        "model's table was; name it in the label option or the ignore option");
     }
   }
 
@@ -125,7 +145,7 @@ struct FileColumns : OpenFile {
       if (!by_name)
         fail<FileError>(report.name, ": has the index ", name, ", but the model takes ", inputs,
                         " columns");
-      warn(Warning::Kind::doubtful_layout, 1,
+      warn(Warning::Kind::unseen_values, 1,
            "the index " + name + ", and any other that the model never saw, was left out");
       break;
     }

@@ -3,6 +3,8 @@
 #include <functional>
 #include <mutex>
 
+#include <mensura/read/bytes.hpp>
+#include <mensura/read/inflate.hpp>
 #include <mensura/read/input_file.hpp>
 #include <mensura/system/limits.hpp>
 #include <mensura/system/system_file.hpp>
@@ -14,6 +16,13 @@ struct InputFile::State {
   static constexpr std::string_view changed = "was changed while it was being read";
 
   explicit State(std::string shown) : name(std::move(shown)) {}
+
+  static std::shared_ptr<const State> holding(std::string bytes, std::string shown) {
+    const auto state = std::make_shared<State>(std::move(shown));
+    state->start = bytes.substr(0, start_size);
+    state->held = std::move(bytes);
+    return state;
+  }
 
   [[noreturn]] void refuse(std::string_view cause) const {
     detail::fail<FileError>(name, ": ", cause);
@@ -57,11 +66,19 @@ struct InputFile::State {
   mutable std::string held;
 };
 
+MENSURA_FUNC std::shared_ptr<const InputFile::State> InputFile::unpacked(
+    std::shared_ptr<const State> state) {
+  if (!state->start.starts_with("\x1F\x8B\x08") || state->start.size() < 4) return state;
+  const InputFile file(state);
+  const detail::Bytes packed = file.read_all();
+  const std::uint64_t claims = detail::read_unsigned(packed.view.substr(packed.view.size() - 4));
+  return State::holding(detail::inflated(file, packed.view, detail::Packing::gzip, claims,
+                                         detail::most_unpacked_bytes(file)),
+                        state->name);
+}
+
 MENSURA_FUNC InputFile InputFile::from_bytes(std::string bytes, std::string name) {
-  const auto state = std::make_shared<State>(std::move(name));
-  state->start = bytes.substr(0, start_size);
-  state->held = std::move(bytes);
-  return InputFile(state);
+  return InputFile(unpacked(State::holding(std::move(bytes), std::move(name))));
 }
 
 MENSURA_FUNC InputFile InputFile::from_stream(std::istream& in, std::string name) {
@@ -69,7 +86,7 @@ MENSURA_FUNC InputFile InputFile::from_stream(std::istream& in, std::string name
   state->begin_stream([&in](std::span<char> out) -> std::int64_t {
     return in ? in.rdbuf()->sgetn(out.data(), std::ssize(out)) : -1;
   });
-  return InputFile(state);
+  return InputFile(unpacked(state));
 }
 
 MENSURA_FUNC const std::string& InputFile::name() const& { return state_->name; }
@@ -123,7 +140,7 @@ MENSURA_FUNC std::shared_ptr<const InputFile::State> InputFile::open(
   } else {
     state->begin_stream([&file](std::span<char> out) { return file.read(out); });
   }
-  return state;
+  return unpacked(state);
 }
 
 }  // namespace mensura

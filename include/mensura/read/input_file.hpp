@@ -25,8 +25,8 @@ struct Bytes {
 }  // namespace detail
 
 /// A file that the readers take, opened once. So it may be a pipe, which is then kept in memory, or
-/// "-" for the standard input. Copies share it, and any number of threads may read. Every error is
-/// a FileError that names the file.
+/// "-" for the standard input. A gzip file is unpacked into memory. Copies share it, and any number
+/// of threads may read. Every error is a FileError that names the file.
 class InputFile {
  public:
   /// `start()` has this many bytes, unless the file is shorter.
@@ -68,6 +68,7 @@ class InputFile {
   struct State;
 
   explicit InputFile(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  static std::shared_ptr<const State> unpacked(std::shared_ptr<const State> state);
   static std::shared_ptr<const State> open(const std::filesystem::path& path);
 
   detail::Shared<State> state_;

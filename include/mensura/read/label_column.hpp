@@ -30,17 +30,6 @@ inline bool looks_like_classes(const TextTable& table, Index position, Index row
   return seen.class_count() >= 2 && seen.class_count() <= most;
 }
 
-/// Whether the labels are numbers, and too many for classes of two rows each.
-inline bool looks_like_measurement(const Labels& labels) {
-  Index fractions = 0;
-  for (const std::string& label : labels.classes()) {
-    if (!label.empty() && !looks_numeric(label)) return false;
-    const double value = label_value(label).value_or(0);
-    fractions += value != std::floor(value) ? 1 : 0;
-  }
-  return (labels.size() >= 12 && 2 * labels.class_count() > labels.size()) || fractions > 20;
-}
-
 /// Whether a mark of a missing value is more likely one of these classes: NA among codes of two
 /// capitals, or ? among other signs of punctuation.
 inline bool fits_among(std::string_view mark, const Labels& labels) {
@@ -57,6 +46,30 @@ inline bool fits_among(std::string_view mark, const Labels& labels) {
                  : 0;
   }
   return (mark == "NA" && codes == others && codes >= 2) || (mark == "?" && signs > 0);
+}
+
+/// A column that was pasted together may have 1 beside 1.0, or an accent that is a character of its
+/// own beside one that is not. Letter case still counts.
+inline Labels in_one_spelling(const Labels& labels) {
+  const auto has_loose_accent = [](std::string_view text) {
+    bool is_found = false;
+    while (!text.empty() && !is_found) is_found = combining_class(take_code_point(text)) > 0;
+    return is_found;
+  };
+  std::vector<std::string> names = labels.classes();
+  std::multimap<std::string, std::string> composed;
+  if (std::ranges::any_of(names, has_loose_accent)) {
+    for (const std::string& name : names) {
+      if (!has_loose_accent(name)) composed.emplace(folded(name), name);
+    }
+  }
+  for (std::string& name : names) {
+    const std::string whole = name.substr(0, name.size() - 2);
+    if (name.ends_with(".0") && parse_number(whole) && labels.find(whole)) name = whole;
+    if (has_loose_accent(name) && composed.count(folded(name)) == 1)
+      name = composed.find(folded(name))->second;
+  }
+  return names == labels.classes() ? labels : labels.renamed(names);
 }
 
 struct LabelColumn {
@@ -90,7 +103,7 @@ inline LabelColumn read_label_column(const TextTable& table, Index position) {
   if (column.line > 0 && table.layout.format == FileFormat::csv &&
       fits_among(column.mark, column.labels))
     column = read(true);
-
+  column.labels = in_one_spelling(column.labels);
   return column;
 }
 

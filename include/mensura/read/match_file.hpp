@@ -25,18 +25,19 @@ inline std::array<Index, 3> match_columns(RowList& list) {
   const std::vector<Index>& places = list.places;
   std::array<Index, 3> named{-1, -1, -1};
   std::string other;
-  for (const Index place : list.table ? places : std::vector<Index>{}) {
+  for (const Index place : places) {
     const std::optional<std::size_t> role = match_role(list.table->name_at(place));
     if (role && named[*role] < 0) {
       named[*role] = place;
-    } else {
+    } else if (!list.table->surveys[place].has_text &&
+               !is_word(list.table->name_at(place), "iteration")) {
       other = list.table->name_at(place);
     }
   }
   if (named[0] >= 0 && named[1] >= 0) {
     if (named[2] < 0 && !other.empty())
-      list.warn(Warning::Kind::doubtful_layout, 1,
-                quoted_text(other) + " was left out; if it holds the grades, call it grade");
+      fail<FileError>(list.report.name, ": if ", quoted_text(other),
+                      " holds the grades, call it grade; if not, name it in the ignore option");
     return named;
   }
   if (named[0] > places[0] || named[1] == places[0])
@@ -51,44 +52,81 @@ inline std::array<Index, 3> match_columns(RowList& list) {
                   "which have four and no header");
 }
 
+/// Whether two rows have the same inputs.
+class RowComparer {
+ public:
+  RowComparer(const DataFile& first, const DataFile& second) : files_{&first, &second} {}
+
+  bool operator()(Index a, Index b) {
+    if (!files_[0]->has_text_or_gaps() && !files_[1]->has_text_or_gaps()) {
+      if (arrays_.empty()) arrays_ = {files_[0]->rows<double>(), files_[1]->rows<double>()};
+      const Matrix<double> first = arrays_[0].held().with_gaps().gather(std::array{a});
+      const Matrix<double> second = arrays_[1].held().with_gaps().gather(std::array{b});
+      return std::ranges::equal(values_of(first), values_of(second));
+    }
+    if (frames_.empty()) frames_ = {files_[0]->frame(), files_[1]->frame()};
+    return frames_[0].record(a) == frames_[1].record(b);
+  }
+
+ private:
+  std::array<const DataFile*, 2> files_;
+  std::vector<FileRows<double>> arrays_;
+  std::vector<DataFrame> frames_;
+};
+
 /// `sides` are the queries and the documents.
 inline FromFile<Matches> matches_in(const InputFile& file, std::array<const DataFile*, 2> sides,
                                     const CsvOptions& options) {
-  const std::array finders{RowFinder(sides[0]->ids(), sides[0]->report().name),
-                           RowFinder(sides[1]->ids(), sides[1]->report().name)};
-  // A first line is a header if none of its cells is a number or an id. pandas' 0, 1, 2 gets a
-  // warning where the next line shows that it is out of order.
+  const std::array finders{finders_of(*sides[0]), finders_of(*sides[1])};
+  // A first line is a header if none of its cells is a number or an id.
   RowList list(file, options, [&](TextTable& text, const SampledRecord& first, const auto& next) {
-    const auto is_id = [&](const Cell& cell) {
-      return finders[0].has(cell.text) || finders[1].has(cell.text);
+    const auto is_known = [&](const Cell& cell) {
+      return is_id(finders[0], cell.text) || is_id(finders[1], cell.text);
     };
-    text.layout.header = first.numbers == 0 && std::ranges::none_of(first.cells, is_id);
+    text.layout.header = first.numbers == 0 && std::ranges::none_of(first.cells, is_known);
     if (first[0] == "0" && first[1] == "1" && (first.width() == 2 || first[2] == "2") &&
-        next[0] == "0" && next[1] == "0")
-      text.doubt(first.line,
-                 "the first line was taken as a match; if it is a header, write query, document");
+        next[0] == "0" && next[1] == "0" && text.layout.separator == ',')
+      text.refuse(first.line,
+                  "this may be a match, or the header that pandas writes; begin the file with the "
+                  "header query, document");
   });
 
   const std::array<Index, 3> columns = match_columns(list);
   const auto rows_of_side = [&](std::size_t side, const char* role) {
-    const Labels cells = list.texts_at(columns[side], finders[side]);
-    if (finders[side].are_ids(cells)) return list.rows_by_id(columns[side], finders[side]);
-    for (const std::string& text : cells.classes()) {
-      if (!parse_number(text))
-        fail<FileError>(list.report.name, ": names the ", role, ' ', quoted_text(text),
-                        ", but the rows of ", sides[side]->report().name, " have no ids");
-    }
-    return list.whole_numbers(columns[side], role, 0, sides[side]->size() - 1);
+    const RowFinder* const finder =
+        list.finder_for({&columns[side], 1}, *sides[side], finders[side]);
+    const std::vector<Index> rows = list.rows_at(columns[side], role, *sides[side], finder, true);
+    const bool has_none = std::ranges::count(rows, -1) == std::ssize(rows);
+    return has_none ? list.rows_at(columns[side], role, *sides[side], finder) : rows;
   };
   const std::vector<Index> queries = rows_of_side(0, "query");
   const std::vector<Index> documents = rows_of_side(1, "document");
   const std::vector<double> grades =
       columns[2] >= 0 ? list.numbers_at(columns[2]) : std::vector<double>(queries.size(), 1);
+  const Labels names = list.table->texts_at(columns[1]);
   std::vector<Match> items;
-  // TREC marks spam and unreadable documents with negative grades.
-  for (std::size_t i = 0; i < queries.size(); ++i)
-    items.push_back({queries[i], documents[i], std::max(grades[i], 0.0)});
-  return {naming_file(file, [&] { return Matches(std::move(items)); }), list.report};
+  std::vector<Match> absent;
+  for (std::size_t i = 0; i < queries.size(); ++i) {
+    // TREC marks spam and unreadable documents with negative grades.
+    const double grade = std::max(grades[i], 0.0);
+    if (queries[i] >= 0 && documents[i] >= 0) items.push_back({queries[i], documents[i], grade});
+    if (queries[i] >= 0 && documents[i] < 0 && grade > 0)
+      absent.push_back({queries[i], names.codes()[i], grade});
+  }
+  const auto tell = [&](Index count, const std::string& what) {
+    if (count > 0) list.warn(Warning::Kind::left_out, count, concat(what, ": ", count));
+  };
+  tell(std::ssize(absent), "matches whose document is not in " + sides[1]->report().name +
+                               ", which count as not found");
+  tell(std::ranges::count(queries, -1),
+       "judgements whose query is not in " + sides[0]->report().name + ", which were left out");
+  return {naming_file(file,
+                      [&] {
+                        return Matches(std::move(items))
+                            .with_absent(std::move(absent))
+                            .with_own_documents(own_documents(*sides[0], *sides[1]));
+                      }),
+          list.report};
 }
 
 }  // namespace mensura::detail

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include <mensura/core/bundle.hpp>
-#include <mensura/read/unicode.hpp>
+#include <mensura/read/bytes.hpp>
+#include <mensura/read/input_file.hpp>
+#include <mensura/text/utf8.hpp>
 
 // NumPy's .npy format, versions 1 to 3, to and from bytes in memory.
 

@@ -45,17 +45,15 @@ inline bool is_index_archive(const ZipDirectory& directory) {
   return find_array(directory, "index_format_version") != nullptr;
 }
 
-/// Throws FileError unless the member is an array that is stored as it is, with this checksum.
+/// Throws FileError unless the member is an array with this checksum.
 inline void check_npz_member(const InputFile& file, const ZipMember& member, std::uint32_t crc) {
-  if (member.is_compressed)
-    file.refuse("is compressed; write it with numpy.savez, not savez_compressed");
   if (!member.name.ends_with(".npy")) file.refuse("is cut short or damaged");
   if (crc != member.crc) file.refuse("is damaged: an array's checksum is wrong");
 }
 
 /// The checked bytes of a member.
 inline std::string read_npz_member(const InputFile& file, const ZipMember& member) {
-  std::string bytes = file.read(member.offset, member.size);
+  std::string bytes = read_zip_member(file, member);
   check_npz_member(file, member, crc32(bytes));
   return bytes;
 }

@@ -2,6 +2,7 @@
 
 #include <mensura/read/arff.hpp>
 #include <mensura/read/array_formats.hpp>
+#include <mensura/read/json_lines.hpp>
 #include <mensura/read/libsvm.hpp>
 #include <mensura/read/table_values.hpp>
 #include <mensura/read/word_vectors.hpp>
@@ -9,7 +10,8 @@
 namespace mensura::detail {
 
 inline bool has_extension(const InputFile& file, std::string_view extension) {
-  return lower_case(file.name()).ends_with(extension);
+  const std::string name = lower_case(file.name());
+  return name.ends_with(extension) || name.ends_with(concat(extension, ".gz"));
 }
 
 /// Text is delimited unless it shows the marks of another format, and no option says how to cut it.
@@ -17,6 +19,8 @@ inline FileFormat recognise_text(const InputFile& file, const TextTable& text) {
   const CsvOptions& given = text.layout;
   if (given.format) return *given.format;
   if (has_extension(file, ".arff") || is_arff(text.body)) return FileFormat::arff;
+  if (has_extension(file, ".jsonl") || has_extension(file, ".json") || is_json(text.body))
+    return FileFormat::jsonl;
   if (given.separator.value_or(' ') != ' ' || given.header == true) return FileFormat::csv;
   if (is_libsvm(text.body)) return FileFormat::libsvm;
   if (!are_word_vectors(text.body)) return FileFormat::csv;
@@ -39,6 +43,8 @@ inline std::shared_ptr<const TableColumns> open_table(const InputFile& file, Tex
   if (format == FileFormat::arff) lay_out_arff(text);
   if (format == FileFormat::libsvm) lay_out_libsvm(text);
   if (format == FileFormat::word_vectors) lay_out_word_vectors(text);
+  if (format == FileFormat::jsonl) lay_out_json(text);
+  if (format == FileFormat::csv || format == FileFormat::jsonl) spread_vectors(text);
   return find_columns(std::move(text));
 }
 
@@ -49,6 +55,7 @@ inline std::optional<FileFormat> recognise_binary(const InputFile& file,
   if (options.format) return options.format >= FileFormat::npy ? options.format : std::nullopt;
   if (file.start().starts_with(npy_magic)) return FileFormat::npy;
   if (file.start().starts_with("PK\3\4")) return FileFormat::npz;
+  if (is_matrix_market(file.start())) return FileFormat::matrix_market;
   for (const FileFormat format :
        {FileFormat::npy, FileFormat::fvecs, FileFormat::ivecs, FileFormat::bvecs}) {
     if (has_extension(file, concat('.', to_string(format)))) return format;
@@ -91,14 +98,16 @@ struct OpenFile {
                                " is a class, give the unlabelled option an empty value")));
     }
 
+    std::map<std::string, std::string> spellings;
     for (const std::string& name : labels.classes()) {
       const std::optional<double> value = label_value(name);
-      const std::string whole =
-          value && *value == std::floor(*value) ? std::to_string(std::llround(*value)) : name;
-      if (whole == name || !labels.find(whole)) continue;
+      const bool is_whole = value && *value == std::floor(*value);
+      if (!is_whole && name.size() < 3) continue;  // Single letters differ by their case.
+      const std::string& first =
+          spellings.emplace(is_whole ? Value(*value).text() : folded(name), name).first->second;
+      if (first == name) continue;
       warn(Warning::Kind::doubtful_labels, 2,
-           concat(quoted_text(name), " and ", quoted_text(whole),
-                  " are two classes, since one column has both"));
+           concat(quoted_text(first), " and ", quoted_text(name), " are two classes"));
       break;
     }
     return without_classes(labels, unlabelled);
@@ -139,12 +148,14 @@ inline OpenFile open_file(const InputFile& file, const CsvOptions& options,
   }
   const auto open_array = [&] {
     if (format == FileFormat::npz) return open_npz_array(file, options.array, expected.one_column);
+    if (format == FileFormat::matrix_market)
+      return ArrayFile(file, read_matrix_market(file, options));
     return format == FileFormat::npy ? ArrayFile(file) : open_vecs(file, *format);
   };
   opened.array = std::make_shared<const ArrayFile>(open_array());
   opened.report.layout.format = format;
   const std::string& name = opened.array->name();  // "file, array.npy"
-  if (format == FileFormat::npz)
+  if (format == FileFormat::npz && !opened.array->sparse())
     opened.report.layout.array =
         name.substr(file.name().size() + 2, name.size() - file.name().size() - 6);
   std::vector<std::string> names = options.ignore;

@@ -1,43 +1,27 @@
 #pragma once
 
-#include <mensura/core/random.hpp>
-#include <mensura/read/open_file.hpp>
+#include <mensura/read/row_finder.hpp>
 
 // What the files have in common whose cells name rows of another, by their number or their id.
 
 namespace mensura::detail {
 
-/// For each id, its row. Throws FileError for one that no row has, or several.
-class RowFinder {
- public:
-  RowFinder(Labels ids, std::string file)
-      : ids_(std::move(ids)), file_(std::move(file)), rows_(ids_.rows_by_class()) {}
-
-  [[nodiscard]] const Labels& ids() const { return ids_; }
-
-  [[nodiscard]] bool has(std::string_view id) const {
-    return ids_.find(std::string(id)).has_value();
+/// An array as CSV, so that its cells are read as a table's are.
+inline InputFile as_text(const ArrayFile& array) {
+  if (array.header().shape.size() != 2 || array.header().count == 0)
+    fail<FileError>(array.name(), ": must have rows and columns");
+  std::vector<std::string> items;
+  array.for_each_item([&](const std::string& text, std::optional<double> real) {
+    items.push_back(real ? Value(*real).text() : text);
+  });
+  std::string csv;
+  for (Index n = 0; n < std::ssize(items); ++n) {
+    csv += '"';
+    for (const char c : items[npy_position(array.header(), n)]) csv.append(c == '"' ? 2 : 1, c);
+    csv += (n + 1) % array.cols() == 0 ? "\"\n" : "\",";
   }
-
-  /// Whether `cells` are ids. They are row numbers if none of them is an id and all are numbers.
-  [[nodiscard]] bool are_ids(const Labels& cells) const {
-    return ids_.size() > 0 && std::ranges::any_of(cells.classes(), [&](const std::string& text) {
-             return ids_.find(text) || !parse_number(text);
-           });
-  }
-
-  [[nodiscard]] Index row_of(const std::string& id, const std::string& asker) const {
-    const std::optional<Index> code = ids_.find(id);
-    if (code && rows_[*code].size() == 1) return rows_[*code][0];
-    fail<FileError>(asker, ": ", code ? "several rows" : "no row", " of ", file_,
-                    code ? " have" : " has", " the id ", quoted_text(id));
-  }
-
- private:
-  Labels ids_;
-  std::string file_;
-  std::vector<std::vector<Index>> rows_;
-};
+  return InputFile::from_bytes(std::move(csv), array.name());
+}
 
 /// A table or an array of such cells.
 struct RowList : OpenFile {
@@ -46,6 +30,8 @@ struct RowList : OpenFile {
           const std::function<void(TextTable&, const SampledRecord&, const SampledRecord&)>&
               settle_header) {
     const auto prepare = [&](TextTable& text) {
+      text.layout.format = is_json(text.body) ? FileFormat::jsonl : FileFormat::csv;
+      if (text.layout.format == FileFormat::jsonl) return;
       std::optional<char>& separator = text.layout.separator;
       if (!separator) {
         separator = find_separator(text.body, text.layout.quoting);
@@ -57,28 +43,21 @@ struct RowList : OpenFile {
         settle_header(text, sample.records[0], sample.records[1]);
     };
     options.id.reset();
-    options.format = recognise_binary(file, options).value_or(FileFormat::csv);
     OpenFile::operator=(open_file(file, options, {.prepare = prepare}));
-    if (array) values = numbers_in<double>(*this);
-    places = table ? table->positions : first_indices(values.cols());
+    if (array)
+      table = open_file(as_text(*array), {.separator = ',',
+                                          .header = false,
+                                          .decimal = '.',
+                                          .quoting = Quoting::doubled,
+                                          .skip_lines = 0,
+                                          .format = FileFormat::csv})
+                  .table;
+    places = table->positions;
   }
 
   [[nodiscard]] std::vector<double> numbers_at(Index place) const {
-    if (!table) return {values.col(place).begin(), values.col(place).end()};
     const Matrix<double> column = table_numbers<double>(*table, {place}, rows());
     return {column.data(), column.data() + column.size()};
-  }
-
-  /// A table's cells, spelled as the ids are.
-  [[nodiscard]] Labels texts_at(Index place, const RowFinder& finder) const {
-    return table ? table->texts(table->name_at(place)).spelled_as(finder.ids()) : Labels();
-  }
-
-  [[nodiscard]] std::vector<Index> rows_by_id(Index place, const RowFinder& finder) const {
-    const Labels cells = texts_at(place, finder);
-    std::vector<Index> found;
-    for (Index i = 0; i < cells.size(); ++i) found.push_back(finder.row_of(cells[i], report.name));
-    return found;
   }
 
   /// Throws FileError for a number that is not whole, or is out of this range.
@@ -95,7 +74,45 @@ struct RowList : OpenFile {
     return found;
   }
 
-  Matrix<double> values;      ///< Of an array.
+  /// Which of the `finders` of `data` the columns at `some` places go by. Null for row numbers, as
+  /// numbers are that are no ids. Throws FileError if they could be both.
+  [[nodiscard]] const RowFinder* finder_for(std::span<const Index> some, const DataFile& data,
+                                            const std::vector<RowFinder>& finders) const {
+    Labels cells;
+    for (const Index place : some) {
+      const Labels column = table->texts_at(place);
+      for (const std::string& text : column.classes()) cells.add_class(text);
+    }
+    const auto is_row = [&](const std::string& text) {
+      const double value = parse_number(text).value_or(-1);
+      return value >= 0 && value < static_cast<double>(data.size());
+    };
+    const bool may_be_rows = std::ranges::all_of(cells.classes(), is_row);
+    for (const RowFinder& finder : finders) {
+      const Index found = finder.count_found(cells);
+      if (data.has_ids()) return found > 0 || !are_numbers(cells) ? &finder : nullptr;
+      if (!may_be_rows && 2 * found > cells.class_count()) return &finder;
+      if (found == cells.class_count() && finder.ids() != Labels(first_indices(data.size())))
+        fail<FileError>(report.name, ": its numbers could count the rows of ", data.report().name,
+                        " from 0, or be those of the column ", quoted_text(finder.column()),
+                        "; name that in the id option, or in the ignore option");
+    }
+    for (const std::string& text : cells.classes()) {
+      if (!parse_number(text))
+        fail<FileError>(report.name, ": names ", quoted_text(text), ", but the rows of ",
+                        data.report().name, " have no ids");
+    }
+    return nullptr;
+  }
+
+  /// The rows of `data` that a column names, by `finder` or else by number. See
+  /// `RowFinder::rows_of`.
+  [[nodiscard]] std::vector<Index> rows_at(Index place, std::string_view role, const DataFile& data,
+                                           const RowFinder* finder, bool may_lack = false) const {
+    return finder != nullptr ? finder->rows_of(table->texts_at(place), report.name, may_lack)
+                             : whole_numbers(place, role, 0, data.size() - 1);
+  }
+
   std::vector<Index> places;  ///< Of the columns that are not left out.
 };
 

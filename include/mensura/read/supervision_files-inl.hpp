@@ -1,61 +1,12 @@
 #pragma once
 
 #include <mensura/read/comparison_files.hpp>
+#include <mensura/read/line_files.hpp>
 #include <mensura/read/match_file.hpp>
 #include <mensura/read/supervision_files.hpp>
 
 namespace mensura {
 namespace detail {
-
-/// The row of `file` for each row of `data`.
-inline std::vector<Index> rows_for(const DataFile& data, const OpenFile& file, const char* what) {
-  const std::optional<std::string>& id = file.report.layout.id;
-  const bool by_id = id && id == data.report().layout.id && file.report.layout.header == true;
-  const Labels own = by_id ? file.table->texts(*id) : Labels();
-  const Labels wanted = by_id ? data.ids().spelled_as(own) : Labels();
-  if (own == wanted) {
-    if (file.rows() == data.size()) return first_indices(data.size());
-    fail<FileError>(file.report.name, ": ", what, ": has ", file.rows(), " entries for ",
-                    data.size(), " rows of ", data.report().name);
-  }
-  const RowFinder finder(own, file.report.name);
-  std::vector<Index> rows;
-  for (Index row = 0; row < wanted.size(); ++row)
-    rows.push_back(finder.row_of(wanted[row], data.report().name));
-  return rows;
-}
-
-/// Takes each whole line for one label, unless the lines are plainly a table: under a header, or
-/// with a name of its own for each, or all numbers. Only blanks can be within a label on every
-/// line.
-inline void prefer_whole_lines(TextTable& text) {
-  if (text.layout.separator || is_arff(text.body) || is_libsvm(text.body)) return;
-  const CsvDialect dialect{find_separator(text.body, text.layout.quoting)};
-  const CsvSample sample(text.body, dialect);
-  if (sample.size == 0) return;
-  const bool has_blanks = dialect.separator == ' ';
-  Index top = 0;  // Below any title or comment.
-  while (has_blanks && sample.records[top].width() != sample.width) ++top;
-  Labels firsts;
-  Index numbers = 0;
-  Index filled = 0;
-  bool is_even = true;
-  for (const SampledRecord& record : sample.from(top)) {
-    firsts.push_back(record[0]);
-    numbers += record.numbers;
-    filled += record.filled;
-    is_even = is_even && record.width() == sample.width;
-  }
-  const bool may_be_text = has_blanks ? numbers < filled : numbers == 0 && !is_even;
-  const bool has_names = firsts.class_count() == firsts.size() && (is_even || !has_blanks);
-  const bool has_header =
-      is_even && HeaderJudge(sample.from(top), dialect).verdict() == FirstLine::header;
-  if (!may_be_text || has_names || has_header) return;
-  text.layout.separator = text.body.rest.find('\t') == std::string_view::npos ? '\t' : '\x1F';
-  if (is_even && top == 0)
-    text.doubt(sample.records[0].line,
-               "each whole line was taken as one label; for a table, give the file a header");
-}
 
 /// From the column called `name`, or else from the usual one.
 inline FromFile<Labels> labels_in(OpenFile file, const std::optional<std::string>& name,
@@ -64,52 +15,30 @@ inline FromFile<Labels> labels_in(OpenFile file, const std::optional<std::string
   const TableColumns& table = *file.table;
   const std::string column = name ? *name : table.label_column();
   file.report.layout.label = column;
-  if (!name && table.is_label_a_guess && !table.columns_without(column).empty()) {
-    file.warn(Warning::Kind::doubtful_labels, 1,
-              "of several columns the last, " + quoted_text(column) +
-                  ", was taken; the label option settles it");
+  table.check_is_clear({});
+  for (const std::string& other : table.columns_without(column)) {
+    if (!name && table.is_label_a_guess && !are_distinct(table.texts(other)))
+      fail<FileError>(file.report.name, ": the labels could be in column ", quoted_text(other),
+                      " or in column ", quoted_text(column), "; name one in the label option");
   }
   Labels labels =
       file.finish_labels(read_label_column(table.text, table.position_of(column)), unlabelled);
   return {std::move(labels), file.report};
 }
 
-/// Whether text has each row's tags by name on a line, rather than a table of rows x tags. A .txt
-/// file does, unless it is all numbers and they repeat within a line. A .csv or .tsv file does not.
-/// Any other does if it is mostly words.
-inline bool lists_tags(const InputFile& file, const TextTable& text) {
-  if (text.layout.separator || text.layout.format || has_extension(file, ".csv") ||
-      has_extension(file, ".tsv") || is_arff(text.body))
-    return false;
-  const CsvSample sample(text.body, {find_separator(text.body, Quoting::none), Quoting::none});
-  Index numbers = 0;
-  Index words = 0;
-  bool repeat = false;
-  for (const SampledRecord& record : sample.from(sample.size > 1 ? 1 : 0)) {
-    Labels cells;
-    for (const Cell& cell : record.cells) cells.push_back(cell.text);
-    numbers += record.numbers;
-    words += record.filled - record.numbers;
-    repeat = repeat || (cells.class_count() < cells.size() && record.width() == sample.width);
-  }
-  return has_extension(file, ".txt") ? words > 0 || !repeat : words > numbers;
-}
-
-inline Tags tags_by_line(TextCursor at) {
-  std::vector<std::vector<std::string>> rows;
-  while (!at.rest.empty()) {
-    std::string_view line = at.take_line();
-    rows.emplace_back();
-    for (std::string_view word; !(word = take_word(line)).empty();) rows.back().emplace_back(word);
-  }
-  return Tags::from_names(rows);
-}
-
 inline Tags tags_in(const OpenFile& file) {
   if (file.table) {
+    const TableColumns& table = *file.table;
+    if (!table.text.tags.empty() || table.text.layout.format == FileFormat::libsvm)
+      return own_tags(table);
+    const std::vector<std::string> columns = table.columns_without({});
+    for (const std::string& column : columns) {
+      if (is_tags_name(column) ||
+          (columns.size() == 1 && table.surveys[table.position_of(column)].has_text))
+        return tags_from_lists(table.texts(column));
+    }
     const bool has_names = file.report.layout.header == true;
-    return Tags(numbers_in<float>(file),
-                has_names ? file.table->columns_without({}) : std::vector<std::string>{});
+    return Tags(numbers_in<float>(file), has_names ? columns : std::vector<std::string>{});
   }
   const ArrayRows<float> rows(file.array);
   Tags tags(rows.cols());
@@ -135,21 +64,21 @@ MENSURA_FUNC FromFile<Labels> read_labels(const InputFile& file, const CsvOption
 
 MENSURA_FUNC FromFile<Labels> read_labels(const InputFile& file, const DataFile& data,
                                           CsvOptions options) {
-  const detail::Expectation expected{data.size(), true, detail::prefer_whole_lines};
-  detail::OpenFile opened = detail::open_file(file, options, expected);
+  const detail::Expectation expected{{}, true, detail::prefer_whole_lines};
+  detail::JoinedFile opened = detail::open_joined(file, data, options, expected, "labels");
   if (opened.table && options.label && options.label == data.report().layout.label &&
       !opened.table->has(*options.label)) {
     options.label.reset();
-    opened = detail::open_file(file, options, expected);
+    opened = detail::open_joined(file, data, options, expected, "labels");
   }
   const auto [labels, report] = detail::labels_in(opened, options.label, options.unlabelled);
-  return {labels.select(detail::rows_for(data, opened, "labels")), report};
+  return {labels.select(opened.order), report};
 }
 
 MENSURA_FUNC FromFile<Labels> read_cameras(const InputFile& file, const DataFile& data,
                                            CsvOptions options) {
-  const detail::OpenFile opened =
-      detail::open_file(file, options, {data.size(), true, detail::prefer_whole_lines});
+  const detail::JoinedFile opened =
+      detail::open_joined(file, data, options, {{}, true, detail::prefer_whole_lines}, "cameras");
   for (const std::string& name :
        opened.table ? opened.table->names.classes() : std::vector<std::string>{}) {
     const bool is_camera = detail::is_word(name, "camera") || detail::is_word(name, "cam") ||
@@ -157,7 +86,40 @@ MENSURA_FUNC FromFile<Labels> read_cameras(const InputFile& file, const DataFile
     if (is_camera && !options.label) options.label = name;
   }
   const auto [cameras, report] = detail::labels_in(opened, options.label, {});
-  return {cameras.select(detail::rows_for(data, opened, "cameras")), report};
+  return {cameras.select(opened.order), report};
+}
+
+MENSURA_FUNC FromFile<Labels> read_ids(const InputFile& file, const DataFile& data,
+                                       CsvOptions options) {
+  const auto checked = [&](Labels ids, const FileReport& report) {
+    detail::join_rows(data, nullptr, {}, ids.size(), file.name(), "ids");
+    return FromFile<Labels>{std::move(ids), report};
+  };
+  const auto is_header = [&](std::string_view name) {
+    return name == options.id || name == "0" ||
+           (detail::ColumnName(name).is_usual() && std::ranges::none_of(name, detail::is_digit));
+  };
+  if (!detail::recognise_binary(file, options)) {
+    const detail::TextTable text(file, options);
+    std::vector<std::string_view> lines = detail::lines_of(text.body);
+    std::erase(lines, "");
+    const bool has_header = std::ssize(lines) == data.size() + 1;
+    const bool is_table = has_header && lines[0].find_first_of(",;\t") != std::string_view::npos;
+    if (!is_table && !detail::is_json(text.body)) {
+      const bool skips = has_header && is_header(detail::ids_on({lines.data(), 1})[0]);
+      return checked(detail::ids_on(std::span(lines).subspan(skips ? 1 : 0)), {file.name()});
+    }
+    options.header = true;
+  }
+  const detail::OpenFile opened = detail::open_file(file, options, {data.size(), true});
+  if (!opened.table) return checked(opened.array->labels(false), opened.report);
+  const std::vector<std::string>& columns = opened.table->names.classes();
+  for (const std::string& column : columns) {
+    if (opened.report.layout.id ? column == options.id
+                                : columns.size() == 1 || detail::ColumnName(column).may_name_rows())
+      return checked(opened.table->texts(column), opened.report);
+  }
+  file.refuse("has several columns; call that of the ids id, or name it in the id option");
 }
 
 template <Real S>
@@ -168,23 +130,28 @@ FromFile<Matrix<S>> read_matrix(const InputFile& file, const CsvOptions& options
 
 MENSURA_FUNC FromFile<Targets> read_targets(const InputFile& file, const DataFile& data,
                                             const CsvOptions& options) {
-  const detail::OpenFile opened = detail::open_file(file, options, {data.size(), true});
-  return {
-      Targets(detail::numbers_in<double>(opened)).select(detail::rows_for(data, opened, "targets")),
-      opened.report};
+  const detail::JoinedFile opened = detail::open_joined(file, data, options, {{}, true}, "targets");
+  return {Targets(detail::numbers_in<double>(opened)).select(opened.order), opened.report};
 }
 
 MENSURA_FUNC FromFile<Tags> read_tags(const InputFile& file, const DataFile& data,
                                       const CsvOptions& options) {
+  CsvOptions layout = options;
   if (!detail::recognise_binary(file, options)) {
-    if (const detail::TextTable text(file, options); detail::lists_tags(file, text)) {
-      Tags tags = detail::tags_by_line(text.body);
-      detail::check_one_per_row(tags.size(), data.size(), file.name());
-      return {std::move(tags), {file.name()}};
+    const detail::TextTable text(file, options);
+    const std::vector<std::string_view> lines = detail::lines_of(text.body);
+    const bool is_declared =
+        detail::is_arff(text.body) || detail::is_libsvm(text.body) || detail::is_json(text.body);
+    if (!is_declared && std::ssize(lines) > data.size() && !layout.separator)
+      layout.separator = detail::separator_of_tag_table(lines[0]);
+    if (layout.separator != options.separator) {
+      layout.header = true;
+    } else if (!is_declared && detail::lists_tags(file, text)) {
+      return {detail::tags_on(lines, data, file.name()), {file.name()}};
     }
   }
-  const detail::OpenFile opened = detail::open_file(file, options, {data.size()});
-  return {detail::tags_in(opened).select(detail::rows_for(data, opened, "tags")), opened.report};
+  const detail::JoinedFile opened = detail::open_joined(file, data, layout, {}, "tags");
+  return {detail::tags_in(opened).select(opened.order), opened.report};
 }
 
 MENSURA_FUNC FromFile<Pairs> read_pairs(const InputFile& file, const DataFile& data,
@@ -201,6 +168,20 @@ MENSURA_FUNC FromFile<Quadruplets> read_quadruplets(const InputFile& file, const
                                                     const CsvOptions& options) {
   return detail::read_comparisons<Quadruplet>(
       file, data, options, {"near_first", "near_second", "far_first", "far_second"});
+}
+
+MENSURA_FUNC std::vector<Index> own_documents(const DataFile& queries, const DataFile& documents) {
+  if (!queries.has_ids() || !documents.has_ids()) return {};
+  const Labels ids = documents.ids();
+  if (!detail::are_distinct(ids)) return {};
+  const Labels asking = queries.ids();
+  std::vector<Index> own = detail::RowFinder(ids, "").rows_of(asking, "", true);
+  detail::RowComparer are_equal(queries, documents);
+  for (Index query = 0; query < asking.size(); ++query) {
+    if (own[query] >= 0 && detail::parse_number(asking[query]) && !are_equal(query, own[query]))
+      own[query] = -1;
+  }
+  return own;
 }
 
 MENSURA_FUNC FromFile<Matches> read_matches(const InputFile& file, const DataFile& queries,

@@ -5,8 +5,8 @@
 #include <mensura/data/tags.hpp>
 #include <mensura/read/data_file.hpp>
 
-// Files that have an entry for each row of a `DataFile`. The entries go with the rows in order, or
-// by id if both files have the column that `CsvOptions::id` names. All throw FileError.
+// Files that have an entry for each row of a `DataFile`. The entries go with the rows by id if
+// both files have ids, and else in order. All throw FileError.
 
 namespace mensura {
 
@@ -30,6 +30,11 @@ MENSURA_FUNC FromFile<Labels> read_labels(const InputFile& file, const DataFile&
 MENSURA_FUNC FromFile<Labels> read_cameras(const InputFile& file, const DataFile& data,
                                            CsvOptions options = {});
 
+/// An id for each row of `data`, in order: from an array, one to a line, or from a table's id
+/// column.
+MENSURA_FUNC FromFile<Labels> read_ids(const InputFile& file, const DataFile& data,
+                                       CsvOptions options = {});
+
 /// All the numbers in a file of any format.
 template <Real S>
 FromFile<Matrix<S>> read_matrix(const InputFile& file, const CsvOptions& options = {});
@@ -38,8 +43,8 @@ FromFile<Matrix<S>> read_matrix(const InputFile& file, const CsvOptions& options
 MENSURA_FUNC FromFile<Targets> read_targets(const InputFile& file, const DataFile& data,
                                             const CsvOptions& options = {});
 
-/// From rows x tags, where a table's header names the tags; or from text with each row's tags on a
-/// line, between blanks.
+/// From rows x tags, where a table's header names the tags; or from a list of each row's tags,
+/// on a line or in a column called tags.
 MENSURA_FUNC FromFile<Tags> read_tags(const InputFile& file, const DataFile& data,
                                       const CsvOptions& options = {});
 
@@ -57,9 +62,14 @@ MENSURA_FUNC FromFile<Triplets> read_triplets(const InputFile& file, const DataF
 MENSURA_FUNC FromFile<Quadruplets> read_quadruplets(const InputFile& file, const DataFile& data,
                                                     const CsvOptions& options = {});
 
+/// For each query, the document that is the query itself, or -1: the one with its id. If that is a
+/// number, as in two tables that each count their rows, the inputs must be equal too.
+MENSURA_FUNC std::vector<Index> own_documents(const DataFile& queries, const DataFile& documents);
+
 /// From a table or an array of query, document and perhaps grade; or from TREC qrels. Columns go by
 /// those names or their usual others, such as query-id, corpus-id and score, and otherwise in that
-/// order. Rows go by their number from 0, or by their id if their file has ids.
+/// order. Rows go by their number from 0, or by their id if their file has ids. The result
+/// knows the judged documents that are absent, and the queries that are documents too.
 MENSURA_FUNC FromFile<Matches> read_matches(const InputFile& file, const DataFile& queries,
                                             const DataFile& documents,
                                             const CsvOptions& options = {});

@@ -4,6 +4,7 @@
 
 #include <mensura/read/csv_layout.hpp>
 #include <mensura/read/label_column.hpp>
+#include <mensura/table/label_choice.hpp>
 
 namespace mensura::detail {
 
@@ -14,9 +15,13 @@ struct TableColumns {
   std::vector<ColumnSurvey> surveys{};  ///< Of all the file's columns.
   Labels names{};                       ///< Of those that are not left out, as its classes,
   std::vector<Index> positions{};       ///< and where each is among the file's.
-  bool is_label_a_guess = false;        ///< Nothing but being last speaks for the label column.
+  /// Tags and whole vectors, by name. They are no inputs, unless a model has them.
+  std::map<std::string, Index> set_aside{};
+  bool is_label_a_guess = false;  ///< Nothing but being last speaks for the label column.
 
-  [[nodiscard]] bool has(const std::string& column) const { return names.find(column).has_value(); }
+  [[nodiscard]] bool has(const std::string& column) const {
+    return names.find(column) || set_aside.contains(column);
+  }
 
   [[nodiscard]] Index position_of(const std::string& column) const {
     return positions_of({&column, 1})[0];
@@ -28,15 +33,24 @@ struct TableColumns {
     std::string missing;
     for (const std::string& column : columns) {
       const std::optional<Index> place = names.find(column);
-      found.push_back(place ? positions[*place] : -1);
-      if (!place) missing += (missing.empty() ? "" : ", ") + quoted_text(column);
+      if (has(column)) found.push_back(place ? positions[*place] : set_aside.at(column));
+      if (!has(column)) missing += (missing.empty() ? "" : ", ") + quoted_text(column);
     }
     if (!missing.empty()) fail<FileError>(text.name, ": has no column ", missing);
     return found;
   }
 
-  [[nodiscard]] std::string name_at(Index position) const {
-    return text.names[position].empty() ? concat("column ", position + 1) : text.names[position];
+  [[nodiscard]] std::string name_at(Index position) const { return text.name_at(position); }
+
+  /// Throws FileError if the values of these columns could be read in two ways.
+  void check_is_clear(std::span<const Index> wanted) const {
+    if (!text.header_doubt.empty()) fail<FileError>(text.header_doubt);
+    for (const Index j : wanted) {
+      if (j >= 0 && surveys[j].is_ambiguous)
+        fail<FileError>(text.name, ", column ", quoted_text(name_at(j)), ": a number such as 1",
+                        surveys[j].comma.may_be_either ? ',' : '.',
+                        "234 may hold thousands or a fraction; set the decimal option");
+    }
   }
 
   [[nodiscard]] const std::string& label_column() const {
@@ -57,8 +71,12 @@ struct TableColumns {
   }
 
   [[nodiscard]] Labels texts(const std::string& column) const {
+    return texts_at(position_of(column));
+  }
+
+  [[nodiscard]] Labels texts_at(Index position) const {
     Labels cells;
-    for_each_cell(text, position_of(column), [&](const Cell& cell, Index) {
+    for_each_cell(text, position, [&](const Cell& cell, Index) {
       cells.push_back(cell.text);
       return true;
     });
@@ -76,6 +94,11 @@ inline bool is_unnamed_label(const TableColumns& table) {
          looks_like_classes(text, 0, table.rows) && !looks_like_classes(text, last, table.rows);
 }
 
+/// As an index does that was written 0.0, 1.0, 2.0.
+inline bool counts_rows(const TableColumns& table, Index position) {
+  return whole_range(table.texts_at(position)).has_value();
+}
+
 /// Leaves out the columns that the options name, an index without a name, and those with neither a
 /// name nor a value.
 inline void name_columns(TableColumns& table) {
@@ -91,12 +114,15 @@ inline void name_columns(TableColumns& table) {
                     (given.empty() || given.starts_with("Unnamed: 0"));
     if (is_index && !is_ignored && j == 0 && is_unnamed_label(table)) layout.label = name;
     is_index = is_index && name != layout.label && name != layout.id;
-    if (is_index && !is_ignored && !table.surveys[j].has_text && table.surveys[j].has_mark()) {
-      text.doubt(text.body.line, quoted_text(name),
-                 " has no name and was left out as an index, though it holds fractions; name it in "
-                 "the file to keep it");
-    }
-    if (is_ignored || is_index) {
+    if (is_index && !is_ignored && !table.surveys[j].has_text && table.surveys[j].has_mark() &&
+        !counts_rows(table, j))
+      text.refuse(
+          text.body.line, quoted_text(name),
+          " has no name, as an index has not, but it holds fractions; name it in the file, or in "
+          "the ignore option");
+    if (std::ranges::binary_search(text.tags, j) || std::ranges::binary_search(text.vectors, j)) {
+      table.set_aside[name] = j;
+    } else if (is_ignored || is_index) {
       layout.ignore.push_back(name);
     } else if (!given.empty() || table.surveys[j].is_filled) {
       if (table.has(name))
@@ -120,6 +146,7 @@ inline void name_columns(TableColumns& table) {
 
 inline void choose_label_column(TableColumns& table) {
   std::optional<std::string>& label = table.text.layout.label;
+  if (!table.text.tags.empty()) return;
   const std::vector<std::string> columns = table.columns_without({});
   for (const char* const usual : {"label", "class"}) {
     for (const std::string& name : columns) {
@@ -150,14 +177,7 @@ inline std::shared_ptr<const TableColumns> find_columns(TextTable text) {
   const std::vector<Index> features = table->positions_of(
       table->columns_without(table->is_label_a_guess ? std::nullopt : layout.label));
   const Index guessed_label = table->is_label_a_guess && features.size() > 1 ? features.back() : -1;
-  if (const Index j = choose_decimal_marks(layout, table->surveys, features, guessed_label);
-      j >= 0) {
-    const char mark = table->surveys[j].decimal;
-    table->text.doubt(table->text.body.line, "in column ", quoted_text(table->name_at(j)),
-                      ", a number such as 1", mark,
-                      "234 was read as a decimal fraction, but may hold thousands; the decimal "
-                      "option settles it");
-  }
+  choose_decimal_marks(layout, table->surveys, features, guessed_label);
   return table;
 }
 

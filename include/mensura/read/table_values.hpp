@@ -21,7 +21,9 @@ class BadCells {
       return;
     }
     const char* cause = " is not a finite number";
-    if (is_too_large) {
+    if (table_.surveys[cell.position].mixes_units) {
+      cause = " stands in a column that mixes currencies or units";
+    } else if (is_too_large) {
       cause = " is not within the range of float";
     } else if (looks_numeric(cell.text) && table_.text.layout.format == FileFormat::csv) {
       cause =
@@ -62,6 +64,7 @@ void read_numbers(const TableColumns& table, const std::vector<Index>& positions
   for (Index j = 0; j < std::ssize(positions); ++j) {
     if (positions[j] >= 0) next_use[j] = std::exchange(first_use[positions[j]], j);
   }
+  table.check_is_clear(positions);
   BadCells bad(table);
   TextCursor at = table.text.body;
   TextRecord record;
@@ -111,7 +114,14 @@ inline DataFrame table_frame(const TableColumns& table, const std::vector<Index>
   const TextTable& text = table.text;
   check_matrix_fits<double>(2 * (rows.empty() ? table.rows : std::ssize(rows)),
                             std::ssize(positions), text.name);
+  table.check_is_clear(positions);
   std::vector<DataFrame::Column> columns(positions.size());
+  for (std::size_t j = 0; j < positions.size(); ++j) {
+    columns[j].day_first = text.layout.day_first;
+    if (!text.declared.contains(positions[j])) continue;
+    columns[j].is_nominal = text.declared.at(positions[j]).is_nominal;
+    columns[j].date_pattern = text.declared.at(positions[j]).date_pattern;
+  }
   std::vector<Index> lines;
   std::vector<std::string_view> cells;
   TextCursor at = text.body;
@@ -128,6 +138,12 @@ inline DataFrame table_frame(const TableColumns& table, const std::vector<Index>
         continue;
       }
       const std::string_view cell = cells[positions[j]];
+      const bool is_declared =
+          !columns[j].date_pattern.empty() || (columns[j].is_nominal && marks_missing_value(cell));
+      if (is_declared && cell != "?") {  // ARFF's only gap.
+        columns[j].push_back(Value::verbatim(cell));
+        continue;
+      }
       const ColumnSurvey& survey = table.surveys[positions[j]];
       columns[j].push_back({text.layout.format == FileFormat::csv ? unguarded(cell) : cell,
                             parse_local_number(cell, survey.decimal, survey.other_mark_groups)});
@@ -137,16 +153,13 @@ inline DataFrame table_frame(const TableColumns& table, const std::vector<Index>
 
   DataFrame frame;
   frame.set_source(text.name, std::move(lines));
-  for (std::size_t j = 0; j < positions.size(); ++j) {
-    columns[j].is_nominal =
-        std::binary_search(text.nominal.begin(), text.nominal.end(), positions[j]);
-    frame.add(names[j], std::move(columns[j]));
-  }
+  for (std::size_t j = 0; j < positions.size(); ++j) frame.add(names[j], std::move(columns[j]));
   return frame;
 }
 
 /// Throws FileError at a missing label that no option provides for.
 inline Labels table_labels(const TableColumns& table, const std::string& name) {
+  table.check_is_clear({});
   const LabelColumn column = read_label_column(table.text, table.position_of(name));
   if (column.line == 0) return without_classes(column.labels, table.text.layout.unlabelled);
   fail<FileError>(
@@ -155,34 +168,22 @@ inline Labels table_labels(const TableColumns& table, const std::string& name) {
       " is not a label; name it in the unlabelled option to allow rows without a class");
 }
 
-/// Warns of a label column that was only guessed, if it looks like a measurement or the first
-/// column was left out though it could be the one. Throws FileError if both speak against it.
-inline void question_label_column(const TableColumns& table, const Labels& labels,
-                                  std::vector<Warning>& warnings) {
-  if (!table.is_label_a_guess || table.positions.size() < 2) return;
-  const std::string& label = table.label_column();
-  const Index first =
-      table.positions[0] > 0 && table.text.names[0].empty() && table.text.layout.header == true
-          ? 0
-          : table.positions[0];
-  const ColumnSurvey& last = table.surveys[table.position_of(label)];
-  const bool is_measurement = looks_like_measurement(labels);
-  const bool is_left_out =
-      first != table.positions[0] && table.surveys[first].has_text && !last.has_text;
-  if (!is_measurement && !is_left_out) return;
-  const bool has_rival =
-      table.name_at(first) != label && looks_like_classes(table.text, first, table.rows);
-  if (!is_measurement && !has_rival) return;
-  const std::string message =
-      concat(table.text.name, ": the last column, ", quoted_text(label), ", has ",
-             labels.class_count(), " values in ", table.rows, " rows",
-             is_measurement ? ", and looks more like a measurement than a class" : "",
-             has_rival ? "; the classes may be in " + quoted_text(table.name_at(first)) : "",
-             "; the label option settles it");
-  // Under a header, whole numbers may well be the ids of many small classes.
-  if (is_measurement && has_rival && (table.text.layout.header != true || last.has_mark()))
-    fail<FileError>(message);
-  warnings.push_back({Warning::Kind::doubtful_labels, labels.class_count(), message});
+/// Throws FileError if the `labels` of a column that no option named could as well be in another,
+/// or are no classes. An unnamed first column of words is among the rivals.
+inline void check_label_choice(const TableColumns& table, std::vector<std::string> columns,
+                               const std::string& label, const Labels& labels) {
+  const bool has_unnamed = table.positions[0] > 0 && table.text.names[0].empty() &&
+                           table.text.layout.header == true && table.surveys[0].has_text;
+  const auto position = [&](const std::string& name) {
+    return table.has(name) ? table.position_of(name) : 0;
+  };
+  if (has_unnamed && looks_like_classes(table.text, 0, table.rows))
+    columns.insert(columns.begin(), table.name_at(0));
+  const LabelChoice choice{columns,
+                           [&](const std::string& name) { return table.texts_at(position(name)); },
+                           table.surveys[position(columns[0])].is_mostly_words()};
+  if (const std::string doubt = choice.doubt(label, labels); !doubt.empty())
+    fail<FileError>(table.text.name, ": ", doubt);
 }
 
 }  // namespace mensura::detail

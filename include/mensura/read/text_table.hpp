@@ -2,6 +2,7 @@
 
 #include <forward_list>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,7 +10,7 @@
 #include <mensura/core/numerals.hpp>
 #include <mensura/core/report.hpp>
 #include <mensura/read/csv_options.hpp>
-#include <mensura/read/unicode.hpp>
+#include <mensura/read/decode_text.hpp>
 
 // What every text format is turned into. It holds no more than the text: each use cuts that into
 // cells anew.
@@ -52,6 +53,11 @@ inline bool is_label_name(std::string_view name) {
   return is_word(name, "label") || is_word(name, "class");
 }
 
+inline bool is_tags_name(std::string_view name) {
+  return is_word(name, "tags") || is_word(name, "tag") || is_word(name, "labels") ||
+         is_word(name, "genres");
+}
+
 struct Cell {
   std::string_view text;
   Index position = 0;      ///< Among the file's columns.
@@ -77,6 +83,12 @@ struct TextRecord {
   std::string_view keep(std::string text) { return unescaped.emplace_front(std::move(text)); }
 };
 
+struct Declaration {
+  bool is_nominal = false;
+  bool is_zero_or_one = false;  ///< Such categories are as good as numbers.
+  std::string date_pattern{};
+};
+
 struct TextTable {
   std::string name;
   Bytes text;
@@ -85,8 +97,13 @@ struct TextTable {
   std::function<bool(TextCursor&, TextRecord&)> read_row{};
   /// Of the file's columns. Empty for one that has no name.
   std::vector<std::string> names{};
-  std::vector<Index> nominal{};  ///< The columns that the file declares to be categories.
-  bool is_sparse = false;        ///< Then a cell that a row lacks is 0.
+  /// What the file says of some columns, by position.
+  std::map<Index, Declaration> declared{};
+  std::vector<Index> tags{};     ///< The columns that the file declares to be tags.
+  std::vector<Index> vectors{};  ///< Those whose cell is a vector, and is followed by its numbers.
+  /// Why the header may be a row. Nothing can be read unless a model's names settle it.
+  std::string header_doubt{};
+  bool is_sparse = false;  ///< Then a cell that a row lacks is 0.
   bool is_header_a_comment = false;
   CsvOptions layout{};
   std::vector<Warning> warnings{};
@@ -100,16 +117,13 @@ struct TextTable {
     while (!body.rest.empty() && body.line <= layout.skip_lines.value_or(0)) body.take_line();
   }
 
+  [[nodiscard]] std::string name_at(Index position) const {
+    return names[position].empty() ? concat("column ", position + 1) : names[position];
+  }
+
   template <class... Parts>
   [[noreturn]] void refuse(Index line, const Parts&... parts) const {
     fail<FileError>(name, ", line ", line, ": ", parts...);
-  }
-
-  /// Warns of another reading that may be the right one.
-  template <class... Parts>
-  void doubt(Index line, const Parts&... parts) {
-    warnings.push_back(
-        {Warning::Kind::doubtful_layout, 1, concat(name, ", line ", line, ": ", parts...)});
   }
 };
 

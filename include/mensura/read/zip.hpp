@@ -4,10 +4,11 @@
 #include <string>
 #include <vector>
 
+#include <mensura/read/bytes.hpp>
 #include <mensura/read/crc32.hpp>
-#include <mensura/read/unicode.hpp>
+#include <mensura/read/inflate.hpp>
 
-// Uncompressed zip archives, with their 64-bit extension.
+// Zip archives, with their 64-bit extension. They are written without compression.
 
 namespace mensura::detail {
 
@@ -16,7 +17,8 @@ struct ZipMember {
   std::uint64_t offset = 0;  ///< Of its contents.
   std::uint64_t size = 0;
   std::uint32_t crc = 0;
-  bool is_compressed = false;
+  std::uint64_t method = 0;  ///< 0 if it is stored as it is.
+  std::uint64_t unpacked_size = 0;
 };
 
 using ZipDirectory = std::vector<ZipMember>;
@@ -46,33 +48,49 @@ inline ZipDirectory read_zip_directory(const InputFile& file) {
   }
 
   ZipDirectory directory;
+  double to_unpack = 0;
   for (std::uint64_t total_size = 0; count > 0; --count) {
     require(file.read(entry, 4) == "PK\1\2");
     ZipMember member{file.read(entry + 46, number(entry + 28, 2))};
     const std::uint64_t extra = entry + 46 + member.name.size();
-    // A field of all ones stands for the next 8 bytes of the 64-bit extension, which comes first.
+    // A field of all ones stands for the next 8 bytes of the 64-bit extension, whose tag is 1.
+    const std::uint64_t extra_end = extra + number(entry + 30, 2);
     std::uint64_t wide = extra + 4;
+    while (wide <= extra_end && number(wide - 4, 2) != 1) wide += number(wide - 2, 2) + 4;
     const auto field = [&](std::uint64_t at) {
       if (number(entry + at, 4) != 0xFFFFFFFF) return number(entry + at, 4);
-      require(number(extra, 2) == 1);
+      require(wide + 8 <= extra_end);
       return number(std::exchange(wide, wide + 8), 8);
     };
-    const std::uint64_t unpacked_size = field(24);
+    member.unpacked_size = field(24);
     member.size = field(20);
     const std::uint64_t header = field(42);
     member.crc = static_cast<std::uint32_t>(number(entry + 16, 4));
-    member.is_compressed = number(entry + 10, 2) != 0;
+    member.method = number(entry + 10, 2);
     require(header < end && file.read(header + 30, member.name.size()) == member.name);
     member.offset = header + 30 + member.name.size() + number(header + 28, 2);
     // Members that overlap could claim any size.
     require(member.size <= file.size() - total_size && member.offset + member.size <= file.size());
-    require(member.is_compressed || member.size == unpacked_size);
+    require(member.method != 0 || member.size == member.unpacked_size);
+    to_unpack += member.method != 0 ? static_cast<double>(member.unpacked_size) : 0;
     total_size += member.size;
-    entry = extra + number(entry + 30, 2) + number(entry + 32, 2);
+    entry = extra_end + number(entry + 32, 2);
     directory.push_back(std::move(member));
   }
   require(entry == end);
+  if (to_unpack > 0 && to_unpack > most_unpacked_bytes(file))
+    refuse_unpacked_size(file, most_unpacked_bytes(file));
   return directory;
+}
+
+/// Its checksum is not tested.
+inline std::string read_zip_member(const InputFile& file, const ZipMember& member) {
+  constexpr std::uint64_t deflate = 8;
+  std::string bytes = file.read(member.offset, member.size);
+  if (member.method == 0) return bytes;
+  if (member.method != deflate) file.refuse("is damaged, or is compressed as NumPy never does");
+  return inflated(file, bytes, Packing::zip_member, member.unpacked_size,
+                  static_cast<double>(member.unpacked_size));
 }
 
 /// Writes an archive from front to back, so that the stream may be a pipe.

@@ -61,10 +61,10 @@ inline OutputPlace find_output_place(const std::filesystem::path& path) {
   return place;
 }
 
-/// Writes where a descriptor stands. Opening its name again would erase what is there.
-class InheritedOutput : public std::streambuf {
+/// Writes where an open file stands. It borrows the file.
+class FileOutput : public std::streambuf {
  public:
-  explicit InheritedOutput(int number) : file_(SystemFile::inherited(number)) { rewind(); }
+  explicit FileOutput(const SystemFile& file) : file_(file) { rewind(); }
 
  private:
   void rewind() { setp(buffer_.data(), buffer_.data() + buffer_.size()); }
@@ -80,7 +80,7 @@ class InheritedOutput : public std::streambuf {
     return c == traits_type::eof() ? 0 : sputc(traits_type::to_char_type(c));
   }
 
-  SystemFile file_;
+  const SystemFile& file_;
   std::string buffer_ = std::string(1 << 16, '\0');
 };
 
@@ -102,8 +102,14 @@ class UnfinishedFile {
   UnfinishedFile(const UnfinishedFile&) = delete;
   UnfinishedFile& operator=(const UnfinishedFile&) = delete;
   ~UnfinishedFile() {
-    os::remove(path_.c_str());
-    if (slot_ != nullptr) *slot_ = nullptr;
+    if (!is_kept_) os::remove(path_.c_str());
+    keep();
+  }
+
+  /// From now on nothing removes it.
+  void keep() {
+    is_kept_ = true;
+    if (slot_ != nullptr) *std::exchange(slot_, nullptr) = nullptr;
     while (unfinished_readers > 0) std::this_thread::yield();
   }
 
@@ -112,7 +118,27 @@ class UnfinishedFile {
  private:
   std::filesystem::path path_;
   std::atomic<const os::PathChar*>* slot_ = nullptr;
+  bool is_kept_ = false;
 };
+
+/// For a file that cannot be replaced, such as a mounted one or another user's. Until its bytes are
+/// whole, `finished` stays.
+inline void write_in_place(UnfinishedFile& finished, const std::filesystem::path& target) {
+  finished.keep();
+  {
+    std::ifstream in(finished.path(), std::ios::binary);
+    std::ofstream out;
+    if (in) out.open(target, std::ios::binary);
+    if (in.peek() != std::ifstream::traits_type::eof()) out << in.rdbuf();
+    out.close();
+    std::error_code unknown;
+    if (!out || file_size(target, unknown) != file_size(finished.path(), unknown))
+      refuse_output(target, concat(last_system_error(), "; what was to be written is kept in ",
+                                   path_text(finished.path())));
+  }
+  static_cast<void>(SystemFile::open_to_read(target).sync());
+  os::remove(finished.path().c_str());
+}
 
 }  // namespace detail
 
@@ -148,31 +174,30 @@ MENSURA_FUNC void write_file(const std::filesystem::path& path,
     write(out);
     require(!out.flush().fail());
   };
-  const auto fill_file = [&](const std::filesystem::path& destination) {
-    std::filebuf buffer;
-    require(buffer.open(destination, std::ios::out | std::ios::binary) != nullptr);
-    fill(buffer);
-    require(buffer.close() != nullptr);
-  };
 
   const detail::OutputPlace place = detail::find_output_place(path);
-  if (place.inherited) {
-    detail::InheritedOutput buffer(static_cast<int>(*place.inherited));
+  if (place.inherited) {  // Opening its name again would erase what is there.
+    const auto file = detail::SystemFile::inherited(static_cast<int>(*place.inherited));
+    detail::FileOutput buffer(file);
     fill(buffer);
   } else if (place.folder.empty()) {
-    fill_file(path);
+    std::filebuf buffer;
+    require(buffer.open(path, std::ios::out | std::ios::binary) != nullptr);
+    fill(buffer);
+    require(buffer.close() != nullptr);
   } else {
-    const detail::UnfinishedFile temporary(place.folder);
+    detail::UnfinishedFile temporary(place.folder);
+    bool has_same_access = true;
     {  // Windows renames no file that is open.
       const detail::SystemFile file = detail::SystemFile::create(temporary.path(), place.exists);
       require(static_cast<bool>(file));
-      fill_file(temporary.path());
-      if (place.exists) file.copy_access_from(place.target);
+      detail::FileOutput buffer(file);
+      fill(buffer);
+      if (place.exists) has_same_access = file.copy_access_from(place.target);
       require(file.sync());
     }
-    std::error_code error;
-    std::filesystem::rename(temporary.path(), place.target, error);
-    if (error) detail::refuse_output(path, error.message());
+    if (!has_same_access || !detail::os::replace(temporary.path().c_str(), place.target.c_str()))
+      detail::write_in_place(temporary, place.target);
     // The new file is in place whatever comes of this.
     static_cast<void>(detail::SystemFile::open_to_read(place.folder).sync());
   }

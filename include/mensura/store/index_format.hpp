@@ -122,7 +122,8 @@ PointStore<S> read_points(const InputFile& file, const ZipMember& member, Index 
                           const Workers& workers) {
   const std::string start =
       file.read(member.offset, std::min<std::uint64_t>(member.size, longest_npy_header));
-  if (member.is_compressed) check_npz_member(file, member, 0);
+  if (member.method != 0)
+    file.refuse("is a compressed index; write it with numpy.savez, not savez_compressed");
   const NpyHeader header =
       parse_npy_header(start, member.size, concat(file.name(), ", ", member.name));
   if (header.kind != 'f' || header.fortran_order || header.shape != std::vector{rows, width})

@@ -4,6 +4,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <fcntl.h>
 #include <optional>
@@ -47,6 +48,12 @@ inline int core_count() {
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
+#ifdef __APPLE__
+#include <copyfile.h>
+#endif
 
 namespace mensura::detail::os {
 
@@ -113,16 +120,42 @@ inline std::int64_t write(int file, std::span<const char> bytes) {
 }
 
 /// Waits until a file, or a folder's list of files, is on the disk.
-inline bool sync(int file) { return ::fsync(file) == 0 || errno == EINVAL; }
-
-/// Gives `file` the mode of `other`, and its owner and group as far as this process may.
-inline void copy_access(const PathChar* other, int file) {
-  struct stat status{};
-  if (::stat(other, &status) != 0) return;
-  const bool has_group = ::fchown(file, status.st_uid, status.st_gid) == 0 ||
-                         ::fchown(file, static_cast<uid_t>(-1), status.st_gid) == 0;
-  ::fchmod(file, status.st_mode & (has_group ? 07777U : 0707U));
+inline bool sync(int file) {
+#ifdef F_FULLFSYNC  // On macOS, fsync leaves the data in the drive's cache.
+  if (::fcntl(file, F_FULLFSYNC) == 0) return true;
+#endif
+  return ::fsync(file) == 0 || errno == EINVAL;
 }
+
+/// Gives `file` the access control list of `other`, in the place of any from its folder.
+inline bool copy_access_list([[maybe_unused]] const PathChar* other, [[maybe_unused]] int file) {
+#ifdef __linux__
+  constexpr const char* name = "system.posix_acl_access";
+  std::string list(1 << 16, '\0');  // No attribute is longer.
+  const auto size = ::getxattr(other, name, list.data(), list.size());
+  if (size >= 0) return ::fsetxattr(file, name, list.data(), size, 0) == 0;
+  const auto has_none = [] { return errno == ENODATA || errno == ENOTSUP; };
+  return has_none() && (::fremovexattr(file, name) == 0 || has_none());
+#elif defined(__APPLE__)
+  const int source = open_to_read(other);
+  const bool is_copied = ::fcopyfile(source, file, nullptr, COPYFILE_ACL) == 0;
+  ::close(source);
+  return is_copied;
+#else
+  return true;
+#endif
+}
+
+/// Gives `file` the owner, the group, the mode and the access control list of `other`. False if
+/// this process may not.
+inline bool copy_access(const PathChar* other, int file) {
+  struct stat status{};
+  return ::stat(other, &status) == 0 && ::fchown(file, status.st_uid, status.st_gid) == 0 &&
+         copy_access_list(other, file) && ::fchmod(file, status.st_mode & 07777U) == 0;
+}
+
+/// Puts the file `from` in the place of `to`, in one step.
+inline bool replace(const PathChar* from, const PathChar* to) { return ::rename(from, to) == 0; }
 
 inline bool may_write(const PathChar* path) { return ::access(path, W_OK) == 0; }
 
@@ -180,10 +213,13 @@ inline int open_to_read(const PathChar* path) {
   return _wopen(path, _O_RDONLY | _O_BINARY | _O_NOINHERIT);
 }
 
-/// Its folder decides who can read it.
+/// Its folder decides who can read it. It can be removed while it is open.
 inline int create(const PathChar* path, bool /*is_private*/) {
-  return _wopen(path, _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY | _O_NOINHERIT,
-                _S_IREAD | _S_IWRITE);
+  HANDLE file = CreateFileW(path, GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr,
+                            CREATE_NEW, FILE_ATTRIBUTE_NORMAL, nullptr);
+  errno = EACCES;
+  if (file == INVALID_HANDLE_VALUE) return -1;
+  return _open_osfhandle(std::bit_cast<std::intptr_t>(file), _O_WRONLY | _O_NOINHERIT);
 }
 
 inline int duplicate(int file) {
@@ -220,7 +256,13 @@ inline std::int64_t write(int file, std::span<const char> bytes) {
 
 inline bool sync(int file) { return file >= 0 && _commit(file) == 0; }
 
-inline void copy_access(const PathChar* /*other*/, int /*file*/) {}
+/// `replace` sees to it.
+inline bool copy_access(const PathChar* /*other*/, int /*file*/) { return true; }
+
+inline bool replace(const PathChar* from, const PathChar* to) {
+  errno = EACCES;
+  return MoveFileW(from, to) != 0 || ReplaceFileW(to, from, nullptr, 0, nullptr, nullptr) != 0;
+}
 
 inline bool may_write(const PathChar* path) { return _waccess(path, 2) == 0; }
 

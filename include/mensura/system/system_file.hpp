@@ -78,8 +78,9 @@ class SystemFile {
   /// Waits until the file, or a folder's list of files, is on the disk.
   [[nodiscard]] bool sync() const { return os::sync(number_); }
 
-  void copy_access_from(const std::filesystem::path& other) const {
-    os::copy_access(other.c_str(), number_);
+  /// False if this process may not.
+  [[nodiscard]] bool copy_access_from(const std::filesystem::path& other) const {
+    return os::copy_access(other.c_str(), number_);
   }
 
  private:

@@ -17,11 +17,18 @@ inline constexpr Index most_category_outputs = 4096;
 struct TableCoders {
   std::vector<ColumnCoder> columns{};
   std::vector<std::string> missing{};
-  bool offsets_unknown = true;  ///< False in an encoder that was first saved in format 2.
+  /// An encoder that was first saved in format 2 reads cells as it did then: it heeds nothing that
+  /// a file declares, folds no spellings, and gives unknown categories no offsets.
+  bool is_literal = false;
   GapMarks marks{missing};
+
+  [[nodiscard]] Value cell(const Value& given) const {
+    return marks.apply(is_literal && !given.number() ? Value(given.text()) : given);
+  }
 };
 
-/// The columns of the array "layout", which has a row for each of the table's.
+/// The columns of the array "layout", which has a row for each of the table's. `day_first` is 2
+/// where the order is not known.
 struct CoderLayout {
   static constexpr Index width = 0, categories = 1, has_pool = 2, has_gaps = 3, day_first = 4,
                          first_cycle = 5, size = 8;
@@ -31,6 +38,7 @@ inline Bundle coders_to_bundle(const TableCoders& coders) {
   std::vector<std::string> names;
   std::vector<std::string> types;
   std::vector<std::string> categories;
+  std::vector<std::string> patterns;
   std::vector<std::int64_t> layout;
   std::vector<RobustScale> scales;
   for (const ColumnCoder& coder : coders.columns) {
@@ -39,10 +47,12 @@ inline Bundle coders_to_bundle(const TableCoders& coders) {
     types.emplace_back(to_string(coder.type));
     categories.insert(categories.end(), own.begin(), own.end());
     layout.insert(layout.end(), {coder.width(), std::ssize(own)});
-    const auto& [scale, has_cycle, has_gaps, day_first] = coder.numbers;
-    for (const bool flag : {coder.categories.has_pool(), has_gaps, day_first, has_cycle[0],
-                            has_cycle[1], has_cycle[2]})
-      layout.push_back(flag ? 1 : 0);
+    const auto& [scale, has_cycle, has_gaps, dates] = coder.numbers;
+    for (const std::optional<bool> flag : std::initializer_list<std::optional<bool>>{
+             coder.categories.has_pool(), has_gaps, dates.day_first, has_cycle[0], has_cycle[1],
+             has_cycle[2]})
+      layout.push_back(flag ? static_cast<std::int64_t>(*flag) : 2);
+    patterns.push_back(dates.pattern);
     scales.push_back(scale);
   }
   Bundle bundle;
@@ -54,7 +64,7 @@ inline Bundle coders_to_bundle(const TableCoders& coders) {
   set_texts("categories", categories);
   set_texts("missing", coders.missing);
   bundle.set("layout", {{std::ssize(names), CoderLayout::size}, layout});
-  if (coders.offsets_unknown) bundle.set_integer("offsets_unknown", 1);
+  if (!coders.is_literal) set_texts("date_patterns", patterns);
   bundle.set_matrix("scales", parameters_of(scales));
   return bundle;
 }
@@ -83,7 +93,9 @@ inline TableCoders coders_from_bundle(const Bundle& bundle) {
   require(std::ssize(types) == count && layout.rows() == count && scales.rows() == count &&
           layout.cols() == CoderLayout::size);
 
-  TableCoders coders{{}, texts_or_none("missing"), bundle.contains("offsets_unknown")};
+  const std::vector<std::string> patterns = texts_or_none("date_patterns");
+  require(patterns.empty() || std::ssize(patterns) == count);
+  TableCoders coders{{}, texts_or_none("missing"), patterns.empty()};
   auto next = categories.begin();
   for (Index j = 0; j < count; ++j) {
     const auto count_of = [&](Index field, Index most) {
@@ -93,6 +105,8 @@ inline TableCoders coders_from_bundle(const Bundle& bundle) {
     const auto is_set = [&](Index field) { return count_of(field, 1) == 1; };
     const Index width = count_of(CoderLayout::width, most_category_outputs);
     const auto end = next + count_of(CoderLayout::categories, categories.end() - next);
+    DateStyle dates{.pattern = patterns.empty() ? "" : patterns[j]};
+    if (count_of(CoderLayout::day_first, 2) < 2) dates.day_first = is_set(CoderLayout::day_first);
     coders.columns.push_back(
         {names[j],
          column_type_called(types[j]),
@@ -100,7 +114,7 @@ inline TableCoders coders_from_bundle(const Bundle& bundle) {
           {is_set(CoderLayout::first_cycle), is_set(CoderLayout::first_cycle + 1),
            is_set(CoderLayout::first_cycle + 2)},
           is_set(CoderLayout::has_gaps),
-          is_set(CoderLayout::day_first)},
+          dates},
          {std::vector(next, end), is_set(CoderLayout::has_pool), width}});
     require(coders.columns.back().width() == width);
     next = end;

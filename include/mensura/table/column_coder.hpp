@@ -21,24 +21,25 @@
 
 namespace mensura::detail {
 
-/// Of a number, of true or false, or of an amount such as $1,200.50 or 12.5%.
+/// Of a number, of true or false, or of an amount such as $1,200.50 or 12.5%. An amount that either
+/// decimal mark would suit has none.
 inline std::optional<double> amount_of(const Value& value) {
   if (value.number() || value.is_gap()) return value.number();
-  std::string text = value.text();
-  const std::size_t start = text.starts_with('-') ? 1 : 0;
-  if (text.ends_with('%')) return parse_number(std::string_view(text).substr(0, text.size() - 1));
-  for (const std::string_view sign : {"$", "\xC2\xA3"}) {  // Those whose decimal mark is a point.
-    if (text.compare(start, sign.size(), sign) == 0)
-      return parse_local_number(text.erase(start, sign.size()), '.', true);
-  }
-  return parse_boolean(text);
+  const std::string text = value.text();
+  const std::optional<Amount> amount = split_amount(text);
+  if (!amount) return parse_boolean(text);
+  const std::optional<double> by_point = parse_local_number(amount->number, '.', true);
+  const std::optional<double> by_comma = parse_local_number(amount->number, ',', true);
+  if (!by_point || !by_comma) return by_point ? by_point : by_comma;
+  const bool is_fraction = amount->unit == "%" && parse_number(amount->number);
+  return by_point == by_comma || amount->implies_point || is_fraction ? by_point : std::nullopt;
 }
 
 /// For a spelling of true or false: twice the number of its pair of words, plus 1 if it is true.
 inline std::optional<Index> truth_word(const Value& value) {
   constexpr std::array<std::string_view, 10> words{"0", "1",  "false", "true", "f",
                                                    "t", "no", "yes",   "n",    "y"};
-  const Index place = std::ranges::find(words, lower_case(value.text())) - words.begin();
+  const Index place = std::ranges::find(words, folded(value.text())) - words.begin();
   return place < std::ssize(words) ? std::optional(place) : std::nullopt;
 }
 
@@ -49,7 +50,7 @@ class GapMarks {
 
   [[nodiscard]] Value apply(Value value) const {
     for (const Value& mark : marks_) {
-      if (mark.number() ? mark.number() == value.number() : mark == value) return {};
+      if (mark.number() ? mark.number() == value.number() : mark.text() == value.text()) return {};
     }
     return value;
   }
@@ -67,7 +68,7 @@ struct NumberCoder {
   RobustScale scale{};
   std::array<bool, periods.size()> has_cycle{};
   bool has_gaps = false;
-  bool day_first = false;
+  DateStyle dates{};
 
   [[nodiscard]] Index width() const {
     return (scale.is_constant() ? 0 : 1) +
@@ -77,7 +78,7 @@ struct NumberCoder {
   /// Empty for a gap, and for a cell that is not of this `type`.
   [[nodiscard]] std::optional<double> read(const Value& value, ColumnType type) const {
     if (type == ColumnType::number) return amount_of(value);
-    const std::optional<Instant> instant = InstantParser::parse(value.text(), day_first);
+    const std::optional<Instant> instant = dates.parse(value.text());
     return instant && instant->has_date == (type == ColumnType::date) ? std::optional(instant->days)
                                                                       : std::nullopt;
   }
@@ -112,6 +113,7 @@ class CategoryCoder {
       : has_pool_(has_pool) {
     for (const std::string& category : categories) {
       const Index level = categories_.add_class(category);
+      level_of_folded_.emplace(folded(category), level);
       if (const std::optional<double> value = label_value(category))
         level_of_number_.emplace(*value, level);
     }
@@ -129,9 +131,16 @@ class CategoryCoder {
   [[nodiscard]] bool has_pool() const { return has_pool_; }
   [[nodiscard]] Index width() const { return width_; }
 
-  /// Empty for a category that is not known. A number is also found in another spelling.
-  [[nodiscard]] std::optional<Index> level_of(const Value& value, ColumnType type) const {
-    std::optional<Index> level = categories_.find(key_of(value, type));
+  /// Empty for a category that is not known. A number is also found in another spelling, and so is
+  /// text if it `folds`.
+  [[nodiscard]] std::optional<Index> level_of(const Value& value, ColumnType type,
+                                              bool folds = true) const {
+    const std::string key = key_of(value, type);
+    std::optional<Index> level = categories_.find(key);
+    if (!level && folds) {
+      const auto entry = level_of_folded_.find(folded(key));
+      if (entry != level_of_folded_.end()) level = entry->second;
+    }
     const std::optional<double> number = value.number();
     if (!level && number && level_of_number_.contains(*number))
       level = level_of_number_.at(*number);
@@ -147,7 +156,7 @@ class CategoryCoder {
     if (value.is_gap()) return;
     const std::optional<double> number = value.number();
     const std::string text =
-        number && std::abs(*number) < 0x1p53 ? Value(*number).text() : value.text();
+        number && std::abs(*number) < 0x1p53 ? Value(*number).text() : folded(value.text());
     const std::uint64_t hash = hash_of(std::span(text));
     for (Index j = 0; j < width_; ++j)
       out[j] += range * (static_cast<double>(mixed_bits(hash + j) >> 11U) * 0x1p-53 - 0.5);
@@ -174,6 +183,7 @@ class CategoryCoder {
   [[nodiscard]] Index levels() const { return categories_.class_count() + (has_pool_ ? 1 : 0); }
 
   Labels categories_;
+  std::unordered_map<std::string, Index> level_of_folded_;
   std::map<double, Index> level_of_number_;
   std::set<Index> forgotten_;
   bool has_pool_ = false;
@@ -199,6 +209,10 @@ struct ColumnCoder {
   [[nodiscard]] std::optional<double> number_in(const Value& value, const Where& place) const {
     const std::optional<double> number = numbers.read(value, type);
     if (number || value.is_gap()) return number;
+    if (type == ColumnType::date && !numbers.dates.day_first &&
+        InstantParser::parse(value.text(), true).value_or(Instant{}).has_date)
+      fail<DataError>(place(), ", column ", quoted_text(name), ": ", quoted_text(value.text()),
+                      " could have the day or the month first; set the day_first option");
     fail<DataError>(
         place(), ", column ", quoted_text(name), ": ", quoted_text(value.text()), " is not a ",
         type == ColumnType::number ? "finite number" : to_string(type),
@@ -206,13 +220,13 @@ struct ColumnCoder {
         "something else, say so in the types option");
   }
 
-  /// Fills `width()` outputs.
+  /// Fills `width()` outputs. See `TableCoders::is_literal`.
   template <std::invocable Where>
-  void encode(const Value& value, bool offsets_unknown, double* out, const Where& place) const {
+  void encode(const Value& value, bool is_literal, double* out, const Where& place) const {
     if (!has_categories()) return numbers.write(number_in(value, place), out);
-    const std::optional<Index> level = categories.level_of(value, type);
+    const std::optional<Index> level = categories.level_of(value, type, !is_literal);
     categories.write(level, out);
-    if (!level && offsets_unknown) categories.add_offsets(value, out);
+    if (!level && !is_literal) categories.add_offsets(value, out);
   }
 };
 

@@ -50,6 +50,20 @@ class ColumnName {
            (!words_.empty() && (words_[0] == "date" || words_[0] == "timestamp"));
   }
 
+  /// Its values may name rows, for another file to refer to.
+  [[nodiscard]] bool may_name_rows() const {
+    return is_like_id() ||
+           ends_in({"ids", "name", "names", "file", "filename", "path", "url", "image"});
+  }
+
+  /// It is a word that headers often have, and rows seldom.
+  [[nodiscard]] bool is_usual() const {
+    return may_name_rows() || is_like_time() ||
+           ends_in({"title", "text", "description", "address", "category", "type", "label",
+                    "labels", "class", "target", "tag", "tags", "email", "embedding", "vector",
+                    "city", "country"});
+  }
+
  private:
   [[nodiscard]] bool ends_in(std::initializer_list<std::string_view> words) const {
     return !words_.empty() && std::ranges::count(words, words_.back()) > 0;

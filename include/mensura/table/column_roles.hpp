@@ -26,12 +26,12 @@ struct ColumnProfile {
   ColumnProfile(const DataFrame& table, const std::string& column, const EncoderOptions& options)
       : name(column), type(ColumnType::category), is_type_given(options.types.contains(column)) {
     const std::vector<Value> cells = cells_of(table, name, options);
-    Report unused;  // An encoder says it again.
-    if (is_type_given || !table.column(name).is_nominal)
-      type = is_type_given ? options.types.at(name) : find_type(name, cells, unused);
+    type = type_of(table, name, cells, options);
     const bool is_instant = type == ColumnType::date || type == ColumnType::time;
-    const NumberCoder reader{.day_first = options.day_first.value_or(
-                                 type == ColumnType::date && find_day_first(name, cells, unused))};
+    NumberCoder reader;
+    if (type == ColumnType::date) reader.dates = date_style_of(table, name, options);
+    // The encoder refuses dates whose order is not known.
+    if (!reader.dates.day_first) reader.dates.day_first = true;
     for (const Value& cell : cells) {
       texts.push_back(cell.text());
       numbers.push_back(reader.read(cell, is_instant ? type : ColumnType::number));

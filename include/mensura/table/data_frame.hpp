@@ -22,6 +22,10 @@ class DataFrame {
    public:
     /// Whoever made the table says that these are categories, even if they are numbers.
     bool is_nominal = false;
+    /// They may also say whether 03/04/2026 is in April,
+    std::optional<bool> day_first;
+    /// or give a pattern for the dates, such as "dd/MM/yyyy", in the letters of Java and ARFF.
+    std::string date_pattern;
 
     void push_back(const Value& value) {
       if (!value.text_.empty()) {
@@ -165,6 +169,8 @@ class DataFrame {
     for (Index j = 0; j < cols(); ++j) {
       Column column;
       column.is_nominal = columns_[j].is_nominal;
+      column.day_first = columns_[j].day_first;
+      column.date_pattern = columns_[j].date_pattern;
       for (const Index row : rows) column.push_back(columns_[j][row]);
       part.add(names()[j], std::move(column));
     }

@@ -24,13 +24,32 @@ inline std::vector<const DataFrame::Column*> columns_in(const DataFrame& table,
   return sources;
 }
 
+/// `coders`, with the style of each date column as `table` has it.
+inline Shared<TableCoders> suited_to(const DataFrame& table, const Shared<TableCoders>& coders) {
+  std::shared_ptr<TableCoders> suited;
+  for (std::size_t j = 0; j < coders->columns.size(); ++j) {
+    const ColumnCoder& coder = coders->columns[j];
+    if (coder.type != ColumnType::date || coder.width() == 0) continue;
+    const std::string& name = table.has_names() ? coder.name : table.names()[j];
+    const DateStyle& known = coder.numbers.dates;
+    const DateStyle style =
+        coders->is_literal
+            ? DateStyle{table.column(name).day_first.value_or(known.day_first == true)}
+            : date_style_of(table, name, known);
+    if (style.day_first == known.day_first && style.pattern == known.pattern) continue;
+    if (!suited) suited = std::make_shared<TableCoders>(*coders);
+    suited->columns[j].numbers.dates = style;
+  }
+  return suited ? Shared<TableCoders>(std::move(suited)) : coders;
+}
+
 template <std::invocable<Index> Cell, std::invocable Where, Real S>
 void encode_row(const TableCoders& coders, const Cell& cell, const Where& place, std::span<S> out) {
   ScratchBuffer<double> wide(std::ssize(out));
   for (Index j = 0, first = 0; j < std::ssize(coders.columns); ++j) {
     const ColumnCoder& coder = coders.columns[j];
     if (coder.width() > 0)
-      coder.encode(coders.marks.apply(cell(j)), coders.offsets_unknown, &wide[first], place);
+      coder.encode(coders.cell(cell(j)), coders.is_literal, &wide[first], place);
     first += coder.width();
   }
   for (std::size_t k = 0; k < out.size(); ++k) out[k] = static_cast<S>(wide[k]);
@@ -67,11 +86,12 @@ template <Real S>
 Matrix<S> TableEncoder::encode(const DataFrame& table, const Control& control) const {
   const auto sources = detail::columns_in(table, coders_->columns);
   detail::check_matrix_fits<S>(table.rows(), outputs_, table.source());
+  const detail::Shared<detail::TableCoders> coders = detail::suited_to(table, coders_);
   Matrix<S> rows(table.rows(), outputs_);
   detail::for_each_block(table.rows(), 256, detail::Workers(control), [&](detail::Block block) {
     for (Index i = block.first; i < block.first + block.size; ++i)
       detail::encode_row(
-          *coders_, [&](Index j) { return (*sources[j])[i]; }, [&] { return table.place(i); },
+          *coders, [&](Index j) { return (*sources[j])[i]; }, [&] { return table.place(i); },
           detail::row_span(rows, i));
   });
   return rows;
@@ -100,11 +120,11 @@ MENSURA_FUNC std::vector<Warning> TableEncoder::unseen_values(const DataFrame& t
     if (sources[j] == nullptr || coder.numbers.has_gaps || coder.categories.has_pool()) continue;
     Index count = 0;
     for (Index i = 0; i < table.rows(); ++i) {
-      const Value value = coders_->marks.apply((*sources[j])[i]);
-      count +=
-          (coder.has_categories() ? !coder.categories.level_of(value, coder.type) : value.is_gap())
-              ? 1
-              : 0;
+      const Value value = coders_->cell((*sources[j])[i]);
+      const bool is_unseen = coder.has_categories() ? !coder.categories.level_of(
+                                                          value, coder.type, !coders_->is_literal)
+                                                    : value.is_gap();
+      count += is_unseen ? 1 : 0;
     }
     detail::warn(
         report, Warning::Kind::unseen_values, count,

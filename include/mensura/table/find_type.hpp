@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include <mensura/core/report.hpp>
 #include <mensura/table/column_coder.hpp>
 #include <mensura/table/column_names.hpp>
 
@@ -33,8 +32,9 @@ struct CellCensus {
         continue;
       }
       const std::string text = cell.text();
-      words.push_back(text);
-      blanks += std::count(text.begin(), text.end(), ' ');
+      const std::string word = folded(text);
+      words.push_back(word);
+      blanks += std::ranges::count(word, ' ');
       std::optional<Instant> instant = InstantParser::parse(text, false);
       if (!instant) instant = InstantParser::parse(text, true);
       if (instant) ++(instant->has_date ? dates : times);
@@ -82,8 +82,7 @@ inline ColumnType type_of_numbers(const ColumnName& name, const CellCensus& cens
 }
 
 /// A column of numbers or dates with some stray words keeps its type, so that they are refused.
-inline ColumnType find_type(const std::string& name, const std::vector<Value>& cells,
-                            Report& report) {
+inline ColumnType find_type(const std::string& name, const std::vector<Value>& cells) {
   if (are_booleans(cells)) return ColumnType::boolean;
   const CellCensus census(cells);
   const Index words = census.words.size();
@@ -101,35 +100,7 @@ inline ColumnType find_type(const std::string& name, const std::vector<Value>& c
 
   if (census.is_distinct(0.5) && census.blanks >= 3 * words) return ColumnType::text;
   if (census.is_distinct(0.9)) return ColumnType::id;
-  if (is_mostly_numbers) {
-    report.warnings.push_back(
-        {Warning::Kind::doubtful_type, 1,
-         concat("column ", quoted_text(name), " has words such as ", quoted_text(census.words[0]),
-                " among its numbers, and was taken as categories; the missing option or the types "
-                "option settles it")});
-  }
   return ColumnType::category;
-}
-
-/// The reading of dates such as 03/04/2026 that suits more of `cells`. If both do as well, those
-/// with points have the day first, and others the month, with a warning.
-inline bool find_day_first(const std::string& name, const std::vector<Value>& cells,
-                           Report& report) {
-  Index lead = 0;  // Of the day first.
-  std::string doubtful;
-  for (const Value& cell : cells) {
-    const std::optional<Instant> by_day = InstantParser::parse(cell.text(), true);
-    const std::optional<Instant> by_month = InstantParser::parse(cell.text(), false);
-    lead += (by_day ? 1 : 0) - (by_month ? 1 : 0);
-    if (by_day && by_month && by_day->days != by_month->days) doubtful = cell.text();
-  }
-  if (lead != 0 || doubtful.empty()) return lead > 0;
-  if (doubtful.find('.') < 3) return true;
-  report.warnings.push_back(
-      {Warning::Kind::doubtful_type, 1,
-       concat("in column ", quoted_text(name), ", ", quoted_text(doubtful),
-              " was read with the month first; the day_first option settles it")});
-  return false;
 }
 
 }  // namespace mensura::detail

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <mensura/table/agreement.hpp>
-#include <mensura/table/data_frame.hpp>
+#include <mensura/table/date_order.hpp>
 #include <mensura/table/find_type.hpp>
 
 // Learns the coder of one column from the training rows.
@@ -19,10 +19,14 @@ inline Index fewest_of_a_category(const std::vector<Value>& cells, const Encoder
   return options.min_count.value_or(cells.size() < 100 ? 1 : 3);
 }
 
+/// Spellings that fold to one are one category, unless they `are_declared`.
 inline CategoryCoder fit_categories(const std::vector<Value>& cells, ColumnType type,
-                                    const EncoderOptions& options) {
+                                    bool are_declared, const EncoderOptions& options) {
   Labels keys;
   for (const Value& cell : cells) keys.push_back(CategoryCoder::key_of(cell, type));
+  std::vector<std::string> names = keys.classes();
+  if (!are_declared) std::ranges::transform(names, names.begin(), folded);
+  keys = keys.renamed(names);
   std::vector<std::pair<Index, std::string>> by_count;  // Minus the count, and the category.
   for (const std::string& key : keys.classes()) by_count.emplace_back(0, key);
   for (const Index code : keys.codes()) --by_count[code].first;
@@ -36,19 +40,33 @@ inline CategoryCoder fit_categories(const std::vector<Value>& cells, ColumnType 
   return {kept, kept.size() < by_count.size(), options.max_width};
 }
 
-/// Warns of the first two categories that differ only in their capitals.
-inline void warn_of_spellings(const std::string& name, const std::vector<Value>& cells,
-                              Report& report) {
-  std::map<std::string, std::string> spellings;
-  for (const Value& cell : cells) {
-    const std::string text = cell.text();
-    const std::string& first = spellings.emplace(lower_case(text), text).first->second;
-    if (first == text || text.size() < 2) continue;  // Single letters are often codes.
-    report.warnings.push_back({Warning::Kind::doubtful_type, 1,
-                               concat("in column ", quoted_text(name), ", ", quoted_text(first),
-                                      " and ", quoted_text(text), " are two categories")});
-    return;
+/// Throws DataError if amounts have different units.
+inline void check_one_unit(const DataFrame& table, const std::string& name,
+                           const std::vector<Value>& cells) {
+  std::string unit;
+  for (Index row = 0; row < std::ssize(cells); ++row) {
+    if (cells[row].number() && cells[row] == Value(cells[row].number())) continue;
+    const std::string own = split_amount(cells[row].text()).value_or(Amount{}).unit;
+    if (!own.empty() && !unit.empty() && own != unit)
+      fail<DataError>(table.place(row), ", column ", quoted_text(name), ": ",
+                      quoted_text(cells[row].text()), " is not in ", unit,
+                      ", as the amounts above are; convert them to one unit");
+    if (!own.empty()) unit = own;
   }
+}
+
+/// By the options, else by what the column declares, else by its `cells`.
+inline ColumnType type_of(const DataFrame& table, const std::string& name,
+                          const std::vector<Value>& cells, const EncoderOptions& options) {
+  if (options.types.contains(name)) return options.types.at(name);
+  if (table.column(name).is_nominal) return ColumnType::category;
+  return table.column(name).date_pattern.empty() ? find_type(name, cells) : ColumnType::date;
+}
+
+inline DateStyle date_style_of(const DataFrame& table, const std::string& name,
+                               const EncoderOptions& options) {
+  return options.day_first ? DateStyle{options.day_first, table.column(name).date_pattern}
+                           : date_style_of(table, name, DateStyle{});
 }
 
 /// A date or a time gets each cycle that its values can tell apart from the others.
@@ -118,26 +136,21 @@ inline ColumnCoder fit_column(const DataFrame& table, const std::string& name,
   const DataFrame::Column& column = table.column(name);
   const std::vector<Value> cells = cells_of(table, name, options);
 
-  ColumnCoder coder{name, ColumnType::category};
-  const bool is_given = options.types.contains(name);
-  if (is_given || !column.is_nominal)
-    coder.type = is_given ? options.types.at(name) : find_type(name, cells, report);
+  ColumnCoder coder{name, type_of(table, name, cells, options)};
   if (coder.type == ColumnType::id || coder.type == ColumnType::text) {
-    if (!is_given) report.warnings.push_back(unused_column(name, coder.type));
+    if (!options.types.contains(name)) report.warnings.push_back(unused_column(name, coder.type));
     return coder;
   }
 
   std::vector<double> keys;
   if (coder.has_categories()) {
-    coder.categories = fit_categories(cells, coder.type, options);
-    if (coder.type == ColumnType::category) warn_of_spellings(name, cells, report);
+    coder.categories = fit_categories(cells, coder.type, column.is_nominal, options);
     for (const Value& cell : cells)
       keys.push_back(static_cast<double>(
           coder.categories.level_of(cell, coder.type).value_or(-1 - std::ssize(keys))));
   } else {
-    if (coder.type == ColumnType::date)
-      coder.numbers.day_first =
-          options.day_first ? *options.day_first : find_day_first(name, cells, report);
+    if (coder.type == ColumnType::date) coder.numbers.dates = date_style_of(table, name, options);
+    if (coder.type == ColumnType::number) check_one_unit(table, name, cells);
     std::vector<double> values;
     for (Index i = 0; i < column.size(); ++i) {
       const std::optional<double> number =

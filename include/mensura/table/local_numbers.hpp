@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <mensura/core/numerals.hpp>
+#include <mensura/table/amounts.hpp>
 
 // Numbers as spreadsheets write them in each locale.
 
@@ -21,18 +21,19 @@ inline std::size_t thousands_mark_size(std::string_view text, char mark) {
              : 0;  // a narrow one, or a typographic apostrophe.
 }
 
-/// A number that may have a typographic minus, and may have its digits in groups of three, or in
-/// India of two before the last three. Blanks and apostrophes group in any locale, the mark that is
-/// not `decimal` only if `other_mark_groups`.
+/// A number or an `Amount`, which may have its digits in groups of three, or in India of two before
+/// the last three. Blanks and apostrophes group in any locale, the mark that is not `decimal` only
+/// if `other_mark_groups`.
 inline std::optional<double> parse_local_number(std::string_view text, char decimal,
                                                 bool other_mark_groups) {
   if (const std::optional<double> plain = parse_number(text, decimal)) return plain;
-  text = trimmed(text);
-  std::string digits;
-  if (text.starts_with("\xE2\x88\x92") || text.starts_with('-') || text.starts_with('+')) {
-    digits = text[0] == '+' ? "" : "-";
-    text.remove_prefix(text[0] == '\xE2' ? 3 : 1);
+  const std::optional<Amount> amount = split_amount(text);
+  if (amount) {
+    text = amount->number;
+    if (const std::optional<double> plain = parse_number(text, decimal)) return plain;
   }
+  std::string digits = text.starts_with('-') ? "-" : "";
+  text.remove_prefix(digits.size());
   const char mark = other_mark_groups ? other_mark(decimal) : ' ';
   for (bool is_first = true;; is_first = false) {
     const std::string_view group(text.begin(),

@@ -25,6 +25,7 @@ struct Metadata {
   static constexpr const char* ignored_note = "ignored columns";  ///< One on each line.
   static constexpr const char* group_note = "group column";
   static constexpr const char* time_note = "time column";
+  static constexpr const char* decimal_note = "decimal mark";  ///< If the table proved one.
   /// The labels that stand for no class, one on each line.
   static constexpr const char* unlabelled_note = "unlabelled";
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mensura/core/numerals.hpp>
+#include <mensura/table/amounts.hpp>
 #include <mensura/table/value.hpp>
 
 namespace mensura {
@@ -14,7 +14,15 @@ MENSURA_FUNC Value::Value(std::string_view text, std::optional<double> number) :
   // Codes such as 007, and whole numbers too long for a double, must stay apart as categories.
   const bool is_code = text.size() > 1 && (text[0] == '0' || text.size() > 15) &&
                        text.find_first_not_of("0123456789") == std::string_view::npos;
-  if (number ? is_code : !detail::marks_missing_value(text)) text_ = text;
+  const auto amount = number ? detail::split_amount(text) : std::nullopt;
+  const bool has_unit = amount && !amount->unit.empty();
+  if (number ? is_code || has_unit : !detail::marks_missing_value(text)) text_ = text;
+}
+
+MENSURA_FUNC Value Value::verbatim(std::string_view text) {
+  Value value(text);
+  value.text_ = text;
+  return value;
 }
 
 MENSURA_FUNC std::string Value::text() const {

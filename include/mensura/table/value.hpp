@@ -46,6 +46,9 @@ class Value {
   /// Text whose `number`, if it has one, was read by the rules of some locale.
   Value(std::string_view text, std::optional<double> number);
 
+  /// Text as it stands, so that NA is no gap.
+  static Value verbatim(std::string_view text);
+
   [[nodiscard]] bool is_gap() const { return !number_ && text_.empty(); }
   [[nodiscard]] std::optional<double> number() const { return number_; }
 
