@@ -4,14 +4,16 @@ import argparse
 import gzip
 import json
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
-import scipy.io
-import scipy.sparse
 from embeddings import print_row
 from scaling import run_timed
+
+# These have no types for mypy to check.
+scipy_io, sparse = import_module("scipy.io"), import_module("scipy.sparse")
 
 
 def write_all(folder: Path, x: npt.NDArray[np.float64]) -> list[str]:
@@ -31,8 +33,8 @@ def write_all(folder: Path, x: npt.NDArray[np.float64]) -> list[str]:
     (folder / "x.csv.gz").write_bytes(gzip.compress(csv.encode(), 1))
     np.save(folder / "x.npy", x)
     np.savez_compressed(folder / "x.npz", x=x)
-    scipy.sparse.save_npz(folder / "sparse.npz", scipy.sparse.csr_array(x))
-    scipy.io.mmwrite(folder / "x.mtx", scipy.sparse.coo_array(x))
+    sparse.save_npz(folder / "sparse.npz", sparse.csr_array(x))
+    scipy_io.mmwrite(folder / "x.mtx", sparse.coo_array(x))
     return [*texts, "x.csv.gz", "x.npz", "sparse.npz", "x.mtx"]
 
 
