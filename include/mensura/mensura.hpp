@@ -102,7 +102,9 @@
 #include <mensura/search/reranking.hpp>
 #include <mensura/search/row_ids.hpp>
 #include <mensura/simd/instruction_set.hpp>
+#include <mensura/split/folds.hpp>
 #include <mensura/split/splits.hpp>
+#include <mensura/split/splitter.hpp>
 #include <mensura/store/accumulator_file.hpp>
 #include <mensura/store/file.hpp>
 #include <mensura/store/index_contents.hpp>
