@@ -67,7 +67,7 @@ TEST_CASE("Runs of related rows are cut between two of them, however long they a
   CHECK(leaks(Splitter{}.split(sample.x, sample.y), subject_of) == 0);
 
   std::vector<Index> by_class = detail::first_indices(sample.x.rows());
-  std::ranges::stable_sort(by_class, {}, [&](Index row) { return sample.y[row]; });
+  std::ranges::sort(by_class, {}, [&](Index row) { return std::pair(sample.y[row], row); });
   const Sample<float> sorted = in_order(sample, by_class);
   const std::vector<Split> splits = Splitter{}.split(sorted.x, sorted.y);
   CHECK(leaks(splits, subject_of) <= sample.x.rows() / (subjects > 20 ? 100 : 4));

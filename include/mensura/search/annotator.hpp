@@ -67,9 +67,10 @@ class Annotator {
     std::vector<Tags::Entry> voted;
     for (const auto& [tag, weight] : votes)
       voted.push_back({tag, static_cast<float>(weight / total)});
-    std::ranges::stable_sort(voted, {}, [&](const Tags::Entry& entry) {
-      return std::pair(-entry.value,
-                       tags_.names().empty() ? "" : std::string_view(tags_.names()[entry.tag]));
+    std::ranges::sort(voted, {}, [&](const Tags::Entry& entry) {
+      return std::tuple(-entry.value,
+                        tags_.names().empty() ? "" : std::string_view(tags_.names()[entry.tag]),
+                        entry.tag);
     });
     voted.resize(std::min(count, std::ssize(voted)));
     return voted;

@@ -134,7 +134,7 @@ class FoldDealer {
     for (Index row = 0; row < classes_->size(); ++row)
       times[unit_of_[row]] += relations_->order[row] / static_cast<double>(sizes_[unit_of_[row]]);
     std::vector<Index> units = all_units();
-    std::ranges::stable_sort(units, std::greater(), [&](Index unit) { return times[unit]; });
+    std::ranges::sort(units, {}, [&](Index unit) { return std::pair(-times[unit], unit); });
     Index fold = 0;
     Index tested = 0;
     Index left = classes_->size();

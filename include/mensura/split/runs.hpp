@@ -79,7 +79,7 @@ class RunFinder {
       for (Index row = first; row < end; ++row) sample_.push_back(row);
     }
     const auto class_of = [&](Index row) { return classes.codes()[row]; };
-    std::ranges::stable_sort(sample_, {}, class_of);
+    std::ranges::sort(sample_, {}, [&](Index row) { return std::pair(class_of(row), row); });
     for (Index i = 1; i <= std::ssize(sample_); ++i) {
       if (i == std::ssize(sample_) || class_of(sample_[i]) != class_of(sample_[i - 1]))
         ends_.push_back(i);
