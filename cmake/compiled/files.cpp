@@ -19,5 +19,9 @@ template Matrix<float> TableEncoder::encode(const DataFrame&, const Control&) co
 template Matrix<double> TableEncoder::encode(const DataFrame&, const Control&) const;
 template Matrix<float> TableEncoder::encode(const Record&) const;
 template Matrix<double> TableEncoder::encode(const Record&) const;
+template void TableEncoder::hold_out_means(const DataFrame&, const detail::MeanFolds&,
+                                           Matrix<float>&) const;
+template void TableEncoder::hold_out_means(const DataFrame&, const detail::MeanFolds&,
+                                           Matrix<double>&) const;
 
 }  // namespace mensura

@@ -210,7 +210,7 @@ class CommandOptions {
       command_->add_flag_callback(name, [set = setter(name)] { set("true"); }, about);
     };
     heading("Learners");
-    setting("--dimensions", "The output dimension of cdml, adapter or a linear learner");
+    setting("--dimensions", "The output dimension of auto, cdml, adapter or a linear learner");
     setting("--curves", "cdml: how many curves");
     setting("--degree", "cdml: their degree; rkml, nystrom: the polynomial kernel's");
     setting("--loss", "cdml: neighbourhood or hinge");
@@ -230,7 +230,8 @@ class CommandOptions {
         "rkml, nystrom: eigenvectors of the kernel matrix to keep; adapter: that of its change");
     setting("--ridge", "rkml, adaptive-rkml: added to the kernel matrix's diagonal");
     setting("--tag-form", "rkml, adaptive-rkml: raw or soft");
-    setting("--neighbours", "lmnn, lfda: class-mates that count as near");
+    setting("--neighbours",
+            "lmnn, lfda: class-mates that count as near; column-weights: rows that vote");
     setting("--impostors", "lmnn: push only so many of the nearest");
     setting("--shrinkage", "lfda, rca, kissme, sdml, whitening: from 0 to 1");
     setting("--gamma", "itml: the cost of moving a bound");

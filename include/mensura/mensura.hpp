@@ -37,6 +37,7 @@
 #include <mensura/learn/auto.hpp>
 #include <mensura/learn/cdml.hpp>
 #include <mensura/learn/cdml_diagnostics.hpp>
+#include <mensura/learn/column_weights.hpp>
 #include <mensura/learn/itml.hpp>
 #include <mensura/learn/kissme.hpp>
 #include <mensura/learn/lfda.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <utility>
 #include <vector>
@@ -53,6 +54,27 @@ class Ballots {
     return error;
   }
 
+  struct Loss {
+    double value;
+    /// By the logarithm of each weight, where the weights are then brought to a sum of 1 again.
+    std::vector<double> slopes;
+  };
+
+  /// What a learner lowers: for classes the log loss, and else `squared_error`.
+  [[nodiscard]] Loss loss(Index row, std::span<const Index> voters, std::span<const double> weights,
+                          std::span<double> sums) const {
+    if (!are_classes_)
+      return {squared_error(row, voters, weights, sums),
+              squared_slopes(row, voters, weights, sums)};
+    constexpr double floor = 0.02;  // So that a row with no class-mate near it does not rule.
+    const double own = agreement(row, voters, weights);
+    Loss found{std::log((1 + floor) / (own + floor)), {}};
+    for (std::size_t j = 0; j < voters.size(); ++j)
+      found.slopes.push_back(weights[j] * (own - (entries_[voters[j]] == entries_[row] ? 1 : 0)) /
+                             (own + floor));
+    return found;
+  }
+
   /// The weight of the voters that are of the class of `row`.
   [[nodiscard]] double agreement(Index row, std::span<const Index> voters,
                                  std::span<const double> weights) const {
@@ -63,6 +85,28 @@ class Ballots {
   }
 
  private:
+  /// 2 weights[j] (vote - y(row)) . (y(voters[j]) - vote)
+  [[nodiscard]] std::vector<double> squared_slopes(Index row, std::span<const Index> voters,
+                                                   std::span<const double> weights,
+                                                   std::span<double> sums) const {
+    for (const auto& [column, value] : of(row)) sums[column] -= value;
+    for (std::size_t j = 0; j < voters.size(); ++j) {
+      for (const auto& [column, value] : of(voters[j])) sums[column] += weights[j] * value;
+    }
+    std::vector<double> each(voters.size(), 0);
+    double mean = 0;
+    for (std::size_t j = 0; j < voters.size(); ++j) {
+      for (const auto& [column, value] : of(voters[j])) each[j] += sums[column] * value;
+      mean += weights[j] * each[j];
+    }
+    for (std::size_t j = 0; j < voters.size(); ++j) {
+      each[j] = 2 * weights[j] * (each[j] - mean);
+      for (const auto& entry : of(voters[j])) sums[entry.first] = 0;
+    }
+    for (const auto& entry : of(row)) sums[entry.first] = 0;
+    return each;
+  }
+
   [[nodiscard]] std::span<const std::pair<Index, double>> of(Index row) const {
     return std::span(entries_).subspan(starts_[row], starts_[row + 1] - starts_[row]);
   }

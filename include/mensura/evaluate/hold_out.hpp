@@ -26,6 +26,7 @@ struct HoldOutPlan {
   Index most_training_rows = std::numeric_limits<Index>::max();
   Goal goal = Goal::known_classes;
   Index most_tested = 2000;  ///< The rows or links of one fold that are judged.
+  Index most_voters = 8000;
 };
 
 /// One error for each group, with the mean of all `errors`, which come with their groups. Errors
@@ -114,7 +115,7 @@ class HoldOut {
          ++f) {
       Split split = folds.split(f);
       const std::vector<Index> train = thinned(split.train, plan.most_training_rows, random);
-      Fold fold{train, supervision.select(train), thinned(train, most_voters, random), 0};
+      Fold fold{train, supervision.select(train), thinned(train, plan.most_voters, random), 0};
       fold.voters = std::ssize(fold.judged);
       if constexpr (std::same_as<Supervision, Labels>) {
         // No vote could get these right, and they would only favour the vaguest.
@@ -188,8 +189,6 @@ class HoldOut {
   }
 
  private:
-  static constexpr Index most_voters = 8000;
-
   /// Equal for rows whose errors are not independent. Rows in order go by hundredths of it.
   [[nodiscard]] Index group_of(Index row) const {
     if (!relations_.groups.empty()) return relations_.groups[row];

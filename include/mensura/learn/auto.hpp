@@ -9,16 +9,17 @@
 
 #include <mensura/data/fit_matches.hpp>
 #include <mensura/learn/auto_parts.hpp>
-#include <mensura/learn/blend_weights.hpp>
+#include <mensura/learn/blend_descent.hpp>
 #include <mensura/prepare/scaling_choice.hpp>
 #include <mensura/prepare/text_weights.hpp>
 
 namespace mensura {
 
-/// The learner for someone who does not want to choose. It fits adaptive kernels, curves and, to
-/// embeddings, an `Adapter`; to sparse rows, ridge regressions. It joins them with weights that
-/// held-out rows decide, and falls back towards no learning as far as learning does not help there.
-/// The report says what it chose, and has the vote that suits it.
+/// The learner for someone who does not want to choose. It learns `ColumnWeights`, and from those
+/// adaptive kernels; also curves; for embeddings an `Adapter`, and for sparse rows ridge
+/// regressions. It joins them with weights that held-out rows decide, and falls back towards no
+/// learning as far as learning does not help there. The report says what it chose, and has the vote
+/// that suits it.
 struct Auto {
   /// From 0.1 to 100: a factor on the rows that are held out, and on the square of the landmarks.
   double effort = 1;
@@ -28,6 +29,12 @@ struct Auto {
   std::optional<Scaling> scaling{};
   /// From `Labels`: whether rows or whole classes are held out.
   Goal goal = Goal::known_classes;
+  /// The most outputs. Automatic: 96, or 256 for over 1,000 classes; embeddings and sparse rows are
+  /// not narrowed.
+  std::optional<Index> dimensions{};
+
+  /// For `EncoderOptions::mean_targets`. Those of known classes say little of new ones.
+  [[nodiscard]] bool takes_mean_targets() const { return goal == Goal::known_classes; }
 
   /// It chooses on a few thousand rows, and then fits all. If it is stopped, it returns the best
   /// model that it has finished. Throws OptionError or DataError.
@@ -48,7 +55,8 @@ struct Auto {
     if (scaling || both.sparse() != nullptr)
       return fit(both.as_rows(), detail::pairs_of(matches, queries.rows(), documents.rows()),
                  control);
-    auto [metric, report] = Adapter{}.fit(queries, documents, matches, control);
+    auto [metric, report] =
+        Adapter{.dimensions = dimensions}.fit(queries, documents, matches, control);
     if (!report.vote) report.vote = Vote{};
     report.notes.insert(report.notes.begin(), "tried: no learning, adapter");
     return {std::move(metric), std::move(report)};
@@ -67,6 +75,7 @@ class AutoFit {
   AutoFit(const Auto& options, const Rows<S>& rows, const Supervision& supervision,
           const Control& control)
       : effort_(options.effort),
+        dimensions_(options.dimensions),
         scaling_(options.scaling),
         goal_(std::same_as<Supervision, Labels> ? options.goal : Goal::known_classes),
         supervision_(supervision),
@@ -85,7 +94,7 @@ class AutoFit {
               parts_.empty() ? "stopped before anything was learned"
                              : "stopped early: the parts were fitted without the held-out rows");
         });
-    AnyMetric<S> metric = finish();
+    AnyMetric<S> metric = narrowed(finish(), most_outputs(), rows_, control_);
     if (!report_.vote) report_.vote = Vote{};
     return {std::move(metric), std::move(report_)};
   }
@@ -95,21 +104,36 @@ class AutoFit {
   /// Each at the weight that gives it spread 1.
   using Parts = std::vector<typename Joined<S>::Part>;
 
+  using Fold = typename HoldOut<Supervision>::Fold;
+
+  /// From so many rows on, one fold is enough to judge by, and its parts are as good as those of
+  /// all.
+  static constexpr Index large_table = 6000;
+  /// Wider rows would take too much memory that way.
+  static constexpr Index widest_table = 256;
+  /// A part with less of the squared distance is not worth its time.
+  static constexpr double least_share = 0.01;
+
+  [[nodiscard]] Index most_outputs() const {
+    if (dimensions_ || are_embeddings_ || rows_.is_sparse())
+      return dimensions_.value_or(std::numeric_limits<Index>::max());
+    if constexpr (std::same_as<Supervision, Labels>) {
+      if (supervision_.class_count() > 1000) return 256;
+    }
+    return 96;
+  }
+
   AnyMetric<S> checked_front() {
     check_between(effort_, 0.1, 100, "Auto::effort");
+    check_at_least(dimensions_, 1, "Auto::dimensions");
     const Rows<S>& rows = rows_;
     const TrainingRows<S> scaled(
         rows, scaling_.value_or(rows.is_sparse() ? Scaling::none : Scaling::standardize),
         Workers(control_), report_);
     report_.rank =
         std::min(rows.cols() - report_.count(Warning::Kind::constant_columns), rows.rows() - 1);
-    if constexpr (std::same_as<Supervision, Labels>) {
-      check_class_mates(supervision_, scaled, report_);
-    } else if constexpr (std::same_as<Supervision, Tags>) {
-      check_one_per_row(supervision_.size(), rows.rows(), "tags");
-      check_tags(supervision_, scaled.shard(), report_);
-    } else if constexpr (std::same_as<Supervision, Targets>) {
-      check_targets(supervision_, scaled);
+    if constexpr (has_votes) {
+      check_supervision(supervision_, scaled, report_);
     } else {
       usable_ = Supervision(usable_comparisons(supervision_, scaled, report_));
     }
@@ -174,11 +198,21 @@ class AutoFit {
     const Relations relations = find_relations(rows_, supervision_, Workers(control_));
     rows_ = with_relations(rows_, relations);
     scaled_ = with_relations(scaled_, relations);
-    const HoldOut<Supervision> held_out(
-        rows_, usable_ ? *usable_ : supervision_,
-        {std::llround(500 * effort_), std::llround(6000 * std::max(effort_, 0.25)), goal_},
-        quiet());
+    const bool is_large = has_votes && goal_ == Goal::known_classes && !are_embeddings_ &&
+                          !scaled_.is_sparse() && rows_.rows() >= large_table &&
+                          rows_.cols() <= widest_table;
+    const Index most_rows =
+        std::llround((is_large ? 100'000 : large_table) * std::max(effort_, 0.25));
+    const HoldOut<Supervision> held_out(rows_, usable_ ? *usable_ : supervision_,
+                                        {.tested = is_large ? 1 : std::llround(500 * effort_),
+                                         .most_training_rows = most_rows,
+                                         .goal = goal_,
+                                         .most_voters = most_rows},
+                                        quiet());
     stages_ = std::ssize(held_out.folds()) + (has_adapter() ? 3 : 2);
+    if constexpr (has_votes) {
+      if (is_large && !held_out.folds().empty()) return fit_large(held_out);
+    }
     fit_adapter_first();
     for (const auto& fold : held_out.folds()) try_parts(fold);
     begin_stage("weighing the parts");
@@ -197,7 +231,7 @@ class AutoFit {
   }
 
   /// Learns all anew from one fold, an encoder and the scaling too, and embeds what judges it.
-  void try_parts(const typename HoldOut<Supervision>::Fold& fold) {
+  void try_parts(const Fold& fold) {
     const Workers workers(quiet());
     const Rows<S> seen = refit_on(rows_, fold.train);
     const Rows<S> train = rows_at(seen, fold.train);
@@ -221,38 +255,104 @@ class AutoFit {
     const Rows<S> sample = typical_rows<S>(rows, control_.seed);
     Parts parts;
     for (std::size_t p = 0; p < plans_.size(); ++p) {
-      const AnyMetric<S> metric =
-          p > 0 && (is_trial || blend_.weights[p] > 0) ? fitter.fit(plans_[p].part) : no_learning();
-      if (control_.stop.stop_requested()) throw Stopped();
-      parts.push_back({metric, unit_weight(embed_points(metric, sample, Workers(quiet())))});
+      const bool is_needed = p > 0 && (is_trial || blend_.weights[p] > 0);
+      parts.push_back(
+          at_unit_spread(is_needed ? fitter.fit(plans_[p].part) : no_learning(), sample));
     }
     return parts;
   }
 
-  void weigh_parts(const HoldOut<Supervision>& held_out) {
-    const BlendJudge judge = [&](const std::vector<double>& weights) {
+  [[nodiscard]] typename Joined<S>::Part at_unit_spread(const AnyMetric<S>& metric,
+                                                        const Rows<S>& sample) const {
+    if (control_.stop.stop_requested()) throw Stopped();
+    return {metric, unit_weight(embed_points(metric, sample, Workers(quiet())))};
+  }
+
+  [[nodiscard]] BlendJudge judge_by(const HoldOut<Supervision>& held_out) const {
+    return [&](const std::vector<double>& weights) {
       std::vector<Points<S>> joined;
       for (const std::vector<Points<S>>& of_fold : embeddings_)
         joined.push_back(joined_points(of_fold, weights));
       return held_out.template errors<S>(joined, quiet());
     };
-    const VoteErrors untrained = judge(only_first());
+  }
+
+  /// The parts are fitted once, to the training rows of one fold. Curves take longer than all the
+  /// others, so they are skipped unless the stretched rows clearly beat the weighted columns.
+  void fit_large(const HoldOut<Supervision>& held_out) {
+    const Fold& fold = held_out.folds()[0];
+    const Workers workers(quiet());
+    const Rows<S> seen = refit_on(rows_, fold.train);
+    const Rows<S> train = held_or_streamed(front_, rows_at(seen, fold.train), workers);
+    const Rows<S> sample = typical_rows<S>(train, control_.seed);
+    const Points<S> judged = embed_points(front_, rows_at(seen, fold.judged), workers);
+    PartFitter<S, Supervision> fitter(train, fold.supervision,
+                                      std::llround(1500 * std::sqrt(effort_)), {}, {},
+                                      watched("fitting the parts"));
+    const BlendJudge judge = judge_by(held_out);
+    const auto alone = [&](std::size_t part) {
+      std::vector<double> weights(plans_.size(), 0);
+      weights[part] = 1;
+      return judge(weights);
+    };
+
+    std::vector<Points<S>>& embedded = embeddings_.emplace_back();
+    std::vector<double> weights;  // To start from, at a temperature of 1.
+    for (const PartPlan& plan : plans_) {
+      if (plan.part == Part::curves && standard_gain(alone(1), alone(2)) < 2) skipped_ = plan.part;
+      const bool is_skipped = plan.part == Part::no_learning || plan.part == skipped_;
+      parts_.push_back(at_unit_spread(is_skipped ? no_learning() : fitter.fit(plan.part), sample));
+      embedded.push_back(embed_points(Joined<S>({parts_.back()}), Rows(judged), workers));
+      weights.push_back(is_skipped ? 0 : is_prediction(plan.part) ? 16 : 2);
+    }
+    if (parts_[1].weight > 0) weights[1] = 0.5 / parts_[1].weight;
+
+    begin_stage("weighing the parts");
+    DescendedBlend found = descend_on_blend(
+        embedded, weights, fold.voters, Ballots(supervision_.select(fold.judged)), judge, quiet());
+    const Euclidean<S> again({RowVector<S>::Zero(judged.cols()), found.column_factors.cast<S>()});
+    embedded[1] = embed_points(again, Rows(embedded[1]), workers);
+    parts_[1].metric = Chain(parts_[1].metric, AnyMetric<S>(again));
+    for (std::size_t p = 2; p < plans_.size(); ++p) {
+      if (found.shares[p] < least_share) found.weights[p] = 0;
+    }
+    settle(judged_blend(found.weights, judge), held_out);
+    if (blend_.weights[0] == 0) shares_ = found.shares;
+
+    // The latest rows were held out, and they say most about the next.
+    if (provenance_of(rows_).relations.order.empty()) return;
+    fitter.move_to(scaled_, supervision_);
+    for (std::size_t p = 0; p < plans_.size(); ++p) {
+      if (is_prediction(plans_[p].part) && blend_.weights[p] > 0)
+        parts_[p] = at_unit_spread(fitter.fit(plans_[p].part), sample);
+    }
+  }
+
+  void weigh_parts(const HoldOut<Supervision>& held_out) {
+    const BlendJudge judge = judge_by(held_out);
     Blend start = judged_blend(planned(&PartPlan::for_tables), judge);
     if (has_adapter()) {  // Columns may share a unit and yet be a table's.
       Blend safer = judged_blend(planned(&PartPlan::for_embeddings), judge);
       if (standard_gain(safer.errors, start.errors) < 2) start = std::move(safer);
     }
-    Blend tuned = tune_weights(start, judge);
-    // A part of next to no weight is not worth its time.
-    for (double& weight : tuned.weights) weight = weight < 0.01 ? 0 : weight;
+    std::vector<double> weights = tune_weights(start, judge).weights;
+    for (double& weight : weights) weight = weight < least_share ? 0 : weight;
+    settle(judged_blend(weights, judge), held_out);
+  }
+
+  /// Takes `tuned` as far as it beats no learning.
+  void settle(const Blend& tuned, const HoldOut<Supervision>& held_out) {
+    const BlendJudge judge = judge_by(held_out);
+    const VoteErrors untrained = judge(only_first());
     // Comparisons are easily overfitted, so they must prove more.
-    tuned = judged_blend(tuned.weights, judge);
     blend_ = fall_back(tuned, untrained, has_votes ? 1 : 2, judge);
 
     report_.held_out = {held_out.measure(), std::ssize(untrained.each), blend_.errors.mean(),
                         untrained.mean()};
     std::string tried;
-    for (const PartPlan& plan : plans_) tried += concat(tried.empty() ? "" : ", ", plan.name);
+    for (const PartPlan& plan : plans_) {
+      if (plan.part != skipped_) tried += concat(tried.empty() ? "" : ", ", plan.name);
+    }
     report_.notes.push_back(held_out.description());
     report_.notes.push_back("tried: " + tried);
     if (blend_.weights[0] > tuned.weights[0] + 1e-9)
@@ -270,7 +370,7 @@ class AutoFit {
       if (blend_.weights[p] == 0) continue;
       kept.push_back({parts_[p].metric, parts_[p].weight * blend_.weights[p]});
       chosen += concat(chosen.empty() ? "" : ", ", plans_[p].name, ' ',
-                       std::llround(100 * blend_.weights[p]), '%');
+                       std::llround(100 * (shares_.empty() ? blend_.weights : shares_)[p]), '%');
     }
     if (kept.empty() || blend_.weights[0] == 1) warn_unchanged(report_);
     if (kept.empty()) return are_embeddings_ ? no_learning() : front_;
@@ -302,6 +402,7 @@ class AutoFit {
   }
 
   double effort_;
+  std::optional<Index> dimensions_;
   std::optional<Scaling> scaling_;
   Goal goal_;
   const Supervision& supervision_;
@@ -317,7 +418,9 @@ class AutoFit {
                                      : plan_parts<Supervision>(goal_, are_embeddings_);
   Adapter adapter_;
   std::optional<AnyMetric<S>> adapted_;  // To all rows.
+  std::optional<Part> skipped_;
   Blend blend_;
+  std::vector<double> shares_;                      // Between neighbours, if those were measured.
   Parts parts_;                                     // The latest that were finished.
   std::vector<std::vector<Points<S>>> embeddings_;  // By fold and part.
   Index stage_ = 0;

@@ -10,6 +10,8 @@
 #include <mensura/learn/adapter.hpp>
 #include <mensura/learn/adaptive_rkml.hpp>
 #include <mensura/learn/cdml.hpp>
+#include <mensura/learn/column_weights.hpp>
+#include <mensura/learn/narrowing.hpp>
 #include <mensura/metric/robust_euclidean.hpp>
 #include <mensura/regress/sparse_ridge.hpp>
 
@@ -19,9 +21,9 @@ namespace mensura::detail {
 
 enum class Part : std::uint8_t {
   no_learning,
+  weighted_columns,
   stretched_rows,
   exponential_predictions,
-  weighted_columns,
   laplacian_predictions,
   lines,
   curves,
@@ -56,9 +58,9 @@ std::vector<PartPlan> plan_parts(Goal goal, bool are_embeddings) {
   const double of_adapter = are_embeddings ? of_labels + of_comparisons : 0;
   std::vector<PartPlan> plans{
       {Part::no_learning, "no learning", 0},
+      {Part::weighted_columns, "weighted columns", of_rows},
       {Part::stretched_rows, "stretched rows", of_rows},
       {Part::exponential_predictions, "exponential kernel's predictions", of_predictions},
-      {Part::weighted_columns, "weighted columns", of_rows},
       {Part::laplacian_predictions, "Laplacian kernel's predictions", of_predictions},
       {Part::lines, "straight lines", of_comparisons},
       {Part::curves, "curves", 4 * of_labels + of_comparisons},
@@ -68,6 +70,10 @@ std::vector<PartPlan> plan_parts(Goal goal, bool are_embeddings) {
     return plan.part != Part::no_learning && plan.for_tables + plan.for_embeddings == 0;
   });
   return plans;
+}
+
+inline bool is_prediction(Part part) {
+  return part == Part::exponential_predictions || part == Part::laplacian_predictions;
 }
 
 /// The same for sparse rows. A few dozen learned directions cannot stand in for all of their
@@ -116,16 +122,22 @@ class PartFitter {
         adapted_(std::move(adapted)),
         control_(control) {}
 
+  /// From now on it fits to other rows, with the weights and the stretch that it has learned.
+  void move_to(const Rows<S>& rows, const Supervision& supervision) {
+    rows_ = rows;
+    supervision_ = &supervision;
+  }
+
   AnyMetric<S> fit(Part part) {
     if constexpr (OneOf<Supervision, Labels, Tags, Targets>) {
       if (part == Part::light_ridge || part == Part::strong_ridge)
         return linear_predictions(part == Part::light_ridge ? 1 : 10);
-      const bool is_laplacian =
-          part == Part::weighted_columns || part == Part::laplacian_predictions;
-      const Kernel kernel = is_laplacian ? Kernel::laplacian() : Kernel::exponential();
-      if (part == Part::stretched_rows || part == Part::weighted_columns) return map_for(kernel);
-      if (part == Part::exponential_predictions || part == Part::laplacian_predictions)
-        return predictions(kernel, map_for(kernel));
+      if (part == Part::weighted_columns) return weighted(1);
+      if (part == Part::stretched_rows) return stretched();
+      if (part == Part::exponential_predictions)
+        return predictions(Kernel::exponential(), stretched());
+      if (part == Part::laplacian_predictions)
+        return predictions(Kernel::laplacian(), weighted(0.35));
     }
     if constexpr (OneOf<Supervision, Labels, Pairs, Triplets>) {
       if (has_class_mates()) return fit_to_neighbours(part);
@@ -134,6 +146,9 @@ class PartFitter {
   }
 
  private:
+  /// With thousands of classes, judging a blend would else take most of the time.
+  static constexpr Index widest_predictions = 256;
+
   /// Some hold-outs leave none.
   [[nodiscard]] bool has_class_mates() const {
     if constexpr (std::same_as<Supervision, Labels>)
@@ -144,11 +159,6 @@ class PartFitter {
   AnyMetric<S> fit_to_neighbours(Part part) {
     if (part == Part::lines || part == Part::curves) {
       Cdml curves{.degree = part == Part::lines ? 1 : 2, .scaling = Scaling::uniform};
-      // Where labelled rows are many and cheap, larger batches are worth twice the time.
-      if (std::same_as<Supervision, Labels> && rows_.rows() >= 12000 && rows_.cols() <= 64) {
-        curves.steps = 700;
-        curves.batch_size = 3072;
-      }
       if (rows_.is_sparse()) curves.steps = 300;  // Each visits every column.
       return fit_cdml<S>(curves, rows_, *supervision_, control_).metric;
     }
@@ -179,21 +189,35 @@ class PartFitter {
                                            .metric));
   }
 
-  const KernelAdaptation<S>& adaptation() {
-    if (!adaptation_)
-      adaptation_.emplace(AdaptiveRkml{.landmarks = landmarks_, .scaling = Scaling::uniform}, rows_,
-                          supervision_, control_);
-    return *adaptation_;
+  /// The columns under this power of their weights. A kernel takes a low one, since its landmarks
+  /// are much further apart than neighbours are.
+  AnyMetric<S> weighted(double power) {
+    if (!weights_ && has_class_mates())
+      weights_ =
+          fit_column_weights<S>({.scaling = Scaling::uniform}, rows_, *supervision_, control_)
+              .metric.scaler();
+    if (!weights_) return Euclidean<S>(rows_.cols());
+    return Euclidean<S>({weights_->centre(), weights_->scale().array().pow(static_cast<S>(power))});
   }
 
-  AnyMetric<S> map_for(const Kernel& kernel) {
-    std::optional<AnyMetric<S>>& map = maps_[kernel.kind() == Kernel::Kind::laplacian ? 1 : 0];
-    if (!map) map = adaptation().map_for(kernel);
-    return *map;
+  AnyMetric<S> stretched() {
+    if (stretched_) return *stretched_;
+    const AnyMetric<S> first = weighted(0.25);
+    const KernelAdaptation<S> adaptation({.landmarks = landmarks_, .scaling = Scaling::uniform},
+                                         after(first), supervision_, control_);
+    return stretched_.emplace(Chain(first, adaptation.map_for(Kernel::exponential())));
+  }
+
+  [[nodiscard]] Rows<S> after(const AnyMetric<S>& map) const {
+    return related_as(held_or_streamed(map, rows_, Workers(control_)), rows_);
   }
 
   AnyMetric<S> predictions(const Kernel& kernel, const AnyMetric<S>& map) {
-    return Chain(map, AnyMetric<S>(adaptation().predictor(kernel, map, supervision_).metric));
+    const Rkml regression = regression_after(map, typical_rows<S>(rows_, control_.seed), kernel,
+                                             {.landmarks = landmarks_}, control_);
+    const Rows<S> mapped = after(map);
+    return Chain(map, narrowed<S>(fit_rkml<S>(regression, mapped, supervision_, control_).metric,
+                                  widest_predictions, mapped, control_));
   }
 
   Rows<S> rows_;
@@ -202,8 +226,8 @@ class PartFitter {
   Adapter adapter_;
   std::optional<AnyMetric<S>> adapted_;
   Control control_;
-  std::optional<KernelAdaptation<S>> adaptation_;
-  std::array<std::optional<AnyMetric<S>>, 2> maps_;
+  std::optional<Scaler<S>> weights_;
+  std::optional<AnyMetric<S>> stretched_;
 };
 
 }  // namespace mensura::detail

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include <mensura/learn/rkml_accumulator.hpp>
-#include <mensura/regress/held_out_ridge.hpp>
+#include <mensura/regress/conjugate_ridge.hpp>
 #include <mensura/regress/landmarks.hpp>
 
 namespace mensura {
@@ -15,7 +15,7 @@ namespace mensura {
 /// An empty option is chosen by generalised cross-validation, and the report gives its value.
 struct Rkml {
   enum class Method : std::uint8_t {
-    nystrom,  ///< A regression on landmarks, in memory that does not grow with the rows.
+    nystrom,  ///< A regression on landmarks. For streamed rows, its memory does not grow with them.
     exact,    ///< Every row is a landmark. For up to a few thousand rows.
     literal,  ///< The paper's expansion over all rows, with Nystrom weights. Unstable at high rank.
   };
@@ -224,10 +224,40 @@ void choose_ridge_on_a_fold(RkmlSetup<S>& setup, const RegressionSums& sums, con
       best_ridge_on(held_out, sums, setup.coder.projection(), Workers(control)).ridge;
 }
 
+/// Empty where the sums are needed: to choose a ridge or a count of landmarks, for soft tags, for a
+/// team, and after a stop.
+template <Real S>
+std::optional<Fitted<KernelMetric<S>>> solve_by_conjugate_gradients(RkmlSetup<S> setup,
+                                                                    const ShardedRows<S>& rows,
+                                                                    RegressionTargets targets,
+                                                                    const Control& control) try {
+  if (!(setup.ridge > 0) || setup.may_drop_landmarks || !setup.basis->is_nested() ||
+      setup.coder.projection() != nullptr || rows.shard().team != nullptr)
+    return std::nullopt;
+  const TargetCoder::Reader reader = setup.coder.read(targets, rows.rows());
+  if (!ConjugateRidge<S>::pays(rows, setup.basis->size(), setup.coder.columns()))
+    return std::nullopt;
+  const ConjugateRidge<S> ridge(*setup.basis, rows, reader, setup.coder.columns(),
+                                setup.ridge.value_or(0), control);
+  const std::optional<RidgeFit> fit = ridge.solve();
+  if (!fit) return std::nullopt;
+  RegressionSums totals(0);
+  totals.rows = static_cast<double>(rows.rows());
+  totals.target_squares = ridge.target_squares();
+  return {
+      {setup.basis->as_metric(fit->coefficients, Workers(control)), setup.report_on(*fit, totals)}};
+} catch (const Stopped&) {
+  return std::nullopt;
+}
+
 template <Real S>
 Fitted<KernelMetric<S>> fit_rkml(const Rkml& options, const ShardedRows<S>& rows,
                                  RegressionTargets targets, const Control& control) {
   RkmlSetup<S> setup = set_up_rkml(options, rows, targets, control);
+  if (options.method == Rkml::Method::nystrom) {
+    if (auto fitted = solve_by_conjugate_gradients(setup, rows, targets, control))
+      return std::move(*fitted);
+  }
   RegressionSums sums = setup.sum(rows, targets, RowOrder::scattered, control);
   sums.sum_over(rows.shard());
   if (sums.rows < static_cast<double>(rows.shard().total))

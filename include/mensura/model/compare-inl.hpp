@@ -69,9 +69,9 @@ struct Comparer {
   }
 
   /// Each fold learns the encoder's scales and categories anew.
-  Rows<S> encoded_table() {
+  Rows<S> encoded_table(std::span<const Learner> suited, ModelReport& findings) {
     DataFrame table = problem.table();
-    const TableEncoder encoder = problem.fit_encoder(table, report);
+    const TableEncoder encoder = problem.fit_encoder(table, suited, findings);
     return problem.encoded<S>(encoder, std::move(table), control);
   }
 
@@ -84,7 +84,7 @@ struct Comparer {
                                     (problem.input.has_text_or_gaps() ||
                                      (learners.has_only_float() && problem.input.needs_double())));
     std::optional<Rows<S>> encoded;
-    if (std::ranges::any_of(all, is_encoded)) encoded = encoded_table();
+    if (std::ranges::any_of(all, is_encoded)) encoded = encoded_table({}, report);
     const Rows<S> plain = encodes_all ? *encoded : problem.numbers<S>();
     const Relations relations = find_relations(plain, supervision, Workers(control));
     std::vector<Split> splits =
@@ -113,9 +113,12 @@ struct Comparer {
 
     for (const Learner& each : all) {
       const bool takes_encoded = encodes_all || is_encoded(each);
-      const CrossValidation found = cross_validate(
-          each.suited(takes_encoded), with_relations(takes_encoded ? *encoded : plain, relations),
-          supervision, splits, how.vote, control);
+      Rows<S> rows = takes_encoded ? *encoded : plain;
+      if (ModelReport repeated; takes_encoded && each.takes_mean_targets())
+        rows = encoded_table({&each, 1}, repeated);
+      const CrossValidation found =
+          cross_validate(each.suited(takes_encoded), with_relations(rows, relations), supervision,
+                         splits, how.vote, control);
       const double drift =
           relations.has_time() ? drift_of(found, splits, std::same_as<T, Labels>) : 0;
       report.methods.push_back(
@@ -154,7 +157,7 @@ struct Comparer {
     if (report.classes < 4)
       fail<DataError>("new classes need at least 4 to hold some out; there are ", report.classes);
     const bool is_encoded = problem.needs_encoder();
-    const Rows<S> rows = is_encoded ? encoded_table() : problem.numbers<S>();
+    const Rows<S> rows = is_encoded ? encoded_table({}, report) : problem.numbers<S>();
     by_retrieval(folds_of_classes(problem.relations(), labels, control.seed).splits(), is_encoded,
                  [&](const Learner& each, const std::vector<Split>& splits) {
                    return cross_validate_retrieval(each, rows, labels, splits, control);
@@ -165,7 +168,7 @@ struct Comparer {
     report.measure = "mean_reciprocal_rank";
     const bool is_encoded = problem.needs_encoder();
     if (is_encoded) {  // It sees no match, so all folds may share it.
-      const TableEncoder encoder = problem.fit_encoder(problem.table(), report);
+      const TableEncoder encoder = problem.fit_encoder(problem.table(), {}, report);
       for (Input* const side : {&problem.input, &*problem.queries})
         side->match(problem.input.metadata(encoder), encoder.output_dimension());
     }

@@ -51,7 +51,8 @@ FittedModel fit_problem(Problem& problem, const std::vector<Learner>& candidates
                         const FitOptions& options, const Control& control) {
   ModelReport report;
   std::optional<DataFrame> table;
-  if (is_encoded && !encoder) encoder = problem.fit_encoder(table.emplace(problem.table()), report);
+  if (is_encoded && !encoder)
+    encoder = problem.fit_encoder(table.emplace(problem.table()), candidates, report);
   if (encoder && (problem.queries || !table)) {
     const Metadata encoded = problem.input.metadata(encoder);
     problem.input.match(encoded, encoder->output_dimension());

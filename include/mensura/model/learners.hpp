@@ -26,13 +26,14 @@ namespace mensura::detail {
 
 using LearnerOptions =
     std::variant<ScaledEuclidean, Cdml, Rkml, Nystrom, Nca, Lmnn, Mlkr, Itml, Lfda, Rca, Kissme,
-                 Whitening, AdaptiveRkml, Auto, Adapter, Mmc, Sdml, Lsml, Scml>;
+                 Whitening, AdaptiveRkml, Auto, Adapter, Mmc, Sdml, Lsml, Scml, ColumnWeights>;
 
 inline std::map<std::string, LearnerOptions> learners_by_name() {
   return {{"adapter", Adapter{}},
           {"adaptive-rkml", AdaptiveRkml{}},
           {"auto", Auto{}},
           {"cdml", Cdml{}},
+          {"column-weights", ColumnWeights{}},
           {"euclidean", ScaledEuclidean{}},
           {"itml", Itml{}},
           {"kissme", Kissme{}},
@@ -105,6 +106,11 @@ struct Learner {
 
   [[nodiscard]] bool is_unsupervised() const {
     return std::visit([]<class L>(const L&) { return Unsupervised<L>; }, options);
+  }
+
+  [[nodiscard]] bool takes_mean_targets() const {
+    return std::visit([](const auto& each) { return options_for(each, {}).mean_targets == true; },
+                      options);
   }
 
   /// Set up for the rows. If their columns share a unit, as encoded ones do, standardising would

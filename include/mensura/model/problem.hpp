@@ -75,7 +75,9 @@ class Problem {
   /// The methods that are made for tables also do better with one, and take NaN for a gap.
   [[nodiscard]] bool is_encoded_for(const Learner& learner) const {
     if (needs_encoder()) return true;
-    if ((learner.name != "auto" && learner.name != "adaptive-rkml") || input.is_sparse())
+    if ((learner.name != "auto" && learner.name != "adaptive-rkml" &&
+         learner.name != "column-weights") ||
+        input.is_sparse())
       return false;
     if (input.is_array() && !queries && input.has_text_or_gaps()) return true;
     if (input.is_raw_table() && !queries && !learners_.has("scaling")) {
@@ -110,11 +112,16 @@ class Problem {
     return cells;
   }
 
-  /// Learns the encoder of `table`, and adds its findings to `report`.
-  TableEncoder fit_encoder(const DataFrame& table, ModelReport& report) const {
+  /// Learns an encoder of `table` that suits all these `learners`, and adds its findings to
+  /// `report`.
+  TableEncoder fit_encoder(const DataFrame& table, std::span<const Learner> learners,
+                           ModelReport& report) const {
+    EncoderOptions options = encoder_options();
+    if (!options.mean_targets)
+      options.mean_targets =
+          !learners.empty() && std::ranges::all_of(learners, &Learner::takes_mean_targets);
     const FittedEncoder fitted = visit_supervision(
-        [&](const auto& given) { return detail::fit_encoder(table, given, encoder_options()); },
-        supervision);
+        [&](const auto& given) { return detail::fit_encoder(table, given, options); }, supervision);
     for (const Warning& warning : fitted.report.warnings) {
       if (warning.kind == Warning::Kind::unknown_name) fail<OptionError>(warning.message);
     }
@@ -142,10 +149,12 @@ class Problem {
   template <Real S>
   [[nodiscard]] Rows<S> encoded(const TableEncoder& encoder, DataFrame table,
                                 const Control& control) const {
-    return with_relations(
-        encoded_rows<S>(encoder, std::make_shared<const DataFrame>(std::move(table)),
-                        encoder_options(), control),
-        relations());
+    const auto cells = std::make_shared<const DataFrame>(std::move(table));
+    return visit_supervision(
+        [&](const auto& given) {
+          return encoded_rows<S>(encoder, cells, given, relations(), encoder_options(), control);
+        },
+        supervision);
   }
 
   template <Real S>

@@ -19,7 +19,8 @@ namespace mensura::detail {
 /// differences, and the second opens up where values crowd. Under heavy tails they have the same
 /// variance, and the spread is the interquartile range over 1.349, or where that is 0 the mean
 /// deviation of the other values. Light tails need no such cure: b goes to 0 and the spread to two
-/// standard deviations, so that f is nearly linear.
+/// standard deviations, so that f is nearly linear. From 4,000 to 8,000 values on, where neighbours
+/// are so near that only the order counts, the rank comes to weigh three times the first term.
 class RobustScale {
  public:
   static constexpr Index quantiles = 33;
@@ -45,7 +46,8 @@ class RobustScale {
     const auto of_clip = moments(values, [&](double v) { return scale.clipped(v); });
     const auto of_rank = moments(values, [&](double v) { return scale.rank(v); });
     p[clip_gain] = 1 / of_clip.deviation;
-    p[rank_gain] = tails / of_rank.deviation;
+    const double many = std::clamp(static_cast<double>(values.size()) / 4000 - 1, 0.0, 1.0);
+    p[rank_gain] = std::lerp(tails, 3.0, many) / of_rank.deviation;
     const auto [mean, deviation] = moments(values, scale);
 
     // At variance 1, a few values that differ from all others would lie very far out. Two values

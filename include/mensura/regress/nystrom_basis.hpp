@@ -50,11 +50,18 @@ class NystromBasis {
   [[nodiscard]] const Scaler<S>& scaler() const { return kernel_.scaler(); }
   [[nodiscard]] const Kernel& kernel() const { return kernel_.kernel(); }
 
+  [[nodiscard]] const Matrix<S>& whitening() const { return whitening_; }
+
+  /// The k(x) of raw `rows`.
+  void kernel_values(Points<S> rows, View<S> out, Place place) const {
+    rows.sparse ? kernel_.values(std::move(*rows.sparse), out, place)
+                : kernel_.values(rows.dense, out, place);
+  }
+
   /// The features of raw `rows`.
   void features(Points<S> rows, View<S> out, Place place) const {
     Scratch<S> values(out.rows(), kernel_.size());
-    rows.sparse ? kernel_.values(std::move(*rows.sparse), *values, place)
-                : kernel_.values(rows.dense, *values, place);
+    kernel_values(std::move(rows), *values, place);
     Index column = 0;
     for (const Packed<S>& panel : panels_) {
       multiply(values->leftCols(panel.rows()), panel, out.middleCols(column, panel.cols()));

@@ -100,8 +100,8 @@ inline double best_smoothing(std::vector<double> shares, Index classes) {
   return std::min(high, 0.99);
 }
 
-/// Tries temperatures from 4 times the usual spread down to a 128th of it, by halves. Poll i, which
-/// must have a voter, is that of row `queries[i]` of `ballots`.
+/// Tries temperatures from 4 times the usual spread down to a 128th of it, by halves and then
+/// finer. Poll i, which must have a voter, is that of row `queries[i]` of `ballots`.
 inline VoteErrors best_soft_vote(std::span<const Poll> polls, std::span<const Index> queries,
                                  const Ballots& ballots, const Workers& workers) {
   const auto errors_at = [&](double temperature) {
@@ -118,6 +118,10 @@ inline VoteErrors best_soft_vote(std::span<const Poll> polls, std::span<const In
   VoteErrors best = errors_at(4 * spread);
   for (int power = 1; power >= -7; --power) {
     VoteErrors next = errors_at(std::ldexp(spread, power));
+    if (next.mean() < best.mean()) best = std::move(next);
+  }
+  for (const double power : {0.5, -0.5, 0.25, -0.25}) {
+    VoteErrors next = errors_at(best.vote.temperature.value_or(spread) * std::exp2(power));
     if (next.mean() < best.mean()) best = std::move(next);
   }
   if (!ballots.are_classes()) return best;

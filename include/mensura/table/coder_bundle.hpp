@@ -41,6 +41,7 @@ inline Bundle coders_to_bundle(const TableCoders& coders) {
   std::vector<std::string> patterns;
   std::vector<std::int64_t> layout;
   std::vector<RobustScale> scales;
+  Bundle bundle;
   for (const ColumnCoder& coder : coders.columns) {
     const std::vector<std::string>& own = coder.categories.categories();
     names.push_back(coder.name);
@@ -53,9 +54,12 @@ inline Bundle coders_to_bundle(const TableCoders& coders) {
              has_cycle[2]})
       layout.push_back(flag ? static_cast<std::int64_t>(*flag) : 2);
     patterns.push_back(dates.pattern);
+    if (coder.categories.means().size() > 0) {
+      bundle.set_matrix(concat("means", scales.size()), coder.categories.means());
+      bundle.set_number(concat("gain", scales.size()), coder.categories.gain());
+    }
     scales.push_back(scale);
   }
-  Bundle bundle;
   const auto set_texts = [&](const char* name, const std::vector<std::string>& texts) {
     if (!texts.empty()) bundle.set(name, {{std::ssize(texts)}, texts});
   };
@@ -116,6 +120,12 @@ inline TableCoders coders_from_bundle(const Bundle& bundle) {
           is_set(CoderLayout::has_gaps),
           dates},
          {std::vector(next, end), is_set(CoderLayout::has_pool), width}});
+    if (bundle.contains(concat("means", j))) {
+      Matrix<double> means = bundle.numbers<double>(concat("means", j));
+      require(means.rows() == end - next);
+      coders.columns.back().categories.use_means(std::move(means),
+                                                 bundle.number(concat("gain", j)));
+    }
     require(coders.columns.back().width() == width);
     next = end;
   }

@@ -121,6 +121,17 @@ class CategoryCoder {
     if (categories.empty() && has_pool) width_ = std::min<Index>(8, max_width);  // For the offsets.
   }
 
+  /// From now on a category becomes its row of `means` times `gain`, and an unknown one 0. Each
+  /// also gets a tiny offset, which keeps apart those with equal means.
+  void use_means(Matrix<double> means, double gain) {
+    width_ = means.cols();
+    means_ = std::move(means);
+    gain_ = gain;
+  }
+
+  [[nodiscard]] const Matrix<double>& means() const { return means_; }
+  [[nodiscard]] double gain() const { return gain_; }
+
   static std::string key_of(const Value& value, ColumnType type) {
     const std::optional<Index> word =
         type == ColumnType::boolean ? truth_word(value) : std::nullopt;
@@ -150,9 +161,11 @@ class CategoryCoder {
   /// From now on the category of this level is not known. The others keep their outputs.
   void forget(Index level) { forgotten_.insert(level); }
 
-  /// Those of a category that is not known. Saved encoders rely on them, so they never change.
+  /// Those of a category that is not known, or has a mean. Saved encoders rely on them, so they
+  /// never change.
   void add_offsets(const Value& value, double* out) const {
-    constexpr double range = 0.433;  // A standard deviation of 1/8: a length of 1 in 64 outputs.
+    // Among indicators, a standard deviation of 1/8: a length of 1 in 64 outputs.
+    const double range = means_.size() > 0 ? 0.01 : 0.433;
     if (value.is_gap()) return;
     const std::optional<double> number = value.number();
     const std::string text =
@@ -165,6 +178,10 @@ class CategoryCoder {
   /// An unknown category joins the pool. Without one, it is equally far from all that are known.
   void write(std::optional<Index> known, double* out) const {
     std::fill_n(out, width_, 0.0);
+    if (means_.size() > 0) {
+      for (Index j = 0; known && j < width_; ++j) out[j] = gain_ * means_(*known, j);
+      return;
+    }
     if (width_ == 0 || (!known && !has_pool_)) return;
     const Index level = known.value_or(levels() - 1);
     const Index indicators = levels() == width_ ? width_ : width_ / 2;
@@ -186,6 +203,8 @@ class CategoryCoder {
   std::unordered_map<std::string, Index> level_of_folded_;
   std::map<double, Index> level_of_number_;
   std::set<Index> forgotten_;
+  Matrix<double> means_;
+  double gain_ = 0;
   bool has_pool_ = false;
   Index width_ = 0;
 };
@@ -226,7 +245,8 @@ struct ColumnCoder {
     if (!has_categories()) return numbers.write(number_in(value, place), out);
     const std::optional<Index> level = categories.level_of(value, type, !is_literal);
     categories.write(level, out);
-    if (!level && !is_literal) categories.add_offsets(value, out);
+    if ((!level || categories.means().size() > 0) && !is_literal)
+      categories.add_offsets(value, out);
   }
 };
 

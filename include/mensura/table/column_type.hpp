@@ -39,6 +39,10 @@ struct EncoderOptions {
   std::optional<Index> min_count{};
   /// Whether 03/04/2026 is in April. Automatic: as the column's other dates show.
   std::optional<bool> day_first{};
+  /// Whether a column of over 12 categories becomes their mean targets, given up to 8 classes or
+  /// real targets. A learner must then see them out of fold, as in `fit_table`. Automatic: for
+  /// `Auto` and `ColumnWeights`.
+  std::optional<bool> mean_targets{};
 };
 
 /// A table's column, and the outputs that an encoder makes of it.

@@ -146,8 +146,34 @@ MENSURA_FUNC TableEncoder TableEncoder::refit(const DataFrame& part,
   return TableEncoder(std::move(coders));
 }
 
+template <Real S>
+void TableEncoder::hold_out_means(const DataFrame& table, const detail::MeanFolds& folds,
+                                  Matrix<S>& rows) const {
+  Index end = 0;
+  for (const detail::ColumnCoder& coder : coders_->columns) {
+    end += coder.width();
+    const Matrix<double>& own = coder.categories.means();
+    if (own.size() == 0) continue;
+    const std::vector<Index> levels = detail::levels_of(
+        coder, detail::cells_of(table, coder.name, {.missing = coders_->missing}));
+    const Matrix<double> held_out = folds.means(levels, own.rows());
+    for (Index row = 0; row < rows.rows(); ++row) {
+      for (Index j = 0; j < own.cols() && levels[row] >= 0; ++j)
+        rows(row, end - own.cols() + j) +=
+            static_cast<S>(coder.categories.gain() * (held_out(row, j) - own(levels[row], j)));
+    }
+  }
+}
+
+MENSURA_FUNC bool TableEncoder::has_mean_targets() const {
+  return std::ranges::any_of(coders_->columns, [](const detail::ColumnCoder& coder) {
+    return coder.categories.means().size() > 0;
+  });
+}
+
 MENSURA_FUNC FittedEncoder TableEncoder::learn(const DataFrame& table,
                                                const detail::Ballots* ballots,
+                                               const Matrix<double>& outcomes,
                                                const EncoderOptions& options) {
   detail::check_between(options.max_width, 8, detail::most_category_outputs,
                         "EncoderOptions::max_width");
@@ -167,8 +193,10 @@ MENSURA_FUNC FittedEncoder TableEncoder::learn(const DataFrame& table,
   Index constant = 0;
   Index gaps = 0;
   for (const std::string& name : table.names()) {
-    const detail::ColumnCoder& coder =
+    detail::ColumnCoder& coder =
         coders.columns.emplace_back(detail::fit_column(table, name, ballots, options, report));
+    if (options.mean_targets == true && outcomes.size() > 0 && coder.has_categories())
+      detail::fit_means(coder, detail::cells_of(table, name, options), outcomes);
     ++counts[coder.type];
     constant += coder.width() == 0 && coder.type != ColumnType::id && coder.type != ColumnType::text
                     ? 1
@@ -194,21 +222,21 @@ MENSURA_FUNC FittedEncoder TableEncoder::learn(const DataFrame& table,
 
 MENSURA_FUNC FittedEncoder TableEncoder::fit(const DataFrame& table,
                                              const EncoderOptions& options) {
-  return learn(table, nullptr, options);
+  return learn(table, nullptr, {}, options);
 }
 
 MENSURA_FUNC FittedEncoder TableEncoder::fit(const DataFrame& table, const Labels& labels,
                                              const EncoderOptions& options) {
   detail::check_one_per_row(labels.size(), table.rows(), "labels");
   const detail::Ballots ballots(labels);
-  return learn(table, &ballots, options);
+  return learn(table, &ballots, detail::outcomes_of(labels), options);
 }
 
 MENSURA_FUNC FittedEncoder TableEncoder::fit(const DataFrame& table, const Targets& targets,
                                              const EncoderOptions& options) {
   detail::check_one_per_row(targets.size(), table.rows(), "targets");
   const detail::Ballots ballots(targets);
-  return learn(table, &ballots, options);
+  return learn(table, &ballots, detail::outcomes_of(targets), options);
 }
 
 }  // namespace mensura

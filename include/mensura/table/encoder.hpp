@@ -15,6 +15,7 @@ class Bundle;
 namespace detail {
 struct TableCoders;
 class Ballots;
+struct MeanFolds;
 }  // namespace detail
 
 struct FittedEncoder;
@@ -31,7 +32,8 @@ class TableEncoder {
   /// a stray word among numbers or dates, or if no column is left to use.
   static FittedEncoder fit(const DataFrame& table, const EncoderOptions& options = {});
 
-  /// The same encoder, with a warning of each column that alone gives the supervision away.
+  /// The same, with a warning of each column that alone gives the supervision away, and with any
+  /// `EncoderOptions::mean_targets`.
   static FittedEncoder fit(const DataFrame& table, const Labels& labels,
                            const EncoderOptions& options = {});
   static FittedEncoder fit(const DataFrame& table, const Targets& targets,
@@ -68,13 +70,20 @@ class TableEncoder {
   /// output in its place. It cannot be saved.
   [[nodiscard]] TableEncoder refit(const DataFrame& part, const EncoderOptions& options) const;
 
+  /// For a learner: puts out-of-fold mean targets into the `rows` that were encoded from `table`.
+  template <Real S>
+  void hold_out_means(const DataFrame& table, const detail::MeanFolds& folds,
+                      Matrix<S>& rows) const;
+
+  [[nodiscard]] bool has_mean_targets() const;
+
   bool operator==(const TableEncoder& other) const;
 
  private:
   explicit TableEncoder(detail::TableCoders coders);
 
   static FittedEncoder learn(const DataFrame& table, const detail::Ballots* ballots,
-                             const EncoderOptions& options);
+                             const Matrix<double>& outcomes, const EncoderOptions& options);
 
   detail::Shared<detail::TableCoders> coders_;
   Index outputs_ = 0;

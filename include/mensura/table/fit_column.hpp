@@ -10,6 +10,7 @@
 #include <mensura/table/agreement.hpp>
 #include <mensura/table/date_order.hpp>
 #include <mensura/table/find_type.hpp>
+#include <mensura/table/mean_targets.hpp>
 
 // Learns the coder of one column from the training rows.
 
@@ -120,6 +121,29 @@ inline void refit_column(ColumnCoder& coder, const std::vector<Value>& cells,
   }
   const RobustScale scale = RobustScale::fit(std::move(values));
   if (!scale.is_constant() && !coder.numbers.scale.is_constant()) coder.numbers.scale = scale;
+}
+
+/// -1 for a category that is not known.
+inline std::vector<Index> levels_of(const ColumnCoder& coder, const std::vector<Value>& cells) {
+  std::vector<Index> levels;
+  for (const Value& cell : cells)
+    levels.push_back(coder.categories.level_of(cell, coder.type).value_or(-1));
+  return levels;
+}
+
+/// If the column has many categories, they become their mean `outcomes`, at a variance of 1.
+inline void fit_means(ColumnCoder& coder, const std::vector<Value>& cells,
+                      const Matrix<double>& outcomes) {
+  constexpr Index most_indicators = 12;
+  const Index count = std::ssize(coder.categories.categories());
+  if (count <= most_indicators) return;
+  const std::vector<Index> levels = levels_of(coder, cells);
+  Matrix<double> means = level_means(levels, count, outcomes, first_indices(outcomes.rows()));
+  double variance = 0;
+  for (const Index level : levels)
+    variance += level < 0 ? 0 : means.row(level).squaredNorm() / static_cast<double>(levels.size());
+  if (variance > 0 && is_finite(1 / variance) && is_finite(variance))
+    coder.categories.use_means(std::move(means), 1 / std::sqrt(variance));
 }
 
 inline Warning unused_column(const std::string& name, ColumnType type) {

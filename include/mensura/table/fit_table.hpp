@@ -9,6 +9,7 @@
 #include <mensura/evaluate/learner_choice.hpp>
 #include <mensura/evaluate/retrieval_gain.hpp>
 #include <mensura/table/encoder.hpp>
+#include <mensura/table/mean_targets.hpp>
 
 // Learning from a raw table. Each function here has the learner scale uniformly where it would have
 // standardised, which would let rare categories rule. A learner without a `scaling` member, such as
@@ -60,27 +61,49 @@ inline void add_encoding(const Report& encoding, Report& report) {
                          encoding.warnings.end());
 }
 
-/// The rows of `table`, which a hold-out can encode anew from its own training rows.
-template <Real S>
-Rows<S> encoded_rows(const TableEncoder& encoder, const std::shared_ptr<const DataFrame>& table,
-                     const EncoderOptions& options, const Control& control) {
-  const auto encode = [table, threads = control.threads](const TableEncoder& by) {
-    return Rows<S>::owning(by.encode<S>(*table, {.threads = threads}));
-  };
-  Provenance<S> provenance;
-  for (const EncodedColumn& column : encoder.columns()) provenance.widths.push_back(column.width);
-  provenance.refit = [=](std::span<const Index> train) {
-    return encode(encoder.refit(table->select(train), options));
-  };
-  return with_provenance(encode(encoder), std::move(provenance));
+/// `options`, with mean targets if that is open and the learner does better with them.
+template <class L>
+EncoderOptions options_for(const L& learner, EncoderOptions options) {
+  if constexpr (requires { learner.takes_mean_targets(); }) {
+    if (!options.mean_targets) options.mean_targets = learner.takes_mean_targets();
+  }
+  return options;
 }
 
-/// The same by a new encoder. It borrows the table.
-template <Real S>
-Rows<S> encoded_rows(const DataFrame& table, const EncoderOptions& options,
-                     const Control& control) {
-  return encoded_rows<S>(TableEncoder::fit(table, options).encoder, borrow_or_own(table), options,
-                         control);
+/// The rows of `table`, which a hold-out can encode anew from its own training rows. Mean targets
+/// are out of fold.
+template <Real S, class Supervision>
+Rows<S> encoded_rows(const TableEncoder& encoder, const std::shared_ptr<const DataFrame>& table,
+                     const Supervision& supervision, Relations relations,
+                     const EncoderOptions& options, const Control& control) {
+  const Control quiet{.threads = control.threads};
+  Matrix<S> all = encoder.encode<S>(*table, quiet);
+  const auto folds = std::make_shared<MeanFolds>();
+  if constexpr (OneOf<Supervision, Labels, Targets>) {
+    if (encoder.has_mean_targets()) {
+      relations =
+          find_relations(with_relations(Rows<S>(all), relations), supervision, Workers(quiet));
+      *folds = MeanFolds::of(outcomes_of(supervision), relations);
+      encoder.hold_out_means(*table, *folds, all);
+    }
+  }
+  Provenance<S> provenance{std::move(relations)};
+  for (const EncodedColumn& column : encoder.columns()) provenance.widths.push_back(column.width);
+  provenance.refit = [=](std::span<const Index> train) {
+    const TableEncoder of_fold = encoder.refit(table->select(train), options);
+    Matrix<S> rows = of_fold.encode<S>(*table, quiet);
+    if (of_fold.has_mean_targets()) of_fold.hold_out_means(*table, folds->only(train), rows);
+    return Rows<S>::owning(std::move(rows));
+  };
+  return with_provenance(Rows<S>::owning(std::move(all)), std::move(provenance));
+}
+
+/// The same by a new encoder for `learner`. It borrows the table.
+template <Real S, class L, class Supervision>
+Rows<S> encoded_rows(const L& learner, const DataFrame& table, const Supervision& supervision,
+                     const EncoderOptions& options, const Control& control) {
+  return encoded_rows<S>(fit_encoder(table, supervision, options_for(learner, options)).encoder,
+                         borrow_or_own(table), supervision, {}, options, control);
 }
 
 }  // namespace detail
@@ -90,11 +113,12 @@ Rows<S> encoded_rows(const DataFrame& table, const EncoderOptions& options,
 template <Real S = float, class Supervision, LearnerFrom<Supervision, S> L>
 auto fit_table(const L& learner, const DataFrame& table, const Supervision& supervision,
                const EncoderOptions& options = {}, const Control& control = {}) {
-  const auto [encoder, encoding] = detail::fit_encoder(table, supervision, options);
-  auto [metric, report] =
-      for_encoded_rows(learner).fit(detail::rows_for<L>(detail::encoded_rows<S>(
-                                        encoder, detail::borrow_or_own(table), options, control)),
-                                    supervision, control);
+  const auto [encoder, encoding] =
+      detail::fit_encoder(table, supervision, detail::options_for(learner, options));
+  auto [metric, report] = for_encoded_rows(learner).fit(
+      detail::rows_for<L>(detail::encoded_rows<S>(encoder, detail::borrow_or_own(table),
+                                                  supervision, {}, options, control)),
+      supervision, control);
   detail::add_encoding(encoding, report);
   return FittedTable<decltype(metric)>{encoder, std::move(metric), std::move(report)};
 }
@@ -106,7 +130,8 @@ CrossValidation cross_validate(const L& learner, const DataFrame& table,
                                const Supervision& supervision, std::span<const Split> splits,
                                const std::optional<Vote>& vote = {},
                                const EncoderOptions& options = {}, const Control& control = {}) {
-  return cross_validate(for_encoded_rows(learner), detail::encoded_rows<S>(table, options, control),
+  return cross_validate(for_encoded_rows(learner),
+                        detail::encoded_rows<S>(learner, table, supervision, options, control),
                         supervision, splits, vote, control);
 }
 
@@ -117,8 +142,8 @@ RetrievalValidation cross_validate_retrieval(const L& learner, const DataFrame& 
                                              const EncoderOptions& options = {},
                                              const Control& control = {}) {
   return cross_validate_retrieval(for_encoded_rows(learner),
-                                  detail::encoded_rows<S>(table, options, control), labels, splits,
-                                  control);
+                                  detail::encoded_rows<S>(learner, table, labels, options, control),
+                                  labels, splits, control);
 }
 
 /// `choose_learner`, likewise.
@@ -131,7 +156,8 @@ auto choose_learner(const Candidates& candidates, const DataFrame& table, const 
   for (const auto& candidate : candidates) learners.push_back(for_encoded_rows(candidate));
   const auto [encoder, encoding] = TableEncoder::fit(table, labels, options);
   auto choice = choose_learner(
-      learners, detail::encoded_rows<S>(encoder, detail::borrow_or_own(table), options, control),
+      learners,
+      detail::encoded_rows<S>(encoder, detail::borrow_or_own(table), labels, {}, options, control),
       labels, tuning, control);
   detail::add_encoding(encoding, choice.report);
   return TableChoice<decltype(choice.metric)>{std::move(choice), encoder};

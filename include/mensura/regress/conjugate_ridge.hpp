@@ -1,0 +1,149 @@
+#pragma once
+
+#include <mensura/regress/held_out_ridge.hpp>
+
+namespace mensura::detail {
+
+/// A ridge regression on Nystrom features Z = K W' by preconditioned conjugate gradients, after
+/// FALKON (Rudi, Carratino and Rosasco, 2017). It holds the kernel values K, and never forms Z or
+/// Z'Z. A step costs rows x landmarks x outputs, where those cost rows x landmarks^2. It borrows
+/// the basis.
+template <Real S>
+class ConjugateRidge {
+ public:
+  /// Whether that is faster, and K is of a modest size.
+  static bool pays(const Rows<S>& rows, Index landmarks, Index outputs) {
+    const double bytes =
+        static_cast<double>(rows.rows()) * static_cast<double>(landmarks) * sizeof(S);
+    return !rows.is_streamed() && landmarks >= 100 * std::max<Index>(outputs, 10) &&
+           rows.rows() >= 4 * sample_per_landmark * landmarks &&
+           bytes <= std::min(0x1p31, available_memory().bytes / 4);
+  }
+
+  ConjugateRidge(const NystromBasis<S>& basis, const Rows<S>& rows,
+                 const TargetCoder::Reader& read_target, Index outputs, double ridge,
+                 const Control& control)
+      : basis_(&basis),
+        control_(control),
+        ridge_(ridge),
+        values_(rows.rows(), basis.size()),
+        targets_(Matrix<S>::Zero(rows.rows(), outputs)) {
+    const std::vector<Index> all = first_indices(rows.rows());
+    for_each_block(rows.rows(), 2 * rows_per_block, Workers(control), [&](Block block) {
+      const auto own = std::span(all).subspan(block.first, block.size);
+      basis.kernel_values(rows.hold(own), values_.middleRows(block.first, block.size),
+                          {rows.name(), 0, own});
+      TargetRow target;
+      for (const Index row : own) {
+        read_target(row, target);
+        for (const auto& [column, value] : target.entries)
+          targets_(row, column) = static_cast<S>(value);
+      }
+    });
+
+    // The preconditioner is the same regression on a sample. Its ridge also stands in for the weak
+    // directions that the sample misses.
+    const Index count = sample_per_landmark * basis.size();
+    const RegressionSums sums =
+        sums_of_some(basis, rows, Random(control.seed).sample(rows.rows(), count), read_target,
+                     outputs, control);
+    double shift = std::max(ridge * count / rows.rows(),
+                            0.03 * sums.gram.trace() / static_cast<double>(count));
+    inverse_ =
+        RidgeSolver(sums, nullptr, Workers(control)).inverse_factor(shift).template cast<S>();
+  }
+
+  [[nodiscard]] double target_squares() const {
+    return targets_.template cast<double>().squaredNorm();
+  }
+
+  /// Empty if it does not converge. The fit has no score.
+  [[nodiscard]] std::optional<RidgeFit> solve() const {
+    constexpr Index most_steps = 40;
+    constexpr double tolerance = 5e-4;  // A step's gain, as a share of the objective.
+    const Matrix<double> cross = over_rows(
+        [&](Block block, View<S> out) { out = targets_.middleRows(block.first, block.size); });
+    Matrix<double> solution = Matrix<double>::Zero(cross.rows(), cross.cols());
+    Matrix<double> residual = cross;
+    Matrix<double> direction = preconditioned(residual);
+    Eigen::ArrayXd size = dots(residual, direction);
+    double objective = target_squares();
+    for (Index step = 0; step < most_steps; ++step) {
+      notify(control_, {"solving", step, most_steps});
+      const Matrix<double> image = times_gram(direction) + ridge_ * direction;
+      const Eigen::ArrayXd length = size / dots(direction, image).max(1e-300);
+      solution += length.matrix().asDiagonal() * direction;
+      residual -= length.matrix().asDiagonal() * image;
+      const double gain = (length * size).sum();
+      objective -= gain;
+      if (!is_finite(gain) || gain < 0 || objective < 0) break;  // Rounding has taken over.
+      if (gain <= tolerance * objective)
+        return RidgeFit{solution, ridge_,
+                        std::max(objective - ridge_ * solution.squaredNorm(), 0.0)};
+      const Matrix<double> next = preconditioned(residual);
+      const Eigen::ArrayXd before = std::exchange(size, dots(residual, next));
+      direction = next + (size / before.max(1e-300)).matrix().asDiagonal() * direction;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static constexpr Index sample_per_landmark = 2;
+
+  // Each matrix below has a row for each output, and a column for each feature.
+
+  static Eigen::ArrayXd dots(const Matrix<double>& a, const Matrix<double>& b) {
+    return a.cwiseProduct(b).rowwise().sum();
+  }
+
+  /// rows x square, with the large matrix on the left of the product, where it needs no packing.
+  [[nodiscard]] Matrix<S> times(const Matrix<S>& rows, const Strided<S>& square) const {
+    Matrix<S> out(square.cols, rows.rows());
+    multiply<S>(square.transposed(), Strided<S>(rows).transposed(), out, Write::assign,
+                Workers(control_));
+    return out.transpose();
+  }
+
+  [[nodiscard]] Matrix<double> preconditioned(const Matrix<double>& residual) const {
+    const Strided<S> inverse(inverse_);
+    return times(times(residual.cast<S>(), inverse.transposed()), inverse).template cast<double>();
+  }
+
+  /// P' Z, where `fill(block, out)` gives these rows of P. Parts are summed in a fixed order.
+  template <std::invocable<Block, View<S>> Fill>
+  [[nodiscard]] Matrix<double> over_rows(const Fill& fill) const {
+    constexpr Index part_rows = 256;
+    constexpr Index cached_rows = 32;  // Both of their products then take one read from memory.
+    std::vector<Matrix<S>> parts(ceil_divide(values_.rows(), part_rows));
+    for_each_block(values_.rows(), part_rows, Workers(control_), [&](Block part) {
+      parts[part.index].setZero(values_.cols(), targets_.cols());
+      for_each_block(part.size, cached_rows, 1, [&](Block block) {
+        block.first += part.first;
+        Scratch<S> own(block.size, targets_.cols());
+        fill(block, *own);
+        multiply<S>(Strided<S>(values_.middleRows(block.first, block.size)).transposed(), *own,
+                    parts[part.index], Write::add);
+      });
+    });
+    Matrix<double> sum = Matrix<double>::Zero(targets_.cols(), values_.cols());
+    for (const Matrix<S>& part : parts) sum += part.transpose().template cast<double>();
+    return product(whitening_, sum.transpose(), Workers(control_)).transpose();
+  }
+
+  [[nodiscard]] Matrix<double> times_gram(const Matrix<double>& coefficients) const {
+    const Packed<S> weights(times(coefficients.cast<S>(), basis_->whitening()).transpose());
+    return over_rows([&](Block block, View<S> out) {
+      multiply(values_.middleRows(block.first, block.size), weights, out);
+    });
+  }
+
+  const NystromBasis<S>* basis_;
+  Control control_;
+  double ridge_;
+  Matrix<double> whitening_ = basis_->whitening().template cast<double>();
+  Matrix<S> values_;
+  Matrix<S> targets_;
+  Matrix<S> inverse_;  // The inverse Cholesky factor of the preconditioner.
+};
+
+}  // namespace mensura::detail

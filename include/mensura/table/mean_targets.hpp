@@ -1,0 +1,94 @@
+#pragma once
+
+#include <mensura/data/labels.hpp>
+#include <mensura/data/relations.hpp>
+#include <mensura/data/targets.hpp>
+#include <mensura/numeric/copies.hpp>
+
+// Target encoding: a category stands for the mean of its rows' targets.
+
+namespace mensura::detail {
+
+/// With more, the means would be no narrower than indicators.
+inline constexpr Index most_mean_targets = 8;
+
+/// The indicators of the classes; of two, only one. None if there are too many.
+inline Matrix<double> outcomes_of(const Labels& labels) {
+  const Index count = labels.class_count();
+  Matrix<double> outcomes = Matrix<double>::Zero(
+      labels.size(), count > most_mean_targets ? 0 : count - (count <= 2 ? 1 : 0));
+  for (Index row = 0; row < labels.size(); ++row) {
+    if (labels.codes()[row] < outcomes.cols()) outcomes(row, labels.codes()[row]) = 1;
+  }
+  return outcomes;
+}
+
+inline Matrix<double> outcomes_of(const Targets& targets) {
+  const Matrix<double>& values = targets.values();
+  return values.leftCols(values.cols() > most_mean_targets ? 0 : values.cols());
+}
+
+/// For each of so many `count` levels, how far the mean outcome of its `rows` lies from that of
+/// them all. A level counts as having 20 more rows that are average. A row's level may be -1, for
+/// none.
+inline Matrix<double> level_means(std::span<const Index> levels, Index count,
+                                  const Matrix<double>& outcomes, std::span<const Index> rows) {
+  constexpr double prior_rows = 20;
+  RowVector<double> overall = RowVector<double>::Zero(outcomes.cols());
+  for (const Index row : rows) overall += outcomes.row(row) / static_cast<double>(rows.size());
+  Matrix<double> means = Matrix<double>::Zero(count, outcomes.cols());
+  std::vector<double> sizes(count, prior_rows);
+  for (const Index row : rows) {
+    if (levels[row] < 0) continue;
+    means.row(levels[row]) += outcomes.row(row) - overall;
+    ++sizes[levels[row]];
+  }
+  for (Index level = 0; level < count; ++level) means.row(level) /= sizes[level];
+  return means;
+}
+
+/// What out-of-fold means are made from. A row's own come from the other folds.
+struct MeanFolds {
+  static constexpr Index count = 5;
+
+  Matrix<double> outcomes{};
+  std::vector<Index> fold_of_row{};  ///< -1 for a row that is not learned from.
+
+  /// Related rows share a fold.
+  static MeanFolds of(Matrix<double> outcomes, const Relations& relations) {
+    std::vector<Index> folds(outcomes.rows());
+    for (Index row = 0; row < outcomes.rows(); ++row) {
+      const std::vector<Index>& units =
+          relations.groups.empty() ? relations.copies : relations.groups;
+      folds[row] = relations.groups.empty() && !relations.order.empty()
+                       ? static_cast<Index>(relations.order[row] * count)
+                       : static_cast<Index>(mixed_bits(units.empty() ? row : units[row]) % count);
+    }
+    return {std::move(outcomes), std::move(folds)};
+  }
+
+  [[nodiscard]] MeanFolds only(std::span<const Index> train) const {
+    MeanFolds some{outcomes, std::vector<Index>(fold_of_row.size(), -1)};
+    for (const Index row : train) some.fold_of_row[row] = fold_of_row[row];
+    return some;
+  }
+
+  /// rows x outcomes. Rows of no fold get the means of all folds.
+  [[nodiscard]] Matrix<double> means(std::span<const Index> levels, Index level_count) const {
+    Matrix<double> result = Matrix<double>::Zero(outcomes.rows(), outcomes.cols());
+    for (Index fold = -1; fold < count; ++fold) {
+      std::vector<Index> others;
+      for (Index row = 0; row < result.rows(); ++row) {
+        if (fold_of_row[row] >= 0 && fold_of_row[row] != fold) others.push_back(row);
+      }
+      const Matrix<double> by_level = level_means(levels, level_count, outcomes, others);
+      for (Index row = 0; row < result.rows(); ++row) {
+        if (fold_of_row[row] == fold && levels[row] >= 0)
+          result.row(row) = by_level.row(levels[row]);
+      }
+    }
+    return result;
+  }
+};
+
+}  // namespace mensura::detail

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <mensura/core/random.hpp>
+#include <mensura/core/report.hpp>
+#include <mensura/data/relations.hpp>
+#include <mensura/numeric/linear_algebra.hpp>
+#include <mensura/search/scan.hpp>
+#include <mensura/search/vote_error.hpp>
+
+namespace mensura::detail {
+
+/// The `Ballots::loss` of the soft vote of each row's true neighbours, as a function of the
+/// logarithms t of the columns' weights. A neighbour at the distance d = |exp(t) (x - x')| weighs
+/// exp(-d). It borrows its arguments.
+template <Real S>
+struct NeighbourLoss {
+  const Matrix<S>& points;
+  Index voters;  ///< The first points. The others are the queries; if there are none, all are.
+  const Ballots& ballots;
+  const Relations& relations;
+  Index neighbours;
+
+  /// Of each query; none if all rows are related to it.
+  using Lists = std::vector<std::vector<Index>>;
+
+  struct Value {
+    double error = 0;  ///< The mean over the queries.
+    RowVector<double> gradient;
+    RowVector<double> shares = gradient;  ///< Of each column, in the voters' squared distances.
+  };
+
+  /// So many of the queries, at random.
+  [[nodiscard]] std::vector<Index> draw(Index count, Random& random) const {
+    std::vector<Index> queries = random.sample(query_count(), std::min(query_count(), count));
+    for (Index& query : queries) query += points.rows() - query_count();
+    return queries;
+  }
+
+  [[nodiscard]] Index query_count() const {
+    return voters < points.rows() ? points.rows() - voters : voters;
+  }
+
+  [[nodiscard]] Lists find(std::span<const Index> queries, const RowVector<double>& logs,
+                           const Workers& workers) const {
+    const RowVector<S> weights = logs.array().exp().template cast<S>();
+    const Points<S> weighted(Matrix<S>(points.array().rowwise() * weights.array()));
+    Lists lists(queries.size());
+    const auto keep = [&](Index i, const std::vector<Neighbour<S>>& nearest) {
+      for (const Neighbour<S>& each : nearest) lists[i].push_back(each.id);
+    };
+    const auto is_barred = [&](Index i, Index row) {
+      return relations.are_related(queries[i], row);
+    };
+    scan<S>(store_of(weighted.middle_rows(0, voters), workers),
+            {weighted.select(queries), {}, {.k = neighbours}, {}, keep, false, is_barred}, workers);
+    return lists;
+  }
+
+  [[nodiscard]] Value at(std::span<const Index> queries, const Lists& lists,
+                         const RowVector<double>& logs, const Workers& workers) const {
+    constexpr Index block_size = 32;
+    const RowVector<S> weights = logs.array().exp().template cast<S>();
+    const Index count = std::ssize(queries);
+    std::vector<Value> parts(ceil_divide(count, block_size),
+                             {0, RowVector<double>::Zero(logs.size())});
+    for_each_block(count, block_size, workers, [&](Block block) {
+      std::vector<double> sums(ballots.columns(), 0);
+      for (Index i = block.first; i < block.first + block.size; ++i) {
+        if (!lists[i].empty()) add(queries[i], lists[i], weights, sums, parts[block.index]);
+      }
+    });
+    Value mean{0, RowVector<double>::Zero(logs.size())};
+    for (const Value& part : parts) {
+      mean.error += part.error / static_cast<double>(count);
+      mean.shares += part.shares / static_cast<double>(count);
+      mean.gradient += part.gradient / static_cast<double>(count);
+    }
+    return mean;
+  }
+
+ private:
+  /// With s = (exp(t) (x - x'))^2 for each column, the derivative of d by t is s / d.
+  void add(Index query, const std::vector<Index>& nearby, const RowVector<S>& weights,
+           std::span<double> sums, Value& total) const {
+    Scratch<S> squares(std::ssize(nearby), points.cols());
+    std::vector<double> distances;
+    for (Index j = 0; j < squares->rows(); ++j) {
+      squares->row(j) =
+          (points.row(nearby[j]) - points.row(query)).cwiseProduct(weights).cwiseAbs2();
+      distances.push_back(std::sqrt(squares->row(j).sum()));
+    }
+    const double nearest = std::ranges::min(distances);
+    std::vector<double> shares;
+    for (const double distance : distances) shares.push_back(std::exp(nearest - distance));
+    scale(shares, 1 / std::accumulate(shares.begin(), shares.end(), 0.0));
+    const auto [error, slopes] = ballots.loss(query, nearby, shares, sums);
+    total.error += error;
+    for (Index j = 0; j < squares->rows(); ++j) {
+      if (distances[j] == 0) continue;
+      total.gradient -= slopes[j] / distances[j] * squares->row(j).template cast<double>();
+      total.shares += shares[j] / square(distances[j]) * squares->row(j).template cast<double>();
+    }
+  }
+};
+
+/// Lowers a `NeighbourLoss`.
+struct NeighbourDescent {
+  Index steps;
+  Index batch_size;
+  double step_size;
+  /// Of a Gaussian prior on how the parameters' moves differ, as a count of queries. So few rows
+  /// cannot move them far.
+  double prior;
+
+  /// Adam from `logs`, with a step that falls to 0 over the second half. Column j moves with the
+  /// parameter `tied_to[j]`. If it is stopped, `logs` has what was reached.
+  template <Real S>
+  void run(const NeighbourLoss<S>& loss, const std::vector<Index>& tied_to, RowVector<double>& logs,
+           const Control& control, Report& report) const {
+    constexpr Index steps_per_search = 3;  // Searching takes nearly all the time.
+    constexpr double reach = 9;  // Within a factor of e^9 from the start, float loses nothing.
+    const Workers workers(control);
+    Random random(control.seed);
+    const RowVector<double> start = logs;
+    RowVector<double> moves = RowVector<double>::Zero(std::ranges::max(tied_to) + 1);
+    RowVector<double> mean = moves;
+    RowVector<double> mean_square = moves;
+    std::vector<Index> queries;
+    typename NeighbourLoss<S>::Lists lists;
+    for (; report.steps < steps; ++report.steps) {
+      notify(control, {"weighing the columns", report.steps, steps});
+      if (report.steps % steps_per_search == 0) {
+        queries = loss.draw(batch_size, random);
+        lists = loss.find(queries, logs, workers);
+      }
+      const auto value = loss.at(queries, lists, logs, workers);
+      report.last_loss = value.error;
+      const double first_error = report.first_loss.emplace(report.first_loss.value_or(value.error));
+      if (first_error == 0) return;
+
+      // That of the error's logarithm, which has no unit.
+      RowVector<double> gradient =
+          prior / static_cast<double>(loss.query_count()) * (moves.array() - moves.mean());
+      for (Index j = 0; j < logs.size(); ++j)
+        gradient[tied_to[j]] += value.gradient[j] / std::max(value.error, 0.01 * first_error);
+      mean += 0.2 * (gradient - mean);
+      mean_square += 0.05 * (gradient.cwiseAbs2() - mean_square);
+      const auto taken = static_cast<double>(report.steps);
+      const double size = step_size * std::min(1.0, 2 - 2 * taken / static_cast<double>(steps)) *
+                          std::sqrt(1 - std::pow(0.95, taken + 1)) / (1 - std::pow(0.8, taken + 1));
+      moves.array() -= size * mean.array() / (mean_square.array().sqrt() + 1e-12);
+      moves = moves.cwiseMax(-reach).cwiseMin(reach);
+      for (Index j = 0; j < logs.size(); ++j) logs[j] = start[j] + moves[tied_to[j]];
+    }
+  }
+};
+
+}  // namespace mensura::detail
