@@ -319,9 +319,10 @@ class AutoFit {
     settle(judged_blend(found.weights, judge), held_out);
     if (blend_.weights[0] == 0) shares_ = found.shares;
 
-    // The latest rows were held out, and they say most about the next.
-    if (provenance_of(rows_).relations.order.empty()) return;
-    fitter.move_to(scaled_, supervision_);
+    // The kernels must not miss a large share of the rows, nor the latest ones.
+    const bool misses_many = 7 * (std::ssize(fold.judged) - fold.voters) > rows_.rows();
+    if (!misses_many && provenance_of(rows_).relations.order.empty()) return;
+    fitter.move_to(scaled_, supervision_, std::llround(2000 * std::sqrt(effort_)));
     for (std::size_t p = 0; p < plans_.size(); ++p) {
       if (is_prediction(plans_[p].part) && blend_.weights[p] > 0)
         parts_[p] = at_unit_spread(fitter.fit(plans_[p].part), sample);

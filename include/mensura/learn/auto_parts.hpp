@@ -123,8 +123,9 @@ class PartFitter {
         control_(control) {}
 
   /// From now on it fits to other rows, with the weights and the stretch that it has learned.
-  void move_to(const Rows<S>& rows, const Supervision& supervision) {
+  void move_to(const Rows<S>& rows, const Supervision& supervision, Index landmarks) {
     rows_ = rows;
+    landmarks_ = std::min(landmarks, rows.rows());
     supervision_ = &supervision;
   }
 

@@ -16,21 +16,26 @@ struct DescendedBlend {
 };
 
 /// `parts` embed the `voters` and then the held-out rows, which `ballots` is about. Part 0 is no
-/// learning and gets no weight. Part 1 has the weighted columns, each of which moves by itself.
+/// learning and gets no weight. Part 1 has the weighted columns, each of which moves by itself, and
+/// part 2 the stretched rows.
 template <Real S>
 DescendedBlend descend_on_blend(const std::vector<Points<S>>& parts, std::vector<double> weights,
                                 Index voters, const Ballots& ballots, const BlendJudge& judge,
                                 const Control& control) {
-  // Descent would take long to go from a vote of near rows to one of predictions.
+  // Descent would take long to go from a vote on columns to one on directions or predictions.
   VoteErrors best = judge(weights);
-  for (int round = 0; round < 3; ++round) {
+  const auto gains_by = [&](std::size_t part, double factor) {
     std::vector<double> next = weights;
-    next[1] /= 16;
+    next[part] *= factor;
     VoteErrors errors = judge(next);
-    if (errors.mean() >= best.mean()) break;
+    if (errors.mean() >= best.mean()) return false;
     best = std::move(errors);
     weights = std::move(next);
+    return true;
+  };
+  for (int round = 0; round < 3 && gains_by(1, 1.0 / 16); ++round) {
   }
+  gains_by(2, 16);
   scale(weights, 1 / square(best.vote.temperature.value_or(1)));
 
   const Index columns = parts[1].cols();
