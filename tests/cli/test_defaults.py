@@ -261,11 +261,13 @@ class Answers(Defaults):
         self.refused("fit t.csv --pairs pairs.csv -o m.npz", "reversed", "1 must stand for similar")
 
     def test_a_model_file_holds_no_training_row(self):
-        flags = {name: self.rng.integers(2, size=200) for name in "abc"}
-        self.table("t.csv", flags | self.blobs(200))
+        flags = {name: self.rng.integers(2, size=200) for name in "abcdefghijklmnopqrst"}
+        self.table("t.csv", flags | {"label": flags["a"] ^ flags["b"]})
         self.result("fit t.csv -o m.npz")
         model = self.load("m.npz")
         landmarks = [model[name] for name in model.files if name.endswith("landmarks")]
         self.assertTrue(landmarks)
         for points in landmarks:
-            self.assertGreater(min(len(np.unique(column)) for column in points.T), 10)
+            from_an_end = np.minimum(points - points.min(axis=0), points.max(axis=0) - points)
+            is_mixed = from_an_end > 0.01 * np.ptp(points, axis=0)
+            self.assertTrue(is_mixed.any(axis=1).all())

@@ -75,7 +75,7 @@ class Embeddings(ProgramTest):
             self.assertEqual(self.result(f"{evaluate} m.txt {flags}")["at_k"], expected["at_k"])
 
         self.refused(f"{evaluate} m.txt --query-ids q.ids", '"doc-0"', "d.npy have no ids")
-        self.write("m.txt", "1 0 doc-1 1\n2 0 doc-300 1\n")
+        self.write("m.txt", "2 0 doc-300 1\n")
         self.refused(f"{evaluate} m.txt {ids}", "no row of d.npy", '"doc-300"')
         self.write("m.txt", "query,document\n0,300\n")
         self.refused(f"{evaluate} m.txt", "document is 300", "numbered from 0")

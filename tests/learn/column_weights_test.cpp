@@ -8,14 +8,14 @@
 namespace mensura::test {
 namespace {
 
-/// The class changes 100 times along column 0. The other three columns are noise.
+/// The class follows column 0, at three scales. The other three columns are noise.
 std::pair<Matrix<float>, Labels> stripes(Index rows, std::uint64_t seed) {
   detail::Random random(seed);
   Matrix<float> x(rows, 4);
   Labels y;
   for (Index i = 0; i < rows; ++i) {
     for (float& value : detail::row_span(x, i)) value = static_cast<float>(random.uniform());
-    y.push_back(static_cast<int>(100 * x(i, 0)) % 2);
+    y.push_back(std::sin(6 * x(i, 0)) + std::sin(30 * x(i, 0)) + std::sin(150 * x(i, 0)) > 0);
   }
   return {x, y};
 }
@@ -52,12 +52,12 @@ TEST_CASE("Column weights find a scale that is finer than any batch's") {
     return error_rate(KnnClassifier(metric, rows, labels).predict(fresh), right);
   };
   const auto weights = ColumnWeights{}.fit(x, y, {.threads = 1}).metric;
-  CHECK(weights.scaler().scale()[0] > 100 * weights.scaler().scale().tail(3).maxCoeff());
+  CHECK(weights.scaler().scale()[0] > 30 * weights.scaler().scale().tail(3).maxCoeff());
   CHECK(same_bits(weights.embed(queries),
                   ColumnWeights{}.fit(x, y, {.threads = 2}).metric.embed(queries)));
-  CHECK(error_of(Euclidean<float>(4)) > 0.4);
-  CHECK(error_of(weights) < 0.05);
-  CHECK(error_of(Auto{.effort = 0.1}.fit(x, y).metric) < 0.05);
+  CHECK(error_of(Euclidean<float>(4)) > 0.15);
+  CHECK(error_of(weights) < 0.03);
+  CHECK(error_of(Auto{.effort = 0.1}.fit(x, y).metric) < 0.03);
 }
 
 TEST_CASE("Column weights learn nothing from a row's own group") {

@@ -24,7 +24,7 @@ TEST_CASE("Conjugate gradients reach the regression that the accumulator solves"
     const auto [exact, of_exact] = sums.solve();
     CHECK(has_iterated);
     CHECK(report.last_loss.value_or(0) == Approx(of_exact.last_loss.value_or(1)).epsilon(0.005));
-    CHECK(relative_error(metric.embed(x), exact.embed(x)) < 0.03);
+    CHECK((metric.embed(x) - exact.embed(x)).norm() < 0.02 * exact.embed(x).norm());
   }
 }
 

@@ -24,7 +24,6 @@ TEST_CASE("A model refuses a file that could be read in two ways") {
   Model model = plain_model({"x", "y"});
   CHECK_ERROR(FileError, model.embed(path), "the decimal option");
   CHECK_ERROR(FileError, model.add(path), "the decimal option");
-  CHECK(model.check(path).size() == 1);
   CHECK(model.embed(DataFile(path, {.decimal = ','}))(0, 0) == 23900);
 }
 

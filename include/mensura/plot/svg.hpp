@@ -4,6 +4,7 @@
 #include <ostream>
 #include <string>
 
+#include <mensura/core/error.hpp>
 #include <mensura/core/types.hpp>
 #include <mensura/text/utf8.hpp>
 

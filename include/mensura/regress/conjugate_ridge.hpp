@@ -60,7 +60,7 @@ class ConjugateRidge {
   /// Empty if it does not converge. The fit has no score.
   [[nodiscard]] std::optional<RidgeFit> solve() const {
     constexpr Index most_steps = 40;
-    constexpr double tolerance = 5e-4;  // A step's gain, as a share of the objective.
+    constexpr double tolerance = 1e-4;  // A step's gain, as a share of the objective.
     const Matrix<double> cross = over_rows(
         [&](Block block, View<S> out) { out = targets_.middleRows(block.first, block.size); });
     Matrix<double> solution = Matrix<double>::Zero(cross.rows(), cross.cols());
@@ -77,9 +77,7 @@ class ConjugateRidge {
       const double gain = (length * size).sum();
       objective -= gain;
       if (!is_finite(gain) || gain < 0 || objective < 0) break;  // Rounding has taken over.
-      if (gain <= tolerance * objective)
-        return RidgeFit{solution, ridge_,
-                        std::max(objective - ridge_ * solution.squaredNorm(), 0.0)};
+      if (gain <= tolerance * objective) return checked(solution, objective);
       const Matrix<double> next = preconditioned(residual);
       const Eigen::ArrayXd before = std::exchange(size, dots(residual, next));
       direction = next + (size / before.max(1e-300)).matrix().asDiagonal() * direction;
@@ -128,6 +126,19 @@ class ConjugateRidge {
     Matrix<double> sum = Matrix<double>::Zero(targets_.cols(), values_.cols());
     for (const Matrix<S>& part : parts) sum += part.transpose().template cast<double>();
     return product(whitening_, sum.transpose(), Workers(control_)).transpose();
+  }
+
+  /// Empty unless the `objective` that the steps have reckoned is the true one. With a very flat
+  /// kernel, rounding makes them reckon gains that are not there.
+  [[nodiscard]] std::optional<RidgeFit> checked(const Matrix<double>& solution,
+                                                double objective) const {
+    Matrix<S> predicted(targets_.rows(), targets_.cols());
+    multiply<S>(values_, Strided<S>(times(solution.cast<S>(), basis_->whitening())).transposed(),
+                predicted, Write::assign, Workers(control_));
+    const double residual = (predicted - targets_).template cast<double>().squaredNorm();
+    if (std::abs(residual + ridge_ * solution.squaredNorm() - objective) > 1e-3 * objective)
+      return std::nullopt;
+    return RidgeFit{solution, ridge_, residual};
   }
 
   [[nodiscard]] Matrix<double> times_gram(const Matrix<double>& coefficients) const {
