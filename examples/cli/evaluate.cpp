@@ -56,6 +56,19 @@ Result describe_gains(const mensura::RetrievalScores& learned,
   return lines;
 }
 
+/// `asking` is null for the gallery against itself.
+mensura::RetrievalOptions retrieval_options(const DataFile& gallery, const DataFile* asking,
+                                            const Arguments& args, Inputs& inputs) {
+  mensura::RetrievalOptions options{.junk = args.junk, .unlabelled = {""}};
+  if (asking != nullptr && args.matches.empty()) options.own_rows = own_documents(*asking, gallery);
+  if (!args.ks.empty()) options.ks = args.ks;
+  if (!args.cameras.empty())
+    options.gallery_cameras = inputs.read(mensura::read_cameras, args.cameras, gallery);
+  if (asking != nullptr && !args.query_cameras.empty())
+    options.query_cameras = inputs.read(mensura::read_cameras, args.query_cameras, *asking);
+  return options;
+}
+
 template <Real S>
 Result evaluate_rankings(AnyMetric<S> metric, DataFile& gallery, const Arguments& args,
                          Inputs& inputs) {
@@ -79,13 +92,7 @@ Result evaluate_rankings(AnyMetric<S> metric, DataFile& gallery, const Arguments
   const Labels labels = by_matches ? Labels() : inputs.labels(gallery, args.labels);
   const Labels query_labels =
       by_matches || asking == nullptr ? Labels() : inputs.labels(*asking, args.query_labels);
-  mensura::RetrievalOptions options{.junk = args.junk, .unlabelled = {""}};
-  if (asking != nullptr && !by_matches) options.own_rows = own_documents(*asking, gallery);
-  if (!args.ks.empty()) options.ks = args.ks;
-  if (!args.cameras.empty())
-    options.gallery_cameras = inputs.read(mensura::read_cameras, args.cameras, gallery);
-  if (asking != nullptr && !args.query_cameras.empty())
-    options.query_cameras = inputs.read(mensura::read_cameras, args.query_cameras, *asking);
+  mensura::RetrievalOptions options = retrieval_options(gallery, asking, args, inputs);
   const auto score = [&](const AnyMetric<S>& tried) {
     if (by_matches) return evaluate_retrieval(tried, queries, rows, matches, options, control);
     return asking == nullptr

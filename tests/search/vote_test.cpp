@@ -112,8 +112,8 @@ TEST_CASE("All rows that tie with the k-th vote, so their order changes no answe
   const ClassProbabilities found = KnnClassifier(metric, x, labels, 4).probabilities(queries);
   for (Index i = 0; i < queries.rows(); ++i) {
     const Vector<float> distances = (x.rowwise() - queries.row(i)).rowwise().squaredNorm();
-    Vector<float> sorted = distances;
-    std::sort(sorted.begin(), sorted.end());
+    std::vector<float> sorted(distances.begin(), distances.end());
+    std::ranges::sort(sorted);
     const auto voters = static_cast<double>((distances.array() <= sorted[3]).count());
     double mean = 0;
     double share = 0;
