@@ -278,7 +278,8 @@ class AutoFit {
   }
 
   /// The parts are fitted once, to the training rows of one fold. Curves take longer than all the
-  /// others, so they are skipped unless the stretched rows clearly beat the weighted columns.
+  /// others, so for two classes, where they seldom help, they are skipped unless the stretched rows
+  /// clearly beat the weighted columns.
   void fit_large(const HoldOut<Supervision>& held_out) {
     const Fold& fold = held_out.folds()[0];
     const Workers workers(quiet());
@@ -290,6 +291,7 @@ class AutoFit {
                                       std::llround(1500 * std::sqrt(effort_)), {}, {},
                                       watched("fitting the parts"));
     const BlendJudge judge = judge_by(held_out);
+    const Ballots ballots(supervision_.select(fold.judged));
     const auto alone = [&](std::size_t part) {
       std::vector<double> weights(plans_.size(), 0);
       weights[part] = 1;
@@ -299,7 +301,9 @@ class AutoFit {
     std::vector<Points<S>>& embedded = embeddings_.emplace_back();
     std::vector<double> weights;  // To start from, at a temperature of 1.
     for (const PartPlan& plan : plans_) {
-      if (plan.part == Part::curves && standard_gain(alone(1), alone(2)) < 2) skipped_ = plan.part;
+      if (plan.part == Part::curves && ballots.columns() <= 2 &&
+          standard_gain(alone(1), alone(2)) < 2)
+        skipped_ = plan.part;
       const bool is_skipped = plan.part == Part::no_learning || plan.part == skipped_;
       parts_.push_back(at_unit_spread(is_skipped ? no_learning() : fitter.fit(plan.part), sample));
       embedded.push_back(embed_points(Joined<S>({parts_.back()}), Rows(judged), workers));
@@ -308,8 +312,8 @@ class AutoFit {
     if (parts_[1].weight > 0) weights[1] = 0.5 / parts_[1].weight;
 
     begin_stage("weighing the parts");
-    DescendedBlend found = descend_on_blend(
-        embedded, weights, fold.voters, Ballots(supervision_.select(fold.judged)), judge, quiet());
+    DescendedBlend found =
+        descend_on_blend(embedded, weights, fold.voters, ballots, judge, quiet());
     const Euclidean<S> again({RowVector<S>::Zero(judged.cols()), found.column_factors.cast<S>()});
     embedded[1] = embed_points(again, Rows(embedded[1]), workers);
     parts_[1].metric = Chain(parts_[1].metric, AnyMetric<S>(again));
