@@ -44,7 +44,7 @@ TEST_CASE("The gradient of the true neighbours' loss is that of finite differenc
   check_gradient(Targets(random_matrix<double>(40, 2)));
 }
 
-TEST_CASE("Column weights find a scale that is finer than any batch's") {
+TEST_CASE("Column weights find a scale that is finer than any batch's", "[slow]") {
   const auto [x, y] = stripes(6000, 1);
   const auto [queries, truth] = stripes(500, 2);
   const auto error_of = [&, rows = x, labels = y, fresh = queries,
