@@ -145,6 +145,7 @@ double run(const std::string& name, const Job& job) {
     return job.fit(Mlkr{}, Targets(std::vector<double>(y.codes().begin(), y.codes().end())));
   if (name == "lmnn-nearest") return job.fit(Lmnn{.impostors = 3}, y);  // The loss that mlpack has.
   const std::map<std::string, AnyLearner<float>> learners{
+      {"auto", Auto{.scaling = Scaling::standardize}},
       {"cdml", Cdml{}},
       {"cdml-threaded", Cdml{.curves = 32, .degree = 10, .start = Cdml::Start::threaded}},
       {"nca", Nca{}},

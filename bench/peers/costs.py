@@ -183,7 +183,7 @@ def stops(bench: Bench) -> None:
     wide, long = bench.save(classes(6000, 2500)), bench.save(classes(200_000, 64))
     tags = with_tags(bench, np.random.default_rng(0).random((20_000, 2000)) < 0.01)
     jobs = [(job, wide) for job in [*LEARNERS, "cdml-threaded", "refine"] if job != "nystrom"]
-    jobs += [("rkml", long), ("retrieve", long), ("tags", tags)]
+    jobs += [("auto", long), ("rkml", long), ("retrieve", long), ("tags", tags)]
     jobs += [("search", bench.save(normal_rows(200_000, 50_000, 64)))]
     for job, folder in jobs:
         command = [str(bench.ours), job, str(folder)]

@@ -102,10 +102,8 @@ class Files(ProgramTest):
             found = self.result(line)
             self.assertEqual([each[member] for each in found["predictions"]], list(expected))
             self.assertIn('"size", which is also an input', self.warnings(line))
-        self.assertIn(
-            't.csv: the labels are from "grade", since there is no column "shift"',
-            self.warnings("classify t.npz q.csv t.csv --label shift"),
-        )
+        self.assertNotIn("error_percent", self.result("classify t.npz q.csv t.csv --label shift"))
+        self.refused("classify t.npz t.csv q.csv --label shift", '"shift"')
 
     def test_ids_name_rows_in_results_and_pairs(self):
         names = [f"=p{i}" for i in range(150)]

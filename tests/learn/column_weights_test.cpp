@@ -60,6 +60,21 @@ TEST_CASE("Column weights find a scale that is finer than any batch's", "[slow]"
   CHECK(error_of(Auto{.effort = 0.1}.fit(x, y).metric) < 0.03);
 }
 
+TEST_CASE("A large fit that is stopped keeps the parts that it has finished", "[slow]") {
+  const auto [x, y] = stripes(6000, 1);
+  const auto [queries, truth] = stripes(500, 2);
+  StopSource source;
+  Index calls = 0;
+  const auto stop_after_the_weights = [&](const Progress& progress) {
+    if (progress.stage == "fitting the parts" && ++calls > ColumnWeights{}.steps + 2)
+      source.request_stop();
+  };
+  const auto [metric, report] =
+      Auto{}.fit(x, y, {.progress = stop_after_the_weights, .stop = source.get_token()});
+  CHECK(report.stop_reason == StopReason::stopped);
+  CHECK(error_rate(KnnClassifier(metric, x, y).predict(queries), truth) < 0.05);
+}
+
 TEST_CASE("Column weights learn nothing from a row's own group") {
   // Column 0 names a group, and so its class. Column 1 is a noisy sign of the class.
   Matrix<float> x = random_matrix<float>(1200, 2);

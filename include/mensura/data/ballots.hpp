@@ -41,17 +41,8 @@ class Ballots {
   /// 0 for each column, before and after.
   double squared_error(Index row, std::span<const Index> voters, std::span<const double> weights,
                        std::span<double> sums) const {
-    for (const auto& [column, value] : of(row)) sums[column] -= value;
-    for (std::size_t j = 0; j < voters.size(); ++j) {
-      for (const auto& [column, value] : of(voters[j])) sums[column] += weights[j] * value;
-    }
-    double error = 0;
-    const auto collect = [&](Index each) {
-      for (const auto& entry : of(each)) error += square(std::exchange(sums[entry.first], 0));
-    };
-    collect(row);
-    for (const Index voter : voters) collect(voter);
-    return error;
+    add_residual(row, voters, weights, sums);
+    return take_squares(row, voters, sums);
   }
 
   struct Loss {
@@ -63,9 +54,7 @@ class Ballots {
   /// What a learner lowers: for classes the log loss, and else `squared_error`.
   [[nodiscard]] Loss loss(Index row, std::span<const Index> voters, std::span<const double> weights,
                           std::span<double> sums) const {
-    if (!are_classes_)
-      return {squared_error(row, voters, weights, sums),
-              squared_slopes(row, voters, weights, sums)};
+    if (!are_classes_) return squared_loss(row, voters, weights, sums);
     constexpr double floor = 0.02;  // So that a row with no class-mate near it does not rule.
     const double own = agreement(row, voters, weights);
     Loss found{std::log((1 + floor) / (own + floor)), {}};
@@ -85,26 +74,38 @@ class Ballots {
   }
 
  private:
-  /// 2 weights[j] (vote - y(row)) . (y(voters[j]) - vote)
-  [[nodiscard]] std::vector<double> squared_slopes(Index row, std::span<const Index> voters,
-                                                   std::span<const double> weights,
-                                                   std::span<double> sums) const {
+  /// Adds the vote less y(row) to `sums`.
+  void add_residual(Index row, std::span<const Index> voters, std::span<const double> weights,
+                    std::span<double> sums) const {
     for (const auto& [column, value] : of(row)) sums[column] -= value;
     for (std::size_t j = 0; j < voters.size(); ++j) {
       for (const auto& [column, value] : of(voters[j])) sums[column] += weights[j] * value;
     }
-    std::vector<double> each(voters.size(), 0);
+  }
+
+  /// The squared length of that residual, which it sets to 0 again.
+  double take_squares(Index row, std::span<const Index> voters, std::span<double> sums) const {
+    double error = 0;
+    const auto collect = [&](Index each) {
+      for (const auto& entry : of(each)) error += square(std::exchange(sums[entry.first], 0));
+    };
+    collect(row);
+    for (const Index voter : voters) collect(voter);
+    return error;
+  }
+
+  /// Its slopes are 2 weights[j] (vote - y(row)) . (y(voters[j]) - vote).
+  [[nodiscard]] Loss squared_loss(Index row, std::span<const Index> voters,
+                                  std::span<const double> weights, std::span<double> sums) const {
+    add_residual(row, voters, weights, sums);
+    std::vector<double> slopes(voters.size(), 0);
     double mean = 0;
     for (std::size_t j = 0; j < voters.size(); ++j) {
-      for (const auto& [column, value] : of(voters[j])) each[j] += sums[column] * value;
-      mean += weights[j] * each[j];
+      for (const auto& [column, value] : of(voters[j])) slopes[j] += sums[column] * value;
+      mean += weights[j] * slopes[j];
     }
-    for (std::size_t j = 0; j < voters.size(); ++j) {
-      each[j] = 2 * weights[j] * (each[j] - mean);
-      for (const auto& entry : of(voters[j])) sums[entry.first] = 0;
-    }
-    for (const auto& entry : of(row)) sums[entry.first] = 0;
-    return each;
+    for (std::size_t j = 0; j < voters.size(); ++j) slopes[j] = 2 * weights[j] * (slopes[j] - mean);
+    return {take_squares(row, voters, sums), std::move(slopes)};
   }
 
   [[nodiscard]] std::span<const std::pair<Index, double>> of(Index row) const {

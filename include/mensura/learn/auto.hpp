@@ -9,7 +9,7 @@
 
 #include <mensura/data/fit_matches.hpp>
 #include <mensura/learn/auto_parts.hpp>
-#include <mensura/learn/blend_descent.hpp>
+#include <mensura/learn/large_blend.hpp>
 #include <mensura/prepare/scaling_choice.hpp>
 #include <mensura/prepare/text_weights.hpp>
 
@@ -111,8 +111,6 @@ class AutoFit {
   static constexpr Index large_table = 6000;
   /// Wider rows would take too much memory that way.
   static constexpr Index widest_table = 256;
-  /// A part with less of the squared distance is not worth its time.
-  static constexpr double least_share = 0.01;
 
   [[nodiscard]] Index most_outputs() const {
     if (dimensions_ || are_embeddings_ || rows_.is_sparse())
@@ -257,15 +255,9 @@ class AutoFit {
     for (std::size_t p = 0; p < plans_.size(); ++p) {
       const bool is_needed = p > 0 && (is_trial || blend_.weights[p] > 0);
       parts.push_back(
-          at_unit_spread(is_needed ? fitter.fit(plans_[p].part) : no_learning(), sample));
+          at_unit_spread(is_needed ? fitter.fit(plans_[p].part) : no_learning(), sample, quiet()));
     }
     return parts;
-  }
-
-  [[nodiscard]] typename Joined<S>::Part at_unit_spread(const AnyMetric<S>& metric,
-                                                        const Rows<S>& sample) const {
-    if (control_.stop.stop_requested()) throw Stopped();
-    return {metric, unit_weight(embed_points(metric, sample, Workers(quiet())))};
   }
 
   [[nodiscard]] BlendJudge judge_by(const HoldOut<Supervision>& held_out) const {
@@ -277,51 +269,34 @@ class AutoFit {
     };
   }
 
-  /// The parts are fitted once, to the training rows of one fold. Curves take longer than all the
-  /// others, so for two classes, where they seldom help, they are skipped unless the stretched rows
-  /// clearly beat the weighted columns.
+  /// The parts are fitted once, to the training rows of one fold.
   void fit_large(const HoldOut<Supervision>& held_out) {
     const Fold& fold = held_out.folds()[0];
     const Workers workers(quiet());
     const Rows<S> seen = refit_on(rows_, fold.train);
     const Rows<S> train = held_or_streamed(front_, rows_at(seen, fold.train), workers);
     const Rows<S> sample = typical_rows<S>(train, control_.seed);
-    const Points<S> judged = embed_points(front_, rows_at(seen, fold.judged), workers);
     PartFitter<S, Supervision> fitter(train, fold.supervision,
                                       std::llround(1500 * std::sqrt(effort_)), {}, {},
                                       watched("fitting the parts"));
-    const BlendJudge judge = judge_by(held_out);
-    const Ballots ballots(supervision_.select(fold.judged));
-    const auto alone = [&](std::size_t part) {
-      std::vector<double> weights(plans_.size(), 0);
-      weights[part] = 1;
-      return judge(weights);
+    const auto fit_part = [&](Part part) {
+      return at_unit_spread(fitter.fit(part), sample, quiet());
     };
-
-    std::vector<Points<S>>& embedded = embeddings_.emplace_back();
-    std::vector<double> weights;  // To start from, at a temperature of 1.
-    for (const PartPlan& plan : plans_) {
-      if (plan.part == Part::curves && ballots.columns() <= 2 &&
-          standard_gain(alone(1), alone(2)) < 2)
-        skipped_ = plan.part;
-      const bool is_skipped = plan.part == Part::no_learning || plan.part == skipped_;
-      parts_.push_back(at_unit_spread(is_skipped ? no_learning() : fitter.fit(plan.part), sample));
-      embedded.push_back(embed_points(Joined<S>({parts_.back()}), Rows(judged), workers));
-      weights.push_back(is_skipped ? 0 : is_prediction(plan.part) ? 16 : 2);
-    }
-    if (parts_[1].weight > 0) weights[1] = 0.5 / parts_[1].weight;
-
+    const BlendJudge judge = judge_by(held_out);
+    LargeBlend<S> large{plans_,
+                        parts_,
+                        embeddings_.emplace_back(),
+                        judge,
+                        embed_points(front_, rows_at(seen, fold.judged), workers),
+                        fold.voters,
+                        Ballots(supervision_.select(fold.judged)),
+                        quiet()};
+    large.fit_parts(fit_part);
     begin_stage("weighing the parts");
-    DescendedBlend found =
-        descend_on_blend(embedded, weights, fold.voters, ballots, judge, quiet());
-    const Euclidean<S> again({RowVector<S>::Zero(judged.cols()), found.column_factors.cast<S>()});
-    embedded[1] = embed_points(again, Rows(embedded[1]), workers);
-    parts_[1].metric = Chain(parts_[1].metric, AnyMetric<S>(again));
-    for (std::size_t p = 2; p < plans_.size(); ++p) {
-      if (found.shares[p] < least_share) found.weights[p] = 0;
-    }
-    settle(judged_blend(found.weights, judge), held_out);
-    if (blend_.weights[0] == 0) shares_ = found.shares;
+    large.descend();
+    skipped_ = large.skipped;
+    settle(judged_blend(large.weights, judge), held_out);
+    if (blend_.weights[0] == 0) shares_ = large.shares;
 
     // The kernels must not miss a large share of the rows, nor the latest ones.
     const bool misses_many = 7 * (std::ssize(fold.judged) - fold.voters) > rows_.rows();
@@ -329,7 +304,7 @@ class AutoFit {
     fitter.move_to(scaled_, supervision_, std::llround(2000 * std::sqrt(effort_)));
     for (std::size_t p = 0; p < plans_.size(); ++p) {
       if (is_prediction(plans_[p].part) && blend_.weights[p] > 0)
-        parts_[p] = at_unit_spread(fitter.fit(plans_[p].part), sample);
+        parts_[p] = fit_part(plans_[p].part);
     }
   }
 

@@ -12,6 +12,7 @@
 #include <mensura/learn/cdml.hpp>
 #include <mensura/learn/column_weights.hpp>
 #include <mensura/learn/narrowing.hpp>
+#include <mensura/metric/joined.hpp>
 #include <mensura/metric/robust_euclidean.hpp>
 #include <mensura/regress/sparse_ridge.hpp>
 
@@ -108,6 +109,15 @@ AnyMetric<S> scaling_step(const TrainingRows<S>& scaled, const Rows<S>& rows, bo
                      : RobustEuclidean<S>(std::move(scales));
 }
 
+/// `metric` at the weight that gives `sample` a spread of 1. Throws Stopped if it may be half
+/// trained.
+template <Real S>
+typename Joined<S>::Part at_unit_spread(const AnyMetric<S>& metric, const Rows<S>& sample,
+                                        const Control& control) {
+  if (control.stop.stop_requested()) throw Stopped();
+  return {metric, unit_weight(embed_points(metric, sample, Workers(control)))};
+}
+
 /// Fits parts to one set of rows, whose columns share a unit. It borrows the supervision.
 template <Real S, class Supervision>
 class PartFitter {
@@ -130,6 +140,7 @@ class PartFitter {
   }
 
   AnyMetric<S> fit(Part part) {
+    if (part == Part::no_learning) return Euclidean<S>(rows_.cols());
     if constexpr (OneOf<Supervision, Labels, Tags, Targets>) {
       if (part == Part::light_ridge || part == Part::strong_ridge)
         return linear_predictions(part == Part::light_ridge ? 1 : 10);

@@ -14,6 +14,9 @@
 
 namespace mensura::detail {
 
+/// A part with less of the squared distance is not worth its time.
+inline constexpr double least_share = 0.01;
+
 struct Blend {
   std::vector<double> weights;  ///< They sum to 1. The first is that of no learning.
   VoteErrors errors{};

@@ -41,17 +41,12 @@ struct FileColumns : OpenFile {
     if (!table) fail<OptionError>(report.name, " holds no ", what, "s; give a file of them");
     std::string name = label() ? *label() : table->label_column();
     table->check_is_clear({});
-    const auto tell = [&](Warning::Kind kind, const std::string& why) {
-      warn(kind, 1, concat("the ", what, "s are from ", quoted_text(name), ", ", why));
-    };
     if (std::ranges::count(columns, name) > 0) {
       if (!is_label_named) fail<FileError>(report.name, ": has no ", what, " column");
-      tell(Warning::Kind::label_leak, "which is also an input of the model");
+      warn(Warning::Kind::label_leak, 1,
+           concat("the ", what, "s are from ", quoted_text(name),
+                  ", which is also an input of the model"));
     }
-    if (const auto& given = table->text.layout.label;
-        is_label_named && !table->has(given.value_or(name)))
-      tell(Warning::Kind::doubtful_labels,
-           "since there is no column " + quoted_text(given.value_or(name)));
     report.layout.label = name;
     return name;
   }
@@ -102,8 +97,8 @@ struct FileColumns : OpenFile {
       match_indices(names, inputs);
     } else if (goes_by_name(names, trained_on.has_value())) {
       // An input that only happens to be called "class" is not the label.
-      const bool is_input = !is_label_named && std::ranges::count(names, label()) > 0;
-      if (!label() || (trained_on && is_input)) set_label(trained_on);
+      const bool is_input = std::ranges::count(names, label()) > 0;
+      if (!is_label_named && (!label() || (trained_on && is_input))) set_label(trained_on);
       columns = names;
     } else if (width() == inputs + 1 && !label()) {
       set_label(table->label_column());

@@ -3,6 +3,7 @@
 #include <mensura/core/random.hpp>
 #include <mensura/core/report.hpp>
 #include <mensura/data/relations.hpp>
+#include <mensura/numeric/adam.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/search/scan.hpp>
 #include <mensura/search/vote_error.hpp>
@@ -122,9 +123,9 @@ struct NeighbourDescent {
     const Workers workers(control);
     Random random(control.seed);
     const RowVector<double> start = logs;
-    RowVector<double> moves = RowVector<double>::Zero(std::ranges::max(tied_to) + 1);
-    RowVector<double> mean = moves;
-    RowVector<double> mean_square = moves;
+    Vector<double> moves = Vector<double>::Zero(std::ranges::max(tied_to) + 1);
+    // Its memory is short, as the steps are few.
+    Adam<double> adam(Vector<double>::Constant(moves.size(), step_size), {}, {0.8, 0.95});
     std::vector<Index> queries;
     typename NeighbourLoss<S>::Lists lists;
     for (; report.steps < steps; ++report.steps) {
@@ -139,16 +140,12 @@ struct NeighbourDescent {
       if (first_error == 0) return;
 
       // That of the error's logarithm, which has no unit.
-      RowVector<double> gradient =
+      Vector<double> gradient =
           prior / static_cast<double>(loss.query_count()) * (moves.array() - moves.mean());
       for (Index j = 0; j < logs.size(); ++j)
         gradient[tied_to[j]] += value.gradient[j] / std::max(value.error, 0.01 * first_error);
-      mean += 0.2 * (gradient - mean);
-      mean_square += 0.05 * (gradient.cwiseAbs2() - mean_square);
-      const auto taken = static_cast<double>(report.steps);
-      const double size = step_size * std::min(1.0, 2 - 2 * taken / static_cast<double>(steps)) *
-                          std::sqrt(1 - std::pow(0.95, taken + 1)) / (1 - std::pow(0.8, taken + 1));
-      moves.array() -= size * mean.array() / (mean_square.array().sqrt() + 1e-12);
+      const double done = static_cast<double>(report.steps) / static_cast<double>(steps);
+      adam.step(moves, gradient, std::min(1.0, 2 - 2 * done));
       moves = moves.cwiseMax(-reach).cwiseMin(reach);
       for (Index j = 0; j < logs.size(); ++j) logs[j] = start[j] + moves[tied_to[j]];
     }
