@@ -123,13 +123,13 @@ inline Tags tags_on(std::span<const std::string_view> lines, const DataFile& dat
       const auto [ids, lists] = cut(separators);
       if (are_distinct(ids) && 2 * finder.count_found(ids) > data.size())
         return tags_from_lists(
-            lists.select(join_rows(data, &finder, ids, ids.size(), file, "tags")));
+            in_order(lists, join_rows(data, &finder, ids, ids.size(), file, "tags")));
     }
   }
   Labels lists;
   for (const std::string_view line : lines)
     lists.push_back(within_quotes(line).value_or(std::string(line)));
-  return tags_from_lists(lists.select(join_rows(data, nullptr, {}, lists.size(), file, "tags")));
+  return tags_from_lists(in_order(lists, join_rows(data, nullptr, {}, lists.size(), file, "tags")));
 }
 
 }  // namespace mensura::detail

@@ -91,10 +91,11 @@ inline bool is_id(std::span<const RowFinder> finders, std::string_view text) {
 
 /// A file with an entry for each row of another.
 struct JoinedFile : OpenFile {
-  std::vector<Index> order{};  ///< The entry of each of those rows.
+  std::vector<Index> order{};  ///< See `join_rows`.
 };
 
-/// The entry for each row of `data`: by `own` ids if there is a `finder`, else in order.
+/// The entry for each row of `data`, by `own` ids if there is a `finder`. Empty if they go in
+/// order.
 inline std::vector<Index> join_rows(const DataFile& data, const RowFinder* finder,
                                     const Labels& own, Index entries, const std::string& file,
                                     const char* what) {
@@ -103,7 +104,12 @@ inline std::vector<Index> join_rows(const DataFile& data, const RowFinder* finde
   if (entries != data.size())
     fail<FileError>(file, ": ", what, ": has ", entries, " entries for ", data.size(), " rows of ",
                     data.report().name);
-  return first_indices(entries);
+  return {};
+}
+
+template <OneOf<Labels, Tags, Targets> Entries>
+Entries in_order(Entries entries, const std::vector<Index>& order) {
+  return order.empty() ? std::move(entries) : entries.select(order);
 }
 
 /// Whether the `cells` of the column at `position` are the ids of `finder`. Numbers could be those

@@ -71,8 +71,8 @@ MENSURA_FUNC FromFile<Labels> read_labels(const InputFile& file, const DataFile&
     options.label.reset();
     opened = detail::open_joined(file, data, options, expected, "labels");
   }
-  const auto [labels, report] = detail::labels_in(opened, options.label, options.unlabelled);
-  return {labels.select(opened.order), report};
+  auto [labels, report] = detail::labels_in(opened, options.label, options.unlabelled);
+  return {detail::in_order(std::move(labels), opened.order), report};
 }
 
 MENSURA_FUNC FromFile<Labels> read_cameras(const InputFile& file, const DataFile& data,
@@ -86,7 +86,7 @@ MENSURA_FUNC FromFile<Labels> read_cameras(const InputFile& file, const DataFile
     if (is_camera && !options.label) options.label = name;
   }
   const auto [cameras, report] = detail::labels_in(opened, options.label, {});
-  return {cameras.select(opened.order), report};
+  return {detail::in_order(cameras, opened.order), report};
 }
 
 MENSURA_FUNC FromFile<Labels> read_ids(const InputFile& file, const DataFile& data,
@@ -131,7 +131,8 @@ FromFile<Matrix<S>> read_matrix(const InputFile& file, const CsvOptions& options
 MENSURA_FUNC FromFile<Targets> read_targets(const InputFile& file, const DataFile& data,
                                             const CsvOptions& options) {
   const detail::JoinedFile opened = detail::open_joined(file, data, options, {{}, true}, "targets");
-  return {Targets(detail::numbers_in<double>(opened)).select(opened.order), opened.report};
+  return {detail::in_order(Targets(detail::numbers_in<double>(opened)), opened.order),
+          opened.report};
 }
 
 MENSURA_FUNC FromFile<Tags> read_tags(const InputFile& file, const DataFile& data,
@@ -151,7 +152,7 @@ MENSURA_FUNC FromFile<Tags> read_tags(const InputFile& file, const DataFile& dat
     }
   }
   const detail::JoinedFile opened = detail::open_joined(file, data, layout, {}, "tags");
-  return {detail::tags_in(opened).select(opened.order), opened.report};
+  return {detail::in_order(detail::tags_in(opened), opened.order), opened.report};
 }
 
 MENSURA_FUNC FromFile<Pairs> read_pairs(const InputFile& file, const DataFile& data,
