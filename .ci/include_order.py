@@ -25,6 +25,7 @@ ORDER = [
     "learn",
     "refine",
     "table",
+    "match",
     "read",
     "store",
     "io",

@@ -45,7 +45,7 @@ endfunction()
 # Nothing is built unless it is linked.
 function(mensura_add_compiled)
   add_library(mensura-compiled STATIC EXCLUDE_FROM_ALL)
-  foreach(source model_fit model linear auto cdml adapter kernel files metrics search simd) # The slowest first.
+  foreach(source model_fit model linear auto cdml adapter kernel tables files links metrics search simd) # The slowest first.
     target_sources(mensura-compiled PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/compiled/${source}.cpp)
   endforeach()
   target_link_libraries(mensura-compiled PUBLIC mensura::mensura)

@@ -17,7 +17,7 @@ target_compile_definitions(mensura-test-main INTERFACE MENSURA_FIXTURES="${CMAKE
 target_compile_options(mensura-test-main PRIVATE -O0 INTERFACE $<$<CONFIG:Release>:-O1>)
 
 add_executable(mensura-tests)
-mensura_test_group(models core system text data simd numeric split metric search table read store io)
+mensura_test_group(models core system text data simd numeric split metric search table match read store io)
 mensura_test_group(learners evaluate prepare train learn refine model)
 set_target_properties(mensura-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_link_libraries(mensura-tests PRIVATE mensura-test-main mensura::compiled)

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 VERSION = "14.0.0"
 HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)  # They decompose by a formula.
 RARE_IDEOGRAPHS = range(0x2F800, 0x2FA20)  # Compatibility forms that no keyboard gives.
+FIRST_PICTURE = 0x2600
+REPLACEMENT = 0xFFFD
 APOSTROPHES = "\u2018\u2019\u02bc"
 
 
@@ -42,6 +44,13 @@ def currency_sign(code: int) -> list[int] | None:
     return [] if unicodedata.category(chr(code)) == "Sc" else None
 
 
+def separator(code: int) -> list[int] | None:
+    """What ends a word. Pictures, such as emoji, are words themselves."""
+    category = unicodedata.category(chr(code))
+    is_picture = category == "So" and code >= FIRST_PICTURE and code != REPLACEMENT
+    return [] if (category[0] in "PSZ" or category == "Cc") and not is_picture else None
+
+
 def entries(values_of: Callable[[int], list[int] | None]) -> Iterator[str]:
     """FIRST=VALUES. With FIRST-LAST all have those; with FIRST+LAST the last value counts up."""
     code = 0
@@ -63,7 +72,7 @@ def main() -> None:
     print("#pragma once\n\n#include <array>\n")
     print(f"// From Unicode {VERSION}, by tools/unicode_data.py. `CodeTable` reads them.\n")
     print("namespace mensura::detail::unicode_data {\n\n// clang-format off")
-    for table in folding, combining_class, currency_sign:
+    for table in folding, combining_class, currency_sign, separator:
         lines = textwrap.wrap(" ".join(entries(table)), 97, break_on_hyphens=False)
         print(f"inline constexpr std::array<const char*, {len(lines)}> {table.__name__}{{")
         print(",\n".join(f'"{line}"' for line in lines) + "};")

@@ -4,7 +4,6 @@
 #include <mensura/store/file-inl.hpp>
 #include <mensura/system/limits-inl.hpp>
 #include <mensura/system/parallel-inl.hpp>
-#include <mensura/table/encoder-inl.hpp>
 #include <mensura/table/value-inl.hpp>
 
 namespace mensura {
@@ -15,13 +14,5 @@ template FileRows<float> DataFile::rows(std::optional<Index>) const;
 template FileRows<double> DataFile::rows(std::optional<Index>) const;
 template Matrix<float> DataFile::numbers(std::span<const std::string>) const;
 template Matrix<double> DataFile::numbers(std::span<const std::string>) const;
-template Matrix<float> TableEncoder::encode(const DataFrame&, const Control&) const;
-template Matrix<double> TableEncoder::encode(const DataFrame&, const Control&) const;
-template Matrix<float> TableEncoder::encode(const Record&) const;
-template Matrix<double> TableEncoder::encode(const Record&) const;
-template void TableEncoder::hold_out_means(const DataFrame&, const detail::MeanFolds&,
-                                           Matrix<float>&) const;
-template void TableEncoder::hold_out_means(const DataFrame&, const detail::MeanFolds&,
-                                           Matrix<double>&) const;
 
 }  // namespace mensura

@@ -45,7 +45,7 @@ Outcome explain(const Arguments& args, Inputs& inputs) {
   std::vector<mensura::DataFrame> ends;
   for (const std::string& name : args.rows) {
     const std::array row{row_called(name, file)};
-    ends.push_back(metadata.encoder
+    ends.push_back(metadata.encoder || metadata.matcher
                        ? file.frame().select(row)
                        : mensura::DataFrame(select_rows(file.rows<double>(), row),
                                             metadata.columns.empty() ? file.metadata().columns
@@ -53,7 +53,9 @@ Outcome explain(const Arguments& args, Inputs& inputs) {
   }
   const mensura::Explanation found = ends.empty() ? model.explain(file, args.control)
                                                   : model.explain(ends[0], ends[1], args.control);
-  const Result summary{{ends.empty() ? "typical_distance" : "distance", found.distance}};
+  Result summary{{ends.empty() ? "typical_distance" : "distance", found.distance}};
+  for (const auto& [column, word, share] : found.words)
+    summary["words"].push_back({{"word", word}, {"column", column}, {"share", share}});
   if (output_extension(args) == ".svg") {
     write_bar_chart(
         output_path(args), found,
@@ -115,33 +117,6 @@ Outcome cluster(const Arguments& args, Inputs& inputs) {
   });
 }
 
-Outcome duplicates(const Arguments& args, Inputs& inputs) {
-  const DataFile& file = inputs.data_for(inputs.model(), args.data);
-  return with_metric(inputs.model(), [&]<Real S>(const AnyMetric<S>& metric) -> Outcome {
-    auto pairs = pairs_within(metric, file.rows<S>(), args.distance, args.control);
-    const std::vector<std::vector<Index>> groups = connected_groups(pairs);
-    std::vector<Index> group_of(file.size(), -1);
-    for (Index group = 0; group < std::ssize(groups); ++group) {
-      for (const Index row : groups[group]) group_of[row] = group;
-    }
-    const Result result{{"rows", file.size()},
-                        {"groups", groups.size()},
-                        {"rows_in_groups", file.size() - std::ranges::count(group_of, -1)}};
-    const auto list = [pairs = std::move(pairs), group_of, ids = file.ids()](const Write& write) {
-      for (const auto& [first, second, distance] : pairs) {
-        Line line{{"first", first},
-                  {"second", second},
-                  {"distance", distance},
-                  {"group", group_of[first]}};
-        if (ids.size() > 0)
-          line.insert(line.end(), {{"first_id", ids[first]}, {"second_id", ids[second]}});
-        write(line);
-      }
-    };
-    return {result, "pairs", list, {"first", "second", "distance", "group"}};
-  });
-}
-
 }  // namespace
 
 void add_row_commands(CLI::App& app, Arguments& args) {
@@ -172,13 +147,6 @@ void add_row_commands(CLI::App& app, Arguments& args) {
   cluster.value("-k,--clusters", args.clusters, "How many; by default one for each class");
   cluster.value("--restarts", args.restarts, "Runs to take the best of; by default 10");
   cluster.output("each row's cluster");
-
-  CommandOptions duplicates(app, args, "duplicates", cli::duplicates,
-                            "Find all pairs of rows within a distance, and their groups");
-  duplicates.model();
-  duplicates.data("The rows");
-  duplicates.value("--distance", args.distance, "The greatest distance of a pair")->required();
-  duplicates.output("the pairs");
 }
 
 }  // namespace cli

@@ -69,7 +69,9 @@ struct Arguments {
   bool baseline = false;
   Count clusters;
   mensura::Index restarts = 10;
-  double distance = 0;
+  Number distance;
+  mensura::LinkOptions link;
+  Count ask;
   mensura::RefineOptions refine;
 
   mensura::Control control;

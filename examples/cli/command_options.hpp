@@ -148,8 +148,8 @@ class CommandOptions {
 
   void matches(Option queries) {
     Option matches = file("--matches", args_->matches,
-                          "A file of query, document and perhaps grade, or TREC qrels; by "
-                          "default query i matches document i");
+                          "A file of query, document and perhaps grade, or TREC qrels; without it, "
+                          "query i matches document i, unless they are records of text");
     for (Option option : {matches->excludes("--labels"), query_ids()}) option->needs(queries);
   }
 
@@ -261,9 +261,14 @@ class CommandOptions {
   Arguments* args_;
 };
 
+/// The measures of the links, or of the groups of duplicates, under a model of records.
+Result judge_links(DataFile& documents, DataFile& queries, const Arguments& args, Inputs& inputs);
+Result judge_groups(const std::vector<mensura::Membership>& found, const Labels& entities);
+
 void add_learning_commands(CLI::App& app, Arguments& args);
 void add_answering_commands(CLI::App& app, Arguments& args);
 void add_row_commands(CLI::App& app, Arguments& args);
+void add_matching_commands(CLI::App& app, Arguments& args);
 void add_evaluate_command(CLI::App& app, Arguments& args);
 void add_refine_command(CLI::App& app, Arguments& args);
 

@@ -70,11 +70,9 @@ mensura::RetrievalOptions retrieval_options(const DataFile& gallery, const DataF
 }
 
 template <Real S>
-Result evaluate_rankings(AnyMetric<S> metric, DataFile& gallery, const Arguments& args,
-                         Inputs& inputs) {
+Result evaluate_rankings(AnyMetric<S> metric, DataFile& gallery, DataFile* asking,
+                         const Arguments& args, Inputs& inputs) {
   const mensura::Control& control = args.control;
-  DataFile* const asking =
-      args.queries.empty() ? nullptr : &inputs.data_for(inputs.model(), args.queries);
   const mensura::FileRows<S> rows = gallery.rows<S>();
   const mensura::FileRows<S> queries = asking != nullptr ? asking->rows<S>() : rows;
   // A table may have its labels in any column that the model does not take.
@@ -119,8 +117,24 @@ Result evaluate_rankings(AnyMetric<S> metric, DataFile& gallery, const Arguments
 
 Outcome evaluate(const Arguments& args, Inputs& inputs) {
   DataFile& gallery = inputs.data_for(inputs.model(), args.data);
+  DataFile* const asking =
+      args.queries.empty() ? nullptr : &inputs.data_for(inputs.model(), args.queries);
+  Result matching = Result::object();
+  if (inputs.model().contents().metadata.matcher && args.pairs.empty()) {
+    constexpr Index most_ranked = 20'000;  // Ranking takes all pairs, which matching avoids.
+    if (asking == nullptr) {
+      const Labels entities = inputs.labels(gallery, args.labels);
+      matching = judge_groups(inputs.model().duplicates(&gallery, {}, args.control), entities);
+    } else if (!args.matches.empty()) {
+      matching = judge_links(gallery, *asking, args, inputs);
+    }
+    if (!matching.empty() && gallery.size() > most_ranked && args.ks.empty()) return {matching};
+  }
   return with_metric(inputs.model(), [&]<Real S>(const AnyMetric<S>& metric) -> Outcome {
-    if (args.pairs.empty()) return {evaluate_rankings(metric, gallery, args, inputs)};
+    if (args.pairs.empty()) {
+      matching.update(evaluate_rankings(metric, gallery, asking, args, inputs));
+      return {matching};
+    }
     const auto verify = [rows = gallery.rows<S>(),
                          pairs = inputs.read(mensura::read_pairs, args.pairs, gallery),
                          &args](const AnyMetric<S>& tried) {
@@ -137,7 +151,7 @@ Outcome evaluate(const Arguments& args, Inputs& inputs) {
 
 void add_evaluate_command(CLI::App& app, Arguments& args) {
   CommandOptions evaluate(app, args, "evaluate", cli::evaluate,
-                          "Retrieval or verification measures, from 0 to 1");
+                          "Retrieval, verification or matching measures, from 0 to 1");
   evaluate.model();
   evaluate.data("The gallery");
   evaluate.labels_with_junk();

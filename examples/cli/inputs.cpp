@@ -87,6 +87,11 @@ DataFile& Inputs::data(const std::string& path) {
 
 DataFile& Inputs::data_for(const Model& model, const std::string& path) {
   DataFile& file = data(path);
+  // Files that name these rows are read before the model takes them.
+  const mensura::Metadata& metadata = model.contents().metadata;
+  if (const Text id = metadata.note(mensura::Metadata::id_note);
+      metadata.matcher && id && !file.has_ids() && std::ranges::count(file.columns(), *id) > 0)
+    file.set_roles({}, id);
   for (const mensura::Warning& warning : model.check(&file, args_.control)) warn(warning.message);
   return file;
 }

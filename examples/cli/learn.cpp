@@ -21,7 +21,7 @@ mensura::FitOptions options_from(const Arguments& args, Inputs& inputs, DataFile
   DataFile& grouped = args.queries.empty() ? file : inputs.data(args.queries);
   if (!args.queries.empty()) {
     options.queries = &grouped;
-    options.supervision = inputs.matches(grouped, file);
+    if (!args.matches.empty()) options.supervision = inputs.matches(grouped, file);
   }
   if (!args.groups.empty()) options.group_of_row = inputs.groups(grouped).as<std::string>();
   if (!args.groups.empty() && options.group_of_row.empty()) options.groups = args.groups;
@@ -41,8 +41,8 @@ Result describe(const mensura::MethodScore& each, const mensura::ModelReport& re
   if (report.measure == "error") {
     line.update(
         {{"error_percent", 100 * each.score}, {"spread_percent", or_null(each.spread, 100)}});
-  } else if (report.measure == "rmse") {
-    line.update({{"rmse", each.score}, {"spread", or_null(each.spread)}});
+  } else if (report.measure == "rmse" || report.measure == "f1") {
+    line.update({{report.measure, each.score}, {"spread", or_null(each.spread)}});
   } else {
     line.update({{report.measure, each.score},
                  {"precision_at_1", or_null(each.precision_at_1)},
@@ -100,8 +100,7 @@ Outcome fit(const Arguments& args, Inputs& inputs) {
                           {"untrained", score->untrained}};
   }
   result["warnings"] = Result::array();
-  if (const auto* const matches = options.supervision.get_if<mensura::Matches>())
-    result.update({{"queries", report.queries}, {"matches", matches->size()}});
+  if (report.queries > 0) result.update({{"queries", report.queries}, {"matches", report.matches}});
   for (const mensura::MethodScore& each : report.methods)
     result["candidates"].emplace_back(describe(each, report))["chosen"] = each.method == method;
   return {result};
@@ -131,8 +130,8 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   fit.data("The rows, or the documents");
   fit.encoder();
   fit.list("--method", args.methods,
-           "auto (the default), column-weights, cdml, adapter, straight, rkml, adaptive-rkml, "
-           "nystrom, nca, lmnn, "
+           "auto (the default), tokens, column-weights, cdml, adapter, straight, rkml, "
+           "adaptive-rkml, nystrom, nca, lmnn, "
            "mlkr, itml, mmc, sdml, lsml, scml, lfda, rca, kissme, whitening, pca or euclidean");
   fit.output("the model", "PATH")->required();
   const auto [targets, target] = fit.targets();

@@ -61,6 +61,7 @@ void add_commands(CLI::App& app, Arguments& args) {
   add_learning_commands(app, args);
   add_answering_commands(app, args);
   add_row_commands(app, args);
+  add_matching_commands(app, args);
   add_evaluate_command(app, args);
   add_refine_command(app, args);
 }

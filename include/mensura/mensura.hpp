@@ -12,6 +12,7 @@
 #include <mensura/core/vote.hpp>
 #include <mensura/data/class_probabilities.hpp>
 #include <mensura/data/comparisons.hpp>
+#include <mensura/data/file_rows.hpp>
 #include <mensura/data/fit_matches.hpp>
 #include <mensura/data/goal.hpp>
 #include <mensura/data/labels.hpp>
@@ -25,6 +26,7 @@
 #include <mensura/evaluate/clustering.hpp>
 #include <mensura/evaluate/cross_validation.hpp>
 #include <mensura/evaluate/learner_choice.hpp>
+#include <mensura/evaluate/matching.hpp>
 #include <mensura/evaluate/regression.hpp>
 #include <mensura/evaluate/relevance.hpp>
 #include <mensura/evaluate/retrieval.hpp>
@@ -57,6 +59,8 @@
 #include <mensura/learn/similarities.hpp>
 #include <mensura/learn/starting_metric.hpp>
 #include <mensura/learn/whitening.hpp>
+#include <mensura/match/matcher.hpp>
+#include <mensura/match/reason.hpp>
 #include <mensura/metric/any_metric.hpp>
 #include <mensura/metric/chain.hpp>
 #include <mensura/metric/curve.hpp>
@@ -85,8 +89,8 @@
 #include <mensura/prepare/shared_unit.hpp>
 #include <mensura/read/csv_options.hpp>
 #include <mensura/read/data_file.hpp>
-#include <mensura/read/file_rows.hpp>
 #include <mensura/read/input_file.hpp>
+#include <mensura/read/metadata.hpp>
 #include <mensura/read/npy.hpp>
 #include <mensura/read/supervision_files.hpp>
 #include <mensura/refine/choice.hpp>
@@ -116,6 +120,5 @@
 #include <mensura/table/encoder.hpp>
 #include <mensura/table/explain.hpp>
 #include <mensura/table/fit_table.hpp>
-#include <mensura/table/metadata.hpp>
 #include <mensura/table/value.hpp>
 #include <mensura/train/hinge.hpp>

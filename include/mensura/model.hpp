@@ -27,7 +27,8 @@ struct Metadata;
 class Model {
  public:
   /// `auto [model, report] = Model::fit("customers.csv", {.label = "churned"})`. If it is stopped,
-  /// it gives the usable model that it has.
+  /// it gives the usable model that it has. Tables with text get a `Matcher` if there are queries
+  /// or pairs, or the goal is new classes.
   static FittedModel fit(const Data& data, const FitOptions& options = {},
                          const Control& control = {});
 
@@ -76,6 +77,27 @@ class Model {
       const std::optional<Data>& queries, const SearchOptions& options,
       const std::function<void(const NearRow& query, std::vector<NearRow> nearest)>& found,
       const Control& control = {}) const;
+
+  // These four need a model of records, which has a `Matcher`. Their candidates come from an
+  // inverted index, and a query has at most 10.
+
+  /// The known rows that are the same things as the queries, by query and then the likeliest first.
+  /// Queries that compete for one row lower each other's probability, so give them all at once.
+  [[nodiscard]] std::vector<RecordLink> link(const Data& queries, const LinkOptions& options = {},
+                                             const Control& control = {}) const;
+
+  /// For each of `records`, its group of duplicates, by average linkage.
+  [[nodiscard]] std::vector<Membership> duplicates(const Data& records,
+                                                   const LinkOptions& options = {},
+                                                   const Control& control = {}) const;
+
+  /// Up to `count` pairs whose labels would teach most, for `link` or for `duplicates`.
+  [[nodiscard]] Sheet ask_about_links(const Data& queries, Index count,
+                                      const LinkOptions& options = {},
+                                      const Control& control = {}) const;
+  [[nodiscard]] Sheet ask_about_duplicates(const Data& records, Index count,
+                                           const LinkOptions& options = {},
+                                           const Control& control = {}) const;
 
   /// Each column's share in the squared distances among `rows`.
   [[nodiscard]] Explanation explain(const Data& rows, const Control& control = {}) const;
@@ -157,4 +179,5 @@ struct FittedModel {
 #include <mensura/model/compare-inl.hpp>
 #include <mensura/model/fit-inl.hpp>
 #include <mensura/model/known_rows-inl.hpp>
+#include <mensura/model/links-inl.hpp>
 #endif

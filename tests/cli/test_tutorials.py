@@ -85,6 +85,13 @@ class Tutorials(ProgramTest):
         self.assertAlmostEqual(ordinary / len(self.rows("answers.csv")), 0.05, delta=0.03)
         self.assertGreater(strange / len(self.rows("rejected.csv")), 0.5)
 
+    def test_matching(self):
+        plain, learned = figures("pairwise f1", self.follow("matching"))
+        self.assertAlmostEqual(plain, 0.97, delta=0.01)
+        self.assertGreater(learned, 0.98)
+        self.assertAlmostEqual(len(self.rows("links.csv")), 300, delta=8)
+        self.assertEqual(self.rows("found.csv")[0]["id"], "m9000")
+
     def test_no_gain(self):
         output = self.follow("no-gain")
         self.assertIn('"verdict" alone gives the answer away', output)

@@ -113,7 +113,7 @@ TEST_CASE("Many categories become their mean targets, which a learner sees out o
   std::vector<std::string> shops;
   Labels y;
   for (Index i = 0; i < 2000; ++i) {
-    shops.push_back(detail::concat("shop ", i % 400));
+    shops.push_back(detail::concat("shop", i % 400));
     y.push_back(detail::mixed_bits(i) % 2);  // Pure noise.
   }
   DataFrame table;
@@ -123,7 +123,7 @@ TEST_CASE("Many categories become their mean targets, which a learner sees out o
   REQUIRE(encoder.output_dimension() == 1);
   CHECK(TableEncoder::from_bundle(encoder.to_bundle()).encode(table) == encoder.encode(table));
 
-  const Matrix<double> first_class = detail::outcomes_of(y).array() - 0.5;
+  const Matrix<double> first_class = detail::outcomes_of(detail::Ballots(y)).array() - 0.5;
   const auto correlation = [&](const Matrix<double>& codes) {
     return codes.col(0).normalized().dot(first_class.col(0).normalized());
   };

@@ -21,6 +21,13 @@ inline std::vector<Index> first_indices(Index count) {
   return indices;
 }
 
+/// SplitMix64's finaliser. Saved encoders rely on it, so it never changes.
+constexpr std::uint64_t mixed_bits(std::uint64_t bits) {
+  bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9U;
+  bits = (bits ^ bits >> 27U) * 0x94D049BB133111EBU;
+  return bits ^ bits >> 31U;
+}
+
 /// Seeded draws. The standard fixes its engines but not its distributions, so those are here.
 class Random {
  public:

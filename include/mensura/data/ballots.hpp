@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <mensura/core/random.hpp>
 #include <mensura/data/tags.hpp>
 #include <mensura/data/targets.hpp>
 
@@ -34,8 +35,24 @@ class Ballots {
     }
   }
 
+  [[nodiscard]] Index size() const { return std::ssize(starts_) - 1; }
   [[nodiscard]] Index columns() const { return columns_; }
   [[nodiscard]] bool are_classes() const { return are_classes_; }
+
+  /// These `rows` with their zeros. Of two classes only the first is given. More columns than
+  /// `most` are mixed into so many with random signs.
+  [[nodiscard]] Matrix<double> dense(std::span<const Index> rows, Index most) const {
+    const Index width = std::min(are_classes_ && columns_ == 2 ? 1 : columns_, most);
+    Matrix<double> values = Matrix<double>::Zero(std::ssize(rows), width);
+    for (Index i = 0; i < values.rows(); ++i) {
+      for (const auto& [column, value] : of(rows[i])) {
+        if (columns_ <= most && column < width) values(i, column) = value;
+        for (Index j = 0; columns_ > most && j < width; ++j)
+          values(i, j) += mixed_bits(mixed_bits(column + 1) + j) % 2 == 0 ? value : -value;
+      }
+    }
+    return values;
+  }
 
   /// |sum_j weights[j] y(voters[j]) - y(row)|^2, which for classes is the Brier score. `sums` has a
   /// 0 for each column, before and after.

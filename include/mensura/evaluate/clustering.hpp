@@ -80,20 +80,38 @@ class Contingency {
 
   /// Hubert and Arabie's, from the pairs of rows that are together in both partitions, and in each.
   [[nodiscard]] double adjusted_rand_index() const {
-    const auto pairs_in = [](Index size) {
-      return static_cast<double>(size) * static_cast<double>(size - 1) / 2;
-    };
-    double in_both = 0;
-    for (const auto& cell : cells_) in_both += pairs_in(cell.second);
-    std::array<double, 2> in_one{};
-    for (std::size_t side = 0; side < 2; ++side) {
-      for (const Index size : sizes_[side]) in_one[side] += pairs_in(size);
-    }
+    const double in_both = pairs_in_both();
+    const std::array in_one{pairs_in_one(0), pairs_in_one(1)};
     const double expected = in_one[0] * in_one[1] / pairs_in(rows_);
     return (in_both - expected) / ((in_one[0] + in_one[1]) / 2 - expected);
   }
 
+  [[nodiscard]] double pairs_in_both() const {
+    double sum = 0;
+    for (const auto& cell : cells_) sum += pairs_in(cell.second);
+    return sum;
+  }
+
+  [[nodiscard]] double pairs_in_one(std::size_t side) const {
+    double sum = 0;
+    for (const Index size : sizes_[side]) sum += pairs_in(size);
+    return sum;
+  }
+
+  /// The mean over the rows of the share of a row's part on this `side` that is in its other part.
+  [[nodiscard]] double mean_overlap(std::size_t side) const {
+    double sum = 0;
+    for (const auto& [parts, shared] : cells_)
+      sum += square(static_cast<double>(shared)) /
+             static_cast<double>(sizes_[side][side == 0 ? parts.first : parts.second]);
+    return sum / static_cast<double>(rows_);
+  }
+
  private:
+  static double pairs_in(Index size) {
+    return static_cast<double>(size) * static_cast<double>(size - 1) / 2;
+  }
+
   /// One cell's term of the mutual information.
   [[nodiscard]] double information(Index shared, Index a, Index b) const {
     const double share = static_cast<double>(shared) / static_cast<double>(rows_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mensura/data/provenance.hpp>
+#include <mensura/match/explain.hpp>
 #include <mensura/model/state.hpp>
 #include <mensura/search/expansion.hpp>
 #include <mensura/search/reranking.hpp>
@@ -225,10 +226,22 @@ MENSURA_FUNC std::vector<std::vector<NearRow>> Model::search(const Data& queries
 
 MENSURA_FUNC Explanation Model::explain(const Data& rows, const Control& control) const {
   const detail::Input input = detail::input_for(*this, rows);
+  if (const std::optional<Matcher>& matcher = contents().metadata.matcher) {
+    if (input.size() < 2) detail::fail<DataError>("rows: there must be at least two");
+    const DataFrame some = input.sample(2000);
+    std::vector<std::vector<std::string>> texts;
+    for (const Index row : detail::Random(control.seed).sample(some.rows(), some.rows() / 2 * 2))
+      texts.push_back(detail::texts_of(some, matcher->parts().columns_of(some), row));
+    return detail::explain_records(matcher->parts(), texts);
+  }
   return std::visit(
       [&]<Real S>(const detail::KnownRows<S>& known) {
-        return mensura::explain(known.index.metric(), input.rows<S>(),
-                                detail::columns_to_explain(known.metadata, input), control);
+        const AnyMetric<S>& metric = known.index.metric();
+        Explanation found = mensura::explain(
+            metric, input.rows<S>(), detail::columns_to_explain(known.metadata, input), control);
+        if (const auto& encoder = known.metadata.encoder; encoder && detail::reads_text(*encoder))
+          detail::explain_words(found, metric, *encoder, input.frame(), control);
+        return found;
       },
       state_->known);
 }
@@ -236,11 +249,28 @@ MENSURA_FUNC Explanation Model::explain(const Data& rows, const Control& control
 MENSURA_FUNC Explanation Model::explain(const Data& a, const Data& b,
                                         const Control& control) const {
   const std::array ends{detail::input_for(*this, a), detail::input_for(*this, b)};
+  if (const std::optional<Matcher>& matcher = contents().metadata.matcher) {
+    std::vector<std::vector<std::string>> texts;
+    for (const detail::Input& end : ends) {
+      if (end.size() != 1)
+        detail::fail<DataError>(end.name(), ": must be one row, and has ", end.size());
+      const DataFrame cells = end.frame();
+      texts.push_back(detail::texts_of(cells, matcher->parts().columns_of(cells), 0));
+    }
+    return detail::explain_records(matcher->parts(), texts);
+  }
   return std::visit(
       [&]<Real S>(const detail::KnownRows<S>& known) {
-        return mensura::explain(known.index.metric(), ends[0].rows<S>().read_all(),
-                                ends[1].rows<S>().read_all(),
-                                detail::columns_to_explain(known.metadata, ends[0]), control);
+        const AnyMetric<S>& metric = known.index.metric();
+        Explanation found =
+            mensura::explain(metric, ends[0].rows<S>().read_all(), ends[1].rows<S>().read_all(),
+                             detail::columns_to_explain(known.metadata, ends[0]), control);
+        if (const auto& encoder = known.metadata.encoder; encoder && detail::reads_text(*encoder)) {
+          DataFrame both = ends[0].frame();
+          both.append(ends[1].frame());
+          detail::explain_words(found, metric, *encoder, both, control);
+        }
+        return found;
       },
       state_->known);
 }
@@ -257,6 +287,7 @@ MENSURA_FUNC std::vector<Warning> Model::check(const Data& rows, const Control& 
   detail::Input input(rows);
   input.match(contents().metadata, input_dimension());
   std::vector<Warning> warnings = input.warnings();
+  if (contents().metadata.matcher) return warnings;  // An empty record matches nothing.
   std::visit(
       [&]<Real S>(const detail::KnownRows<S>& known) {
         const AnyMetric<S>& metric = known.index.metric();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mensura/model/problem.hpp>
+#include <mensura/model/record_problem.hpp>
 
 namespace mensura {
 namespace detail {
@@ -187,7 +188,11 @@ struct Comparer {
 MENSURA_FUNC ModelReport Model::compare(const Data& data, const FitOptions& options,
                                         const CompareOptions& how, const Control& control) {
   detail::Learners learners(options.method);
-  detail::Problem problem(data, options, learners, true);
+  detail::Sources sources(data, options);
+  if (detail::RecordProblem::suits(sources, options, learners))
+    return detail::RecordProblem(sources, options, learners, control)
+        .compare(how.folds.value_or(detail::RecordProblem::all_folds));
+  detail::Problem problem(std::move(sources), options, learners, true);
   const bool is_raw = !problem.input.is_array() && problem.input.has_text_or_gaps();
   return problem.is_in_double(is_raw)
              ? detail::Comparer<double>{problem, learners, how, control}.run()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mensura/model/problem.hpp>
+#include <mensura/model/record_problem.hpp>
 
 namespace mensura {
 namespace detail {
@@ -88,32 +89,40 @@ FittedModel fit_problem(Problem& problem, const std::vector<Learner>& candidates
   return {Model(metric, metadata), std::move(report)};
 }
 
+/// The model of a table or an array, without its known rows.
+inline FittedModel fit_rows(const Sources& sources, const FitOptions& options, Learners& learners,
+                            const Control& control) {
+  std::vector<Learner> candidates = learners_to_fit(learners, options.tune);
+  Problem problem(sources, options, learners, options.tune || !candidates[0].is_unsupervised());
+  bool is_encoded = std::ranges::any_of(
+      candidates, [&](const auto& each) { return problem.is_encoded_for(each); });
+  const std::optional<TableEncoder> encoder =
+      inherited_encoder(learners, problem, options, is_encoded);
+  is_encoded = is_encoded || encoder;
+  for (Learner& each : candidates) each = each.suited(is_encoded);
+
+  const auto fit = problem.is_in_double(is_encoded) ? fit_problem<double> : fit_problem<float>;
+  FittedModel fitted = fit(problem, candidates, encoder, is_encoded, options, control);
+  problem.describe(fitted.report);
+  return fitted;
+}
+
 }  // namespace detail
 
 MENSURA_FUNC FittedModel Model::fit(const Data& data, const FitOptions& options,
                                     const Control& control) {
   detail::Learners learners(options.method);
-  std::vector<detail::Learner> candidates = detail::learners_to_fit(learners, options.tune);
-  detail::Problem problem(data, options, learners,
-                          options.tune || !candidates[0].is_unsupervised());
-  bool is_encoded = std::ranges::any_of(
-      candidates, [&](const auto& each) { return problem.is_encoded_for(each); });
-  const std::optional<TableEncoder> encoder =
-      detail::inherited_encoder(learners, problem, options, is_encoded);
-  is_encoded = is_encoded || encoder;
-  for (detail::Learner& each : candidates) each = each.suited(is_encoded);
-
-  const auto fit =
-      problem.is_in_double(is_encoded) ? detail::fit_problem<double> : detail::fit_problem<float>;
-  FittedModel fitted = fit(problem, candidates, encoder, is_encoded, options, control);
-  problem.describe(fitted.report);
+  detail::Sources sources(data, options);
+  FittedModel fitted = detail::RecordProblem::suits(sources, options, learners)
+                           ? detail::RecordProblem(sources, options, learners, control).fit()
+                           : detail::fit_rows(sources, options, learners, control);
   if (!options.keep_rows) return fitted;
 
   AddOptions known{.target = options.target};
   const Supervision& given = options.supervision;
-  if (given.has_value() && (problem.has<Tags>() || problem.has<Labels>() || problem.has<Targets>()))
+  if (given.has_value() && (sources.has<Tags>() || sources.has<Labels>() || sources.has<Targets>()))
     known.supervision = given;
-  fitted.model.add(problem.input.data(), known, {.seed = control.seed, .threads = control.threads});
+  fitted.model.add(sources.input.data(), known, {.seed = control.seed, .threads = control.threads});
   return fitted;
 }
 

@@ -114,6 +114,13 @@ class Input {
     }
   }
 
+  void expect_no_labels() {
+    if (file_) file_->expect_no_labels();
+  }
+
+  /// Null for a frame or a matrix.
+  [[nodiscard]] const DataFile* file() const { return file_.get(); }
+
   /// The columns of the labels and the ids, and those that are left out.
   [[nodiscard]] const CsvOptions& roles() const { return file_ ? file_->report().layout : roles_; }
 
@@ -160,6 +167,13 @@ class Input {
   /// Whether later rows can be matched to these by the names of their columns.
   [[nodiscard]] bool has_header() const {
     return has_names() || (is_raw_table() && roles().header == true);
+  }
+
+  /// The inputs' cells in some rows, spread evenly.
+  [[nodiscard]] DataFrame sample(Index most) const {
+    std::vector<Index> rows;
+    for (Index row = 0; row < size(); row += ceil_divide(size(), most)) rows.push_back(row);
+    return cells(inputs(), rows);
   }
 
   /// Those that have no other role. An array has none.
@@ -248,8 +262,12 @@ class Input {
       return;
     }
     encoder_ = metadata.encoder;
+    matcher_ = metadata.matcher;
+    if (matcher_ && !has_names())
+      fail<DataError>(name(), ": the model takes records, whose columns have names");
     if (!has_names()) return;
-    std::vector<std::string> needed = metadata.columns;
+    std::vector<std::string> needed =
+        matcher_ ? matcher_->columns_among(data_.frame_->names()) : metadata.columns;
     std::string others = '\n' + metadata.note(Metadata::ignored_note).value_or("");
     for (const EncodedColumn& column :
          encoder_ ? encoder_->columns() : std::vector<EncodedColumn>()) {
@@ -287,6 +305,7 @@ class Input {
   template <Real S>
   [[nodiscard]] Rows<S> rows() const {
     if (file_) return file_->rows<S>().held();
+    if (matcher_) return matcher_->encode<S>(frame(), {.threads = 1}).held();
     if (encoder_) return Rows<S>::owning(encoder_->encode<S>(frame(), {.threads = 1}));
     if (!data_.frame_) return matrix<S>();
     const std::vector<std::string> columns = inputs();
@@ -331,6 +350,7 @@ class Input {
   bool is_label_named_ = false;
   std::vector<std::string> matched_;
   std::optional<TableEncoder> encoder_;
+  std::optional<Matcher> matcher_;
 };
 
 }  // namespace mensura::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mensura/model/state.hpp>
+#include <mensura/model/known_records.hpp>
 #include <mensura/table/column_roles.hpp>
 
 // The members of `Model` that make, change, describe and store it.
@@ -130,9 +130,11 @@ ModelState state_of_index(const InputFile& file, IndexInfo info, const Control& 
   info.saved_in_double = std::same_as<S, double>;
   return naming_file(file, [&]() -> ModelState {
     known.rebuild(control);
-    if (info.id_type == IdType::numbers) return {std::move(known), info, true};
-    return {std::move(known), info, true,
-            restored_ids<std::string>(loaded.index.numbers, loaded.index.ids)};
+    ModelState state{std::move(known), info, true};
+    if (info.id_type != IdType::numbers)
+      state.ids = restored_ids<std::string>(loaded.index.numbers, loaded.index.ids);
+    index_records(state.contents(), state, control);
+    return state;
   });
 }
 
@@ -205,9 +207,7 @@ MENSURA_FUNC Index Model::add(const Data& rows, const AddOptions& options, const
     detail::fail<OptionError>("the label option and the target option exclude each other");
   detail::Input input(rows, options.target ? options.target : options.label, options.id, {},
                       metadata.lines_of(Metadata::unlabelled_note));
-  if (const auto id = metadata.note(Metadata::id_note);
-      id && !options.ids && !input.roles().id && input.has(*id))
-    input.set_roles({}, id);
+  if (!options.ids) detail::take_ids_as_in_training(input, metadata);
   input.match(metadata, input_dimension());
   const auto added = detail::rows_to_add(input, options, contents());
   const std::vector<Index>& kept = added.first;
@@ -238,6 +238,9 @@ MENSURA_FUNC Index Model::add(const Data& rows, const AddOptions& options, const
         for (Index& row : left_out) row += first;
         known.index.remove(left_out);
         state.has_index = true;
+        if (metadata.matcher)
+          detail::add_records(metadata.matcher->parts(), input.frame().select(kept), known, state,
+                              control);
         if (ids.size() == 0) return;
         const auto more = ids.select(kept).as<std::string>();
         state.ids.check_new(more);
@@ -262,6 +265,9 @@ MENSURA_FUNC void Model::remove(const std::vector<std::string>& ids) {
     if (known.labels) known.labels = known.labels->select(kept);
     if (known.targets) known.targets = known.targets->select(kept);
     if (known.tags) known.tags = known.tags->select(kept);
+    if (known.records)
+      known.records = std::make_shared<const DataFrame>(known.records->select(kept));
+    detail::index_records(known, state, {});
     if (has_ids) state.ids.remove(positions);
   }));
 }

@@ -70,9 +70,9 @@ class Method {
   Method() = default;
 
   /// `names` are those of learners in lower case, such as "cdml" and "adaptive-rkml", or
-  /// "straight", "pca" or "euclidean". For `tune` and `compare` there may be several, between
-  /// commas, or none for the usual ones. `settings` are the learners' options, by name. The
-  /// precision is float, unless that would blur a column.
+  /// "straight", "pca", "euclidean", or "tokens" for a `Matcher`. For `tune` and `compare` there
+  /// may be several, between commas, or none for the usual ones. `settings` are the learners'
+  /// options, by name. The precision is float, unless that would blur a column.
   template <std::convertible_to<std::string_view> Names>
   Method(const Names& names, Record settings = {},
          std::optional<Precision> precision = {})  // NOLINT(*-explicit-*)
@@ -115,8 +115,11 @@ struct FitOptions {
   std::vector<std::string> unlabelled{};
   /// In place of a column. A row with an empty label is not learned from.
   Supervision supervision{};
-  /// The rows that `Matches` call queries. Without matches, query i matches document i.
+  /// The rows that `Matches` call queries. Without matches, query i matches document i; but records
+  /// of text then have no labels.
   std::optional<Data> queries{};
+  /// A file of those matches, or without queries, of pairs. A filled `Sheet` is one.
+  std::optional<std::filesystem::path> matches{};
   Method method{};
   /// Chooses among the methods, the settings of "cdml", and no learning, by cross-validation.
   bool tune = false;
@@ -154,6 +157,20 @@ struct PredictOptions {
   bool probabilities = false;
   /// The most tags that a row gets.
   Index tags = 5;
+};
+
+struct LinkOptions {
+  /// The least probability of a link. For duplicates, the least mean one between two groups that
+  /// merge.
+  double threshold = 0.5;
+  bool reasons = false;
+  /// For links: in place of the known rows.
+  std::optional<Data> documents{};
+  /// The column that names the rows. Automatic: the one that did in training.
+  std::optional<std::string> id{};
+  /// For a sheet: the `Matches` or `Pairs` that have their answers. It does not ask about those,
+  /// and lists them after its questions, so that one file has all.
+  Supervision answered{};
 };
 
 struct SearchOptions {

@@ -3,33 +3,21 @@
 #include <mensura/model.hpp>
 #include <mensura/model/roles.hpp>
 #include <mensura/model/settings.hpp>
+#include <mensura/model/sources.hpp>
 
 namespace mensura::detail {
 
 /// What `fit` and `compare` learn from, and the choices that they share: where the supervision
 /// comes from, which rows are related, whether they are encoded, and in which precision. It borrows
 /// its arguments.
-class Problem {
+class Problem : public Sources {
  public:
-  Input input;
-  std::optional<Input> queries;
-  Supervision supervision;
-
   /// Unless it `needs_labels`, all rows are taken, and no column is guessed to hold labels.
-  Problem(const Data& data, const FitOptions& options, const Learners& learners, bool needs_labels)
-      : input(data, options.target ? options.target : options.label, options.id, options.ignore,
-              options.unlabelled),
-        supervision(options.supervision),
-        options_(options),
-        learners_(learners) {
+  Problem(Sources sources, const FitOptions& options, const Learners& learners, bool needs_labels)
+      : Sources(std::move(sources)), options_(options), learners_(learners) {
     const bool is_given = supervision.has_value();
-    if (options.target && (options.label || is_given || options.queries))
-      fail<OptionError>("the target option excludes labels, queries and other supervision");
-    if (options.queries ? is_given && !has<Matches>() : has<Matches>())
-      fail<OptionError>("the queries option goes with Matches, and with no other supervision");
-    if (options.queries) {
-      queries.emplace(*options.queries);
-      if (options.id && queries->has(*options.id)) queries->set_roles({}, options.id);
+    if (is_given || queries || !needs_labels) keep_last_text();
+    if (queries) {
       if (!is_given)
         supervision =
             Matches::one_to_one(queries->size(), input.size(), queries->ids(), input.ids());
@@ -59,11 +47,6 @@ class Problem {
 
   /// The count of the rows that are learned from.
   [[nodiscard]] Index size() const { return some_rows_ ? std::ssize(*some_rows_) : input.size(); }
-
-  template <class T>
-  [[nodiscard]] bool has() const {
-    return supervision.get_if<T>() != nullptr;
-  }
 
   /// Whether the rows are of no use without an encoder, or the caller asked for one.
   [[nodiscard]] bool needs_encoder() const {
@@ -176,19 +159,27 @@ class Problem {
     return metadata;
   }
 
-  /// Puts what reading found before the report's other warnings.
   void describe(ModelReport& report) const {
     report.rows = size();
-    report.queries = queries ? queries->size() : 0;
-    std::vector<Warning> found = input.warnings();
-    if (queries) std::ranges::copy(queries->warnings(), std::back_inserter(found));
-    std::ranges::copy(found_.report.warnings, std::back_inserter(found));
-    report.warnings.insert(report.warnings.begin(), found.begin(), found.end());
+    report.warnings.insert(report.warnings.begin(), found_.report.warnings.begin(),
+                           found_.report.warnings.end());
+    Sources::describe(report);
     report.notes.insert(report.notes.begin(), found_.report.notes.begin(),
                         found_.report.notes.end());
   }
 
  private:
+  /// A last column of words was taken for labels, but prose is an input.
+  void keep_last_text() {
+    const std::optional<std::string> column = input.roles().label;
+    if (!column || !input.is_raw_table() || !input.has(*column)) return;
+    const DataFrame some =
+        input.cells({*column}, first_indices(std::min<Index>(input.size(), 2000)));
+    if (type_of(some, *column, cells_of(some, *column, {}),
+                options_.encoder.value_or(EncoderOptions{})) == ColumnType::text)
+      input.expect_no_labels();
+  }
+
   /// The groups and the times are theirs, and their inputs are those of the documents.
   void take_queries(Input& asking) {
     found_.relations = RoleFinder(asking, {}, supervision, options_).named().relations;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <filesystem>
+
 #include <mensura/core/report.hpp>
+#include <mensura/match/reason.hpp>
 #include <mensura/table/column_type.hpp>
 
 // What the members of `Model` give.
@@ -31,6 +34,36 @@ struct Prediction {
   std::vector<NearRow> neighbours{};
 };
 
+/// A query and a document that are likely the same thing.
+struct RecordLink {
+  Index query = 0;  ///< Each by its number, and by its id, or if it has none, that number.
+  Index row = 0;
+  std::string query_id{};
+  std::string id{};
+  double probability = 0;
+  std::vector<Reason> reasons{};  ///< On request. They sum to the log odds.
+};
+
+/// The group of duplicates that a row is in, perhaps alone.
+struct Membership {
+  Index group = 0;  ///< From 0, in the order of the groups' first rows.
+  /// That the row matches the others of its group. For a row alone, that its likeliest match is
+  /// none.
+  double probability = 1;
+  std::optional<Index> likeliest{};  ///< Among those others; for a row alone, among all.
+  std::vector<Reason> reasons{};     ///< On request: why it matches that row.
+};
+
+/// Pairs of records, side by side, for someone to judge. The third column takes the answers: 1 or
+/// yes, 0 or no. `FitOptions::matches` takes the file back.
+struct Sheet {
+  std::vector<std::string> columns{};
+  std::vector<std::vector<std::string>> lines{};
+
+  /// As CSV, in which no text is a formula. Throws FileError.
+  void save(const std::filesystem::path& path) const;
+};
+
 /// How one method did on held-out rows.
 struct MethodScore {
   std::string method{};
@@ -48,11 +81,12 @@ struct MethodScore {
 /// What `Model::fit` or `Model::compare` did.
 struct ModelReport : Report {
   Index rows = 0;                        ///< Those that were learned from.
-  Index queries = 0;                     ///< If those were documents.
+  Index queries = 0;                     ///< If those were documents,
+  Index matches = 0;                     ///< and the pairs of the two that were judged.
   std::vector<EncodedColumn> columns{};  ///< As an encoder took them, if there was one.
 
   // Of `compare` and of `tune`.
-  std::string measure{};  ///< "error", "rmse", "map_at_r" or "mean_reciprocal_rank".
+  std::string measure{};  ///< "error", "rmse", "f1", "map_at_r" or "mean_reciprocal_rank".
   std::vector<MethodScore> methods{};
   Index features = 0;  ///< The rows' columns, before any encoding.
   Index classes = 0;

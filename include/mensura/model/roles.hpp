@@ -161,7 +161,7 @@ class RoleFinder {
   }
 
   [[nodiscard]] bool is_supervised_elsewhere() const {
-    return options_.supervision.has_value() || options_.queries;
+    return options_.supervision.has_value() || options_.queries || options_.matches;
   }
 
   /// Where labels usually stand, or under the name of an id, the classes may have other names.
@@ -261,7 +261,7 @@ class RoleFinder {
   /// Where there is an encoder anyway, it lists the column.
   void leave_out_id(const std::string& column) {
     if (leave_out(column, !input_.is_array() && input_.has_text_or_gaps()))
-      found_.report.warnings.push_back(unused_column(column, ColumnType::id));
+      found_.report.warnings.push_back(unused_id(column));
   }
 
   [[nodiscard]] bool is_input(const std::string& column) const {

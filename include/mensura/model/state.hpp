@@ -3,6 +3,7 @@
 #include <variant>
 
 #include <mensura/io/index_file.hpp>
+#include <mensura/match/matcher_parts.hpp>
 #include <mensura/model.hpp>
 #include <mensura/model/input.hpp>
 
@@ -45,7 +46,8 @@ struct ModelState {
   std::variant<KnownRows<float>, KnownRows<double>> known;
   IndexInfo info{};
   bool has_index = false;
-  RowIds<std::string> ids{};  ///< Unless the rows go by their numbers.
+  RowIds<std::string> ids{};                    ///< Unless the rows go by their numbers.
+  std::shared_ptr<const RecordIndex> tokens{};  ///< Of `IndexContents::records`.
 
   [[nodiscard]] const IndexContents& contents() const {
     return std::visit([](const IndexContents& each) -> const IndexContents& { return each; },
@@ -65,6 +67,11 @@ struct ModelState {
             labels ? (*labels)[position] : "", distance};
   }
 };
+
+inline void take_ids_as_in_training(Input& input, const Metadata& metadata) {
+  const std::optional<std::string> id = metadata.note(Metadata::id_note);
+  if (id && !input.roles().id && input.has(*id)) input.set_roles({}, id);
+}
 
 /// `data` as the inputs of `model`.
 inline Input input_for(const Model& model, const Data& data) {

@@ -6,16 +6,10 @@
 #include <span>
 #include <vector>
 
+#include <mensura/core/random.hpp>
 #include <mensura/data/points.hpp>
 
 namespace mensura::detail {
-
-/// SplitMix64's finaliser. Saved encoders rely on it, so it never changes.
-constexpr std::uint64_t mixed_bits(std::uint64_t bits) {
-  bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9U;
-  bits = (bits ^ bits >> 27U) * 0x94D049BB133111EBU;
-  return bits ^ bits >> 31U;
-}
 
 /// Appleby's MurmurHash64A. Saved accumulators rely on it, so it cannot be `std::hash`, which
 /// differs between standard libraries.

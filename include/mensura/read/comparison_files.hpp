@@ -23,7 +23,9 @@ inline std::vector<Index> comparison_columns(RowList& list, const std::vector<st
   std::vector<Index> columns(required + 1, -1);
   for (Index role = 0; role <= required; ++role) {
     const auto named = std::ranges::find_if(others, [&](Index place) {
-      return is_word(list.table->name_at(place), role < required ? roles[role] : "weight");
+      const std::string name = role < required ? roles[role] : "weight";
+      return is_word(list.table->name_at(place), name) ||
+             is_word(list.table->name_at(place), name + "_row");
     });
     if (named == others.end()) continue;
     columns[role] = *named;
@@ -84,7 +86,11 @@ FromFile<Comparisons<Item>> read_comparisons(const InputFile& file, const DataFi
   std::vector<std::vector<Index>> cells;
   for (const Index place : of_rows)
     cells.push_back(list.rows_at(place, roles[cells.size()], data, finder));
-  if (are_pairs) cells.push_back(list.whole_numbers(columns[2], roles[2], -1, 1));
+  const auto answers =
+      are_pairs ? list.answers_at(columns[2]) : std::vector<std::optional<double>>();
+  std::vector<double> similar;
+  for (const std::optional<double> answer : answers) similar.push_back(answer.value_or(0));
+  cells.push_back(list.whole_numbers(similar, "similar", -1, 1));
   const std::vector<double> weights = columns.size() > roles.size()
                                           ? list.numbers_at(columns.back())
                                           : std::vector<double>(list.rows(), 1);
@@ -92,7 +98,7 @@ FromFile<Comparisons<Item>> read_comparisons(const InputFile& file, const DataFi
   Comparisons<Item> items;
   for (Index i = 0; i < list.rows(); ++i) {
     if constexpr (are_pairs) {
-      items.push_back({cells[0][i], cells[1][i], cells[2][i] == 1, weights[i]});
+      if (answers[i]) items.push_back({cells[0][i], cells[1][i], cells[2][i] == 1, weights[i]});
     } else if constexpr (std::same_as<Item, Triplet>) {
       items.push_back({cells[0][i], cells[1][i], cells[2][i], weights[i]});
     } else {

@@ -125,7 +125,11 @@ class HeaderJudge {
     }
     ++lone_texts_;
     const bool has_digit = std::ranges::any_of(text, is_digit);  // As in user17.
-    usual_names_ += !has_digit && ColumnName(text).is_usual() ? 1 : 0;
+    const bool is_above_prose =
+        below_.size() >= 8 && std::ranges::all_of(below_, [&](const SampledRecord& record) {
+          return record[j].size() > 2 * text.size();
+        });
+    usual_names_ += !has_digit && (ColumnName(text).is_usual() || is_above_prose) ? 1 : 0;
     if (2 * classes.class_count() <= classes.size() && above_classes_.size() < 8)
       above_classes_.push_back(j);
   }
@@ -178,7 +182,7 @@ class HeaderJudge {
   bool has_label_name_ = false;
   Index names_ = 0;                   // Text above a column of numbers.
   Index lone_texts_ = 0;              // Text above other text, which the sample does not repeat.
-  Index usual_names_ = 0;             // Such text that headers often have.
+  Index usual_names_ = 0;             // Such text that headers often have, or that is far shorter.
   std::vector<Index> above_classes_;  // The columns where it stands above texts that repeat.
   Index repeated_ = 0;                // Text that comes again below.
   std::vector<double> numbers_;

@@ -14,6 +14,8 @@ struct DataFile::State : detail::FileColumns {
   // After `match` with an encoder.
   std::optional<TableEncoder> encoder{};
   std::shared_ptr<const DataFrame> cells{};
+
+  std::optional<Matcher> matcher{};  // After `match` with one.
 };
 
 MENSURA_FUNC DataFile::DataFile(const InputFile& file, const CsvOptions& options)
@@ -52,6 +54,10 @@ MENSURA_FUNC void DataFile::expect_labels() {
   if (is_table() && !has_tags()) state_->set_label(label_column());
 }
 
+MENSURA_FUNC void DataFile::expect_no_labels() {
+  if (is_table()) state_->drop_guessed_label();
+}
+
 MENSURA_FUNC void DataFile::set_roles(const std::optional<std::string>& label,
                                       const std::optional<std::string>& id,
                                       const std::vector<std::string>& ignore) {
@@ -77,6 +83,16 @@ MENSURA_FUNC void DataFile::set_roles(const std::optional<std::string>& label,
 MENSURA_FUNC void DataFile::match(const Metadata& metadata, Index inputs) {
   const std::optional<std::string> trained_on = metadata.note(Metadata::label_note);
   const std::optional<std::string> decimal = metadata.note(Metadata::decimal_note);
+  state_->matcher = metadata.matcher;
+  if (metadata.matcher) {
+    const std::vector<std::string> names =
+        metadata.matcher->columns_among(state_->named().names.classes());
+    state_->encoder.reset();
+    state_->settle(names, decimal);
+    state_->take_by_name(names, trained_on);
+    state_->matched = {names, inputs};
+    return;
+  }
   if (!metadata.encoder) {
     state_->encoder.reset();
     state_->settle(metadata.columns, decimal);
@@ -121,7 +137,7 @@ MENSURA_FUNC Metadata DataFile::metadata(const std::optional<TableEncoder>& enco
 }
 
 MENSURA_FUNC bool DataFile::is_sparse() const {
-  if (state_->encoder) return false;
+  if (state_->encoder || state_->matcher) return state_->matcher.has_value();
   if (!is_table()) {
     const auto& sparse = state_->array->sparse();
     return sparse && detail::is_worth_keeping_sparse(size(), state_->width(), sparse->nonzeros());
@@ -148,6 +164,7 @@ FileRows<S> DataFile::rows(std::optional<Index> first) const {
   const auto held = [&]<class X>(X rows) {
     return FileRows<S>(std::make_shared<const X>(std::move(rows)), report().name);
   };
+  if (const auto& matcher = state_->matcher) return matcher->encode<S>(frame(), {.threads = 1});
   if (const auto& encoder = state_->encoder)
     return held(encoder->encode<S>(*state_->cells, {.threads = 1}));
   if (!is_table()) {

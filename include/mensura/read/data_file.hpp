@@ -1,10 +1,10 @@
 #pragma once
 
+#include <mensura/data/file_rows.hpp>
 #include <mensura/data/tags.hpp>
 #include <mensura/read/csv_options.hpp>
-#include <mensura/read/file_rows.hpp>
 #include <mensura/read/input_file.hpp>
-#include <mensura/table/metadata.hpp>
+#include <mensura/read/metadata.hpp>
 
 namespace mensura {
 
@@ -40,13 +40,17 @@ class DataFile {
   /// From now on the last column holds the labels, unless another is named for that.
   void expect_labels();
 
+  /// From now on a last column of text is an input, unless it is named for labels.
+  void expect_no_labels();
+
   /// From now on these columns hold the labels or targets, and the ids, and are no inputs.
   void set_roles(const std::optional<std::string>& label, const std::optional<std::string>& id = {},
                  const std::vector<std::string>& ignore = {});
 
   /// From now on the rows are the inputs of a model with this metadata: by name where both sides
   /// have names, else by place. Then a column more than the model's holds the labels. If there is
-  /// an encoder, the rows are encoded, and the report counts the values that it has not seen.
+  /// an encoder or a matcher, the rows are encoded, and the report counts the values that it has
+  /// not seen.
   void match(const Metadata& metadata, Index inputs);
 
   /// What a model of these rows should remember, so that `match` finds its columns.

@@ -86,20 +86,31 @@ struct FileColumns : OpenFile {
     table = std::make_shared<const TableColumns>(std::move(settled));
   }
 
+  void drop_guessed_label() {
+    if (table->is_label_a_guess && !is_label_named) set_label({});
+  }
+
+  /// Takes these inputs, and any label column that the model was `trained_on`.
+  void take_by_name(const std::vector<std::string>& names, std::optional<std::string> trained_on) {
+    drop_guessed_label();
+    if (trained_on && !table->has(*trained_on)) trained_on.reset();
+    // An input that only happens to be called "class" is not the label.
+    const bool is_input = std::ranges::count(names, label()) > 0;
+    if (!is_label_named && (!label() || (trained_on && is_input))) set_label(trained_on);
+    columns = names;
+  }
+
   /// Takes the inputs of a model that has these `names`, or else so many `inputs`.
   void match(const std::vector<std::string>& names, Index inputs,
              std::optional<std::string> trained_on) {
     if (!table || matched == std::pair(names, inputs)) return;
     matched = {names, inputs};
-    if (table->is_label_a_guess && !is_label_named) set_label({});
+    drop_guessed_label();
     if (trained_on && !table->has(*trained_on)) trained_on.reset();
     if (report.layout.format == FileFormat::libsvm) {
       match_indices(names, inputs);
     } else if (goes_by_name(names, trained_on.has_value())) {
-      // An input that only happens to be called "class" is not the label.
-      const bool is_input = std::ranges::count(names, label()) > 0;
-      if (!is_label_named && (!label() || (trained_on && is_input))) set_label(trained_on);
-      columns = names;
+      take_by_name(names, trained_on);
     } else if (width() == inputs + 1 && !label()) {
       set_label(table->label_column());
       if (!names.empty() && std::ranges::all_of(names, is_place))

@@ -12,8 +12,8 @@ inline std::optional<std::size_t> match_role(std::string_view name) {
   std::string word = lower_case(name);
   std::erase_if(word, [](char c) { return c == '_' || c == '-' || c == ' '; });
   constexpr std::array<std::string_view, 3> spellings{
-      " query queryid qid topic ", " document documentid doc docid docno corpusid ",
-      " grade relevance rel score "};
+      " query queryid queryrow qid topic ",
+      " document documentid documentrow doc docid docno corpusid ", " grade relevance rel score "};
   for (std::size_t role = 0; role < spellings.size(); ++role) {
     if (spellings[role].find(' ' + word + ' ') != std::string_view::npos) return role;
   }
@@ -101,14 +101,15 @@ inline FromFile<Matches> matches_in(const InputFile& file, std::array<const Data
   };
   const std::vector<Index> queries = rows_of_side(0, "query");
   const std::vector<Index> documents = rows_of_side(1, "document");
-  const std::vector<double> grades =
-      columns[2] >= 0 ? list.numbers_at(columns[2]) : std::vector<double>(queries.size(), 1);
+  const auto grades = columns[2] >= 0 ? list.answers_at(columns[2])
+                                      : std::vector<std::optional<double>>(queries.size(), 1);
   const Labels names = list.table->texts_at(columns[1]);
   std::vector<Match> items;
   std::vector<Match> absent;
   for (std::size_t i = 0; i < queries.size(); ++i) {
+    if (!grades[i]) continue;
     // TREC marks spam and unreadable documents with negative grades.
-    const double grade = std::max(grades[i], 0.0);
+    const double grade = std::max(grades[i].value_or(0), 0.0);
     if (queries[i] >= 0 && documents[i] >= 0) items.push_back({queries[i], documents[i], grade});
     if (queries[i] >= 0 && documents[i] < 0 && grade > 0)
       absent.push_back({queries[i], names.codes()[i], grade});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mensura/read/row_finder.hpp>
+#include <mensura/table/column_coder.hpp>
 
 // What the files have in common whose cells name rows of another, by their number or their id.
 
@@ -60,11 +61,36 @@ struct RowList : OpenFile {
     return {column.data(), column.data() + column.size()};
   }
 
+  /// Numbers, or yes and no for 1 and 0. A blank is a pair that nobody has judged yet, and the
+  /// report counts those. Throws FileError if all are, or for other words.
+  std::vector<std::optional<double>> answers_at(Index place) {
+    const std::string name = table->name_at(place);
+    const DataFrame cells = table_frame(*table, {place}, {name});
+    std::vector<std::optional<double>> answers;
+    for (Index row = 0; row < cells.rows(); ++row) {
+      const Value cell = cells.column(name)[row];
+      const std::optional<Index> word = truth_word(cell);
+      if (!answers.emplace_back(word ? std::optional<double>(*word % 2) : cell.number()) &&
+          !cell.is_gap())
+        fail<FileError>(cells.place(row), ", column ", quoted_text(name), ": ",
+                        quoted_text(cell.text()), " is not a number, yes or no");
+    }
+    const Index blanks = std::ranges::count_if(answers, [](auto answer) { return !answer; });
+    if (blanks == rows())
+      fail<FileError>(report.name, ": column ", quoted_text(name),
+                      " is empty; write 1 or yes for a match, and 0 or no for none");
+    if (blanks > 0)
+      warn(Warning::Kind::left_out, blanks,
+           concat("pairs without an answer, which were left out: ", blanks));
+    return answers;
+  }
+
   /// Throws FileError for a number that is not whole, or is out of this range.
-  [[nodiscard]] std::vector<Index> whole_numbers(Index place, std::string_view role, Index least,
+  [[nodiscard]] std::vector<Index> whole_numbers(const std::vector<double>& values,
+                                                 std::string_view role, Index least,
                                                  Index greatest) const {
     std::vector<Index> found;
-    for (const double value : numbers_at(place)) {
+    for (const double value : values) {
       if (value < least || value > greatest || value != std::floor(value))
         fail<FileError>(report.name, ": row ", found.size(), ": ", role, " is ", value,
                         "; it must be a whole number from ", least, " to ", greatest,
@@ -75,9 +101,11 @@ struct RowList : OpenFile {
   }
 
   /// Which of the `finders` of `data` the columns at `some` places go by. Null for row numbers, as
-  /// numbers are that are no ids. Throws FileError if they could be both.
+  /// numbers are that are no ids, or whose column is called as in query_row. Throws FileError if
+  /// they could be both.
   [[nodiscard]] const RowFinder* finder_for(std::span<const Index> some, const DataFile& data,
                                             const std::vector<RowFinder>& finders) const {
+    if (lower_case(table->name_at(some[0])).ends_with("_row")) return nullptr;
     Labels cells;
     for (const Index place : some) {
       const Labels column = table->texts_at(place);
@@ -110,7 +138,7 @@ struct RowList : OpenFile {
   [[nodiscard]] std::vector<Index> rows_at(Index place, std::string_view role, const DataFile& data,
                                            const RowFinder* finder, bool may_lack = false) const {
     return finder != nullptr ? finder->rows_of(table->texts_at(place), report.name, may_lack)
-                             : whole_numbers(place, role, 0, data.size() - 1);
+                             : whole_numbers(numbers_at(place), role, 0, data.size() - 1);
   }
 
   std::vector<Index> places;  ///< Of the columns that are not left out.

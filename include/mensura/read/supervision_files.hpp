@@ -48,9 +48,9 @@ MENSURA_FUNC FromFile<Targets> read_targets(const InputFile& file, const DataFil
 MENSURA_FUNC FromFile<Tags> read_tags(const InputFile& file, const DataFile& data,
                                       const CsvOptions& options = {});
 
-/// Pairs of the rows of `data`, from the columns first, second, similar (1 or true; 0, -1 or false)
-/// and perhaps weight. Columns go by those names, and otherwise in that order. Rows go by their
-/// number from 0, or by their id if `data` has ids.
+/// Pairs of the rows of `data`, from the columns first, second, similar (1, yes or true; 0, -1, no
+/// or false; blank to leave it out) and perhaps weight. Columns go by those names, and otherwise in
+/// that order. Rows go by their number from 0, or by their id if `data` has ids.
 MENSURA_FUNC FromFile<Pairs> read_pairs(const InputFile& file, const DataFile& data,
                                         const CsvOptions& options = {});
 

@@ -6,7 +6,7 @@
 
 #include <mensura/data/tags.hpp>
 #include <mensura/data/targets.hpp>
-#include <mensura/table/metadata.hpp>
+#include <mensura/read/metadata.hpp>
 
 namespace mensura {
 
@@ -22,6 +22,8 @@ struct IndexContents {
   std::optional<Tags> tags{};
   std::optional<Vote> vote{};  ///< For tags, only its `k` counts.
   std::optional<double> threshold{};
+  /// With a `Matcher`, the cells that it reads, which its judge needs. Copies share them.
+  std::shared_ptr<const DataFrame> records{};
 };
 
 /// What the rows of an index file are called.

@@ -16,9 +16,9 @@
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/robust_euclidean.hpp>
 #include <mensura/metric/two_sided.hpp>
+#include <mensura/read/metadata.hpp>
 #include <mensura/read/npz.hpp>
 #include <mensura/store/file.hpp>
-#include <mensura/table/metadata.hpp>
 
 namespace mensura {
 
@@ -72,6 +72,10 @@ inline void check_metadata(const Metadata& metadata, Index inputs) {
   if (metadata.vote) check_vote(*metadata.vote);
   if (metadata.encoder)
     check_columns(metadata.encoder->output_dimension(), inputs, "the encoder's output");
+  if (metadata.matcher)
+    check_columns(metadata.matcher->output_dimension(), inputs, "the matcher's output");
+  if (metadata.matcher && metadata.encoder)
+    fail<DataError>("metadata: has both an encoder and a matcher");
   if (metadata.columns.empty()) return;
   if (metadata.encoder)
     fail<DataError>("metadata.columns: must be empty, since the encoder names the columns");
@@ -107,6 +111,7 @@ inline Bundle with_metadata(Bundle bundle, const Metadata& metadata) {
     bundle.set("columns", {{std::ssize(metadata.columns)}, metadata.columns});
   for (const auto& [key, text] : metadata.notes) bundle.set_text("notes." + key, text);
   if (metadata.encoder) bundle.set_part("encoder", metadata.encoder->to_bundle());
+  if (metadata.matcher) bundle.set_part("matcher", metadata.matcher->to_bundle());
   set_vote(bundle, metadata.vote);
   return bundle;
 }
@@ -118,6 +123,8 @@ inline Metadata metadata_in(const Bundle& bundle) {
   for (const auto& note : notes.arrays()) metadata.notes[note.first] = notes.text(note.first);
   if (const Bundle part = bundle.part("encoder"); !part.arrays().empty())
     metadata.encoder = TableEncoder::from_bundle(part);
+  if (const Bundle part = bundle.part("matcher"); !part.arrays().empty())
+    metadata.matcher = Matcher::from_bundle(part);
   metadata.vote = vote_in(bundle);
   return metadata;
 }
@@ -128,8 +135,9 @@ Metadata with_loaded(Metadata metadata, const M& metric) {
   if constexpr (std::same_as<M, AnyMetric<typename M::Scalar>>) {
     const Metadata* const loaded = metric.loaded_with();
     if (loaded == nullptr) return metadata;
-    if (metadata.columns.empty() && !metadata.encoder)
-      std::tie(metadata.columns, metadata.encoder) = std::tie(loaded->columns, loaded->encoder);
+    if (metadata.columns.empty() && !metadata.encoder && !metadata.matcher)
+      std::tie(metadata.columns, metadata.encoder, metadata.matcher) =
+          std::tie(loaded->columns, loaded->encoder, loaded->matcher);
     metadata.notes.insert(loaded->notes.begin(), loaded->notes.end());
     if (!metadata.vote) metadata.vote = loaded->vote;
   }
@@ -218,7 +226,7 @@ inline std::variant<ModelFile<float>, ModelFile<double>> load_as_saved(const Inp
 template <Real S>
 AnyMetric<S> load(const InputFile& file) {
   const ModelFile<S> model = load_with_metadata<S>(file);
-  if (model.metadata.encoder)
+  if (model.metadata.encoder || model.metadata.matcher)
     detail::fail<FileError>(
         file.name(),
         ": its metric takes encoded rows; load_with_metadata gives it with its encoder");

@@ -47,7 +47,7 @@ inline Bundle coders_to_bundle(const TableCoders& coders) {
     names.push_back(coder.name);
     types.emplace_back(to_string(coder.type));
     categories.insert(categories.end(), own.begin(), own.end());
-    layout.insert(layout.end(), {coder.width(), std::ssize(own)});
+    layout.insert(layout.end(), {coder.width_without_text(), std::ssize(own)});
     const auto& [scale, has_cycle, has_gaps, dates] = coder.numbers;
     for (const std::optional<bool> flag : std::initializer_list<std::optional<bool>>{
              coder.categories.has_pool(), has_gaps, dates.day_first, has_cycle[0], has_cycle[1],
@@ -58,6 +58,7 @@ inline Bundle coders_to_bundle(const TableCoders& coders) {
       bundle.set_matrix(concat("means", scales.size()), coder.categories.means());
       bundle.set_number(concat("gain", scales.size()), coder.categories.gain());
     }
+    if (coder.text) bundle.set_part(concat("text", scales.size()), coder.text->to_bundle());
     scales.push_back(scale);
   }
   const auto set_texts = [&](const char* name, const std::vector<std::string>& texts) {
@@ -127,6 +128,10 @@ inline TableCoders coders_from_bundle(const Bundle& bundle) {
                                                  bundle.number(concat("gain", j)));
     }
     require(coders.columns.back().width() == width);
+    if (bundle.contains(concat("text", j, ".tokens")))
+      coders.columns.back().text =
+          std::make_shared<const TextCoder>(TextCoder::from_bundle(bundle.part(concat("text", j))));
+    require(coders.columns.back().type != ColumnType::text || width == 0);
     next = end;
   }
   return coders;

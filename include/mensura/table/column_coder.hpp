@@ -10,11 +10,13 @@
 #include <string>
 #include <vector>
 
+#include <mensura/data/labels.hpp>
 #include <mensura/numeric/copies.hpp>
 #include <mensura/numeric/robust_scale.hpp>
 #include <mensura/table/column_type.hpp>
 #include <mensura/table/dates.hpp>
 #include <mensura/table/local_numbers.hpp>
+#include <mensura/table/text_coder.hpp>
 #include <mensura/table/value.hpp>
 
 // From one cell to its outputs.
@@ -209,18 +211,24 @@ class CategoryCoder {
   Index width_ = 0;
 };
 
-/// What was learned of one column. Only the coder that suits its type has any outputs.
+/// What was learned of one column. Only the coder that suits its type has any outputs, but
+/// categories may be text too. Those outputs come last.
 struct ColumnCoder {
   std::string name{};
   ColumnType type = ColumnType::number;
   NumberCoder numbers{};
   CategoryCoder categories{};
+  std::shared_ptr<const TextCoder> text{};
 
   [[nodiscard]] bool has_categories() const {
     return type == ColumnType::category || type == ColumnType::boolean;
   }
-  [[nodiscard]] Index width() const {
+  [[nodiscard]] Index width_without_text() const {
     return has_categories() ? categories.width() : numbers.width();
+  }
+  [[nodiscard]] Index width() const { return width_without_text() + (text ? text->width() : 0); }
+  [[nodiscard]] bool depends_on_targets() const {
+    return categories.means().size() > 0 || (text && text->predictions > 0);
   }
 
   /// The cell's number; empty for a gap. Throws DataError, at `place()`, for anything else.
@@ -242,6 +250,8 @@ struct ColumnCoder {
   /// Fills `width()` outputs. See `TableCoders::is_literal`.
   template <std::invocable Where>
   void encode(const Value& value, bool is_literal, double* out, const Where& place) const {
+    if (text) text->write(value.text(), out + width_without_text());
+    if (type == ColumnType::text) return;
     if (!has_categories()) return numbers.write(number_in(value, place), out);
     const std::optional<Index> level = categories.level_of(value, type, !is_literal);
     categories.write(level, out);

@@ -59,9 +59,11 @@ class ColumnName {
   /// It is a word that headers often have, and rows seldom.
   [[nodiscard]] bool is_usual() const {
     return may_name_rows() || is_like_time() ||
-           ends_in({"title", "text", "description", "address", "category", "type", "label",
-                    "labels", "class", "target", "tag", "tags", "email", "embedding", "vector",
-                    "city", "country"});
+           ends_in({"title", "text",      "description",  "address", "category", "type",
+                    "label", "labels",    "class",        "target",  "tag",      "tags",
+                    "email", "embedding", "vector",       "city",    "country",  "company",
+                    "brand", "product",   "manufacturer", "author",  "authors",  "surname",
+                    "phone", "question",  "answer",       "comment", "sentence", "message"});
   }
 
  private:

@@ -19,7 +19,7 @@ enum class ColumnType : std::uint8_t {
   date,     ///< With or without a time of day.
   time,     ///< A time of day alone.
   id,       ///< It is left out.
-  text,     ///< Free text. It is left out.
+  text,     ///< Free text or names, in any script.
 };
 
 inline std::string_view to_string(ColumnType type) {
@@ -40,8 +40,8 @@ struct EncoderOptions {
   /// Whether 03/04/2026 is in April. Automatic: as the column's other dates show.
   std::optional<bool> day_first{};
   /// Whether a column of over 12 categories becomes their mean targets, given up to 8 classes or
-  /// real targets. A learner must then see them out of fold, as in `fit_table`. Automatic: for
-  /// `Auto` and `ColumnWeights`.
+  /// real targets; and whether text also becomes a regression's predictions. A learner must then
+  /// see them out of fold, as in `fit_table`. Automatic: for `Auto` and `ColumnWeights`.
   std::optional<bool> mean_targets{};
 };
 
@@ -61,11 +61,19 @@ struct ColumnShare {
   double share = 0;
 };
 
+struct WordShare {
+  std::string column{};
+  std::string word{};  ///< Or two, in lower case and without accents.
+  double share = 0;    ///< Its part of the column's.
+};
+
 struct Explanation {
   /// Between the two rows; overall, the root mean square over the pairs that were sampled.
   double distance = 0;
   /// The largest first. They sum to 1, unless the distance is 0, and then are all 0.
   std::vector<ColumnShare> shares{};
+  /// From a `Model` that reads text: up to 10 words of each column, the largest share first.
+  std::vector<WordShare> words{};
 };
 
 }  // namespace mensura

@@ -6,6 +6,7 @@
 #include <mensura/table/coder_bundle.hpp>
 #include <mensura/table/encoder.hpp>
 #include <mensura/table/fit_column.hpp>
+#include <mensura/table/fit_text.hpp>
 
 namespace mensura {
 namespace detail {
@@ -53,6 +54,26 @@ void encode_row(const TableCoders& coders, const Cell& cell, const Where& place,
     first += coder.width();
   }
   for (std::size_t k = 0; k < out.size(); ++k) out[k] = static_cast<S>(wide[k]);
+}
+
+/// `ballots` is null for no mean targets or predictions. Many categories that are made of words are
+/// read as text too.
+inline void add_means_and_text(ColumnCoder& coder, const DataFrame& table, const Ballots* ballots,
+                               const EncoderOptions& options, Report& report) {
+  if (!coder.has_categories() && coder.type != ColumnType::text) return;
+  const std::vector<Value> cells = cells_of(table, coder.name, options);
+  if (ballots != nullptr && coder.has_categories()) fit_means(coder, cells, *ballots);
+  const bool is_declared =
+      options.types.contains(coder.name) || table.column(coder.name).is_nominal;
+  if (coder.type == ColumnType::text ||
+      (!is_declared && (coder.categories.has_pool() || coder.categories.categories().size() > 64) &&
+       CellCensus(cells).has_many_words()))
+    coder.text = fit_text(cells, ballots);
+  if (coder.type == ColumnType::text && !coder.text)
+    report.warnings.push_back(
+        {Warning::Kind::unused_columns, 1,
+         concat("column ", quoted_text(coder.name),
+                " has no words that tell its rows apart and repeat, and was left out")});
 }
 
 }  // namespace detail
@@ -117,7 +138,9 @@ MENSURA_FUNC std::vector<Warning> TableEncoder::unseen_values(const DataFrame& t
   for (std::size_t j = 0; j < sources.size(); ++j) {
     const detail::ColumnCoder& coder = coders_->columns[j];
     // With a pool, a category that is not known is as expected.
-    if (sources[j] == nullptr || coder.numbers.has_gaps || coder.categories.has_pool()) continue;
+    if (sources[j] == nullptr || coder.type == ColumnType::text || coder.numbers.has_gaps ||
+        coder.categories.has_pool())
+      continue;
     Index count = 0;
     for (Index i = 0; i < table.rows(); ++i) {
       const Value value = coders_->cell((*sources[j])[i]);
@@ -140,7 +163,7 @@ MENSURA_FUNC TableEncoder TableEncoder::refit(const DataFrame& part,
                                               const EncoderOptions& options) const {
   detail::TableCoders coders = *coders_;
   for (detail::ColumnCoder& coder : coders.columns) {
-    if (coder.width() > 0)
+    if (coder.width() > 0 && coder.type != ColumnType::text)
       detail::refit_column(coder, detail::cells_of(part, coder.name, options), options);
   }
   return TableEncoder(std::move(coders));
@@ -148,32 +171,35 @@ MENSURA_FUNC TableEncoder TableEncoder::refit(const DataFrame& part,
 
 template <Real S>
 void TableEncoder::hold_out_means(const DataFrame& table, const detail::MeanFolds& folds,
-                                  Matrix<S>& rows) const {
+                                  Matrix<S>& rows, const Control& control) const {
   Index end = 0;
   for (const detail::ColumnCoder& coder : coders_->columns) {
-    end += coder.width();
+    const Index first = std::exchange(end, end + coder.width());
+    if (!coder.depends_on_targets()) continue;
+    const std::vector<Value> cells =
+        detail::cells_of(table, coder.name, {.missing = coders_->missing});
+    if (const Index count = coder.text ? coder.text->predictions : 0; count > 0)
+      rows.middleCols(end - count, count) =
+          detail::held_out_predictions(*coder.text, cells, folds, detail::Workers(control))
+              .template cast<S>();
     const Matrix<double>& own = coder.categories.means();
     if (own.size() == 0) continue;
-    const std::vector<Index> levels = detail::levels_of(
-        coder, detail::cells_of(table, coder.name, {.missing = coders_->missing}));
+    const std::vector<Index> levels = detail::levels_of(coder, cells);
     const Matrix<double> held_out = folds.means(levels, own.rows());
     for (Index row = 0; row < rows.rows(); ++row) {
       for (Index j = 0; j < own.cols() && levels[row] >= 0; ++j)
-        rows(row, end - own.cols() + j) +=
+        rows(row, first + j) +=
             static_cast<S>(coder.categories.gain() * (held_out(row, j) - own(levels[row], j)));
     }
   }
 }
 
 MENSURA_FUNC bool TableEncoder::has_mean_targets() const {
-  return std::ranges::any_of(coders_->columns, [](const detail::ColumnCoder& coder) {
-    return coder.categories.means().size() > 0;
-  });
+  return std::ranges::any_of(coders_->columns, &detail::ColumnCoder::depends_on_targets);
 }
 
 MENSURA_FUNC FittedEncoder TableEncoder::learn(const DataFrame& table,
                                                const detail::Ballots* ballots,
-                                               const Matrix<double>& outcomes,
                                                const EncoderOptions& options) {
   detail::check_between(options.max_width, 8, detail::most_category_outputs,
                         "EncoderOptions::max_width");
@@ -195,8 +221,8 @@ MENSURA_FUNC FittedEncoder TableEncoder::learn(const DataFrame& table,
   for (const std::string& name : table.names()) {
     detail::ColumnCoder& coder =
         coders.columns.emplace_back(detail::fit_column(table, name, ballots, options, report));
-    if (options.mean_targets == true && outcomes.size() > 0 && coder.has_categories())
-      detail::fit_means(coder, detail::cells_of(table, name, options), outcomes);
+    detail::add_means_and_text(coder, table, options.mean_targets == true ? ballots : nullptr,
+                               options, report);
     ++counts[coder.type];
     constant += coder.width() == 0 && coder.type != ColumnType::id && coder.type != ColumnType::text
                     ? 1
@@ -207,9 +233,8 @@ MENSURA_FUNC FittedEncoder TableEncoder::learn(const DataFrame& table,
   }
   const TableEncoder encoder(std::move(coders));
   if (encoder.output_dimension() == 0)
-    detail::fail<DataError>(
-        table.source(),
-        ": each column is constant, an id or free text, so there is no distance to learn");
+    detail::fail<DataError>(table.source(),
+                            ": each column is constant or an id, so there is no distance to learn");
   detail::warn(report, Warning::Kind::constant_columns, constant, "columns that are constant");
 
   std::string kinds;
@@ -222,21 +247,28 @@ MENSURA_FUNC FittedEncoder TableEncoder::learn(const DataFrame& table,
 
 MENSURA_FUNC FittedEncoder TableEncoder::fit(const DataFrame& table,
                                              const EncoderOptions& options) {
-  return learn(table, nullptr, {}, options);
+  return learn(table, nullptr, options);
 }
 
 MENSURA_FUNC FittedEncoder TableEncoder::fit(const DataFrame& table, const Labels& labels,
                                              const EncoderOptions& options) {
   detail::check_one_per_row(labels.size(), table.rows(), "labels");
   const detail::Ballots ballots(labels);
-  return learn(table, &ballots, detail::outcomes_of(labels), options);
+  return learn(table, &ballots, options);
 }
 
 MENSURA_FUNC FittedEncoder TableEncoder::fit(const DataFrame& table, const Targets& targets,
                                              const EncoderOptions& options) {
   detail::check_one_per_row(targets.size(), table.rows(), "targets");
   const detail::Ballots ballots(targets);
-  return learn(table, &ballots, detail::outcomes_of(targets), options);
+  return learn(table, &ballots, options);
+}
+
+MENSURA_FUNC FittedEncoder TableEncoder::fit(const DataFrame& table, const Tags& tags,
+                                             const EncoderOptions& options) {
+  detail::check_one_per_row(tags.size(), table.rows(), "tags");
+  const detail::Ballots ballots(tags);
+  return learn(table, &ballots, options);
 }
 
 }  // namespace mensura

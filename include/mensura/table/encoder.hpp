@@ -11,6 +11,7 @@
 namespace mensura {
 
 class Bundle;
+class Tags;
 
 namespace detail {
 struct TableCoders;
@@ -20,9 +21,9 @@ struct MeanFolds;
 
 struct FittedEncoder;
 
-/// Turns a table of numbers, categories, dates and gaps into rows whose columns share one unit: a
-/// learner should scale them uniformly, as `fit_table` sees to. It is an immutable value, and is
-/// saved with a metric as `Metadata::encoder`.
+/// Turns a table of numbers, categories, dates, text and gaps into rows whose columns share one
+/// unit: a learner should scale them uniformly, as `fit_table` sees to. It is an immutable value,
+/// and is saved with a metric as `Metadata::encoder`.
 ///
 /// It finds columns by name, and needs only those that have outputs. Each `encode` throws DataError
 /// if one of those is missing, or at a cell that is not of its column's type.
@@ -37,6 +38,8 @@ class TableEncoder {
   static FittedEncoder fit(const DataFrame& table, const Labels& labels,
                            const EncoderOptions& options = {});
   static FittedEncoder fit(const DataFrame& table, const Targets& targets,
+                           const EncoderOptions& options = {});
+  static FittedEncoder fit(const DataFrame& table, const Tags& tags,
                            const EncoderOptions& options = {});
 
   static TableEncoder from_bundle(const Bundle& bundle);
@@ -70,12 +73,16 @@ class TableEncoder {
   /// output in its place. It cannot be saved.
   [[nodiscard]] TableEncoder refit(const DataFrame& part, const EncoderOptions& options) const;
 
-  /// For a learner: puts out-of-fold mean targets into the `rows` that were encoded from `table`.
+  /// For a learner: puts out-of-fold mean targets and predictions into the `rows` that were encoded
+  /// from `table`.
   template <Real S>
-  void hold_out_means(const DataFrame& table, const detail::MeanFolds& folds,
-                      Matrix<S>& rows) const;
+  void hold_out_means(const DataFrame& table, const detail::MeanFolds& folds, Matrix<S>& rows,
+                      const Control& control) const;
 
   [[nodiscard]] bool has_mean_targets() const;
+
+  /// For the library.
+  [[nodiscard]] const detail::TableCoders& coders() const { return *coders_; }
 
   bool operator==(const TableEncoder& other) const;
 
@@ -83,7 +90,7 @@ class TableEncoder {
   explicit TableEncoder(detail::TableCoders coders);
 
   static FittedEncoder learn(const DataFrame& table, const detail::Ballots* ballots,
-                             const Matrix<double>& outcomes, const EncoderOptions& options);
+                             const EncoderOptions& options);
 
   detail::Shared<detail::TableCoders> coders_;
   Index outputs_ = 0;

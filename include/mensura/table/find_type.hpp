@@ -12,6 +12,12 @@
 
 namespace mensura::detail {
 
+/// A code, such as AB-1234 or img007.png, is one run of ASCII with a digit in it.
+inline bool reads_as_language(std::string_view text) {
+  return std::ranges::none_of(text, is_digit) ||
+         std::ranges::any_of(text, [](unsigned char c) { return c == ' ' || c > 0x7F; });
+}
+
 /// Counts of the cells that are no gaps.
 struct CellCensus {
   Index filled = 0;
@@ -20,6 +26,8 @@ struct CellCensus {
   Index dates = 0;                ///< Among those, as are the times.
   Index times = 0;
   Index blanks = 0;       ///< Within the words.
+  Index wordy = 0;        ///< Of those cells, the ones that read as language and not as a code.
+  Index letters = 0;      ///< The bytes of the distinct ones.
   bool are_whole = true;  ///< The numbers.
 
   explicit CellCensus(const std::vector<Value>& cells) {
@@ -33,8 +41,10 @@ struct CellCensus {
       }
       const std::string text = cell.text();
       const std::string word = folded(text);
+      letters += words.find(word) ? 0 : std::ssize(word);
       words.push_back(word);
       blanks += std::ranges::count(word, ' ');
+      wordy += reads_as_language(word) ? 1 : 0;
       std::optional<Instant> instant = InstantParser::parse(text, false);
       if (!instant) instant = InstantParser::parse(text, true);
       if (instant) ++(instant->has_date ? dates : times);
@@ -44,6 +54,11 @@ struct CellCensus {
   }
 
   [[nodiscard]] Index distinct() const { return std::ssize(numbers) + words.class_count(); }
+  [[nodiscard]] bool is_wordy() const { return 2 * wordy > filled; }
+  /// Whether there are many categories, which are long enough to share words.
+  [[nodiscard]] bool has_many_words() const {
+    return is_wordy() && words.class_count() > 64 && letters >= 5 * words.class_count();
+  }
   /// Whether there are cells enough to tell, and at least this `share` of them are distinct.
   [[nodiscard]] bool is_distinct(double share) const {
     return filled >= 20 && distinct() >= share * filled;
@@ -99,7 +114,8 @@ inline ColumnType find_type(const std::string& name, const std::vector<Value>& c
     return ColumnType::number;
 
   if (census.is_distinct(0.5) && census.blanks >= 3 * words) return ColumnType::text;
-  if (census.is_distinct(0.9)) return ColumnType::id;
+  if (census.is_distinct(0.9))
+    return census.is_wordy() && !ColumnName(name).is_like_id() ? ColumnType::text : ColumnType::id;
   return ColumnType::category;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <mensura/core/report.hpp>
 #include <mensura/table/agreement.hpp>
 #include <mensura/table/date_order.hpp>
 #include <mensura/table/find_type.hpp>
@@ -131,12 +132,12 @@ inline std::vector<Index> levels_of(const ColumnCoder& coder, const std::vector<
   return levels;
 }
 
-/// If the column has many categories, they become their mean `outcomes`, at a variance of 1.
-inline void fit_means(ColumnCoder& coder, const std::vector<Value>& cells,
-                      const Matrix<double>& outcomes) {
+/// If the column has many categories, they become their mean `ballots`, at a variance of 1.
+inline void fit_means(ColumnCoder& coder, const std::vector<Value>& cells, const Ballots& ballots) {
   constexpr Index most_indicators = 12;
   const Index count = std::ssize(coder.categories.categories());
-  if (count <= most_indicators) return;
+  if (count <= most_indicators || ballots.columns() > most_mean_targets) return;
+  const Matrix<double> outcomes = outcomes_of(ballots);
   const std::vector<Index> levels = levels_of(coder, cells);
   Matrix<double> means = level_means(levels, count, outcomes, first_indices(outcomes.rows()));
   double variance = 0;
@@ -146,11 +147,10 @@ inline void fit_means(ColumnCoder& coder, const std::vector<Value>& cells,
     coder.categories.use_means(std::move(means), 1 / std::sqrt(variance));
 }
 
-inline Warning unused_column(const std::string& name, ColumnType type) {
+inline Warning unused_id(const std::string& name) {
   return {Warning::Kind::unused_columns, 1,
-          concat("column ", quoted_text(name), " looks like ",
-                 type == ColumnType::id ? "an id" : "free text",
-                 ", and was left out; the types option settles it")};
+          concat("column ", quoted_text(name),
+                 " looks like an id, and was left out; the types option settles it")};
 }
 
 /// `ballots` may be null. Throws DataError at a cell that is not of the column's type.
@@ -161,10 +161,9 @@ inline ColumnCoder fit_column(const DataFrame& table, const std::string& name,
   const std::vector<Value> cells = cells_of(table, name, options);
 
   ColumnCoder coder{name, type_of(table, name, cells, options)};
-  if (coder.type == ColumnType::id || coder.type == ColumnType::text) {
-    if (!options.types.contains(name)) report.warnings.push_back(unused_column(name, coder.type));
-    return coder;
-  }
+  if (coder.type == ColumnType::id && !options.types.contains(name))
+    report.warnings.push_back(unused_id(name));
+  if (coder.type == ColumnType::id || coder.type == ColumnType::text) return coder;
 
   std::vector<double> keys;
   if (coder.has_categories()) {

@@ -46,7 +46,7 @@ namespace detail {
 template <class Supervision>
 FittedEncoder fit_encoder(const DataFrame& table, const Supervision& supervision,
                           const EncoderOptions& options) {
-  if constexpr (OneOf<Supervision, Labels, Targets>) {
+  if constexpr (OneOf<Supervision, Labels, Tags, Targets>) {
     return TableEncoder::fit(table, supervision, options);
   } else {
     return TableEncoder::fit(table, options);
@@ -79,12 +79,12 @@ Rows<S> encoded_rows(const TableEncoder& encoder, const std::shared_ptr<const Da
   const Control quiet{.threads = control.threads};
   Matrix<S> all = encoder.encode<S>(*table, quiet);
   const auto folds = std::make_shared<MeanFolds>();
-  if constexpr (OneOf<Supervision, Labels, Targets>) {
+  if constexpr (OneOf<Supervision, Labels, Tags, Targets>) {
     if (encoder.has_mean_targets()) {
       relations =
           find_relations(with_relations(Rows<S>(all), relations), supervision, Workers(quiet));
-      *folds = MeanFolds::of(outcomes_of(supervision), relations);
-      encoder.hold_out_means(*table, *folds, all);
+      *folds = MeanFolds::of(Ballots(supervision), relations);
+      encoder.hold_out_means(*table, *folds, all, quiet);
     }
   }
   Provenance<S> provenance{std::move(relations)};
@@ -92,7 +92,7 @@ Rows<S> encoded_rows(const TableEncoder& encoder, const std::shared_ptr<const Da
   provenance.refit = [=](std::span<const Index> train) {
     const TableEncoder of_fold = encoder.refit(table->select(train), options);
     Matrix<S> rows = of_fold.encode<S>(*table, quiet);
-    if (of_fold.has_mean_targets()) of_fold.hold_out_means(*table, folds->only(train), rows);
+    if (of_fold.has_mean_targets()) of_fold.hold_out_means(*table, folds->only(train), rows, quiet);
     return Rows<S>::owning(std::move(rows));
   };
   return with_provenance(Rows<S>::owning(std::move(all)), std::move(provenance));

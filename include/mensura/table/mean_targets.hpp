@@ -1,9 +1,7 @@
 #pragma once
 
-#include <mensura/data/labels.hpp>
+#include <mensura/data/ballots.hpp>
 #include <mensura/data/relations.hpp>
-#include <mensura/data/targets.hpp>
-#include <mensura/numeric/copies.hpp>
 
 // Target encoding: a category stands for the mean of its rows' targets.
 
@@ -12,20 +10,11 @@ namespace mensura::detail {
 /// With more, the means would be no narrower than indicators.
 inline constexpr Index most_mean_targets = 8;
 
-/// The indicators of the classes; of two, only one. None if there are too many.
-inline Matrix<double> outcomes_of(const Labels& labels) {
-  const Index count = labels.class_count();
-  Matrix<double> outcomes = Matrix<double>::Zero(
-      labels.size(), count > most_mean_targets ? 0 : count - (count <= 2 ? 1 : 0));
-  for (Index row = 0; row < labels.size(); ++row) {
-    if (labels.codes()[row] < outcomes.cols()) outcomes(row, labels.codes()[row]) = 1;
-  }
-  return outcomes;
-}
-
-inline Matrix<double> outcomes_of(const Targets& targets) {
-  const Matrix<double>& values = targets.values();
-  return values.leftCols(values.cols() > most_mean_targets ? 0 : values.cols());
+/// What the means are of. None if there would be too many.
+inline Matrix<double> outcomes_of(const Ballots& ballots) {
+  return ballots.columns() > most_mean_targets
+             ? Matrix<double>(ballots.size(), 0)
+             : ballots.dense(first_indices(ballots.size()), most_mean_targets);
 }
 
 /// For each of so many `count` levels, how far the mean outcome of its `rows` lies from that of
@@ -51,30 +40,31 @@ inline Matrix<double> level_means(std::span<const Index> levels, Index count,
 struct MeanFolds {
   static constexpr Index count = 5;
 
-  Matrix<double> outcomes{};
+  std::shared_ptr<const Ballots> ballots{};
   std::vector<Index> fold_of_row{};  ///< -1 for a row that is not learned from.
 
   /// Related rows share a fold.
-  static MeanFolds of(Matrix<double> outcomes, const Relations& relations) {
-    std::vector<Index> folds(outcomes.rows());
-    for (Index row = 0; row < outcomes.rows(); ++row) {
+  static MeanFolds of(Ballots ballots, const Relations& relations) {
+    std::vector<Index> folds(ballots.size());
+    for (Index row = 0; row < ballots.size(); ++row) {
       const std::vector<Index>& units =
           relations.groups.empty() ? relations.copies : relations.groups;
       folds[row] = relations.groups.empty() && !relations.order.empty()
                        ? static_cast<Index>(relations.order[row] * count)
                        : static_cast<Index>(mixed_bits(units.empty() ? row : units[row]) % count);
     }
-    return {std::move(outcomes), std::move(folds)};
+    return {std::make_shared<const Ballots>(std::move(ballots)), std::move(folds)};
   }
 
   [[nodiscard]] MeanFolds only(std::span<const Index> train) const {
-    MeanFolds some{outcomes, std::vector<Index>(fold_of_row.size(), -1)};
+    MeanFolds some{ballots, std::vector<Index>(fold_of_row.size(), -1)};
     for (const Index row : train) some.fold_of_row[row] = fold_of_row[row];
     return some;
   }
 
   /// rows x outcomes. Rows of no fold get the means of all folds.
   [[nodiscard]] Matrix<double> means(std::span<const Index> levels, Index level_count) const {
+    const Matrix<double> outcomes = outcomes_of(*ballots);
     Matrix<double> result = Matrix<double>::Zero(outcomes.rows(), outcomes.cols());
     for (Index fold = -1; fold < count; ++fold) {
       std::vector<Index> others;

@@ -577,6 +577,33 @@ inline constexpr std::array<const char*, 37> combining_class{
 inline constexpr std::array<const char*, 2> currency_sign{
 "24= a2-a5= 58f= 60b= 7fe-7ff= 9f2-9f3= 9fb= af1= bf9= e3f= 17db= 20a0-20c0= a838= fdfc= fe69=",
 "ff04= ffe0-ffe1= ffe5-ffe6= 11fdd-11fe0= 1e2ff= 1ecb0="};
+inline constexpr std::array<const char*, 26> separator{
+"0-2f= 3a-40= 5b-60= 7b-a9= ab-ac= ae-b1= b4= b6-b8= bb= bf= d7= f7= 2c2-2c5= 2d2-2df= 2e5-2eb=",
+"2ed= 2ef-2ff= 375= 37e= 384-385= 387= 3f6= 482= 55a-55f= 589-58a= 58d-58f= 5be= 5c0= 5c3= 5c6=",
+"5f3-5f4= 606-60f= 61b= 61d-61f= 66a-66d= 6d4= 6de= 6e9= 6fd-6fe= 700-70d= 7f6-7f9= 7fe-7ff=",
+"830-83e= 85e= 888= 964-965= 970= 9f2-9f3= 9fa-9fb= 9fd= a76= af0-af1= b70= bf3-bfa= c77= c7f=",
+"c84= d4f= d79= df4= e3f= e4f= e5a-e5b= f01-f17= f1a-f1f= f34= f36= f38= f3a-f3d= f85= fbe-fc5=",
+"fc7-fcc= fce-fda= 104a-104f= 109e-109f= 10fb= 1360-1368= 1390-1399= 1400= 166d-166e= 1680=",
+"169b-169c= 16eb-16ed= 1735-1736= 17d4-17d6= 17d8-17db= 1800-180a= 1940= 1944-1945= 19de-19ff=",
+"1a1e-1a1f= 1aa0-1aa6= 1aa8-1aad= 1b5a-1b6a= 1b74-1b7e= 1bfc-1bff= 1c3b-1c3f= 1c7e-1c7f=",
+"1cc0-1cc7= 1cd3= 1fbd= 1fbf-1fc1= 1fcd-1fcf= 1fdd-1fdf= 1fed-1fef= 1ffd-1ffe= 2000-200a=",
+"2010-2029= 202f-205f= 207a-207e= 208a-208e= 20a0-20c0= 2100-2101= 2103-2106= 2108-2109= 2114=",
+"2116-2118= 211e-2123= 2125= 2127= 2129= 212e= 213a-213b= 2140-2144= 214a-214d= 214f= 218a-218b=",
+"2190-2426= 2440-244a= 249c-24e9= 2500-25ff= 266f= 2768-2775= 27c0-27ff= 2900-2aff= 2b30-2b44=",
+"2b47-2b4c= 2cf9-2cfc= 2cfe-2cff= 2d70= 2e00-2e2e= 2e30-2e4f= 2e52-2e5d= 3000-3003= 3008-3011=",
+"3014-301f= 3030= 303d= 309b-309c= 30a0= 30fb= a4fe-a4ff= a60d-a60f= a673= a67e= a6f2-a6f7=",
+"a700-a716= a720-a721= a789-a78a= a838= a874-a877= a8ce-a8cf= a8f8-a8fa= a8fc= a92e-a92f= a95f=",
+"a9c1-a9cd= a9de-a9df= aa5c-aa5f= aade-aadf= aaf0-aaf1= ab5b= ab6a-ab6b= abeb= fb29= fbb2-fbc2=",
+"fd3e-fd3f= fdfc= fe10-fe19= fe30-fe52= fe54-fe66= fe68-fe6b= ff01-ff0f= ff1a-ff20= ff3b-ff40=",
+"ff5b-ff65= ffe0-ffe3= ffe5-ffe6= ffe9-ffec= fffd= 10100-10102= 1039f= 103d0= 1056f= 10857= 1091f=",
+"1093f= 10a50-10a58= 10a7f= 10af0-10af6= 10b39-10b3f= 10b99-10b9c= 10ead= 10f55-10f59=",
+"10f86-10f89= 11047-1104d= 110bb-110bc= 110be-110c1= 11140-11143= 11174-11175= 111c5-111c8= 111cd=",
+"111db= 111dd-111df= 11238-1123d= 112a9= 1144b-1144f= 1145a-1145b= 1145d= 114c6= 115c1-115d7=",
+"11641-11643= 11660-1166c= 116b9= 1173c-1173e= 1183b= 11944-11946= 119e2= 11a3f-11a46=",
+"11a9a-11a9c= 11a9e-11aa2= 11c41-11c45= 11c70-11c71= 11ef7-11ef8= 11fdd-11fe0= 11fff= 12470-12474=",
+"12ff1-12ff2= 16a6e-16a6f= 16af5= 16b37-16b3b= 16b44= 16e97-16e9a= 16fe2= 1bc9f= 1d6c1= 1d6db=",
+"1d6fb= 1d715= 1d735= 1d74f= 1d76f= 1d789= 1d7a9= 1d7c3= 1da87-1da8b= 1e2ff= 1e95e-1e95f= 1ecb0=",
+"1eef0-1eef1= 1f3fb-1f3ff="};
 // clang-format on
 
 }  // namespace mensura::detail::unicode_data

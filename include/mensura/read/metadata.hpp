@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <mensura/core/vote.hpp>
+#include <mensura/match/matcher.hpp>
 #include <mensura/table/encoder.hpp>
 
 namespace mensura {
@@ -17,6 +18,7 @@ struct Metadata {
   std::map<std::string, std::string> notes{};
   std::optional<TableEncoder> encoder{};  ///< What makes the model's inputs out of a table.
   std::optional<Vote> vote{};             ///< The one that suits the model.
+  std::optional<Matcher> matcher{};       ///< For records, in place of an encoder.
 
   // The notes that name the training table's other columns.
   static constexpr const char* label_note = "label column";  ///< Of labels, or of real targets.

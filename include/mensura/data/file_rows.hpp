@@ -7,8 +7,8 @@
 
 namespace mensura {
 
-/// The rows of a `DataFile`, as a `RowSource`. A table's are in memory; an array's stay on disk.
-/// Reading throws DataError, with the file's name, at a NaN or an infinity.
+/// The rows of a `DataFile` or a `Matcher`, as a `RowSource`. A table's are in memory; an array's
+/// stay on disk. Reading throws DataError, with the file's name, at a NaN or an infinity.
 template <Real S>
 class FileRows {
  public:

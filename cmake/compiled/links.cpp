@@ -1,0 +1,1 @@
+#include <mensura/model/links-inl.hpp>

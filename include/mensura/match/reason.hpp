@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace mensura {
+
+/// One part of the log odds that two records match.
+struct Reason {
+  /// A column; "all columns", for the records as a whole; or "rivals", for how the pair does beside
+  /// the others that its records are in.
+  std::string about{};
+  double log_odds = 0;
+  /// The weightiest words of the column that both records have, and that only one has.
+  std::vector<std::string> shared{};
+  std::vector<std::string> unshared{};
+};
+
+}  // namespace mensura
