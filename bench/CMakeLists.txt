@@ -14,6 +14,7 @@ mensura_benchmark(mensura-accuracy ${accuracy_sources})
 
 mensura_benchmark(mensura-speed speed.cpp)
 mensura_benchmark(mensura-serving serving.cpp)
+mensura_benchmark(mensura-tenants tenants.cpp)
 
 find_package(MPI COMPONENTS CXX)
 if(MPI_CXX_FOUND)

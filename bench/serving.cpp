@@ -2,6 +2,7 @@
 
 #include "data_sets.hpp"
 #include "memory.hpp"
+#include "timing.hpp"
 
 // Mensura's side of peers/serving.py. It indexes FOLDER/rows.npy, which it does not hold, under the
 // Euclidean distance or MODEL. It prints a line for each figure, and leaves what it found for
@@ -11,21 +12,6 @@ namespace mensura::bench {
 namespace {
 
 constexpr Index k = 10;
-
-/// Of `count` calls, in seconds.
-template <std::invocable<Index> Work>
-double median_time(Index count, const Work& work) {
-  std::vector<double> times;
-  for (Index i = 0; i < count; ++i) {
-    const Stopwatch watch;
-    static_cast<void>(work(i));
-    times.push_back(watch.seconds());
-  }
-  std::ranges::sort(times);
-  return times[count / 2];
-}
-
-void print(std::string_view name, double value) { std::cout << name << ' ' << value << '\n'; }
 
 void measure(const Path& folder, const AnyMetric<float>& metric) {
   const Matrix<float> queries = read_npy<float>(folder / "queries.npy");

@@ -46,6 +46,8 @@ def figures(bench: Bench, side: str, threads: int, *arguments: str) -> dict[str,
     commands = {
         "ours": [f"{bench.program}-serving"],
         "FAISS": [sys.executable, "-B", str(Path(__file__).with_name("faiss_flat.py"))],
+        "Panorama": [sys.executable, "-B", str(Path(__file__).with_name("faiss_panorama.py"))],
+        "tenants": [f"{bench.program}-tenants"],
     }
     limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
     command = [*commands[side], ".", *arguments]
@@ -88,6 +90,57 @@ def search(bench: Bench, data: Path) -> None:
             print_row(
                 f"{count:,} × {width}", threads, *cells, f"{memory:.2f}", f"{100 * agree:.2f}"
             )
+
+
+def panorama(bench: Bench, data: Path) -> None:
+    def compare(name: str) -> None:
+        for threads in 1, 2:
+            ours = figures(bench, "ours", threads)["single"]
+            theirs = min(figures(bench, "Panorama", 1, str(n))["single"] for n in {1, threads})
+            print_row(
+                name, threads, f"{1000 * ours:.3g}", f"{1000 * theirs:.3g}", f"{theirs / ours:.1f}"
+            )
+
+    print_head("rows", "threads", "one query, ms", "Panorama", "times as fast")
+    save_rows(bench, data, 100_000)
+    compare("100,000 × 384, embeddings")
+    table = data / "large" / "hotel.csv"
+    bench.run(f"fit {table.resolve()} -o auto.npz")
+    bench.run(f"embed auto.npz {table.resolve()} -o outputs.npy")
+    outputs = np.load(bench.folder / "outputs.npy")
+    bench.save(queries=outputs[:1000], rows=outputs[1000:])
+    compare(f"{len(outputs) - 1000:,} × {outputs.shape[1]}, outputs of `auto`")
+
+
+def clusters(bench: Bench, data: Path) -> None:
+    """Half of the rows and of the queries move by 1,000 times the rows' length."""
+    print_head("100,000 × 384", "one query, ms", "1,000 queries, s")
+    save_rows(bench, data, 100_000)
+    real = [np.load(bench.folder / f"{name}.npy") for name in ("rows", "queries")]
+    even = [unit(np.random.default_rng(n).normal(size=each.shape)) for n, each in enumerate(real)]
+    for name, (rows, queries) in ("embeddings", real), ("isotropic", even):
+        for shift in 0, 1000:
+            rows[50_000:, 0] += shift
+            queries[::2, 0] += shift
+            bench.save(rows=rows, queries=queries)
+            got = figures(bench, "ours", 2)
+            kind = f"{name}, in two far clusters" if shift else name
+            print_row(kind, f"{1000 * got['single']:.3g}", f"{got['batch']:.3g}")
+
+
+def tenants(bench: Bench, data: Path) -> None:
+    save_rows(bench, data, 1_000_000)
+    got = figures(bench, "tenants", 2)
+    print_head("work", "ms", "beside", "ms", "ratio")
+    for work, beside in [
+        ("partition", "all"),
+        ("list", "all"),
+        ("listing", "all"),
+        ("add_large", "add_small"),
+        ("remove_large", "remove_small"),
+    ]:
+        own, other = 1000 * got[work], 1000 * got[beside]
+        print_row(work, f"{own:.3g}", beside, f"{other:.3g}", f"{own / other:.3g}")
 
 
 def files(bench: Bench, data: Path) -> None:
@@ -171,10 +224,13 @@ def rejection(bench: Bench, data: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (search, files, new_intents, rejection)}
+    parts = {
+        part.__name__: part
+        for part in (search, panorama, clusters, tenants, files, new_intents, rejection)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
-    parser.add_argument("data", type=Path, help="a folder that holds embeddings/")
+    parser.add_argument("data", type=Path, help="a folder that holds embeddings/ and large/")
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--seeds", type=int, default=5, help="for the rows of new intents")
     args = parser.parse_args()

@@ -14,6 +14,7 @@ struct Known {
   Model model;
   Labels ids{};  ///< Of DATA. Unlike those of an index, they may repeat.
   DataFile* queries = nullptr;
+  std::vector<std::string> partitions{};  ///< Of the queries, if a file has them.
 
   [[nodiscard]] bool has_ids() const {
     return ids.size() > 0 || model.info().id_type != mensura::IdType::numbers;
@@ -48,6 +49,8 @@ Known known_rows(const Arguments& args, Inputs& inputs, Wanted wanted) {
   if (data != nullptr) {
     mensura::AddOptions options = supervision_of(*data, wanted, args, inputs);
     options.junk = args.junk;
+    options.partition = args.partition;
+    options.partitions = inputs.partitions(*data, args.partitions);
     known.ids = inputs.ids(*data, args.labels);
     options.ids = (wanted == Wanted::any ? known.ids : Labels()).as<std::string>();
     const Index all = data->size() + model.size();
@@ -56,6 +59,10 @@ Known known_rows(const Arguments& args, Inputs& inputs, Wanted wanted) {
       inputs.warn("rows without a target, which are left out: " +
                   std::to_string(all - model.size()));
   }
+  if (args.partition && args.partition != model.metadata().note(mensura::Metadata::partition_note))
+    throw mensura::OptionError(args.model + ": the index was not saved with that --partition");
+  if (known.queries != nullptr)
+    known.partitions = inputs.partitions(*known.queries, args.query_partitions);
   const mensura::IndexContents& has = model.contents();
   for (const auto& [kind, is_there, name] :
        {std::tuple(Wanted::labels, has.labels.has_value(), "labels"),
@@ -68,12 +75,14 @@ Known known_rows(const Arguments& args, Inputs& inputs, Wanted wanted) {
   if (args.keep && args.held_out.empty()) model.calibrate_threshold(*args.keep, {}, args.control);
   if (args.keep && !args.held_out.empty())
     model.calibrate_threshold(*args.keep, &inputs.data_for(model, args.held_out), args.control);
+  model = inputs.within(model, known.ids);
   return known;
 }
 
 Result describe_rows(const Model& model) {
   const mensura::IndexContents& has = model.contents();
   Result result{{"rows", model.size()}, {"ids", to_string(model.info().id_type)}};
+  if (!has.partitions.empty()) result["partitions"] = has.partitions.size();
   if (has.labels) result["classes"] = model.classes().size();
   if (has.targets) result["targets"] = has.targets->values().cols();
   if (has.tags) result["tags"] = has.tags->tag_count();
@@ -81,6 +90,33 @@ Result describe_rows(const Model& model) {
   if (has.vote) result["k"] = has.vote->voters();
   if (has.threshold) result["threshold"] = *has.threshold;
   return result;
+}
+
+std::vector<Prediction> answers(const Known& known, mensura::PredictOptions options,
+                                const Arguments& args, Inputs& inputs) {
+  options.partitions = known.partitions;
+  std::vector<Prediction> all = known.model.predict(known.queries, options, args.control);
+  const auto is_alone = [](const Prediction& each) {
+    return each.is_rejected && each.probability == 0;
+  };
+  if (const Index count = std::ranges::count_if(all, is_alone); count > 0)
+    inputs.warn("queries that may see no known row, and so have no answer: " +
+                std::to_string(count));
+  return all;
+}
+
+/// Of these `rows`, which have this `truth`, as far as they have an answer.
+void add_rmse(const std::vector<Prediction>& all, const std::vector<Index>& rows,
+              const mensura::Targets& truth, Result& result) {
+  std::vector<Prediction> answered;
+  std::vector<Index> places;
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    if (all[rows[i]].values.empty()) continue;
+    answered.push_back(all[rows[i]]);
+    places.push_back(i);
+  }
+  if (!places.empty())
+    result["rmse"] = root_mean_square_error(targets_of(answered), truth.select(places));
 }
 
 std::vector<Prediction> some_of(const std::vector<Prediction>& all,
@@ -107,6 +143,21 @@ Result judge(const mensura::ClassProbabilities& found, const Labels& truth, cons
   return result;
 }
 
+/// So many, of which some are blank if the query may see fewer rows.
+void add_neighbours(const Known& known, const std::vector<mensura::NearRow>& nearest,
+                    std::size_t count, Line& line) {
+  for (std::size_t n = 0; n < count; ++n) {
+    const std::string name = "neighbour_" + std::to_string(n + 1);
+    const std::size_t before = line.size();
+    const mensura::NearRow near = n < nearest.size() ? nearest[n] : mensura::NearRow{};
+    line.insert(line.end(), {{name + "_row", near.row},
+                             {name + "_label", near.label},
+                             {name + "_distance", near.distance}});
+    if (known.has_ids()) line.emplace_back(name + "_id", known.id_of(near));
+    for (std::size_t j = before; n >= nearest.size() && j < line.size(); ++j) line[j].second = "";
+  }
+}
+
 Outcome classify(const Arguments& args, Inputs& inputs) {
   const Known known = known_rows(args, inputs, Wanted::labels);
   const Model& model = known.model;
@@ -119,7 +170,7 @@ Outcome classify(const Arguments& args, Inputs& inputs) {
   const bool has_probabilities =
       args.predict.probabilities || (model.vote().rule != mensura::Vote::Rule::majority &&
                                      queries.size() * classes.size() <= 1U << 25U);
-  auto all = model.predict(&queries, {args.predict.neighbours, has_probabilities}, args.control);
+  auto all = answers(known, {args.predict.neighbours, has_probabilities}, args, inputs);
 
   Result result{{"rows", all.size()}, {"vote", to_string(model.vote().rule)}};
   if (const std::optional<double> threshold = model.contents().threshold)
@@ -136,6 +187,8 @@ Outcome classify(const Arguments& args, Inputs& inputs) {
                   (args.data.empty() ? args.model : args.data));
   }
   const Labels ids = inputs.ids(queries, args.query_labels);
+  std::size_t listed = 0;
+  for (const Prediction& each : all) listed = std::max(listed, each.neighbours.size());
   auto list = [=, &args, all = std::move(all)](const Write& write) {
     for (Index i = 0; i < std::ssize(all); ++i) {
       Line line{{"row", i}, {"label", all[i].label}};
@@ -143,13 +196,7 @@ Outcome classify(const Arguments& args, Inputs& inputs) {
       for (std::size_t c = 0; c < classes.size() && args.predict.probabilities; ++c)
         line.emplace_back("probability of " + classes[c], all[i].probabilities[c]);
       if (ids.size() > 0) line.emplace_back("id", ids[i]);
-      for (int n = 0; const mensura::NearRow& near : all[i].neighbours) {
-        const std::string name = "neighbour_" + std::to_string(++n);
-        line.insert(line.end(), {{name + "_row", near.row},
-                                 {name + "_label", near.label},
-                                 {name + "_distance", near.distance}});
-        if (known.has_ids()) line.emplace_back(name + "_id", known.id_of(near));
-      }
+      add_neighbours(known, all[i].neighbours, listed, line);
       write(line);
     }
   };
@@ -159,14 +206,16 @@ Outcome classify(const Arguments& args, Inputs& inputs) {
 Outcome predict(const Arguments& args, Inputs& inputs) {
   const Known known = known_rows(args, inputs, Wanted::targets);
   DataFile& queries = *known.queries;
-  auto all = known.model.predict(&queries, args.predict, args.control);
+  auto all = answers(known, args.predict, args, inputs);
   Result result{{"rows", all.size()}, {"vote", to_string(known.model.vote().rule)}};
   if (!args.query_targets.empty()) {
     const auto truth = inputs.read(mensura::read_targets, args.query_targets, queries);
-    result["rmse"] = root_mean_square_error(targets_of(all), truth);
+    std::vector<Index> rows(all.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    add_rmse(all, rows, truth, result);
   } else if (args.targets.empty() && queries.has_labels()) {
-    if (const auto [rows, truth] = queries.targets(); !rows.empty())
-      result["rmse"] = root_mean_square_error(targets_of(some_of(all, rows)), truth);
+    const auto [rows, truth] = queries.targets();
+    add_rmse(all, rows, truth, result);
   }
   auto list = [all = std::move(all), ids = queries.ids()](const Write& write) {
     for (Index i = 0; i < std::ssize(all); ++i) {
@@ -183,7 +232,7 @@ Outcome predict(const Arguments& args, Inputs& inputs) {
 
 Outcome annotate(const Arguments& args, Inputs& inputs) {
   const Known known = known_rows(args, inputs, Wanted::tags);
-  auto all = known.model.predict(known.queries, args.predict, args.control);
+  auto all = answers(known, args.predict, args, inputs);
   Result result{{"rows", all.size()}};
   if (!args.query_tags.empty() || known.queries->has_tags()) {
     const auto truth = args.query_tags.empty()
@@ -223,9 +272,11 @@ Outcome search(const Arguments& args, Inputs& inputs) {
         write(line);
       }
     };
+    mensura::SearchOptions options = args.search;
+    options.partitions = known.partitions;
     known.model.search_each(
-        queries != nullptr ? std::optional<mensura::Data>(*queries) : std::nullopt, args.search,
-        found, args.control);
+        queries != nullptr ? std::optional<mensura::Data>(*queries) : std::nullopt, options, found,
+        args.control);
   };
   const Result result{{"queries", queries != nullptr ? queries->size() : known.model.size()}};
   return {result, "neighbours", list, {"query", "rank", "row", "distance"}};
@@ -242,9 +293,21 @@ Outcome index(const Arguments& args, Inputs& inputs) {
   return {describe_rows(model)};
 }
 
+Outcome remove(const Arguments& args, Inputs& inputs) {
+  Model model = inputs.model();
+  if (!model.has_index())
+    throw mensura::OptionError(args.model + ": is a model file, which has no rows to remove");
+  if (args.ids.empty() && args.rows.empty())
+    throw mensura::OptionError("--ids or --partition is required; see --help");
+  if (!args.ids.empty()) model.remove(inputs.listed_ids(args.ids));
+  for (const std::string& name : args.rows) model.remove_partition(name);
+  model.save(output_path(args));
+  return {describe_rows(model)};
+}
+
 Outcome info(const Arguments& /*args*/, Inputs& inputs) {
   const Model& model = inputs.model();
-  const mensura::Metadata& metadata = model.contents().metadata;
+  const mensura::Metadata& metadata = model.metadata();
   const auto bundle = with_metric(model, [](const auto& metric) { return metric.to_bundle(); });
   Result result{{"kind", model.has_index() ? "index" : bundle.text("kind")},
                 {"format_version", model.info().format_version},
@@ -280,7 +343,16 @@ void add_answering_commands(CLI::App& app, Arguments& args) {
     targets->excludes("--labels", "--junk", "--tags");
   index.vote();
   index.rejection();
+  index.partition();
+  index.file("--partitions", args.partitions,
+             "A file with the partition of each row, in place of a column");
   index.output("the index", "PATH")->required();
+
+  CommandOptions remove(app, args, "remove", cli::remove, "Take rows out of an index file");
+  remove.value("INDEX", args.model, "An index file, which may be the output too")->required();
+  remove.file("--ids", args.ids, "A file with their ids");
+  remove.repeated("--partition", args.rows, "The name of a partition whose rows all go");
+  remove.output("the index", "PATH")->required();
 
   CommandOptions classify(app, args, "classify", cli::classify, "Label rows by their neighbours");
   classify.known_rows("Labelled rows", "The rows to label");

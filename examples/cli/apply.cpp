@@ -40,7 +40,7 @@ Outcome embed(const Arguments& args, Inputs& inputs) {
 
 Outcome explain(const Arguments& args, Inputs& inputs) {
   const Model& model = inputs.model();
-  const mensura::Metadata& metadata = model.contents().metadata;
+  const mensura::Metadata& metadata = model.metadata();
   const DataFile& file = inputs.data_for(model, args.data);
   std::vector<mensura::DataFrame> ends;
   for (const std::string& name : args.rows) {

@@ -41,10 +41,14 @@ struct Arguments {
   std::string matrix;
   std::string held_out;
   std::string spread_rows;
+  std::string within;
+  std::string partitions;
+  std::string query_partitions;
 
   mensura::CsvOptions csv;
   Text target;
   Text time;
+  Text partition;
   std::vector<std::string> junk;
   mensura::EncoderOptions encoder;
   std::optional<mensura::Precision> precision;

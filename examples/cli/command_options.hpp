@@ -125,6 +125,16 @@ class CommandOptions {
     file("MODEL", args_->model, "A model file, or an index file for MODEL and DATA")->required();
     data(about_data)->required(false);
     file("QUERIES", args_->queries, about_queries);
+    file("--within", args_->within, "A file of ids; only those known rows are seen");
+    file("--partitions", args_->query_partitions,
+         "A file with the partition of each query, in place of their column");
+    partition();
+  }
+
+  Option partition() {
+    return value(
+        "--partition", args_->partition,
+        "A column, such as a tenant's; a query sees only the rows with its own value there");
   }
 
   Option labels() {

@@ -120,7 +120,7 @@ Outcome evaluate(const Arguments& args, Inputs& inputs) {
   DataFile* const asking =
       args.queries.empty() ? nullptr : &inputs.data_for(inputs.model(), args.queries);
   Result matching = Result::object();
-  if (inputs.model().contents().metadata.matcher && args.pairs.empty()) {
+  if (inputs.model().metadata().matcher && args.pairs.empty()) {
     constexpr Index most_ranked = 20'000;  // Ranking takes all pairs, which matching avoids.
     if (asking == nullptr) {
       const Labels entities = inputs.labels(gallery, args.labels);

@@ -58,7 +58,7 @@ mensura::CsvOptions Inputs::options_for(const std::string& path, bool is_data) c
   mensura::CsvOptions options = args_.csv;
   options.array = split_path(path).second;
   if (model_)
-    std::ranges::copy(model_->contents().metadata.lines_of(mensura::Metadata::unlabelled_note),
+    std::ranges::copy(model_->metadata().lines_of(mensura::Metadata::unlabelled_note),
                       std::back_inserter(options.unlabelled));
   if (args_.target) options.label = args_.target;
   if (is_data) return options;
@@ -87,8 +87,10 @@ DataFile& Inputs::data(const std::string& path) {
 
 DataFile& Inputs::data_for(const Model& model, const std::string& path) {
   DataFile& file = data(path);
+  if (args_.partition && std::ranges::count(file.columns(), *args_.partition) > 0)
+    file.set_roles({}, {}, {*args_.partition});
   // Files that name these rows are read before the model takes them.
-  const mensura::Metadata& metadata = model.contents().metadata;
+  const mensura::Metadata& metadata = model.metadata();
   if (const Text id = metadata.note(mensura::Metadata::id_note);
       metadata.matcher && id && !file.has_ids() && std::ranges::count(file.columns(), *id) > 0)
     file.set_roles({}, id);
@@ -132,6 +134,35 @@ mensura::Matches Inputs::matches(const DataFile& queries, const DataFile& docume
   return args_.matches.empty() ? mensura::Matches::one_to_one(queries.size(), documents.size(),
                                                               queries.ids(), documents.ids())
                                : read(mensura::read_matches, args_.matches, queries, documents);
+}
+
+std::vector<std::string> Inputs::partitions(const DataFile& data, const std::string& path) {
+  if (path.empty()) return {};
+  return take(read_ids(open(path), data,
+                       {.id = args_.partition,
+                        .array = split_path(path).second,
+                        .encoding = args_.csv.encoding}))
+      .as<std::string>();
+}
+
+std::vector<std::string> Inputs::listed_ids(const std::string& path) {
+  mensura::CsvOptions options = options_for(path, false);
+  if (!options.id) options.id = model().metadata().note(mensura::Metadata::id_note);
+  return take(read_ids(open(path), options)).as<std::string>();
+}
+
+Model Inputs::within(const Model& model, const Labels& ids) {
+  if (args_.within.empty()) return model;
+  const Labels listed(listed_ids(args_.within));
+  std::vector<std::string> wanted = ids.size() > 0 ? std::vector<std::string>() : listed.classes();
+  for (Index row = 0; row < ids.size(); ++row) {
+    if (listed.find(ids[row])) wanted.push_back(std::to_string(row));
+  }
+  Model some = model.within(wanted, args_.control);
+  if (some.size() < listed.class_count())
+    warn(args_.within +
+         ": ids that no known row has: " + std::to_string(listed.class_count() - some.size()));
+  return some;
 }
 
 Labels Inputs::groups(const DataFile& data) {

@@ -48,6 +48,15 @@ class Inputs {
 
   mensura::Matches matches(const DataFile& queries, const DataFile& documents);
 
+  /// From the file at `path`, which has one for each row of `data`. None without a path.
+  std::vector<std::string> partitions(const DataFile& data, const std::string& path);
+
+  /// From a file with any number of them.
+  std::vector<std::string> listed_ids(const std::string& path);
+
+  /// `model`, with only the rows that --within lists. If there are `ids`, they name its rows.
+  Model within(const Model& model, const Labels& ids = {});
+
   /// From the file that --groups names. None if it names a column, or no file.
   Labels groups(const DataFile& data);
 

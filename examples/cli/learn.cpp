@@ -16,7 +16,8 @@ mensura::FitOptions options_from(const Arguments& args, Inputs& inputs, DataFile
       .supervision = inputs.supervision(file),
       .method = {names, args.settings, args.precision},
       .tune = args.tune,
-      .keep_rows = false};
+      .keep_rows = false,
+      .partition = args.partition};
   if (!args.encoder.types.empty() || !args.encoder.missing.empty()) options.encoder = args.encoder;
   DataFile& grouped = args.queries.empty() ? file : inputs.data(args.queries);
   if (!args.queries.empty()) {
@@ -80,7 +81,7 @@ Outcome fit(const Arguments& args, Inputs& inputs) {
   const auto [model, report] = Model::fit(&file, options, args.control);
   model.save(output_path(args));
 
-  const std::string method = model.contents().metadata.notes.at("method");
+  const std::string method = model.metadata().notes.at("method");
   Result result{{"method", method},
                 {"rows", report.rows},
                 {"inputs", model.input_dimension()},
@@ -153,6 +154,7 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
     for (std::size_t j = 0; j < i; ++j) supervision[i]->excludes(supervision[j]);
   }
   fit.hold_outs();
+  fit.partition();
   fit.settings();
 }
 

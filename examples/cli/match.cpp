@@ -50,10 +50,14 @@ Outcome as_outcome(const mensura::Sheet& sheet) {
 }
 
 Outcome link(const Arguments& args, Inputs& inputs) {
-  const Model& model = inputs.model();
+  if (!args.within.empty() && !args.data.empty())
+    throw mensura::OptionError("--within needs an index for link");
+  const Model model = inputs.within(inputs.model());
   mensura::LinkOptions options = args.link;
+  options.partition = args.partition;
   DataFile* const documents = args.data.empty() ? nullptr : &inputs.data_for(model, args.data);
   DataFile& queries = inputs.data_for(model, args.queries);
+  options.partitions = inputs.partitions(queries, args.query_partitions);
   if (documents != nullptr) options.documents = documents;
   if (!args.matches.empty()) {
     if (documents == nullptr)
@@ -115,6 +119,7 @@ Outcome duplicates(const Arguments& args, Inputs& inputs) {
   if (args.distance) return near_pairs(file, *args.distance, args, inputs);
   mensura::LinkOptions options = args.link;
   options.answered = inputs.supervision(file);
+  options.partition = args.partition;
   if (args.ask)
     return as_outcome(model.ask_about_duplicates(&file, *args.ask, options, args.control));
   auto found = model.duplicates(&file, options, args.control);
@@ -193,6 +198,7 @@ void add_matching_commands(CLI::App& app, Arguments& args) {
                    duplicates.file("--pairs", args.pairs,
                                    "An earlier sheet, whose answers the new one keeps")))
     option->excludes(distance);
+  duplicates.partition()->excludes(distance);
   duplicates.output("the groups, or the pairs");
 }
 

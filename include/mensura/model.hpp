@@ -22,8 +22,8 @@ struct Metadata;
 /// metric, the vote, and the known rows with their ids and their labels, targets or tags.
 ///
 /// Any number of threads may call its const members at once. A copy costs next to nothing, and
-/// never sees a later change. A change that throws leaves the model as it was; it takes time in
-/// proportion to the known rows, so give it many at once. Bad input throws a `mensura::Error`.
+/// never sees a later change. A change that throws leaves the model as it was. Bad input throws a
+/// `mensura::Error`.
 class Model {
  public:
   /// `auto [model, report] = Model::fit("customers.csv", {.label = "churned"})`. If it is stopped,
@@ -121,6 +121,14 @@ class Model {
   /// Forgets the known rows with these ids, or with these numbers if they have no ids.
   void remove(const std::vector<std::string>& ids);
 
+  /// Forgets all rows of a partition. Throws DataError if it has none.
+  void remove_partition(const std::string& name);
+
+  /// A model that knows only the rows with these ids. Others are passed over. Making it and asking
+  /// it take time in proportion to the list, so keep it for as long as that holds.
+  [[nodiscard]] Model within(const std::vector<std::string>& ids,
+                             const Control& control = {}) const;
+
   /// With what was automatic filled in, once there are rows to vote. For tags only its `k` counts.
   [[nodiscard]] Vote vote() const;
 
@@ -145,7 +153,12 @@ class Model {
   /// Those of the known rows.
   [[nodiscard]] std::vector<std::string> classes() const;
 
-  /// The columns, the encoder and the notes; and the known rows' supervision, in order of adding.
+  /// The columns, the encoder and the notes.
+  [[nodiscard]] const Metadata& metadata() const&;
+  MENSURA_COPY_IF_TEMPORARY(metadata)
+
+  /// Those, with the known rows' supervision and partitions. After a change, the first call takes
+  /// time in proportion to the rows.
   [[nodiscard]] const IndexContents& contents() const&;
   MENSURA_COPY_IF_TEMPORARY(contents)
 
@@ -180,4 +193,5 @@ struct FittedModel {
 #include <mensura/model/fit-inl.hpp>
 #include <mensura/model/known_rows-inl.hpp>
 #include <mensura/model/links-inl.hpp>
+#include <mensura/model/storage-inl.hpp>
 #endif

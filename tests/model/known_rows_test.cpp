@@ -107,7 +107,7 @@ TEST_CASE("A model opens every stored model and index, and saves all that it hel
     }
     ++files;
   }
-  CHECK(files == 18);
+  CHECK(files == 19);
   const Matrix<float> query{{1, 1}};
   const std::filesystem::path folder = MENSURA_FIXTURES "/index-1";
   CHECK(Model::load(folder / "classifier.npz").predict(query)[0].label == "b");

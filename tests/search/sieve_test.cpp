@@ -92,14 +92,27 @@ void make_awkward(Matrix<S>& x, int kind, detail::Random& random) {
     make_cell_awkward(x, n / x.cols(), n % x.cols(), kind, random);
 }
 
-Index passing(const Matrix<float>& points, const Matrix<float>& query, float radius) {
-  const detail::Frame<float> frame(points);
-  const std::array lists{detail::NearestList<float>(10, radius, -1)};
+/// The count of the `points` that pass their codes. Those of heads come from all of them.
+template <Real S>
+Index passing(const Matrix<S>& points, const std::type_identity_t<Matrix<S>>& query, double radius,
+              bool with_heads = false) {
+  const detail::SieveFrames<S> frames(points.topRows(detail::frame_sample_size),
+                                      points.topRows(with_heads ? points.rows() : 0), 1);
+  const detail::NearestList<S> list(10, static_cast<S>(radius), -1);
+  const std::array lists{&list};
   Index passed = 0;
-  detail::Sieve<float>(frame, query, 0, lists).sift({frame, points}, [&](Index, Index) {
-    ++passed;
-  });
+  for (Index cluster = 0; cluster < frames.clusters(); ++cluster)
+    detail::ClusterSieve<S>(frames, cluster, query, std::array{Index{0}}, lists)
+        .sift({frames, points, true}, [&](Index, Index) { ++passed; });
   return passed;
+}
+
+/// Normal rows, whose variance falls quickly from one turned axis to the next.
+template <Real S>
+Matrix<S> with_leading_axes(Index rows, Index width) {
+  Matrix<S> x = random_matrix<S>(rows, width, 3);
+  for (Index j = 0; j < width; ++j) x.col(j) /= static_cast<S>(1 + j / 3.0);
+  return x * random_matrix<S>(width, width, 4);
 }
 
 }  // namespace
@@ -161,6 +174,67 @@ TEMPLATE_TEST_CASE("The sieve loses no neighbour and no tie among awkward rows",
   }
 }
 
+TEMPLATE_TEST_CASE("No head is further from another than its point is, beyond its error", "[simd]",
+                   float, double) {
+  using S = TestType;
+  detail::Random random(5);
+  const Matrix<S> usual = with_leading_axes<S>(300, 48);
+  const detail::SieveFrames<S> frames(usual.topRows(100), usual, 1);
+  REQUIRE(!frames.head_widths().empty());
+  const std::vector<Index> rows = detail::first_indices(60);
+  for (int kind = 0; kind < awkward_kinds; ++kind) {
+    Matrix<S> points = usual.topRows(60);
+    make_awkward(points, kind, random);
+    const typename detail::SieveFrames<S>::Heads heads(frames, 0, points, rows);
+    const Index width = frames.head_widths()[kind % frames.head_widths().size()];
+    Matrix<double> decoded(60, width);
+    std::vector<double> errors;
+    detail::quantise_each(frames[0], points, rows, &heads, width,
+                          [&](Index i, const auto& quantised, const std::int8_t* codes) {
+                            for (Index j = 0; j < width; ++j)
+                              decoded(i, j) = quantised ? double{quantised->step} * codes[j] : 0;
+                            errors.push_back(quantised ? quantised->error : 1e300);
+                          });
+    Index broken = 0;
+    for (Index a = 0; a < 60; ++a) {
+      for (Index b = 0; b < a; ++b) {
+        const double distance =
+            frames[0].scale() *
+            (points.row(a).template cast<double>() - points.row(b).template cast<double>()).norm();
+        broken +=
+            (decoded.row(a) - decoded.row(b)).norm() > distance + errors[a] + errors[b] ? 1 : 0;
+      }
+    }
+    CAPTURE(kind);
+    CHECK(broken == 0);
+  }
+}
+
+TEST_CASE("Heads rule out most points, and rows without leading axes get none") {
+  const Matrix<float> points = with_leading_axes<float>(500, 96);
+  CHECK(passing(points, points.row(499), 0.2 * (points.row(0) - points.row(1)).norm(), true) <= 3);
+  const Matrix<float> even = random_matrix<float>(2000, 64);
+  CHECK(detail::SieveFrames<float>(even.topRows(100), even, 1).head_widths().empty());
+}
+
+TEST_CASE("One query by heads finds what brute force does, in far clusters and with ties",
+          "[slow]") {
+  Matrix<float> rows = (4 * with_leading_axes<float>(33'000, 128)).array().round();
+  for (Index i = 0; i < rows.rows(); ++i) {
+    if (i % 5 == 0) rows.row(i) = rows.row(i / 50);
+    if (i > 20'000) rows(i, 0) += 1e5F;
+  }
+  NeighbourIndex index(Euclidean<float>(128), rows);
+  const auto& frames = *detail::IndexParts::store(index).frames;
+  REQUIRE((frames.clusters() == 2 && !frames.head_widths().empty()));
+  for (const Index row : {0, 7, 20'005, 32'999}) {
+    const Matrix<float> query = rows.row(row).array() + (row % 2 == 0 ? 0.F : 9.F);
+    const Neighbours<float> expected = by_brute_force(rows, query, 15);
+    const Neighbours<float> found = index.search(query, 15);
+    CHECK((same_bits(found.ids, expected.ids) && same_bits(found.distances, expected.distances)));
+  }
+}
+
 TEST_CASE("Threads that share one query's pages find what one thread does", "[threads]") {
   const Matrix<float> rows = random_matrix<float>(24'000, 160).array().round();
   const Matrix<float> query = rows.row(20'000);
@@ -173,10 +247,14 @@ TEST_CASE("Threads that share one query's pages find what one thread does", "[th
       same_bits(index.search(query, 50, {.threads = 3}).ids, by_brute_force(rows, query, 50).ids));
 }
 
-TEST_CASE("Neither an outlier, an offset nor copies let many points through the sieve") {
+TEST_CASE(
+    "Neither an outlier, an offset, far clusters nor copies let many points through the sieve") {
   Matrix<float> points = random_matrix<float>(500, 16);
   SECTION("an outlier") { points(7, 3) = 1e8; }
   SECTION("an offset") { points.array() += 1e4F; }
+  SECTION("far clusters") {
+    for (Index i = 0; i < points.rows(); ++i) points(i, i % 3) += 1e4F;
+  }
   SECTION("copies") { points.topRows(200).rowwise() = points.row(499); }
   // An outlier's own codes say little, so it may pass too.
   CHECK(passing(points, points.row(499).array() + 0.01F, 1) <= 2);

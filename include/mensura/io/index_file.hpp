@@ -18,28 +18,26 @@ struct IndexFile : IndexContents {
   NeighbourIndex<AnyMetric<S>, Id> index;
 
   /// Of the rows that have a class, with the threshold. Without a `vote`, it has the metadata's.
-  /// `known` is for the library.
-  [[nodiscard]] KnnClassifier<AnyMetric<S>, Id> classifier(
-      const Control& control = {}, const detail::Relations& known = {}) const {
+  [[nodiscard]] KnnClassifier<AnyMetric<S>, Id> classifier(const Control& control = {}) const {
     const Labels& all = required(labels, "labels");
     std::vector<Id> without_class;
     for (Index row = 0; row < std::min(all.size(), index.size()); ++row) {
-      if (all[row].empty()) without_class.push_back(index.ids()[row]);
+      if (all[row].empty()) without_class.push_back(detail::IndexParts::ids(index)[row]);
     }
     KnnClassifier made(index, all);
     if (!without_class.empty()) made.remove(without_class);
-    made.set_vote(usual_vote(), control, known.select(all.rows_except({""})));
+    made.set_vote(usual_vote(), control);
     made.set_threshold(threshold);
     return made;
   }
 
-  [[nodiscard]] KnnRegressor<AnyMetric<S>, Id> regressor(
-      const Control& control = {}, const detail::Relations& known = {}) const {
-    return {index, required(targets, "real targets"), usual_vote(), control, known};
+  [[nodiscard]] KnnRegressor<AnyMetric<S>, Id> regressor(const Control& control = {}) const {
+    return {index, required(targets, "real targets"), usual_vote(), control};
   }
 
   [[nodiscard]] Annotator<AnyMetric<S>, Id> annotator() const {
-    return {index, required(tags, "tags"), vote.value_or(Vote{}).k.value_or(20)};
+    return {index, required(tags, "tags"),
+            vote.value_or(Vote{}).k.value_or(detail::usual_tag_voters)};
   }
 
  private:
@@ -67,15 +65,15 @@ StoredIds stored_ids(const RowIds<Id>& ids) {
 
 /// Throws DataError for an id that is repeated, or that `Id` cannot hold.
 template <RowId Id>
-RowIds<Id> restored_ids(RowNumbers numbers, const StoredIds& stored) {
+RowIds<Id> restored_ids(const RowNumbers& numbers, const StoredIds& stored) {
   if constexpr (std::same_as<Id, Index>) {
-    if (stored.type == IdType::numbers) return RowIds<Id>(std::move(numbers));
+    if (stored.type == IdType::numbers) return RowIds<Id>(numbers);
   }
   if constexpr (std::integral<Id>) {
     if (stored.type == IdType::text)
       fail<DataError>("its ids are text; load it with std::string as the id");
   } else {
-    if (stored.type == IdType::text) return {std::move(numbers), stored.texts};
+    if (stored.type == IdType::text) return {numbers, stored.texts};
   }
   std::vector<Id> ids;
   const auto add = [&](std::integral auto id) {
@@ -91,7 +89,7 @@ RowIds<Id> restored_ids(RowNumbers numbers, const StoredIds& stored) {
   if (stored.type == IdType::numbers) std::ranges::for_each(numbers.values, add);
   for (const std::int64_t bits : stored.integers)
     stored.type == IdType::uint64 ? add(static_cast<std::uint64_t>(bits)) : add(bits);
-  return {std::move(numbers), ids};
+  return {numbers, ids};
 }
 
 template <class T>
@@ -104,7 +102,7 @@ void save_index(const NeighbourIndex<M, Id>& index, To& to, const IndexContents&
   const RowIds<Id>& ids = IndexParts::ids(index);
   const auto write = [&](std::ostream& out) {
     write_index<typename M::Scalar>(out, model,
-                                    {IndexParts::store(index), ids.numbers(), stored_ids(ids)},
+                                    {{IndexParts::store(index)}, ids.numbers(), stored_ids(ids)},
                                     index.metric().output_dimension(), contents);
   };
   if constexpr (std::derived_from<To, std::ostream>) {
@@ -124,19 +122,12 @@ void save(const NeighbourIndex<M, Id>& index, To&& to, const Metadata& metadata 
   detail::save_index(index, to, {metadata});
 }
 
-/// With its labels, vote and threshold. Throws DataError for an empty label, which in a file stands
-/// for no class.
+/// With its labels, vote and threshold.
 template <EmbeddingMetric M, RowId Id, detail::PathOrStream To>
 void save(const KnnClassifier<M, Id>& classifier, To&& to, const Metadata& metadata = {}) {
-  const Labels& labels = classifier.labels();
-  for (Index row = 0; row < labels.size(); ++row) {
-    if (labels[row].empty())
-      detail::fail<DataError>("labels: row ", row,
-                              " has an empty one, which in a file stands for no class");
-  }
   detail::save_index(classifier.index(), to,
                      {.metadata = metadata,
-                      .labels = labels,
+                      .labels = classifier.labels(),
                       .vote = classifier.vote(),
                       .threshold = classifier.threshold()});
 }
@@ -164,16 +155,18 @@ void save(const IndexFile<S, Id>& file, To&& to) {
 inline IndexInfo index_info(const InputFile& file) { return detail::read_index_info(file); }
 
 /// Reads an index file, and embeds nothing. In the precision that it was saved in, it gives the
-/// same answers as before. Integer ids also load as their decimal text. Throws FileError.
+/// same answers as before. Integer ids also load as their decimal text. Throws FileError, also if
+/// it has partitions.
 template <Real S, RowId Id = Index>
 IndexFile<S, Id> load_index(const InputFile& file, const Control& control = {}) {
   detail::LoadedIndex<S> loaded = detail::read_index<S>(file, detail::Workers(control));
-  detail::RowIds<Id> ids = detail::naming_file(file, [&] {
-    return detail::restored_ids<Id>(std::move(loaded.index.numbers), loaded.index.ids);
-  });
-  return {
-      std::move(loaded.contents),
-      detail::IndexParts::assemble(loaded.metric, std::move(loaded.index.store), std::move(ids))};
+  if (loaded.contents.metadata.note(Metadata::partition_note))
+    file.refuse("has partitions, which only Model::load keeps apart");
+  detail::RowIds<Id> ids = detail::naming_file(
+      file, [&] { return detail::restored_ids<Id>(loaded.index.numbers, loaded.index.ids); });
+  return {std::move(loaded.contents),
+          detail::IndexParts::assemble(loaded.metric, std::move(loaded.index.stores[0]),
+                                       std::move(ids))};
 }
 
 /// Reads to the end of the stream, which is held in memory meanwhile.

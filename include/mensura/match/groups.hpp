@@ -9,7 +9,7 @@ namespace mensura::detail {
 
 /// Where a row was put.
 struct Placement {
-  Index group = 0;  ///< They are numbered in the order of their first rows.
+  Index first_row = 0;  ///< Of its group.
   /// Its mean with the others of its group. For a row alone, that its likeliest match is none.
   double probability = 1;
   Index likeliest = -1;  ///< Among those others, or among all rows. -1 if it has no candidate.
@@ -108,11 +108,11 @@ class DuplicateSearch {
       for (Index row = block.first; row < block.first + block.size; ++row)
         all[row] = placement_of(row, features);
     });
-    std::vector<Index> numbers(all.size(), -1);
-    for (Index row = 0, next = 0; row < std::ssize(all); ++row) {
-      Index& number = numbers[linkage_.groups()[row]];
-      if (number < 0) number = next++;
-      all[row].group = number;
+    std::vector<Index> firsts(all.size(), -1);
+    for (Index row = 0; row < std::ssize(all); ++row) {
+      Index& first = firsts[linkage_.groups()[row]];
+      if (first < 0) first = row;
+      all[row].first_row = first;
     }
     return all;
   }

@@ -152,6 +152,14 @@ class Input {
     return targets_in(*data_.frame_, column);
   }
 
+  /// The cells of a column, as they are written.
+  [[nodiscard]] Labels texts(const std::string& column) const {
+    if (file_) return file_->texts(column);
+    Labels cells;
+    for (Index i = 0; i < size(); ++i) cells.push_back(data_.frame_->column(column)[i].text());
+    return cells;
+  }
+
   [[nodiscard]] Labels ids() const {
     if (file_) return file_->ids();
     return roles_.id ? texts(*roles_.id) : Labels();
@@ -329,12 +337,6 @@ class Input {
       fail<OptionError>(name(), ": has no column of ", what,
                         "; name one, or give the supervision option");
     return *roles_.label;
-  }
-
-  [[nodiscard]] Labels texts(const std::string& column) const {
-    Labels cells;
-    for (Index i = 0; i < size(); ++i) cells.push_back(data_.frame_->column(column)[i].text());
-    return cells;
   }
 
   template <Real S>

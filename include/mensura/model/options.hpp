@@ -127,6 +127,8 @@ struct FitOptions {
   std::optional<EncoderOptions> encoder{};
   /// Whether the training rows become the model's known rows.
   bool keep_rows = true;
+  /// See `AddOptions::partition`.
+  std::optional<std::string> partition{};
 };
 
 struct CompareOptions {
@@ -148,6 +150,11 @@ struct AddOptions {
   std::optional<std::vector<std::string>> ids{};
   /// Labels whose rows are left out.
   std::vector<std::string> junk{};
+  /// The column that says whose a row is, such as a tenant's. It is no input, and from now on a
+  /// query sees only the rows with its own value there. It must come with the first rows.
+  std::optional<std::string> partition{};
+  /// In place of that column: a name for each row, or one for all.
+  std::vector<std::string> partitions{};
 };
 
 struct PredictOptions {
@@ -157,6 +164,8 @@ struct PredictOptions {
   bool probabilities = false;
   /// The most tags that a row gets.
   Index tags = 5;
+  /// Of the queries, in place of their column: a name for each, or one for all.
+  std::vector<std::string> partitions{};
 };
 
 struct LinkOptions {
@@ -171,6 +180,10 @@ struct LinkOptions {
   /// For a sheet: the `Matches` or `Pairs` that have their answers. It does not ask about those,
   /// and lists them after its questions, so that one file has all.
   Supervision answered{};
+  /// Only records with one value in this column match. Automatic: the model's partition column.
+  std::optional<std::string> partition{};
+  /// Of the queries, in place of their column: a name for each, or one for all.
+  std::vector<std::string> partitions{};
 };
 
 struct SearchOptions {
@@ -179,6 +192,8 @@ struct SearchOptions {
   std::optional<Index> expand{};
   /// k-reciprocal re-ranking, in which each query's result depends on the other queries.
   bool rerank = false;
+  /// Of the queries, in place of their column: a name for each, or one for all.
+  std::vector<std::string> partitions{};
 };
 
 }  // namespace mensura

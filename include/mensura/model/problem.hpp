@@ -148,6 +148,7 @@ class Problem : public Sources {
   /// What a model must remember.
   [[nodiscard]] Metadata metadata(const std::optional<TableEncoder>& encoder) const {
     Metadata metadata = input.metadata(encoder);
+    if (options_.partition) metadata.notes[Metadata::partition_note] = *options_.partition;
     if (options_.target) metadata.notes[Metadata::target_note] = *options_.target;
     if (!relations().group_column.empty())
       metadata.notes[Metadata::group_note] = relations().group_column;

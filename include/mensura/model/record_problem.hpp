@@ -116,6 +116,7 @@ class RecordProblem {
     metadata.columns.clear();
     metadata.matcher = matcher;
     metadata.notes["method"] = "tokens";
+    if (options_->partition) metadata.notes[Metadata::partition_note] = *options_->partition;
     // A record may have the columns that were left out.
     for (const DataFrame* const table : {&documents_, queries_ ? &*queries_ : &documents_}) {
       const Labels used(matcher.columns_among(table->names()));

@@ -33,7 +33,7 @@ RefinementChoice<Model> refine(const Model& model, const RefineOptions& options,
   if (adds_cosine) metric = Cosine(metric);
   const auto result = [&](const auto& refined, const std::vector<RefinementTrial>& trials,
                           std::size_t best) -> RefinementChoice<Model> {
-    Metadata metadata = model.contents().metadata;
+    Metadata metadata = model.metadata();
     if (metadata.vote && (trials[best].refinement.strength > 0 || adds_cosine))
       metadata.vote = {metadata.vote->rule};  // Its temperature was for the old distances.
     return {Model(refined.metric, metadata), refined.report, trials, best};

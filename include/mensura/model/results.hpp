@@ -20,9 +20,10 @@ struct NearRow {
 
 /// The answer to one query. The members are filled that the known rows have supervision for.
 struct Prediction {
-  std::string label{};       ///< Empty if the query is rejected.
-  double probability = 0;    ///< Of the likeliest class.
-  bool is_rejected = false;  ///< "None of these": its nearest row is beyond the threshold.
+  std::string label{};     ///< Empty if the query is rejected.
+  double probability = 0;  ///< Of the likeliest class.
+  bool is_rejected =
+      false;  ///< "None of these": its nearest row is beyond the threshold, or it may see none.
   std::vector<double> probabilities{};  ///< On request: one for each of `Model::classes`.
 
   std::vector<double> values{};   ///< One for each real target,

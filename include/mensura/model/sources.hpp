@@ -24,8 +24,11 @@ struct Sources {
       fail<OptionError>("the target option excludes labels, queries and other supervision");
     if (options.queries ? is_given && !has<Matches>() : has<Matches>())
       fail<OptionError>("the queries option goes with Matches, and with no other supervision");
+    if (options.partition) input.set_roles({}, {}, {*options.partition});
     if (options.queries) queries.emplace(*options.queries);
     if (queries && options.id && queries->has(*options.id)) queries->set_roles({}, options.id);
+    if (queries && options.partition && queries->has(*options.partition))
+      queries->set_roles({}, {}, {*options.partition});
     if (!options.matches) return;
     if (is_given || input.file() == nullptr || (queries && queries->file() == nullptr))
       fail<OptionError>(

@@ -2,82 +2,198 @@
 
 #include <variant>
 
-#include <mensura/io/index_file.hpp>
-#include <mensura/match/matcher_parts.hpp>
+#include <mensura/data/provenance.hpp>
 #include <mensura/model.hpp>
 #include <mensura/model/input.hpp>
+#include <mensura/model/partition.hpp>
+#include <mensura/store/index_contents.hpp>
 
-// What a `Model` holds. It never changes once it is shared: a change makes a new one.
+// What a `Model` holds. It never changes once it is shared: a change makes a new one, which shares
+// all that it leaves alone.
 
 namespace mensura::detail {
 
-/// The known rows under their numbers, and what votes on each kind of supervision that they have.
+/// A model without partitions has one, whose name is empty. None is without rows.
 template <Real S>
-struct KnownRows : IndexFile<S> {
-  using Scalar = S;
+struct KnownRows {
+  using Held = std::shared_ptr<const Partition<S>>;
 
-  std::optional<KnnClassifier<AnyMetric<S>>> of_classes{};
-  std::optional<KnnRegressor<AnyMetric<S>>> of_targets{};
-  std::optional<Annotator<AnyMetric<S>>> of_tags{};
-  Relations relations{};  ///< Their groups and times, for as long as they are the first rows added.
+  AnyMetric<S> metric;
+  SharedList<Held> partitions{};  ///< In order of name.
 
-  /// Follows every change. It fills in what the vote left automatic, which is then kept.
-  void rebuild(const Control& control) {
-    of_classes.reset();
-    of_targets.reset();
-    of_tags.reset();
-    if (this->index.size() == 0) return;
-    if (this->tags) of_tags = this->annotator();
-    if (this->labels && !this->labels->rows_except({""}).empty()) {
-      this->vote = of_classes.emplace(this->classifier(control, relations)).vote();
-      const bool suits_targets = this->vote->rule != Vote::Rule::centroid && !this->vote->balanced;
-      if (this->targets)
-        of_targets.emplace(this->index, *this->targets, suits_targets ? *this->vote : Vote{},
-                           control);
-    } else if (this->targets) {
-      this->vote = of_targets.emplace(this->regressor(control, relations)).vote();
-    } else if (of_tags) {
-      this->vote = Vote::majority(of_tags->k());
-    }
+  static const std::string& name_of(const Held& partition) { return partition->name; }
+
+  /// Null if there is none.
+  [[nodiscard]] const Partition<S>* find(const std::string& name) const {
+    const Held* const found = partitions.find(name, name_of).item;
+    return found != nullptr ? found->get() : nullptr;
   }
+
+  /// In the place of any with its name.
+  void set(Partition<S> partition) {
+    const auto [old, position] = partitions.find(partition.name, name_of);
+    partitions = partitions.edited(
+        {{position, old != nullptr, {std::make_shared<const Partition<S>>(std::move(partition))}}});
+  }
+
+  void erase(const std::string& name) {
+    partitions = partitions.edited({{partitions.lower_bound(name, name_of), true}});
+  }
+
+  template <std::invocable<Partition<S>&> Change>
+  void change_each(const Change& change) {
+    std::vector<Held> all = partitions.all();
+    for (Held& each : all) {
+      Partition<S> copy = *each;
+      change(copy);
+      each = std::make_shared<const Partition<S>>(std::move(copy));
+    }
+    partitions = SharedList<Held>(std::move(all));
+  }
+};
+
+/// Where the row with an id is.
+struct RowPlace {
+  std::string id;
+  Index number;
+  std::string partition;
 };
 
 struct ModelState {
   std::variant<KnownRows<float>, KnownRows<double>> known;
+  Shared<Metadata> metadata;
   IndexInfo info{};
   bool has_index = false;
-  RowIds<std::string> ids{};                    ///< Unless the rows go by their numbers.
-  std::shared_ptr<const RecordIndex> tokens{};  ///< Of `IndexContents::records`.
+  bool is_selection = false;  ///< From `Model::within`.
+  Index size = 0;
+  Index next_number = 0;
+  /// In order of id. Numbered rows are here only if they have partitions.
+  SharedList<RowPlace> places{};
 
-  [[nodiscard]] const IndexContents& contents() const {
-    return std::visit([](const IndexContents& each) -> const IndexContents& { return each; },
-                      known);
+  // What any rows came with.
+  bool has_labels = false;
+  bool has_tags = false;
+  std::optional<Targets> no_targets{};  ///< Their count and origin, with no rows.
+
+  std::optional<Vote> vote{};
+  bool is_vote_settled = false;  ///< Whether what was automatic is filled in.
+  std::optional<double> threshold{};
+
+  Lazy<IndexContents> contents{};
+  Lazy<Labels> classes{};
+
+  [[nodiscard]] bool has_ids() const { return info.id_type != IdType::numbers; }
+  [[nodiscard]] bool is_partitioned() const {
+    return metadata->notes.contains(Metadata::partition_note);
+  }
+  [[nodiscard]] const MatcherParts* matcher() const {
+    return metadata->matcher ? &metadata->matcher->parts() : nullptr;
+  }
+  [[nodiscard]] Vote usual_vote() const { return vote.value_or(metadata->vote.value_or(Vote{})); }
+
+  /// Those of all partitions. It has no rows.
+  [[nodiscard]] const Labels& all_classes() const {
+    return classes.get([&] {
+      Labels names;
+      const auto add = [&](const auto& partition) {
+        const Classes& own = partition->rows.classes();
+        for (const Index code : own.present()) names.add_class(own.name(code));
+      };
+      std::visit([&](const auto& rows) { rows.partitions.for_each(add); }, known);
+      return names;
+    });
   }
 
-  [[nodiscard]] const RowIds<Index>& numbers() const {
-    return std::visit(
-        [](const auto& each) -> const RowIds<Index>& { return IndexParts::ids(each.index); },
-        known);
-  }
-
-  [[nodiscard]] NearRow near_row(Index row, double distance) const {
-    const Index position = numbers().find(row).value_or(0);
-    const std::optional<Labels>& labels = contents().labels;
-    return {row, info.id_type == IdType::numbers ? std::to_string(row) : ids.all()[position],
-            labels ? (*labels)[position] : "", distance};
+  /// A copy, after `change(its known rows, the copy)`.
+  template <class Change>
+  [[nodiscard]] ModelState changed(const Change& change) const {
+    ModelState next = *this;
+    next.contents = {};
+    next.classes = {};
+    std::visit([&](auto& rows) { change(rows, next); }, next.known);
+    return next;
   }
 };
+
+template <Real S>
+NearRow near_row(const Partition<S>& partition, Index position, double distance) {
+  const Classes& classes = partition.rows.classes();
+  return {partition.numbers()[position], partition.id_at(position),
+          classes.name(classes.codes()[position]), distance};
+}
+
+template <Real S>
+NearRow near_row_numbered(const Partition<S>& partition, Index number, double distance) {
+  return near_row(partition, partition.numbers().find(number).value_or(0), distance);
+}
+
+/// Enters these rows, each in its partition, among the places.
+inline void enter_places(ModelState& state, const RowFacts& facts, const Labels& partitions) {
+  if (!state.has_ids() && !state.is_partitioned()) return;
+  std::vector<RowPlace> places;
+  places.reserve(facts.size());
+  for (Index row = 0; const Index number : facts.numbers.values) {
+    places.push_back(
+        {state.has_ids() ? facts.ids[row] : std::to_string(number), number, partitions[row]});
+    ++row;
+  }
+  state.places = state.places.with_sorted(std::move(places), &RowPlace::id);
+}
 
 inline void take_ids_as_in_training(Input& input, const Metadata& metadata) {
   const std::optional<std::string> id = metadata.note(Metadata::id_note);
   if (id && !input.roles().id && input.has(*id)) input.set_roles({}, id);
 }
 
-/// `data` as the inputs of `model`.
+/// From now on `input` has the inputs of a model.
+inline void take_inputs(Input& input, const Metadata& metadata, Index width) {
+  const std::string partition = metadata.note(Metadata::partition_note).value_or("");
+  if (input.has(partition) && partition != input.roles().id) input.set_roles({}, {}, {partition});
+  input.match(metadata, width);
+}
+
 inline Input input_for(const Model& model, const Data& data) {
   Input input(data);
-  input.match(model.contents().metadata, model.input_dimension());
+  take_inputs(input, model.metadata(), model.input_dimension());
   return input;
+}
+
+/// The partition of each row: as `given`, or from its `column`. Without a column, all are in the
+/// one with no name. Throws DataError for a row that has none.
+inline Labels partitions_of(const Input& input, const std::optional<std::string>& column,
+                            const std::vector<std::string>& given) {
+  if (!column && !given.empty())
+    fail<OptionError>("the partitions option was given, but the known rows have no partitions");
+  if (!column || input.size() == 0) return Labels(std::vector<std::string>(input.size()));
+  if (given.empty() && !input.has(*column))
+    fail<DataError>(input.name(), ": each row needs its partition, ",
+                    column->empty() ? "" : "from the column " + quoted_text(*column) + " or ",
+                    "from the partitions option");
+  Labels names = given.empty()
+                     ? input.texts(*column)
+                     : Labels(given.size() == 1 ? std::vector(input.size(), given[0]) : given);
+  check_one_per_row(names.size(), input.size(), "partitions");
+  for (Index row = 0; row < names.size(); ++row) {
+    if (marks_missing_value(names[row]) && (names[row].empty() || given.empty()))
+      fail<DataError>(input.name(), ": row ", row, " has no partition",
+                      given.empty() ? " in the column " + quoted_text(*column) : "");
+  }
+  return names;
+}
+
+/// Calls `visit(partition, its queries)` for each partition that is known, and that some are in.
+template <Real S, std::invocable<const Partition<S>&, std::vector<Index>> Visit>
+void for_each_asked(const KnownRows<S>& known, const Labels& partitions, const Visit& visit) {
+  for (Index code = 0; const std::vector<Index>& queries : partitions.rows_by_class()) {
+    if (const Partition<S>* const partition = known.find(partitions.classes()[code++]))
+      visit(*partition, queries);
+  }
+}
+
+/// Those at these ascending places. Sparse rows stay sparse.
+template <Real S>
+Rows<S> some_rows(const Rows<S>& rows, std::span<const Index> places) {
+  return std::ssize(places) == rows.rows() ? rows : rows_at(rows, {places.begin(), places.end()});
 }
 
 }  // namespace mensura::detail

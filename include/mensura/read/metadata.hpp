@@ -27,6 +27,8 @@ struct Metadata {
   static constexpr const char* ignored_note = "ignored columns";  ///< One on each line.
   static constexpr const char* group_note = "group column";
   static constexpr const char* time_note = "time column";
+  /// If it is there, even empty, a query sees only the known rows of its own partition.
+  static constexpr const char* partition_note = "partition column";
   static constexpr const char* decimal_note = "decimal mark";  ///< If the table proved one.
   /// The labels that stand for no class, one on each line.
   static constexpr const char* unlabelled_note = "unlabelled";

@@ -55,6 +55,38 @@ inline Tags tags_in(const OpenFile& file) {
   return tags;
 }
 
+/// The count of `rows`, if it is known, tells whether there is a header.
+inline FromFile<Labels> ids_in(const InputFile& file, std::optional<Index> rows,
+                               CsvOptions options) {
+  const auto is_header = [&](std::string_view name) {
+    return name == options.id || (rows && name == "0") ||
+           (ColumnName(name).is_usual() && std::ranges::none_of(name, is_digit));
+  };
+  if (!recognise_binary(file, options)) {
+    const TextTable text(file, options);
+    std::vector<std::string_view> lines = lines_of(text.body);
+    std::erase(lines, "");
+    const bool has_header =
+        rows ? std::ssize(lines) == *rows + 1
+             : !lines.empty() && is_header(lines[0].substr(0, lines[0].find_first_of(",;\t")));
+    const bool is_table = has_header && lines[0].find_first_of(",;\t") != std::string_view::npos;
+    if (!is_table && !is_json(text.body)) {
+      const bool skips = has_header && is_header(ids_on({lines.data(), 1})[0]);
+      return {ids_on(std::span(lines).subspan(skips ? 1 : 0)), {file.name()}};
+    }
+    options.header = true;
+  }
+  const OpenFile opened = open_file(file, options, {rows, true});
+  if (!opened.table) return {opened.array->labels(false), opened.report};
+  const std::vector<std::string>& columns = opened.table->names.classes();
+  for (const std::string& column : columns) {
+    if (opened.report.layout.id ? column == options.id
+                                : columns.size() == 1 || ColumnName(column).may_name_rows())
+      return {opened.table->texts(column), opened.report};
+  }
+  file.refuse("has several columns; call that of the ids id, or name it in the id option");
+}
+
 }  // namespace detail
 
 MENSURA_FUNC FromFile<Labels> read_labels(const InputFile& file, const CsvOptions& options) {
@@ -90,36 +122,14 @@ MENSURA_FUNC FromFile<Labels> read_cameras(const InputFile& file, const DataFile
 }
 
 MENSURA_FUNC FromFile<Labels> read_ids(const InputFile& file, const DataFile& data,
-                                       CsvOptions options) {
-  const auto checked = [&](Labels ids, const FileReport& report) {
-    detail::join_rows(data, nullptr, {}, ids.size(), file.name(), "ids");
-    return FromFile<Labels>{std::move(ids), report};
-  };
-  const auto is_header = [&](std::string_view name) {
-    return name == options.id || name == "0" ||
-           (detail::ColumnName(name).is_usual() && std::ranges::none_of(name, detail::is_digit));
-  };
-  if (!detail::recognise_binary(file, options)) {
-    const detail::TextTable text(file, options);
-    std::vector<std::string_view> lines = detail::lines_of(text.body);
-    std::erase(lines, "");
-    const bool has_header = std::ssize(lines) == data.size() + 1;
-    const bool is_table = has_header && lines[0].find_first_of(",;\t") != std::string_view::npos;
-    if (!is_table && !detail::is_json(text.body)) {
-      const bool skips = has_header && is_header(detail::ids_on({lines.data(), 1})[0]);
-      return checked(detail::ids_on(std::span(lines).subspan(skips ? 1 : 0)), {file.name()});
-    }
-    options.header = true;
-  }
-  const detail::OpenFile opened = detail::open_file(file, options, {data.size(), true});
-  if (!opened.table) return checked(opened.array->labels(false), opened.report);
-  const std::vector<std::string>& columns = opened.table->names.classes();
-  for (const std::string& column : columns) {
-    if (opened.report.layout.id ? column == options.id
-                                : columns.size() == 1 || detail::ColumnName(column).may_name_rows())
-      return checked(opened.table->texts(column), opened.report);
-  }
-  file.refuse("has several columns; call that of the ids id, or name it in the id option");
+                                       const CsvOptions& options) {
+  FromFile<Labels> ids = detail::ids_in(file, data.size(), options);
+  detail::join_rows(data, nullptr, {}, ids.value.size(), file.name(), "ids");
+  return ids;
+}
+
+MENSURA_FUNC FromFile<Labels> read_ids(const InputFile& file, const CsvOptions& options) {
+  return detail::ids_in(file, {}, options);
 }
 
 template <Real S>

@@ -33,7 +33,10 @@ MENSURA_FUNC FromFile<Labels> read_cameras(const InputFile& file, const DataFile
 /// An id for each row of `data`, in order: from an array, one to a line, or from a table's id
 /// column.
 MENSURA_FUNC FromFile<Labels> read_ids(const InputFile& file, const DataFile& data,
-                                       CsvOptions options = {});
+                                       const CsvOptions& options = {});
+
+/// The same for a list of any length.
+MENSURA_FUNC FromFile<Labels> read_ids(const InputFile& file, const CsvOptions& options = {});
 
 /// All the numbers in a file of any format.
 template <Real S>

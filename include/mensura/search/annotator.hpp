@@ -10,6 +10,39 @@
 
 namespace mensura {
 
+namespace detail {
+
+inline constexpr Index usual_tag_voters = 20;
+
+/// See `Annotator::annotate`. `tags_of(position)` gives those of a voter, and `names` may be empty.
+template <Real S, std::invocable<Index> TagsOf>
+std::vector<Tags::Entry> best_tags(const Voters<S>& voters, Index k, Index count,
+                                   const TagsOf& tags_of, const std::vector<std::string>& names) {
+  std::map<std::int32_t, double> votes;
+  double total = 0;
+  for (Index first = 0, end = 0; first < std::ssize(voters); first = end) {
+    double weight = 0;
+    for (; end < std::ssize(voters) && voters[end].distance == voters[first].distance; ++end)
+      weight += end < k ? 1 / std::sqrt(end + 1) : 0;
+    total += weight;
+    for (Index j = first; j < end; ++j) {
+      for (const Tags::Entry& entry : tags_of(voters[j].id))
+        votes[entry.tag] += weight / static_cast<double>(end - first);
+    }
+  }
+  std::vector<Tags::Entry> voted;
+  for (const auto& [tag, weight] : votes)
+    voted.push_back({tag, static_cast<float>(weight / total)});
+  std::ranges::sort(voted, {}, [&](const Tags::Entry& entry) {
+    return std::tuple(-entry.value, names.empty() ? "" : std::string_view(names[entry.tag]),
+                      entry.tag);
+  });
+  voted.resize(std::min(count, std::ssize(voted)));
+  return voted;
+}
+
+}  // namespace detail
+
 /// Tags a row by the vote of its `k` nearest rows, of which the j-th weighs 1 / sqrt(j). Rows at
 /// one distance share the weights of their places.
 template <Proximity M, RowId Id = Index>
@@ -19,13 +52,14 @@ class Annotator {
 
   /// With tags for each row of `index`, in order of adding. Throws DataError if there are no rows
   /// or the lengths differ, OptionError if `k` < 1.
-  Annotator(NeighbourIndex<M, Id> index, Tags tags, Index k = 20)
+  Annotator(NeighbourIndex<M, Id> index, Tags tags, Index k = detail::usual_tag_voters)
       : index_(std::move(index)), tags_(std::move(tags)), k_(k) {
     detail::check_voters(index_.size(), tags_.size(), "tags", k);
   }
 
   template <RowDataOf<Scalar> X>
-  Annotator(M metric, const X& rows, Tags tags, Index k = 20, const Control& control = {})
+  Annotator(M metric, const X& rows, Tags tags, Index k = detail::usual_tag_voters,
+            const Control& control = {})
       : Annotator({std::move(metric), rows, control}, std::move(tags), k) {}
 
   [[nodiscard]] const NeighbourIndex<M, Id>& index() const& { return index_; }
@@ -44,38 +78,15 @@ class Annotator {
     Tags result(tags_.tag_count(), tags_.names());
     for (const std::vector<Tags::Entry>& best : detail::decide_each(
              index_, detail::points_to_vote_on(index_, queries, workers), k_, workers,
-             [&](const detail::Voters<Scalar>& voters) { return best_tags(voters, count); }))
+             [&](const detail::Voters<Scalar>& voters) {
+               return detail::best_tags(
+                   voters, k_, count, [&](Index row) { return tags_[row]; }, tags_.names());
+             }))
       result.push_back(best);
     return result;
   }
 
  private:
-  [[nodiscard]] std::vector<Tags::Entry> best_tags(const detail::Voters<Scalar>& voters,
-                                                   Index count) const {
-    std::map<std::int32_t, double> votes;
-    double total = 0;
-    for (Index first = 0, end = 0; first < std::ssize(voters); first = end) {
-      double weight = 0;
-      for (; end < std::ssize(voters) && voters[end].distance == voters[first].distance; ++end)
-        weight += end < k_ ? 1 / std::sqrt(end + 1) : 0;
-      total += weight;
-      for (Index j = first; j < end; ++j) {
-        for (const Tags::Entry& entry : tags_[voters[j].id])
-          votes[entry.tag] += weight / static_cast<double>(end - first);
-      }
-    }
-    std::vector<Tags::Entry> voted;
-    for (const auto& [tag, weight] : votes)
-      voted.push_back({tag, static_cast<float>(weight / total)});
-    std::ranges::sort(voted, {}, [&](const Tags::Entry& entry) {
-      return std::tuple(-entry.value,
-                        tags_.names().empty() ? "" : std::string_view(tags_.names()[entry.tag]),
-                        entry.tag);
-    });
-    voted.resize(std::min(count, std::ssize(voted)));
-    return voted;
-  }
-
   NeighbourIndex<M, Id> index_;
   Tags tags_;
   Index k_;

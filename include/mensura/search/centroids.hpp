@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include <mensura/data/labels.hpp>
+#include <mensura/search/classes.hpp>
 #include <mensura/search/point_store.hpp>
 
 namespace mensura::detail {
@@ -19,32 +19,22 @@ namespace mensura::detail {
 /// with s^2 pooled over all classes: an estimate of the root-mean-square distance to its rows.
 class Centroids {
  public:
-  Centroids() = default;
-
-  /// Of no rows yet, for the classes of `labels`.
-  Centroids(const Labels& labels, Index width)
-      : classes_(labels.class_count(), Class{std::vector<double>(width, 0)}) {}
-
-  /// Goes on from the mean that `earlier`, with its `names`, has of each class that is not `stale`.
-  void inherit(const Labels& labels, const Centroids& earlier, const Labels& names,
-               const Labels& stale) {
-    for (Index code = 0; code < labels.class_count(); ++code) {
-      const std::string& name = labels.classes()[code];
-      const std::optional<Index> before = names.find(name);
-      if (before && !stale.find(name)) classes_[code] = earlier.classes_[*before];
-    }
-  }
-
-  /// Takes in the rows of each class beyond those that it has, by Welford's update. As they come in
-  /// order, the bits do not depend on the changes that led here. It allocates nothing: `buffer`
-  /// takes a sparse store's point.
+  /// Takes in the rows from `first` on, by Welford's update. The `stale` classes, which have
+  /// changed otherwise, start again. As rows come in order, the bits do not depend on the changes
+  /// that led here.
   template <Real S>
-  void catch_up(const PointStore<S>& store, const Labels& labels, std::span<S> buffer) {
-    for (Class& each : classes_) each.met = 0;
-    for (Index row = 0; row < labels.size(); ++row) {
-      Class& each = classes_[labels.codes()[row]];
-      if (each.met == 0) each.first_row = row;
-      if (++each.met > each.rows) each.add(store.point(row, buffer));
+  void catch_up(const PointStore<S>& store, const Classes& classes, Index first,
+                std::span<const Index> stale = {}) {
+    classes_.resize(classes.sizes().size());
+    std::vector<char> is_stale(classes_.size(), 0);
+    for (const Index code : stale) {
+      if (code != Classes::none && std::exchange(is_stale[code], 1) == 0) classes_[code] = {};
+    }
+    std::vector<S> buffer(store.is_sparse() ? store.width() : 0);
+    for (Index row = stale.empty() ? first : 0; row < classes.rows(); ++row) {
+      const Index code = classes.codes()[row];
+      if (code != Classes::none && (row >= first || is_stale[code] != 0))
+        classes_[code].add(store.point(row, buffer));
     }
     spread_ = 0;
     Index freedom = 0;
@@ -56,7 +46,7 @@ class Centroids {
   }
 
   /// Calls `visit(i, classes)`, on any thread, with the 64 nearest classes of each point, each as
-  /// its first row. `own` is empty, or has for each point the class that it is left out of, which
+  /// its code. `own` is empty, or has for each point the class that it is left out of, which
   /// must have another row.
   template <Real S, std::invocable<Index, std::vector<Neighbour<S>>> Visit>
   void find_nearest(const Points<S>& points, std::span<const Index> own, const Workers& workers,
@@ -75,7 +65,7 @@ class Centroids {
               static_cast<double>(each.rows - (!own.empty() && own[i] == code ? 1 : 0));
           const double to_mean = row_distance<double>(point, each.mean) * (each.rows / rows);
           const double distance = std::hypot(to_mean, spread_ * std::sqrt(1 - 1 / rows));
-          list.offer({static_cast<S>(std::min<double>(distance, largest<S>)), each.first_row});
+          list.offer({static_cast<S>(std::min<double>(distance, largest<S>)), code});
         }
         visit(i, list.take());
       }
@@ -84,14 +74,13 @@ class Centroids {
 
  private:
   struct Class {
-    std::vector<double> mean;
+    std::vector<double> mean{};
     double scatter = 0;  ///< The root of the sum of its rows' squared distances from the mean.
     Index rows = 0;
-    Index first_row = 0;
-    Index met = 0;  ///< Counts rows in `catch_up`.
 
     template <Real S>
     void add(std::span<const S> point) {
+      mean.resize(point.size(), 0);
       const double share = 1 / static_cast<double>(++rows);
       double size = std::numeric_limits<double>::min();  // Keeps the squares in range.
       for (std::size_t j = 0; j < mean.size(); ++j)

@@ -8,19 +8,10 @@
 #include <vector>
 
 #include <mensura/data/class_probabilities.hpp>
+#include <mensura/search/classes.hpp>
 #include <mensura/search/voters.hpp>
 
 namespace mensura::detail {
-
-/// The labels of an index's rows, with the size of each class.
-struct Classes {
-  Labels labels{};
-  std::vector<Index> sizes{};
-
-  explicit Classes(Labels all) : labels(std::move(all)), sizes(labels.class_count(), 0) {
-    for (const Index code : labels.codes()) ++sizes[code];
-  }
-};
 
 /// A class of at most so many rows would be outvoted everywhere, so it has a rule of its own.
 inline constexpr Index small_class_size = 2;
@@ -40,27 +31,28 @@ struct Tally {
   std::vector<double> weights{};     ///< and their shares.
 };
 
-/// Counts the votes of rows, which are given by their positions.
+/// Counts the votes of rows, whose classes have these `codes`.
 ///
 /// Unless `k` is given, where the nearest row is of a small class each other class votes with its
 /// nearest row alone. So a small class wins its own neighbourhood, and the probabilities elsewhere
 /// stay as they are.
 template <Real S>
-Tally<S> count_votes(const Voters<S>& voters, const Classes& classes, const Vote& vote) {
-  const auto code_of = [&](const Neighbour<S>& voter) { return classes.labels.codes()[voter.id]; };
+Tally<S> count_votes(const Voters<S>& voters, std::span<const Index> codes, const Classes& classes,
+                     const Vote& vote) {
+  const std::vector<Index>& sizes = classes.sizes();
   const S least = voters[0].distance;
-  const bool is_small_nearest = !vote.k && std::ranges::none_of(voters, [&](const auto& voter) {
-    return voter.distance == least && classes.sizes[code_of(voter)] > small_class_size;
-  });
+  bool is_small_nearest = !vote.k;
+  for (std::size_t j = 0; j < voters.size() && voters[j].distance == least; ++j)
+    is_small_nearest = is_small_nearest && sizes[codes[j]] <= small_class_size;
 
   Tally<S> tally;
   std::vector<double> weights = voter_weights(voters, vote);
-  std::vector<Index> places(classes.sizes.size(), -1);  // Among the shares.
+  std::vector<Index> places(sizes.size(), -1);  // Among the shares.
   double total = 0;
   for (std::size_t j = 0; j < voters.size(); ++j) {
-    const Index code = code_of(voters[j]);
+    const Index code = codes[j];
     if (vote.balanced && vote.rule != Vote::Rule::centroid)
-      weights[j] /= static_cast<double>(classes.sizes[code]);
+      weights[j] /= static_cast<double>(sizes[code]);
     if (places[code] < 0) {
       places[code] = std::ssize(tally.shares);
       tally.shares.push_back({code, 0, voters[j].distance});
@@ -72,8 +64,7 @@ Tally<S> count_votes(const Voters<S>& voters, const Classes& classes, const Vote
   }
   // A tie goes to the nearer class, then the larger, then the first by name: never by row order.
   const auto winner = std::ranges::min_element(tally.shares, {}, [&](const ClassShare& each) {
-    return std::tuple(-each.share, each.nearest, -classes.sizes[each.code],
-                      std::string_view(classes.labels.classes()[each.code]));
+    return std::tuple(-each.share, each.nearest, -sizes[each.code], classes.name(each.code));
   });
   std::iter_swap(tally.shares.begin(), winner);
   for (ClassShare& each : tally.shares) each.share /= total;

@@ -34,7 +34,7 @@ struct Answer {
 /// the nearest tied neighbour. The order of the rows changes no answer.
 ///
 /// Rows and classes may come and go. Ids, threads and failed changes are as for a `NeighbourIndex`.
-/// A change takes time in proportion to the rows held, and keeps the vote and the threshold.
+/// A change keeps the vote and the threshold. A row with an empty label does not vote.
 template <Proximity M, RowId Id = Index>
 class KnnClassifier {
  public:
@@ -42,30 +42,50 @@ class KnnClassifier {
 
   /// With a label for each row of `index`, in order of adding. Throws DataError if there are no
   /// rows or not one label for each, OptionError for a bad vote.
-  KnnClassifier(NeighbourIndex<M, Id> index, Labels labels, const Vote& vote = {},
+  KnnClassifier(NeighbourIndex<M, Id> index, const Labels& labels, const Vote& vote = {},
                 const Control& control = {})
-      : index_(std::move(index)), classes_(std::move(labels)) {
+      : index_(std::move(index)), classes_(detail::Classes().with(labels)) {
     set_vote(vote, control);
   }
 
   template <RowDataOf<Scalar> X>
-  KnnClassifier(M metric, const X& rows, Labels labels, const Vote& vote,
+  KnnClassifier(M metric, const X& rows, const Labels& labels, const Vote& vote,
                 const Control& control = {})
-      : KnnClassifier({std::move(metric), rows, control}, std::move(labels), vote, control) {}
+      : KnnClassifier({std::move(metric), rows, control}, labels, vote, control) {}
 
   /// By the majority of `k`.
   template <RowDataOf<Scalar> X>
-  KnnClassifier(M metric, const X& rows, Labels labels, Index k = 5, const Control& control = {})
-      : KnnClassifier(std::move(metric), rows, std::move(labels), Vote::majority(k), control) {}
+  KnnClassifier(M metric, const X& rows, const Labels& labels, Index k = 5,
+                const Control& control = {})
+      : KnnClassifier(std::move(metric), rows, labels, Vote::majority(k), control) {}
 
   [[nodiscard]] const NeighbourIndex<M, Id>& index() const& { return index_; }
   MENSURA_COPY_IF_TEMPORARY(index)
-  /// Of the index's rows, in order of adding.
-  [[nodiscard]] const Labels& labels() const& { return classes_.labels; }
+  /// Of the index's rows, in order of adding. After a change, the first call lists them.
+  [[nodiscard]] const Labels& labels() const& { return classes_.labels(); }
   MENSURA_COPY_IF_TEMPORARY(labels)
   /// With what was automatic filled in, except for `k`, which is `Vote::voters`.
   [[nodiscard]] Vote vote() const { return vote_; }
   [[nodiscard]] std::optional<double> threshold() const { return threshold_; }
+
+  /// For the library.
+  [[nodiscard]] const detail::Classes& classes() const { return classes_; }
+
+  /// Only the rows with these ids vote in the result. See `NeighbourIndex::within`. Throws
+  /// DataError if there is none.
+  [[nodiscard]] KnnClassifier within(const IdList<Id>& ids, const Control& control = {}) const {
+    KnnClassifier some(index_.within(ids, control),
+                       classes_.labels_at(Parts::ids(index_).positions_among(ids.values)), vote_,
+                       control);
+    some.threshold_ = threshold_;
+    return some;
+  }
+
+  /// For the library: see `IndexParts::append`.
+  void append(const detail::Rows<Scalar>& rows, const detail::RowNumbers& numbers,
+              const Labels& labels, const Control& control) {
+    change(classes_.with(labels), {}, [&] { Parts::append(index_, rows, numbers, control); });
+  }
 
   /// Adds rows, of known classes or new ones, and returns the number of the first. Throws as
   /// `NeighbourIndex::add` does, also unless there is a label for each.
@@ -89,33 +109,27 @@ class KnnClassifier {
                const Control& control = {}) {
     detail::check_one_per_row(labels.size(), std::ssize(ids.values), "labels");
     const std::vector<Index> positions = Parts::ids(index_).positions_of(ids.values);
-    std::vector<Index> sources = detail::first_indices(index_.size());
-    for (Index i = 0; i < labels.size(); ++i) sources[positions[i]] = index_.size() + i;
-    Labels stale = classes_.labels.select(positions);
-    for (const std::string& label : labels.classes()) stale.add_class(label);
-    change(followed_by(labels, rows).select(sources), stale,
+    static_cast<void>(Parts::ids(index_).distinct_positions_of(ids.values));
+    change(classes_.replaced(positions, labels), positions,
            [&] { index_.replace(ids, rows, control); });
   }
 
   /// A class goes with its last row.
   void remove(const IdList<Id>& ids) {
     const std::vector<Index> positions = Parts::ids(index_).distinct_positions_of(ids.values);
-    std::vector<Index> kept = detail::first_indices(index_.size());
-    detail::erase_at(kept, positions);
-    change(classes_.labels.select(kept), classes_.labels.select(positions),
-           [&] { index_.remove(ids); });
+    change(classes_.without(positions), positions, [&] { index_.remove(ids); });
   }
 
   /// Chooses the automatic parts of `vote` on the present rows. Throws OptionError for a bad vote.
   /// `known` is for the library.
   void set_vote(Vote vote, const Control& control = {}, const detail::Relations& known = {}) {
     detail::check_vote(vote);
-    detail::check_voters(index_.size(), classes_.labels.size(), "labels", vote.voters());
+    detail::check_voters(index_.size(), classes_.rows(), "labels", vote.voters());
     detail::Centroids centroids;
     if (vote.rule == Vote::Rule::centroid) {
-      centroids = {classes_.labels, embedding_width()};
-      std::vector<S> buffer(embedding_width());
-      centroids.catch_up<S>(Parts::store(index_), classes_.labels, buffer);
+      if (!EmbeddingMetric<M>)
+        detail::fail<OptionError>("the centroid vote takes a metric that embeds its rows");
+      centroids.catch_up(Parts::store(index_), classes_, 0);
     }
     vote_ =
         detail::lacks_temperature(vote) ? by_leave_one_out(vote, centroids, known, control) : vote;
@@ -136,23 +150,32 @@ class KnnClassifier {
     const detail::Workers workers(control);
     const auto nearest = [](const detail::Voters<S>& voters) { return voters[0].distance; };
     return threshold_.emplace(detail::conformal_threshold(
-        detail::decide_each(index_, detail::points_to_vote_on(index_, held_out, workers), 1,
-                            workers, nearest),
-        kept));
+        decide_each(points_to_vote_on(held_out, workers), 1, workers, nearest), kept));
   }
 
   /// The same from up to 2,000 of its own rows, each left out in turn with the rows that it is
   /// related to. If the metric was trained on them, it keeps fewer new queries than that.
-  double calibrate_threshold(double kept, const Control& control = {},
-                             const detail::Relations& known = {}) {
-    const std::vector<Index> rows = detail::rows_to_leave_out(index_.size(), control);
+  double calibrate_threshold(double kept, const Control& control = {}) {
+    return threshold_.emplace(
+        detail::conformal_threshold(nearest_when_left_out(1, {}, control), kept));
+  }
+
+  /// For the library: those distances, of this `share` of those rows.
+  [[nodiscard]] std::vector<Scalar> nearest_when_left_out(double share,
+                                                          const detail::Relations& known,
+                                                          const Control& control) const {
+    const auto [index, labels, relations] = labelled(known);
+    std::vector<Index> rows = detail::rows_to_leave_out(index.size(), control);
+    rows.resize(
+        std::min(std::ssize(rows), static_cast<Index>(std::ceil(share * detail::most_left_out))));
     std::vector<S> distances(rows.size(), detail::largest<S>);
-    detail::leave_out(index_, classes_.labels, known, rows, 1, detail::Workers(control),
+    if (rows.empty()) return distances;
+    detail::leave_out(index, labels, relations, rows, 1, detail::Workers(control),
                       [&](Index i, const detail::Voters<S>& voters) {
                         if (!voters.empty()) distances[i] = voters[0].distance;
                       });
     std::erase(distances, detail::largest<S>);
-    return threshold_.emplace(detail::conformal_threshold(std::move(distances), kept));
+    return distances;
   }
 
   template <detail::InputOf<Scalar> X>
@@ -168,13 +191,15 @@ class KnnClassifier {
   [[nodiscard]] ClassProbabilities probabilities(const X& queries,
                                                  const Control& control = {}) const {
     const std::vector<Tally> all = tallies(queries, threshold_.has_value(), control);
-    const Index classes = classes_.labels.class_count();
-    detail::check_matrix_fits<double>(std::ssize(all), classes, "the probabilities");
-    ClassProbabilities result{classes_.labels.classes(),
-                              Matrix<double>::Constant(std::ssize(all), classes, smoothed(0))};
+    const std::vector<Index> present = classes_.present();
+    detail::check_matrix_fits<double>(std::ssize(all), std::ssize(present), "the probabilities");
+    ClassProbabilities result{
+        {}, Matrix<double>::Constant(std::ssize(all), std::ssize(present), smoothed(0, present))};
+    for (const Index code : present) result.classes.push_back(classes_.name(code));
     for (Index i = 0; i < std::ssize(all); ++i) {
       for (const detail::ClassShare& each : all[i].shares)
-        result.values(i, each.code) = smoothed(each.share);
+        result.values(i, std::ranges::lower_bound(present, each.code) - present.begin()) =
+            smoothed(each.share, present);
       result.predicted.push_back(label_for(all[i]));
     }
     return result;
@@ -185,12 +210,13 @@ class KnnClassifier {
   [[nodiscard]] std::vector<Answer<Scalar, Id>> answers(const X& queries,
                                                         const Control& control = {}) const {
     std::vector<Answer<S, Id>> all;
+    const std::vector<Index> present = classes_.present();
     for (const Tally& tally : tallies(queries, true, control)) {
-      all.push_back({label_for(tally), is_rejected(tally), smoothed(tally.shares[0].share),
+      all.push_back({label_for(tally), is_rejected(tally), smoothed(tally.shares[0].share, present),
                      tally.nearest[0].distance});
       for (std::size_t j = 0; const auto& [distance, row] : tally.nearest)
-        all.back().neighbours.push_back(
-            {index_.ids()[row], distance, classes_.labels[row], tally.weights[j++]});
+        all.back().neighbours.push_back({Parts::ids(index_)[row], distance,
+                                         classes_.name(classes_.codes()[row]), tally.weights[j++]});
     }
     return all;
   }
@@ -200,31 +226,52 @@ class KnnClassifier {
   using Parts = detail::IndexParts;
   using Tally = detail::Tally<S>;
 
+  template <class X>
+  [[nodiscard]] detail::Points<S> points_to_vote_on(const X& queries,
+                                                    const detail::Workers& workers) const {
+    if (classes_.rows() > 0 && classes_.unlabelled() == classes_.rows())
+      detail::fail<DataError>("rows: none has a label");
+    return detail::points_to_vote_on(index_, queries, workers);
+  }
+
+  template <std::invocable<detail::Voters<S>> Decide>
+  auto decide_each(const detail::Points<S>& points, Index k, const detail::Workers& workers,
+                   const Decide& decide) const {
+    std::function<bool(Index, Index)> is_barred;
+    if (classes_.unlabelled() > 0)
+      is_barred = [&](Index /*query*/, Index row) {
+        return classes_.codes()[row] == detail::Classes::none;
+      };
+    return detail::decide_each(index_, points, k, workers, decide, is_barred);
+  }
+
   /// Under the centroid vote they have their nearest rows only if it `needs_rows`.
   template <class X>
   [[nodiscard]] std::vector<Tally> tallies(const X& queries, bool needs_rows,
                                            const Control& control) const {
     const detail::Workers workers(control);
-    const detail::Points<S> points = detail::points_to_vote_on(index_, queries, workers);
-    const auto count = [&](const detail::Voters<S>& voters) {
-      return detail::count_votes(voters, classes_, vote_);
+    const detail::Points<S> points = points_to_vote_on(queries, workers);
+    const auto count = [&](const detail::Voters<S>& voters, bool are_rows = true) {
+      std::vector<Index> codes;
+      for (const Neighbour<S>& voter : voters)
+        codes.push_back(are_rows ? classes_.codes()[voter.id] : voter.id);
+      return detail::count_votes(voters, codes, classes_, vote_);
     };
     const bool by_centroids = vote_.rule == Vote::Rule::centroid;
-    std::vector<Tally> all =
-        by_centroids && !needs_rows
-            ? std::vector<Tally>(points.rows())
-            : detail::decide_each(index_, points, vote_.voters(), workers, count);
+    std::vector<Tally> all = by_centroids && !needs_rows
+                                 ? std::vector<Tally>(points.rows())
+                                 : decide_each(points, vote_.voters(), workers, count);
     if (!by_centroids) return all;
     centroids_.find_nearest(points, {}, workers, [&](Index i, const detail::Voters<S>& classes) {
-      all[i].shares = count(classes).shares;
+      all[i].shares = count(classes, false).shares;
       std::ranges::fill(all[i].weights, 0);
     });
     return all;
   }
 
-  [[nodiscard]] double smoothed(double share) const {
+  [[nodiscard]] double smoothed(double share, std::span<const Index> classes) const {
     const double smoothing = vote_.smoothing.value_or(0);
-    return (1 - smoothing) * share + smoothing / static_cast<double>(classes_.sizes.size());
+    return (1 - smoothing) * share + smoothing / static_cast<double>(classes.size());
   }
 
   [[nodiscard]] bool is_rejected(const Tally& tally) const {
@@ -232,64 +279,86 @@ class KnnClassifier {
   }
 
   [[nodiscard]] std::string label_for(const Tally& tally) const {
-    return is_rejected(tally) ? std::string() : classes_.labels.classes()[tally.shares[0].code];
+    return is_rejected(tally) ? std::string() : classes_.name(tally.shares[0].code);
   }
 
-  [[nodiscard]] Index embedding_width() const {
-    if constexpr (EmbeddingMetric<M>) {
-      return index_.metric().output_dimension();
-    } else {
-      detail::fail<OptionError>("the centroid vote takes a metric that embeds its rows");
-    }
+  /// The rows that have a label, with those and with what is `known` of them.
+  [[nodiscard]] std::tuple<NeighbourIndex<M, Id>, Labels, detail::Relations> labelled(
+      const detail::Relations& known) const {
+    if (classes_.unlabelled() == 0) return {index_, labels(), known};
+    const std::vector<Index> rows = labels().rows_except({""});
+    return {Parts::assemble(index_.metric(), detail::with_only(Parts::store(index_), rows, 1),
+                            Parts::ids(index_).select(rows)),
+            labels().select(rows), known.select(rows)};
   }
 
   [[nodiscard]] Vote by_leave_one_out(const Vote& vote, const detail::Centroids& centroids,
                                       const detail::Relations& known,
                                       const Control& control) const {
     const detail::Workers workers(control);
-    const auto& codes = classes_.labels.codes();
-    std::vector<Index> rows = detail::rows_to_leave_out(index_.size(), control);
+    const auto [index, all, relations] = labelled(known);
+    const std::vector<std::vector<Index>> members = all.rows_by_class();
+    std::vector<Index> rows = detail::rows_to_leave_out(index.size(), control);
     // No vote could get these right, and they would only favour the vaguest.
-    std::erase_if(rows, [&](Index row) { return classes_.sizes[codes[row]] == 1; });
+    std::erase_if(rows,
+                  [&, &codes = all.codes()](Index row) { return members[codes[row]].size() == 1; });
+    if (rows.empty())
+      return detail::with_best_temperature(vote, {}, {}, detail::Ballots(all), workers);
     if (vote.rule == Vote::Rule::soft)
-      return detail::with_best_temperature(vote, index_, classes_.labels, known, rows, workers);
+      return detail::with_best_temperature(vote, index, all, relations, rows, workers);
+    // The centroids go by their codes, and a poll by rows.
+    std::vector<Index> row_of(classes_.sizes().size());
+    std::vector<Index> code_of(members.size());
+    for (const Index code : classes_.present()) {
+      const Index place = all.find(classes_.name(code)).value_or(0);
+      row_of[code_of[place] = code] = members[place][0];
+    }
     std::vector<Index> own;
-    for (const Index row : rows) own.push_back(codes[row]);
+    for (const Index row : rows) own.push_back(code_of[all.codes()[row]]);
     std::vector<detail::Poll> polls(rows.size());
-    centroids.find_nearest(
-        Parts::store(index_).points_at(rows), own, workers,
-        [&](Index i, const detail::Voters<S>& classes) { polls[i] = detail::Poll::of(classes); });
-    return detail::with_best_temperature(vote, std::move(polls), rows,
-                                         detail::Ballots(classes_.labels), workers);
+    centroids.find_nearest(Parts::store(index).points_at(rows), own, workers,
+                           [&](Index i, detail::Voters<S> classes) {
+                             for (Neighbour<S>& each : classes) each.id = row_of[each.id];
+                             polls[i] = detail::Poll::of(classes);
+                           });
+    return detail::with_best_temperature(vote, std::move(polls), rows, detail::Ballots(all),
+                                         workers);
   }
 
-  /// The present labels, and then those of `rows`.
+  /// The present classes, and then the labels of `rows`.
   template <class X>
-  [[nodiscard]] Labels followed_by(const Labels& labels, const X& rows) const {
+  [[nodiscard]] detail::Classes followed_by(const Labels& labels, const X& rows) const {
     const Index count = detail::Rows<S>::for_model(rows, index_.metric().input_dimension()).rows();
     detail::check_one_per_row(labels.size(), count, "labels");
-    Labels all = classes_.labels;
-    for (Index i = 0; i < count; ++i) all.push_back(labels[i]);
-    return all;
+    return classes_.with(labels);
   }
 
-  /// Takes the `labels` that go with `change_index`, after which nothing can fail. The `stale`
-  /// classes change otherwise than by new rows at the end.
+  /// Takes the `classes` that go with `change_index`, which replaces or removes the rows at the
+  /// `touched` positions, or adds some.
   template <std::invocable Change>
-  void change(Labels labels, const Labels& stale, const Change& change_index) {
-    detail::Classes classes(std::move(labels));
-    const bool has_centroids = vote_.rule == Vote::Rule::centroid;
-    detail::Centroids centroids;
-    std::vector<S> buffer;
-    if (has_centroids) {
-      buffer.resize(embedding_width());
-      centroids = {classes.labels, embedding_width()};
-      centroids.inherit(classes.labels, centroids_, classes_.labels, stale);
-    }
+  void change(detail::Classes classes, std::span<const Index> touched, const Change& change_index) {
+    const detail::PointStore<S> store = Parts::store(index_);
+    const detail::RowIds<Id> ids = Parts::ids(index_);
     change_index();
-    if (has_centroids) centroids.catch_up<S>(Parts::store(index_), classes.labels, buffer);
+    try {
+      if (vote_.rule == Vote::Rule::centroid) centroids_ = centroids_after(classes, touched);
+    } catch (...) {
+      Parts::take(index_, store, ids);
+      throw;
+    }
     classes_ = std::move(classes);
-    centroids_ = std::move(centroids);
+  }
+
+  [[nodiscard]] detail::Centroids centroids_after(const detail::Classes& classes,
+                                                  std::span<const Index> touched) const {
+    std::vector<Index> stale;
+    for (const Index position : touched) {
+      stale.push_back(classes_.codes()[position]);
+      if (classes.rows() == classes_.rows()) stale.push_back(classes.codes()[position]);
+    }
+    detail::Centroids centroids = centroids_;
+    centroids.catch_up(Parts::store(index_), classes, classes_.rows(), stale);
+    return centroids;
   }
 
   NeighbourIndex<M, Id> index_;

@@ -27,25 +27,26 @@ std::vector<NearPair<S>> near_pairs(const Points<S>& points, double distance,
   const Workers workers(control);
   PointStore<S> later =
       with_added<S>({.is_euclidean = !dissimilarity}, NewPoints<S>::of(points), workers);
-  const std::vector<Page<S>> pages = later.pages;
   std::vector<NearPair<S>> pairs;
-  for (const Page<S>& page : pages) {  // Each asks itself and the pages after it.
-    std::vector<std::vector<Neighbour<S>>> found(page.points->rows());
+  for (Index first = 0; later.size() > 0;) {  // Each page asks itself and the pages after it.
+    const Page<S> page = later.pages[0];
+    std::vector<std::vector<Neighbour<S>>> found(page.positions());
     const auto keep = [&](Index i, std::vector<Neighbour<S>> nearest) {
       found[i] = std::move(nearest);
     };
     scan<S>(later, {*page.points, {}, {.radius = distance}, dissimilarity, keep}, workers);
-    for (Index row = page.first; row < page.end(); ++row) {
+    for (Index i = 0; i < page.positions(); ++i) {
       const auto before = std::ssize(pairs);
-      for (const auto [to_other, other] : found[row - page.first]) {
-        if (other > row) pairs.push_back({row, other, to_other});
+      for (const auto [to_other, other] : found[i]) {
+        if (other > i) pairs.push_back({first + i, first + other, to_other});
       }
       std::sort(pairs.begin() + before, pairs.end());
     }
     check_memory(3.0 * sizeof(NearPair<S>) * static_cast<double>(pairs.size()), "so many pairs",
                  "; take a smaller distance");
-    later.pages.erase(later.pages.begin());
-    notify(control, {"finding pairs", page.end(), points.rows()});
+    later.pages = later.pages.edited({{0, true}});
+    first += page.positions();
+    notify(control, {"finding pairs", first, points.rows()});
   }
   return pairs;
 }

@@ -17,9 +17,12 @@ S inverse_power_of_two(S extent) {
   return is_usable ? std::ldexp(S(1), -std::ilogb(extent)) : 1;
 }
 
-/// Up to 127 of so many `points`, evenly spaced: enough to make a `Frame` of.
+/// Enough points to make a `Frame` of.
+inline constexpr Index frame_sample_size = 127;
+
+/// Up to so many of `points`, evenly spaced.
 inline std::vector<Index> frame_sample(Index points) {
-  std::vector<Index> sample(std::min<Index>(points, 127));
+  std::vector<Index> sample(std::min<Index>(points, frame_sample_size));
   for (Index i = 0; i < std::ssize(sample); ++i) sample[i] = i * points / std::ssize(sample);
   return sample;
 }

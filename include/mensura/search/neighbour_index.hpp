@@ -24,7 +24,7 @@ struct IndexParts;
 /// number, or over the non-zeros if the first embeddings were sparse. No memory grows as queries x
 /// rows. A change that throws, or is stopped, leaves the index as it was. As with a standard
 /// container, any number of threads may search at once, but none while another changes it. Copies
-/// are independent, and share the embeddings.
+/// are independent, and cost next to nothing, since they share all that neither has changed.
 template <Proximity M, RowId Id = Index>
 class NeighbourIndex {
  public:
@@ -66,7 +66,7 @@ class NeighbourIndex {
   MENSURA_COPY_IF_TEMPORARY(metric)
   [[nodiscard]] bool contains(const Id& id) const { return ids_.find(id).has_value(); }
 
-  /// Of all rows, in order of adding.
+  /// Of all rows, in order of adding. After a change, the first call lists them.
   [[nodiscard]] const std::vector<Id>& ids() const& { return ids_.all(); }
   MENSURA_COPY_IF_TEMPORARY(ids)
 
@@ -90,6 +90,14 @@ class NeighbourIndex {
     return {model_, store_, detail::RowIds<Index>(ids_.numbers())};
   }
 
+  /// The rows with these ids, as an index of their own. Ids that no row has are passed over. Making
+  /// it and searching it take time in proportion to the list, so keep it for as long as that holds.
+  [[nodiscard]] NeighbourIndex within(const IdList<Id>& ids, const Control& control = {}) const {
+    const std::vector<Index> positions = ids_.positions_among(ids.values);
+    return {model_, detail::with_only(store_, positions, detail::Workers(control)),
+            ids_.select(positions)};
+  }
+
   /// Embeds and keeps `rows`, and returns the number of the first; the others follow. Throws
   /// DataError for a wrong width, a NaN or an infinity, or if the index has ids of your choice.
   template <detail::InputOf<Scalar> X>
@@ -97,10 +105,9 @@ class NeighbourIndex {
   Index add(const X& rows, const Control& control = {}) {
     if (ids_.are_chosen())
       detail::fail<DataError>("the index has ids of your choice, so new rows need ids too");
-    const Index first = ids_.numbers().next;
-    detail::PointStore<S> store = store_with(checked(rows), detail::Workers(control));
-    ids_.add_numbered(store.size() - size());
-    store_ = std::move(store);
+    const Index first = ids_.next_number();
+    const detail::Rows<S> given = checked(rows);
+    append(given, ids_.fresh_numbers(given.rows()), nullptr, control);
     return first;
   }
 
@@ -108,14 +115,12 @@ class NeighbourIndex {
   /// or if the index has numbered its rows.
   template <detail::InputOf<Scalar> X>
   void add(const IdList<Id>& ids, const X& rows, const Control& control = {}) {
-    if (!ids_.are_chosen() && ids_.numbers().next > 0)
+    if (!ids_.are_chosen() && ids_.next_number() > 0)
       detail::fail<DataError>("the index numbers its rows; with_ids gives one that takes ids");
     const detail::Rows<S> given = checked(rows);
     detail::check_one_per_row(std::ssize(ids.values), given.rows(), "ids");
     ids_.check_new(ids.values);
-    detail::PointStore<S> store = store_with(given, detail::Workers(control));
-    ids_.add(ids.values);
-    store_ = std::move(store);
+    append(given, ids_.fresh_numbers(given.rows()), &ids.values, control);
   }
 
   /// Puts `rows` in the places of those with these ids. Throws DataError for a bad row, or an id
@@ -133,8 +138,7 @@ class NeighbourIndex {
   /// Throws DataError for an id that is unknown or repeated. Many at once cost far less.
   void remove(const IdList<Id>& ids) {
     const std::vector<Index> positions = ids_.distinct_positions_of(ids.values);
-    store_ = detail::with_removed(store_, positions, 1);
-    ids_.remove(positions);
+    take(detail::with_removed(store_, positions, 1), ids_.without(positions));
   }
 
   /// The `k` nearest rows of each query, or all rows if there are fewer. Throws DataError for a
@@ -172,12 +176,14 @@ class NeighbourIndex {
     const detail::Points<S> points = store_.alike(detail::query_points(model_, queries, workers));
     SearchLimits by_position{limits.k, limits.radius};
     if (limits.filter)
-      by_position.filter = [&](Index position) { return limits.filter(ids()[position]); };
+      by_position.filter = [&, all = std::span(ids())](Index position) {
+        return limits.filter(all[position]);
+      };
     std::vector<std::vector<Neighbour<S, Id>>> found(points.rows());
     const auto keep = [&](Index query, const std::vector<Neighbour<S>>& nearest) {
       found[query].reserve(nearest.size());
       for (const auto& [distance, position] : nearest)
-        found[query].push_back({distance, ids()[position]});
+        found[query].push_back({distance, ids_[position]});
     };
     detail::scan<S>(store_, {points, {}, by_position, detail::dissimilarity_of(model_), keep},
                     workers);
@@ -193,7 +199,20 @@ class NeighbourIndex {
   NeighbourIndex(M model, detail::PointStore<S> store, detail::RowIds<Id> ids)
       : model_(std::move(model)), store_(std::move(store)), ids_(std::move(ids)) {}
 
-  static detail::PointStore<S> empty_store() { return {.is_euclidean = EmbeddingMetric<M>}; }
+  static detail::PointStore<S> empty_store() {
+    return {.is_euclidean = EmbeddingMetric<M>, .is_served = true};
+  }
+
+  /// It cannot fail.
+  void take(detail::PointStore<S> store, detail::RowIds<Id> ids) {
+    store_ = std::move(store);
+    ids_ = std::move(ids);
+  }
+
+  void append(const detail::Rows<S>& rows, const detail::RowNumbers& numbers,
+              const std::vector<Id>* ids, const Control& control) {
+    take(store_with(rows, detail::Workers(control)), ids_.with(numbers, ids));
+  }
 
   template <class X>
   [[nodiscard]] detail::Rows<S> checked(const X& rows) const {
@@ -225,7 +244,7 @@ class NeighbourIndex {
   }
 
   [[nodiscard]] Neighbours<S, Id> named(Neighbours<S> found) const {
-    const std::vector<Id>& all = ids();
+    const detail::RowIds<Id>& all = ids_;
     if constexpr (std::same_as<Id, Index>) {
       for (Index& id : detail::values_of(found.ids)) id = all[id];
       return found;
@@ -251,6 +270,13 @@ namespace detail {
 struct IndexParts {
   static const auto& store(const auto& index) { return index.store_; }
   static const auto& ids(const auto& index) { return index.ids_; }
+  static void take(auto& index, const auto& store, const auto& ids) { index.take(store, ids); }
+
+  /// For rows whose numbers are given out by the owner of several indexes.
+  static void append(auto& index, const auto& rows, const RowNumbers& numbers,
+                     const Control& control) {
+    index.append(index.checked(rows), numbers, nullptr, control);
+  }
 
   template <class M, class Id>
   static NeighbourIndex<M, Id> assemble(M model, PointStore<typename M::Scalar> store,

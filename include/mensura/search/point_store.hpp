@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include <mensura/search/sieve.hpp>
+#include <mensura/core/shared_list.hpp>
+#include <mensura/search/sieved_points.hpp>
 
 // An index's points, at the positions 0, 1, 2, ..., in pages that never change. A change makes a
 // new store that shares all other pages. So it cannot fail half way, and a copy is cheap.
@@ -21,47 +23,49 @@ template <Real S>
 struct Page {
   std::shared_ptr<const Points<S>> points{};
   std::shared_ptr<const SievedPoints> sieved{};
-  Index first = 0;  ///< The position of its first point.
+  bool is_growing = false;  ///< It is made again with each new point, and so gets no heads.
 
   static Page of(Points<S> points) {
     return {std::make_shared<const Points<S>>(std::move(points))};
   }
 
-  [[nodiscard]] Index end() const { return first + points->rows(); }
+  [[nodiscard]] Index positions() const { return points->rows(); }
 };
 
 /// It knows nothing of the model that made the points. All have the form of the first.
 template <Real S>
 struct PointStore {
+  using Pages = SharedList<Page<S>>;
+
   bool is_euclidean = false;
-  std::vector<Page<S>> pages{};
-  /// A frame that no longer suits the points costs speed, never exactness. It is renewed each time
-  /// as many have come as it was made for.
-  Frame<S> frame{};
-  Index until_new_frame = 0;
+  bool is_served = false;  ///< Whether single queries are to come, which heads are for.
+  Pages pages{};
+  /// Null if there are no codes. Frames that no longer suit the points cost speed, never exactness.
+  /// They are renewed each time as many have come as they were made for.
+  std::shared_ptr<const SieveFrames<S>> frames{};
+  Index until_new_frames = 0;
 
-  [[nodiscard]] Index size() const { return pages.empty() ? 0 : pages.back().end(); }
-  [[nodiscard]] Index width() const { return pages.empty() ? 0 : pages.back().points->cols(); }
-  [[nodiscard]] bool is_sparse() const {
-    return !pages.empty() && pages.back().points->is_sparse();
-  }
-  [[nodiscard]] bool has_sieve() const {
-    return is_euclidean && !is_sparse() && width() > 0 && width() <= simd::most_codes;
-  }
+  [[nodiscard]] Index size() const { return pages.size(); }
+  [[nodiscard]] Index width() const { return size() == 0 ? 0 : pages[0].points->cols(); }
+  [[nodiscard]] bool is_sparse() const { return size() > 0 && pages[0].points->is_sparse(); }
 
-  [[nodiscard]] Index page_of(Index position) const {
-    const auto is_before = [&](const Page<S>& page) { return page.first <= position; };
-    return std::partition_point(pages.begin(), pages.end(), is_before) - pages.begin() - 1;
+  [[nodiscard]] std::vector<typename Pages::Placed> placed_pages() const {
+    std::vector<typename Pages::Placed> all;
+    Index first = 0;
+    pages.for_each([&](const Page<S>& page) {
+      all.push_back({&page, std::exchange(first, first + page.positions())});
+    });
+    return all;
   }
 
   /// `points`, in the form of those here.
   [[nodiscard]] Points<S> alike(Points<S> points) const {
-    return pages.empty() ? std::move(points) : std::move(points).in_form(is_sparse());
+    return size() == 0 ? std::move(points) : std::move(points).in_form(is_sparse());
   }
 
   [[nodiscard]] typename Points<S>::Source source_of(Index position) const {
-    const Page<S>& page = pages[page_of(position)];
-    return {page.points.get(), position - page.first};
+    const auto [page, first] = pages.locate(position);
+    return {page->points.get(), position - first};
   }
 
   /// With its zeros. Only a sparse store needs the `buffer`.
@@ -71,34 +75,59 @@ struct PointStore {
   }
 
   [[nodiscard]] Points<S> points_at(std::span<const Index> positions) const {
-    if (pages.empty()) return {};
+    if (size() == 0) return {};
     return Points<S>::gathered(std::ssize(positions), *pages[0].points,
                                [&](Index i) { return source_of(positions[i]); });
   }
 };
 
-/// Gives the pages their positions, and their sieves where they lack one, after `arrived` points.
+/// Null for points that codes do not suit, or that are too few for them to pay.
 template <Real S>
-PointStore<S> completed(PointStore<S> store, Index arrived, const Workers& workers) {
-  for (Index first = 0; Page<S> & page : store.pages) {
-    page.first = first;
-    first = page.end();
+std::shared_ptr<const SieveFrames<S>> frames_for(const PointStore<S>& store,
+                                                 const Workers& workers) {
+  constexpr Index fewest_points = 32;
+  // Fewer codes stay in the cache, and fewer points do not repay finding the axes.
+  constexpr Index codes_for_heads = Index{1} << 22;
+  constexpr Index sample_for_heads = 2048;
+  const Index size = store.size();
+  const Index width = store.width();
+  if (!store.is_euclidean || store.is_sparse() || size < fewest_points || width == 0 ||
+      width > simd::most_codes)
+    return nullptr;
+  const bool has_heads = store.is_served && width >= 32 && size >= 4 * sample_for_heads &&
+                         size * width >= codes_for_heads;
+  // At random, since even steps may fall in with a period of the rows.
+  const auto sample = [&](Index count) {
+    return store.points_at(Random(0).sample(size, std::min(size, count))).dense;
+  };
+  return std::make_shared<const SieveFrames<S>>(sample(frame_sample_size),
+                                                sample(has_heads ? sample_for_heads : 0), workers);
+}
+
+/// After `edits` of its pages, which bring so many `arrived` points. It gives new pages their
+/// codes.
+template <Real S>
+PointStore<S> edited(PointStore<S> store, std::vector<typename PointStore<S>::Pages::Edit> edits,
+                     Index arrived, const Workers& workers) {
+  typename PointStore<S>::Pages before = std::exchange(store.pages, store.pages.edited(edits));
+  store.until_new_frames = std::min(store.until_new_frames - arrived, store.size());
+  if (store.until_new_frames <= 0 || !store.frames) {
+    store.frames = frames_for(store, workers);
+    store.until_new_frames = store.size();
+    if (!store.frames) return store;
+    before = {};
+    edits = {{0, false, store.pages.all()}};
   }
-  store.until_new_frame = std::min(store.until_new_frame - arrived, store.size());
-  if (!store.has_sieve()) return store;
-  const bool renew = store.until_new_frame <= 0;
-  if (renew) {
-    store.frame = Frame<S>(store.points_at(frame_sample(store.size())).dense);
-    store.until_new_frame = store.size();
+  std::vector<Page<S>*> fresh;
+  for (auto& edit : edits) {
+    for (Page<S>& page : edit.items) fresh.push_back(&page);
   }
-  std::vector<Page<S>*> lacking;
-  for (Page<S>& page : store.pages) {
-    if (renew || !page.sieved) lacking.push_back(&page);
-  }
-  for_each_block(std::ssize(lacking), 1, workers, [&](Block one) {
-    Page<S>& page = *lacking[one.index];
-    page.sieved = std::make_shared<const SievedPoints>(store.frame, page.points->dense);
+  for_each_block(std::ssize(fresh), 1, workers, [&](Block one) {
+    Page<S>& page = *fresh[one.index];
+    page.sieved =
+        std::make_shared<const SievedPoints>(*store.frames, page.points->dense, !page.is_growing);
   });
+  store.pages = before.edited(std::move(edits));
   return store;
 }
 
@@ -120,22 +149,20 @@ struct NewPoints {
 };
 
 template <Real S>
-PointStore<S> with_added(PointStore<S> store, const NewPoints<S>& added, const Workers& workers) {
+PointStore<S> with_added(const PointStore<S>& store, const NewPoints<S>& added,
+                         const Workers& workers) {
   if (added.count == 0) return store;
   check_memory(added.numbers * (sizeof(S) + 1) + 24 * static_cast<double>(added.count),
                "the index");
   const std::optional<bool> as_sparse =
-      store.pages.empty() ? std::nullopt : std::optional(store.is_sparse());
+      store.size() == 0 ? std::nullopt : std::optional(store.is_sparse());
   // The last page is made again, with as many new points as it has room for.
   Page<S> last;
-  if (!store.pages.empty() && store.pages.back().points->rows() < points_per_page) {
-    last = store.pages.back();
-    store.pages.pop_back();
-  }
-  const Index carried = last.points ? last.points->rows() : 0;
-  const Index kept = std::ssize(store.pages);
+  if (store.size() > 0 && store.pages[store.size() - 1].positions() < points_per_page)
+    last = store.pages[store.size() - 1];
+  const Index carried = last.points ? last.positions() : 0;
   const Index fresh = ceil_divide(carried + added.count, points_per_page);
-  store.pages.resize(kept + fresh);
+  std::vector<Page<S>> pages(fresh);
   // Pages share out the threads if there are enough of them, else the rows of each do.
   const bool by_pages = fresh > 1 && fresh >= 2 * workers.threads();
   const Workers serial = workers.serial();
@@ -151,9 +178,11 @@ PointStore<S> with_added(PointStore<S> store, const NewPoints<S>& added, const W
                 return {i < old ? last.points.get() : &points, i < old ? i : i - old};
               });
         }
-        store.pages[kept + block.index] = Page<S>::of(std::move(points));
+        pages[block.index] = Page<S>::of(std::move(points));
+        pages[block.index].is_growing = block.size < points_per_page;
       });
-  return completed(std::move(store), added.count, workers);
+  return edited<S>(store, {{store.size() - carried, carried > 0, std::move(pages)}}, added.count,
+                   workers);
 }
 MENSURA_COMPILED(with_added);
 
@@ -163,56 +192,65 @@ PointStore<S> store_of(const Points<S>& points, const Workers& workers) {
   return with_added<S>({.is_euclidean = true}, NewPoints<S>::of(points), workers);
 }
 
+/// A store of the points at these positions.
+template <Real S>
+PointStore<S> with_only(const PointStore<S>& store, std::span<const Index> positions,
+                        const Workers& workers) {
+  const auto gather = [&](Block block, const Workers&) {
+    return store.points_at(positions.subspan(block.first, block.size));
+  };
+  const Index count = std::ssize(positions);
+  return with_added<S>(
+      {store.is_euclidean, store.is_served},
+      {count, static_cast<double>(store.is_sparse() ? 0 : count * store.width()), gather}, workers);
+}
+
 /// With row i of `points` at `positions[i]`.
 template <Real S>
-PointStore<S> with_replaced(PointStore<S> store, std::span<const Index> positions, Points<S> points,
-                            const Workers& workers) {
+PointStore<S> with_replaced(const PointStore<S>& store, std::span<const Index> positions,
+                            Points<S> points, const Workers& workers) {
   points = store.alike(std::move(points));
-  std::vector<std::vector<typename Points<S>::Source>> sources(
-      store.pages.size());  // Of pages that change.
+  std::map<Index, std::vector<typename Points<S>::Source>> sources;  // Of the pages that change.
   for (Index i = 0; i < points.rows(); ++i) {
-    const Index number = store.page_of(positions[i]);
-    const Page<S>& page = store.pages[number];
-    for (Index row = std::ssize(sources[number]); row < page.points->rows(); ++row)
-      sources[number].push_back({page.points.get(), row});
-    sources[number][positions[i] - page.first] = {&points, i};
+    const auto [page, first] = store.pages.locate(positions[i]);
+    auto& own = sources[first];
+    while (std::ssize(own) < page->positions())
+      own.push_back({page->points.get(), std::ssize(own)});
+    own[positions[i] - first] = {&points, i};
   }
-  for (std::size_t number = 0; number < sources.size(); ++number) {
-    if (sources[number].empty()) continue;
-    store.pages[number] = Page<S>::of(Points<S>::gathered(
-        std::ssize(sources[number]), points, [&](Index row) { return sources[number][row]; }));
+  std::vector<typename PointStore<S>::Pages::Edit> edits;
+  for (const auto& entry : sources) {
+    const auto source = [&](Index row) { return entry.second[row]; };
+    edits.push_back({entry.first,
+                     true,
+                     {Page<S>::of(Points<S>::gathered(std::ssize(entry.second), points, source))}});
   }
-  return completed(std::move(store), points.rows(), workers);
+  return edited(store, std::move(edits), points.rows(), workers);
 }
 MENSURA_COMPILED(with_replaced);
 
-/// Without the points at these ascending positions. What is left of a page joins its neighbours as
-/// far as they fit in one, so that pages stay half full on average.
+/// Without the points at these ascending positions. What is left of a page joins the pages after it
+/// as far as they fit in one, so that pages stay half full on average.
 template <Real S>
 PointStore<S> with_removed(const PointStore<S>& store, std::span<const Index> positions,
                            const Workers& workers) {
-  PointStore<S> result{store.is_euclidean, {}, store.frame, store.until_new_frame};
-  std::vector<Index> pending;  // The positions that the next new page takes.
-  const auto make_room = [&](Index count) {
-    if (std::ssize(pending) + count <= points_per_page) return;
-    result.pages.push_back(Page<S>::of(store.points_at(pending)));
-    pending.clear();
-  };
-  for (const Page<S>& page : store.pages) {
-    const auto removed =
-        positions.first(std::ranges::lower_bound(positions, page.end()) - positions.begin());
-    positions = positions.subspan(removed.size());
-    make_room(page.points->rows() - std::ssize(removed));
-    if (removed.empty() && pending.empty()) {
-      result.pages.push_back(page);
-      continue;
+  std::vector<typename PointStore<S>::Pages::Edit> edits;
+  while (!positions.empty()) {
+    std::vector<Index> kept;
+    for (Index first = store.pages.locate(positions[0]).first; first < store.size();) {
+      const Index end = first + store.pages[first].positions();
+      const auto removed =
+          positions.first(std::ranges::lower_bound(positions, end) - positions.begin());
+      if (std::ssize(kept) + end - first - std::ssize(removed) > points_per_page) break;
+      positions = positions.subspan(removed.size());
+      edits.push_back({first, true});
+      for (; first < end; ++first) {
+        if (!std::ranges::binary_search(removed, first)) kept.push_back(first);
+      }
     }
-    for (Index position = page.first; position < page.end(); ++position) {
-      if (!std::ranges::binary_search(removed, position)) pending.push_back(position);
-    }
+    if (!kept.empty()) edits.back().items = {Page<S>::of(store.points_at(kept))};
   }
-  make_room(points_per_page);
-  return completed(std::move(result), 0, workers);
+  return edited(store, std::move(edits), 0, workers);
 }
 MENSURA_COMPILED(with_removed);
 

@@ -29,16 +29,17 @@ class Quantiser {
   static constexpr double shortest = 0x1p-40;
   static constexpr double longest = 0x1p40;
 
-  /// It borrows the frame.
-  Quantiser(const Frame<S>& frame, Index width)
-      : frame_(&frame), padded_(round_up(width, lanes)), moved_(padded_), codes_(padded_) {
+  explicit Quantiser(Index width)
+      : width_(width), padded_(round_up(width, lanes)), moved_(padded_), codes_(padded_) {
     std::fill_n(moved_.data(), padded_, S(0));
   }
 
+  /// Where the next point goes, once it is moved into its frame.
+  [[nodiscard]] std::span<S> input() { return {moved_.data(), static_cast<std::size_t>(width_)}; }
+
   /// Nothing for a point beyond `longest`, whose codes are then 0.
-  std::optional<Quantised> quantise(std::span<const S> point) {
-    const std::span moved(moved_.data(), point.size());
-    frame_->move(point, moved);
+  std::optional<Quantised> quantise() {
+    const std::span<const S> moved = input();
     const S squared = squared_length<S>(moved);
     const bool is_far = !is_finite(squared) || squared > square(longest);
     if (is_far || squared < square(shortest)) {
@@ -111,7 +112,7 @@ class Quantiser {
     return {step, squared_length, error};
   }
 
-  const Frame<S>* frame_;
+  Index width_;
   Index padded_;
   ScratchBuffer<S> moved_;
   ScratchBuffer<std::int8_t> codes_;

@@ -16,6 +16,32 @@ struct Estimates {
   Matrix<double> spreads{};
 };
 
+namespace detail {
+
+/// As two rows. `targets_of(position)` gives those of a voter.
+template <Real S, std::invocable<Index> TargetsOf>
+Matrix<double> mean_and_spread(const Voters<S>& voters, const Vote& vote,
+                               const TargetsOf& targets_of) {
+  std::vector<std::span<const double>> known;
+  for (const Neighbour<S>& voter : voters) known.push_back(targets_of(voter.id));
+  std::vector<double> weights = voter_weights(voters, vote);
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) weight /= total;
+  Matrix<double> result(2, std::ssize(known[0]));
+  std::vector<double> deviations(voters.size());
+  for (Index t = 0; t < result.cols(); ++t) {
+    double mean = 0;
+    for (std::size_t j = 0; j < voters.size(); ++j) mean += weights[j] * known[j][t];
+    for (std::size_t j = 0; j < voters.size(); ++j)
+      deviations[j] = std::sqrt(weights[j]) * (known[j][t] - mean);
+    result(0, t) = mean;
+    result(1, t) = length(deviations);
+  }
+  return result;
+}
+
+}  // namespace detail
+
 /// Gives a row the weighted mean of its nearest rows' real targets.
 template <Proximity M, RowId Id = Index>
 class KnnRegressor {
@@ -69,7 +95,10 @@ class KnnRegressor {
     const detail::Workers workers(control);
     const std::vector<Matrix<double>> all = detail::decide_each(
         index_, detail::points_to_vote_on(index_, queries, workers), vote_.voters(), workers,
-        [&](const detail::Voters<Scalar>& voters) { return mean_and_spread(voters); });
+        [&](const detail::Voters<Scalar>& voters) {
+          return detail::mean_and_spread(
+              voters, vote_, [&](Index row) { return detail::row_span(targets_.values(), row); });
+        });
     const Index count = targets_.values().cols();
     Estimates result{Matrix<double>(std::ssize(all), count),
                      Matrix<double>(std::ssize(all), count)};
@@ -81,25 +110,6 @@ class KnnRegressor {
   }
 
  private:
-  /// As two rows.
-  [[nodiscard]] Matrix<double> mean_and_spread(const detail::Voters<Scalar>& voters) const {
-    const Matrix<double>& known = targets_.values();
-    std::vector<double> weights = detail::voter_weights(voters, vote_);
-    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    for (double& weight : weights) weight /= total;
-    Matrix<double> result(2, known.cols());
-    std::vector<double> deviations(voters.size());
-    for (Index t = 0; t < known.cols(); ++t) {
-      double mean = 0;
-      for (std::size_t j = 0; j < voters.size(); ++j) mean += weights[j] * known(voters[j].id, t);
-      for (std::size_t j = 0; j < voters.size(); ++j)
-        deviations[j] = std::sqrt(weights[j]) * (known(voters[j].id, t) - mean);
-      result(0, t) = mean;
-      result(1, t) = detail::length(deviations);
-    }
-    return result;
-  }
-
   NeighbourIndex<M, Id> index_;
   Targets targets_;
   Vote vote_;

@@ -5,11 +5,13 @@
 #include <optional>
 #include <ranges>
 #include <string>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <mensura/core/check.hpp>
+#include <mensura/core/lazy.hpp>
+#include <mensura/core/random.hpp>
+#include <mensura/core/shared_list.hpp>
 #include <mensura/search/nearest_list.hpp>
 
 namespace mensura {
@@ -62,75 +64,61 @@ std::string shown_id(const Id& id) {
   }
 }
 
-/// Moves the entries that are not at these ascending positions to the front, and drops the rest.
-template <class T>
-void erase_at(std::vector<T>& values, std::span<const Index> positions) {
-  if (positions.empty()) return;
-  auto out = values.begin() + positions[0];
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    const auto end = i + 1 < positions.size() ? values.begin() + positions[i + 1] : values.end();
-    out = std::move(values.begin() + positions[i] + 1, end, out);
-  }
-  values.erase(out, values.end());
-}
-
 /// The rows' numbers, which count all rows ever added, by position.
 struct RowNumbers {
   std::vector<Index> values{};  ///< Ascending.
   Index next = 0;
-
-  /// After this, adding so many cannot fail.
-  void reserve(Index count) {
-    if (values.size() + count > values.capacity()) values.reserve(values.size() * 3 / 2 + count);
-  }
-
-  void add(Index count) {
-    reserve(count);
-    for (; count > 0; --count) values.push_back(next++);
-  }
-
-  [[nodiscard]] std::optional<Index> position_of(Index number) const {
-    const auto place = std::lower_bound(values.begin(), values.end(), number);
-    if (place == values.end() || *place != number) return std::nullopt;
-    return place - values.begin();
-  }
 };
 
-/// The id at each position of an index: one of the caller's choice, or else the row's number.
-/// A change that throws leaves it as it was.
+/// Throws DataError if one of `ids` is repeated, or `is_in_use`.
+template <RowId Id, std::predicate<const Id&> InUse>
+void check_new_ids(std::vector<Id> ids, const InUse& is_in_use) {
+  std::sort(ids.begin(), ids.end());
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (is_in_use(ids[i]))
+      fail<DataError>("the index already has a row with id ", shown_id(ids[i]),
+                      "; replace or remove it");
+    if (i > 0 && ids[i] == ids[i - 1])
+      fail<DataError>("ids: ", shown_id(ids[i]), " is given more than once");
+  }
+}
+
+/// The id at each position of an index: one of the caller's choice, or else the row's number. It is
+/// an immutable value, whose copies share their entries.
 template <RowId Id>
 class RowIds {
  public:
   RowIds() = default;
   explicit RowIds(RowNumbers numbers)
     requires std::same_as<Id, Index>
-      : numbers_(std::move(numbers)) {}
+      : numbers_(std::move(numbers.values)), next_(numbers.next) {}
 
   /// With an id for each number. Throws DataError otherwise, or if one is repeated.
-  RowIds(RowNumbers numbers, const std::vector<Id>& ids) : numbers_(std::move(numbers)) {
-    check_one_per_row(std::ssize(ids), size(), "ids");
+  RowIds(const RowNumbers& numbers, const std::vector<Id>& ids) {
+    check_one_per_row(std::ssize(ids), std::ssize(numbers.values), "ids");
     check_new(ids);
-    enter(ids, [&](Index i) { return numbers_.values[i]; });
+    *this = with(numbers, &ids);
   }
 
-  [[nodiscard]] Index size() const { return std::ssize(numbers_.values); }
+  [[nodiscard]] Index size() const { return numbers_.size(); }
   [[nodiscard]] bool are_chosen() const { return are_chosen_; }
-  [[nodiscard]] const RowNumbers& numbers() const { return numbers_; }
+  [[nodiscard]] Index next_number() const { return next_; }
+  [[nodiscard]] RowNumbers numbers() const { return {numbers_.all(), next_}; }
 
-  /// By position.
+  [[nodiscard]] const Id& operator[](Index position) const { return list()[position]; }
+
+  /// By position. The first call takes time in proportion to them.
   [[nodiscard]] const std::vector<Id>& all() const {
-    if constexpr (std::same_as<Id, Index>) {
-      if (!are_chosen_) return numbers_.values;
-    }
-    return chosen_;
+    return all_.get([&] { return list().all(); });
   }
 
   [[nodiscard]] std::optional<Index> find(const Id& id) const {
     if constexpr (std::same_as<Id, Index>) {
-      if (!are_chosen_) return numbers_.position_of(id);
+      const auto [number, position] = numbers_.find(id);
+      if (!are_chosen_) return number != nullptr ? std::optional(position) : std::nullopt;
     }
-    const auto entry = number_of_.find(id);
-    return entry == number_of_.end() ? std::nullopt : numbers_.position_of(entry->second);
+    const Entry* const entry = by_id_.find(id, &Entry::first).item;
+    return entry != nullptr ? std::optional(numbers_.lower_bound(entry->second)) : std::nullopt;
   }
 
   /// Throws DataError for an unknown id.
@@ -145,64 +133,94 @@ class RowIds {
   }
 
   /// The same in ascending order. Also throws DataError for a repeated id.
-  [[nodiscard]] std::vector<Index> distinct_positions_of(std::span<const Id> ids) const {
+  [[nodiscard]] std::vector<Index> distinct_positions_of(const std::vector<Id>& ids) const {
     std::vector<Index> positions = positions_of(ids);
+    check_new_ids(ids, [](const Id& /*id*/) { return false; });
     std::sort(positions.begin(), positions.end());
-    const auto repeated = std::adjacent_find(positions.begin(), positions.end());
-    if (repeated != positions.end()) refuse_repeated(all()[*repeated]);
+    return positions;
+  }
+
+  /// Ascending. Unknown and repeated ids are passed over.
+  [[nodiscard]] std::vector<Index> positions_among(const std::vector<Id>& ids) const {
+    std::vector<Index> positions;
+    for (const Id& id : ids) {
+      if (const std::optional<Index> position = find(id)) positions.push_back(*position);
+    }
+    std::sort(positions.begin(), positions.end());
+    positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
     return positions;
   }
 
   /// Throws DataError unless these can all be added.
   void check_new(const std::vector<Id>& ids) const {
-    std::unordered_map<Id, Index> seen;
-    for (const Id& id : ids) {
-      if (number_of_.contains(id))
-        fail<DataError>("the index already has a row with id ", shown_id(id),
-                        "; replace or remove it");
-      if (!seen.try_emplace(id).second) refuse_repeated(id);
-    }
+    check_new_ids(ids,
+                  [&](const Id& id) { return by_id_.find(id, &Entry::first).item != nullptr; });
   }
 
-  void add_numbered(Index count) { numbers_.add(count); }
-
-  /// After `check_new`.
-  void add(const std::vector<Id>& ids) {
-    numbers_.reserve(std::ssize(ids));
-    enter(ids, [&](Index i) { return numbers_.next + i; });
-    numbers_.add(std::ssize(ids));
+  /// The next so many numbers.
+  [[nodiscard]] RowNumbers fresh_numbers(Index count) const {
+    RowNumbers numbers{std::vector<Index>(count), next_ + count};
+    std::iota(numbers.values.begin(), numbers.values.end(), next_);
+    return numbers;
   }
 
-  void remove(std::span<const Index> ascending_positions) {
-    erase_at(numbers_.values, ascending_positions);
-    if (!are_chosen_) return;
-    for (const Index position : ascending_positions) number_of_.erase(chosen_[position]);
-    erase_at(chosen_, ascending_positions);
+  /// With more rows, whose numbers are above all others. Their `ids` may be null, or else are after
+  /// `check_new`.
+  [[nodiscard]] RowIds with(const RowNumbers& numbers, const std::vector<Id>* ids) const {
+    RowIds more = changed();
+    more.numbers_ = numbers_.appended(numbers.values);
+    more.next_ = numbers.next;
+    if (ids == nullptr) return more;
+    std::vector<Entry> entries;
+    for (const Id& id : *ids) entries.emplace_back(id, numbers.values[entries.size()]);
+    more.are_chosen_ = true;
+    more.chosen_ = chosen_.appended(*ids);
+    more.by_id_ = by_id_.with_sorted(std::move(entries), &Entry::first);
+    return more;
+  }
+
+  [[nodiscard]] RowIds without(std::span<const Index> ascending_positions) const {
+    RowIds fewer = changed();
+    fewer.numbers_ = numbers_.without(ascending_positions);
+    if (!are_chosen_) return fewer;
+    std::vector<Index> entries;
+    for (const Index position : ascending_positions)
+      entries.push_back(by_id_.lower_bound(chosen_[position], &Entry::first));
+    std::sort(entries.begin(), entries.end());
+    fewer.chosen_ = chosen_.without(ascending_positions);
+    fewer.by_id_ = by_id_.without(entries);
+    return fewer;
+  }
+
+  [[nodiscard]] RowIds select(std::span<const Index> ascending_positions) const {
+    const std::vector<Id> ids =
+        are_chosen_ ? chosen_.select(ascending_positions).all() : std::vector<Id>();
+    return RowIds().with({numbers_.select(ascending_positions).all(), next_},
+                         are_chosen_ ? &ids : nullptr);
   }
 
  private:
-  [[noreturn]] static void refuse_repeated(const Id& id) {
-    fail<DataError>("ids: ", shown_id(id), " is given more than once");
-  }
+  using Entry = std::pair<Id, Index>;  // With its number.
 
-  template <std::invocable<Index> Number>
-  void enter(const std::vector<Id>& ids, const Number& number) {
-    const std::size_t before = chosen_.size();
-    try {
-      chosen_.insert(chosen_.end(), ids.begin(), ids.end());
-      for (Index i = 0; i < std::ssize(ids); ++i) number_of_.try_emplace(ids[i], number(i));
-    } catch (...) {
-      for (const Id& id : ids) number_of_.erase(id);
-      chosen_.resize(before);
-      throw;
+  [[nodiscard]] const SharedList<Id>& list() const {
+    if constexpr (std::same_as<Id, Index>) {
+      if (!are_chosen_) return numbers_;
     }
-    are_chosen_ = true;
+    return chosen_;
   }
 
-  RowNumbers numbers_;
+  [[nodiscard]] RowIds changed() const {
+    RowIds copy = *this;
+    copy.all_ = {};
+    return copy;
+  }
+
+  SharedList<Index> numbers_;
+  Index next_ = 0;
   bool are_chosen_ = !std::same_as<Id, Index>;
-  std::vector<Id> chosen_;
-  std::unordered_map<Id, Index> number_of_;
+  SharedList<Id> chosen_;
+  SharedList<Entry> by_id_;
+  Lazy<std::vector<Id>> all_;
 };
 
 }  // namespace detail

@@ -26,51 +26,104 @@ struct Search {
   std::function<bool(Index query, Index id)> is_barred{};
 };
 
-/// For each of a block of `queries`, the nearest points on a block of `pages`. `allowed` is empty,
-/// or has an entry for each point.
+/// The nearest points of a block of queries, on some pages. It borrows its arguments.
 template <Real S>
-std::vector<NearestList<S>> nearest_on_pages(const PointStore<S>& store, const Search<S>& search,
-                                             Block queries, Block pages,
-                                             const std::vector<bool>& allowed,
-                                             const Workers& workers) {
-  const Index k = search.limits.k.value_or(std::numeric_limits<Index>::max());
-  const auto radius = static_cast<S>(
-      std::clamp<double>(search.limits.radius.value_or(largest<S>), -largest<S>, largest<S>));
-  std::vector<NearestList<S>> lists;
-  for (Index i = queries.first; i < queries.first + queries.size; ++i)
-    lists.emplace_back(k, radius, search.own_ids.empty() ? -1 : search.own_ids[i],
-                       search.keeps_ties);
-  std::optional<Sieve<S>> sieve;
-  if (store.has_sieve()) sieve.emplace(store.frame, search.queries.dense, queries.first, lists);
-  std::optional<SparseQueries<S>> sparse;
-  if (store.is_sparse())
-    sparse.emplace(search.queries.middle_rows(queries.first, queries.size).nonzeros());
+class PageScan {
+ public:
+  using Placed = typename PointStore<S>::Pages::Placed;
 
-  for (const Page<S>& page : std::span(store.pages).subspan(pages.first, pages.size)) {
-    const auto next_copy = [&](Index j) { return sieve ? page.sieved->next_copy(j) : -1; };
-    const auto measure = [&](Index i, Index j) {
-      const auto is_allowed = [&](Index point) {
-        return (allowed.empty() || allowed[page.first + point]) &&
-               !(search.is_barred && search.is_barred(queries.first + i, page.first + point));
-      };
-      while (j >= 0 && !is_allowed(j)) j = next_copy(j);
-      if (j < 0) return;
-      const S distance = dissimilarity_between(search.dissimilarity, search.queries,
-                                               queries.first + i, *page.points, j);
-      while (j >= 0 && (!is_allowed(j) || lists[i].offer({distance, page.first + j})))
-        j = next_copy(j);
+  /// `allowed` is empty, or has an entry for each point.
+  PageScan(const Search<S>& search, Block queries, const std::vector<bool>& allowed,
+           const Workers& workers)
+      : search_(search), queries_(queries), allowed_(allowed), workers_(workers) {
+    const Index k = search.limits.k.value_or(std::numeric_limits<Index>::max());
+    const auto radius = static_cast<S>(
+        std::clamp<double>(search.limits.radius.value_or(largest<S>), -largest<S>, largest<S>));
+    for (Index i = queries.first; i < queries.first + queries.size; ++i)
+      lists_.emplace_back(k, radius, search.own_ids.empty() ? -1 : search.own_ids[i],
+                          search.keeps_ties);
+  }
+
+  std::vector<NearestList<S>> run(const PointStore<S>& store, std::span<const Placed> pages) && {
+    if (store.frames) {
+      by_codes(*store.frames, pages);
+    } else if (store.is_sparse()) {
+      by_nonzeros(pages);
+    } else {
+      by_measuring_all(pages);
+    }
+    return std::move(lists_);
+  }
+
+ private:
+  /// Offers point `j` of the page to list `i`, with any `copies` of it.
+  void measure(Placed page, const SievedPoints* copies, Index i, Index j) {
+    const auto next_copy = [&](Index point) {
+      return copies != nullptr ? copies->next_copy(point) : -1;
     };
-    workers.check_stop();
-    if (sieve) sieve->sift(*page.sieved, measure);
-    if (const auto& points = page.points->sparse; points && sparse)
-      sift_sparse<S>(*sparse, *points, lists, measure);
-    for (Index i = 0; i < queries.size && !sieve && !sparse; ++i) {
-      workers.check_stop();  // A user's own distance may be slow.
-      for (Index j = 0; j < page.points->rows(); ++j) measure(i, j);
+    const auto is_allowed = [&](Index point) {
+      return (allowed_.empty() || allowed_[page.first + point]) &&
+             !(search_.is_barred && search_.is_barred(queries_.first + i, page.first + point));
+    };
+    while (j >= 0 && !is_allowed(j)) j = next_copy(j);
+    if (j < 0) return;
+    const S distance = dissimilarity_between(search_.dissimilarity, search_.queries,
+                                             queries_.first + i, *page.item->points, j);
+    while (j >= 0 && (!is_allowed(j) || lists_[i].offer({distance, page.first + j})))
+      j = next_copy(j);
+  }
+
+  /// A query meets its own cluster first, after which the others are out of its reach.
+  void by_codes(const SieveFrames<S>& frames, std::span<const Placed> pages) {
+    const Matrix<S>& all = search_.queries.dense;
+    std::vector<Index> own;
+    for (Index i = 0; i < queries_.size; ++i)
+      own.push_back(frames.cluster_of(row_span(all, queries_.first + i)));
+    for (Index pass = 0; pass < 2 * frames.clusters(); ++pass) {
+      const Index cluster = pass % frames.clusters();
+      std::vector<Index> rows;
+      std::vector<const NearestList<S>*> lists;
+      for (Index i = 0; i < queries_.size; ++i) {
+        if ((own[i] == cluster) != (pass < frames.clusters())) continue;
+        rows.push_back(queries_.first + i);
+        lists.push_back(&lists_[i]);
+      }
+      if (rows.empty()) continue;
+      ClusterSieve<S> sieve(frames, cluster, all, rows, lists);
+      for (const Placed page : pages) {
+        workers_.check_stop();
+        const SievedPoints& sieved = *page.item->sieved;
+        sieve.sift(sieved,
+                   [&](Index i, Index j) { measure(page, &sieved, rows[i] - queries_.first, j); });
+      }
     }
   }
-  return lists;
-}
+
+  void by_nonzeros(std::span<const Placed> pages) {
+    SparseQueries<S> sparse(search_.queries.middle_rows(queries_.first, queries_.size).nonzeros());
+    for (const Placed page : pages) {
+      workers_.check_stop();
+      if (const auto& points = page.item->points->sparse)
+        sift_sparse<S>(sparse, *points, lists_,
+                       [&](Index i, Index j) { measure(page, nullptr, i, j); });
+    }
+  }
+
+  void by_measuring_all(std::span<const Placed> pages) {
+    for (const Placed page : pages) {
+      for (Index i = 0; i < queries_.size; ++i) {
+        workers_.check_stop();  // A user's own distance may be slow.
+        for (Index j = 0; j < page.item->positions(); ++j) measure(page, nullptr, i, j);
+      }
+    }
+  }
+
+  const Search<S>& search_;
+  Block queries_;
+  const std::vector<bool>& allowed_;
+  const Workers& workers_;
+  std::vector<NearestList<S>> lists_;
+};
 
 /// How a search is cut up for the threads. Its results are the same under any cut.
 struct ScanPlan {
@@ -100,22 +153,26 @@ ScanPlan plan_scan(const PointStore<S>& store, const Search<S>& search, const Wo
 template <Real S>
 void scan(const PointStore<S>& store, const Search<S>& search, const Workers& workers) {
   std::vector<bool> allowed;
-  for (Index id = 0; id < store.size() && search.limits.filter; ++id)
-    allowed.push_back(search.limits.filter(id));
+  for_each_block(search.limits.filter ? store.size() : 0, 4096, workers.serial(), [&](Block block) {
+    for (Index id = block.first; id < block.first + block.size; ++id)
+      allowed.push_back(search.limits.filter(id));
+  });
   const ScanPlan plan = plan_scan(store, search, workers);
-  const Index pages = std::ssize(store.pages);
-  const Index pages_per_group = std::max<Index>(ceil_divide(pages, plan.page_groups), 1);
+  // They take the pages in turn, so that each soon finds near points, however those are ordered.
+  std::vector<std::vector<typename PageScan<S>::Placed>> groups(plan.page_groups);
+  for (std::size_t n = 0; const auto page : store.placed_pages())
+    groups[n++ % groups.size()].push_back(page);
   for_each_block(search.queries.rows(), plan.queries_per_block, workers, [&](Block queries) {
-    std::vector<std::vector<NearestList<S>>> lists(ceil_divide(pages, pages_per_group));
-    for_each_block(pages, pages_per_group, workers, [&](Block group) {
-      lists[group.index] = nearest_on_pages(store, search, queries, group, allowed, workers);
+    std::vector<std::vector<NearestList<S>>> lists(groups.size());
+    for_each_block(plan.page_groups, 1, workers, [&](Block group) {
+      lists[group.index] =
+          PageScan<S>(search, queries, allowed, workers).run(store, groups[group.index]);
     });
     for (Index i = 0; i < queries.size; ++i) {
       for (std::size_t group = 1; group < lists.size(); ++group) {
         for (const Neighbour<S>& other : lists[group][i].take()) lists[0][i].offer(other);
       }
-      search.deliver(queries.first + i,
-                     lists.empty() ? std::vector<Neighbour<S>>() : lists[0][i].take());
+      search.deliver(queries.first + i, lists[0][i].take());
     }
   });
 }

@@ -5,9 +5,8 @@
 #include <span>
 #include <vector>
 
-#include <mensura/numeric/copies.hpp>
 #include <mensura/search/nearest_list.hpp>
-#include <mensura/search/quantisation.hpp>
+#include <mensura/search/sieve_frames.hpp>
 #include <mensura/simd/dispatch.hpp>
 
 // Euclidean search by 8-bit codes, which only rule points out. The few that remain are measured.
@@ -24,48 +23,42 @@ namespace mensura::detail {
 
 inline constexpr double sieve_margin = 8 * epsilon<float>;
 
-/// Points made ready for the sieve. Copies of a point pass or fail together, so only the first of
-/// them goes through it.
-class SievedPoints {
+/// Calls `take(i, quantised, codes)` for each of these `rows` of one cluster. The `width` is that
+/// of a head, if there are `heads`.
+template <Real S, std::invocable<Index, std::optional<Quantised>, const std::int8_t*> Take>
+void quantise_each(const Frame<S>& frame, const Matrix<S>& points, std::span<const Index> rows,
+                   const typename SieveFrames<S>::Heads* heads, Index width, const Take& take) {
+  if (heads != nullptr) {
+    Quantiser<float> quantiser(width);
+    for (Index i = 0; i < std::ssize(rows); ++i)
+      take(i, heads->quantise(i, quantiser), quantiser.codes());
+    return;
+  }
+  Quantiser<S> quantiser(width);
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    frame.move(row_span(points, rows[i]), quantiser.input());
+    take(i, quantiser.quantise(), quantiser.codes());
+  }
+}
+
+/// The codes of some points, as the kernel takes them.
+class CodeBlock {
  public:
-  template <Real S>
-  SievedPoints(const Frame<S>& frame, const Matrix<S>& points)
-      : words_(ceil_divide(points.cols(), simd::codes_per_word)), next_copy_(points.rows(), -1) {
-    std::vector<Index> last_copy = first_copies(points);
-    distinct_.reserve(points.rows());
-    for (std::int16_t i = 0; i < points.rows(); ++i) {
-      if (const Index first = last_copy[i]; first == i) {
-        distinct_.push_back(i);
-      } else {
-        next_copy_[std::exchange(last_copy[first], i)] = i;
-      }
-    }
-    padded_ = round_up(std::ssize(distinct_), simd::points_per_tile);
+  CodeBlock(Index count, Index width)
+      : words_(ceil_divide(width, simd::codes_per_word)),
+        padded_(round_up(count, simd::points_per_tile)) {
     codes_.assign(padded_ * words_ * simd::codes_per_word, simd::code_limit);
     steps_.assign(padded_, 0);
     errors_.assign(padded_, 0);
     offsets_.assign(padded_, beyond_any_limit);
-    Quantiser<S> quantiser(frame, points.cols());
-    for (Index i = 0; i < std::ssize(distinct_); ++i) {
-      const std::optional<Quantised> quantised = quantiser.quantise(row_span(points, distinct_[i]));
-      set(i, quantised, quantiser.codes());
-    }
   }
 
   [[nodiscard]] simd::CodedPoints coded() const {
     return {codes_.data(), steps_.data(), offsets_.data(), errors_.data(), padded_, words_};
   }
 
-  /// The point that the codes at this place stand for, or -1 for padding.
-  [[nodiscard]] Index point_at(Index place) const {
-    return place < std::ssize(distinct_) ? distinct_[place] : -1;
-  }
-
-  /// The next point with the same bits, or -1.
-  [[nodiscard]] Index next_copy(Index point) const { return next_copy_[point]; }
-
- private:
-  static constexpr float beyond_any_limit = 0x1p120F;
+  /// For each point.
+  [[nodiscard]] Index bytes() const { return words_ * simd::codes_per_word + 12; }
 
   void set(Index place, const std::optional<Quantised>& quantised, const std::int8_t* codes) {
     offsets_[place] = -beyond_any_limit;  // A point that is too far out for codes always passes.
@@ -85,54 +78,61 @@ class SievedPoints {
     }
   }
 
+ private:
+  static constexpr float beyond_any_limit = 0x1p120F;
+
   Index words_;
-  Index padded_ = 0;
+  Index padded_;
   Buffer<std::uint8_t> codes_;
   Buffer<float> steps_;
   Buffer<float> offsets_;
   Buffer<float> errors_;
-  std::vector<std::int16_t> distinct_;
-  std::vector<std::int16_t> next_copy_;
 };
 
-/// Some consecutive queries, one for each of `lists`, ready to meet `SievedPoints`.
+/// Some queries, each with its list, ready to meet the `CodeBlock`s of one cluster and width.
 template <Real S>
 class Sieve {
  public:
-  /// It borrows the lists.
-  Sieve(const Frame<S>& frame, const Matrix<S>& queries, Index first,
-        std::span<const NearestList<S>> lists)
-      : lists_(lists), width_(queries.cols()), scale_(frame.scale()) {
-    const Index words = ceil_divide(width_, simd::codes_per_word);
+  /// It borrows the lists. Its other arguments are those of `quantise_each`.
+  Sieve(const Frame<S>& frame, const Matrix<S>& queries, std::span<const Index> rows,
+        const typename SieveFrames<S>::Heads* heads, Index width,
+        std::span<const NearestList<S>* const> lists)
+      : lists_(lists), width_(queries.cols()), scale_(frame.scale()), followed_(lists.size()) {
+    const Index words = ceil_divide(width, simd::codes_per_word);
     const Index stride = (words + ceil_divide(words, simd::words_per_run)) * simd::codes_per_word;
     codes_.resize(std::ssize(lists) * stride);
-    Quantiser<S> quantiser(frame, width_);
-    for (Index i = 0; i < std::ssize(lists); ++i) {
-      quantised_.push_back(quantiser.quantise(row_span(queries, first + i)));
-      write_runs({quantiser.codes(), quantiser.codes() + words * simd::codes_per_word},
-                 &codes_[i * stride]);
-      coded_.push_back({&codes_[i * stride], -2 * quantised_[i].value_or(Quantised{}).step, 0, 0});
-      follow_reach(i);
-    }
+    quantise_each(
+        frame, queries, rows, heads, width,
+        [&](Index i, std::optional<Quantised> quantised, const std::int8_t* codes) {
+          quantised_.push_back(quantised);
+          write_runs({codes, codes + words * simd::codes_per_word}, &codes_[i * stride]);
+          coded_.push_back({&codes_[i * stride], -2 * quantised.value_or(Quantised{}).step, 0, 0});
+          follow_reach(i);
+        });
   }
 
-  /// Calls `measure(i, j)` for each distinct point j that may be in reach of list i.
+  /// Calls `measure(i, place)` for each place in `block`, padding too, that may be in reach of list
+  /// i. It gives up, and returns false, if a tile of queries has more of those than `most`.
   template <std::invocable<Index, Index> Measure>
-  void sift(const SievedPoints& sieved, const Measure& measure) {
-    const simd::CodedPoints points = sieved.coded();
+  bool sift(const CodeBlock& block, Index most, const Measure& measure) {
+    const simd::CodedPoints points = block.coded();
     const auto kernel = simd::table_in_use<simd::SieveKernels>().sift;
     ScratchBuffer<simd::Survivor> survivors(tile_rows * points.count);
     for (Index first = 0; first < std::ssize(coded_); first += tile_rows) {
       const Index height = std::min<Index>(tile_rows, std::ssize(coded_) - first);
+      for (Index i = first; i < first + height; ++i) {
+        if (lists_[i]->reach() < followed_[i]) follow_reach(i);
+      }
       const Index count = kernel(points, &coded_[first], height, survivors.data());
+      if (count > most) return false;
       for (const auto [query, place, value] : std::span(survivors.data(), count)) {
         const Index i = first + query;  // Its reach may have shrunk since.
         if (value + coded_[i].error_factor * points.errors[place] > coded_[i].limit) continue;
-        const S reach = lists_[i].reach();
-        if (const Index point = sieved.point_at(place); point >= 0) measure(i, point);
-        if (lists_[i].reach() < reach) follow_reach(i);
+        measure(i, place);
+        if (lists_[i]->reach() < followed_[i]) follow_reach(i);
       }
     }
+    return true;
   }
 
  private:
@@ -150,7 +150,8 @@ class Sieve {
   void follow_reach(Index i) {
     // A measured distance has its own rounding, and may lose what is below the normal numbers.
     const auto width = static_cast<double>(width_);
-    const double reach = (lists_[i].reach() + 4 * width * std::numeric_limits<S>::min()) * scale_ *
+    followed_[i] = lists_[i]->reach();
+    const double reach = (followed_[i] + 4 * width * std::numeric_limits<S>::min()) * scale_ *
                          (1 + (width + 8) * epsilon<S>);
     const std::optional<Quantised>& quantised = quantised_[i];
     if (!quantised || !is_finite(reach) || reach > Quantiser<S>::longest) {
@@ -163,9 +164,10 @@ class Sieve {
         static_cast<float>(square(widened) - quantised->squared_length * (1 - sieve_margin));
   }
 
-  std::span<const NearestList<S>> lists_;
+  std::span<const NearestList<S>* const> lists_;
   Index width_;
   double scale_;
+  std::vector<S> followed_;  // The reach that each limit is for.
   Buffer<std::int8_t> codes_;
   std::vector<std::optional<Quantised>> quantised_;
   std::vector<simd::CodedQuery> coded_;

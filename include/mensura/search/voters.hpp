@@ -37,7 +37,8 @@ using Voters = std::vector<Neighbour<S>>;
 /// table of a few kinds of row gives each very many voters.
 template <class M, class Id, Real S, std::invocable<Voters<S>> Decide>
 auto decide_each(const NeighbourIndex<M, Id>& index, const Points<S>& queries, Index k,
-                 const Workers& workers, const Decide& decide) {
+                 const Workers& workers, const Decide& decide,
+                 const std::function<bool(Index, Index)>& is_barred = {}) {
   check_memory(24.0 * static_cast<double>(queries.rows()) * std::min(k, index.size()),
                "the neighbours");
   const std::vector<Index> first = first_equal_rows(Rows<S>(queries).with_gaps(), workers);
@@ -48,7 +49,13 @@ auto decide_each(const NeighbourIndex<M, Id>& index, const Points<S>& queries, I
     results[distinct[i]] = decide(voters);
   };
   scan<S>(IndexParts::store(index),
-          {queries.select(distinct), {}, {.k = k}, dissimilarity_of(index.metric()), deliver, true},
+          {queries.select(distinct),
+           {},
+           {.k = k},
+           dissimilarity_of(index.metric()),
+           deliver,
+           true,
+           is_barred},
           workers);
   for (Index query = 0; query < queries.rows(); ++query) {
     if (first[query] != query) results[query] = results[first[query]];
@@ -74,9 +81,11 @@ struct StoredRows {
   }
 };
 
+inline constexpr Index most_left_out = 2000;
+
 /// The rows by which a vote's automatic parts are chosen.
 inline std::vector<Index> rows_to_leave_out(Index rows, const Control& control) {
-  return Random(control.seed).sample(rows, std::min<Index>(rows, 2000));
+  return Random(control.seed).sample(rows, std::min<Index>(rows, most_left_out));
 }
 
 /// Calls `visit(i, voters)`, on any thread, for each `rows[i]` of the index. Its voters are among

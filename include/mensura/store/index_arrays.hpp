@@ -162,11 +162,35 @@ inline void set_contents(IndexArrays& arrays, const IndexContents& contents) {
   }
   if (contents.tags) set_tags(arrays, *contents.tags);
   if (contents.records) set_records(arrays, *contents.records);
+  if (!contents.partitions.empty()) {
+    std::vector<std::string> names;
+    Integers ends;
+    for (const auto& [name, rows] : contents.partitions) {
+      names.push_back(name);
+      ends.push_back((ends.empty() ? 0 : ends.back()) + rows);
+    }
+    arrays.set_texts("partitions.names", names);
+    arrays.set_integers("partitions.ends", std::move(ends));
+  }
   set_vote(arrays.bundle, contents.vote);
   if (contents.threshold) arrays.bundle.set_number("threshold", *contents.threshold);
 }
 
-inline IndexContents contents_in(const IndexArrays& arrays, Metadata metadata) {
+inline std::vector<std::pair<std::string, Index>> partitions_in(const IndexArrays& arrays,
+                                                                Index rows) {
+  const std::vector<std::string> names = arrays.texts("partitions.names");
+  const Integers& ends = arrays.ends("partitions", rows);
+  check_one_per_row(std::ssize(ends), std::ssize(names), "partitions.ends");
+  std::vector<std::pair<std::string, Index>> partitions;
+  for (std::size_t p = 0; p < names.size(); ++p) {
+    partitions.emplace_back(names[p], ends[p] - (p > 0 ? ends[p - 1] : 0));
+    if (partitions[p].second == 0 || names[p] <= (p > 0 ? names[p - 1] : ""))
+      fail<DataError>("the partitions must have rows, and names that ascend");
+  }
+  return partitions;
+}
+
+inline IndexContents contents_in(const IndexArrays& arrays, Metadata metadata, Index rows) {
   const Bundle& bundle = arrays.bundle;
   IndexContents contents{.metadata = std::move(metadata), .vote = vote_in(bundle)};
   if (bundle.contains("labels")) contents.labels = labels_in(arrays);
@@ -179,6 +203,8 @@ inline IndexContents contents_in(const IndexArrays& arrays, Metadata metadata) {
   if (bundle.contains("tags.count")) contents.tags = tags_in(arrays);
   if (bundle.contains("records.columns.ends"))
     contents.records = std::make_shared<const DataFrame>(records_in(arrays));
+  if (rows > 0 && contents.metadata.note(Metadata::partition_note))
+    contents.partitions = partitions_in(arrays, rows);
   if (bundle.contains("threshold")) contents.threshold = bundle.number("threshold");
   return contents;
 }

@@ -11,10 +11,10 @@
 namespace mensura {
 
 /// The newest version of the index files. This library reads it and every earlier one.
-inline constexpr int index_format_version = 1;
+inline constexpr int index_format_version = 2;
 
 /// What an index file holds beside its model and its rows. Labels, targets and tags have an entry
-/// for each row, in order of adding.
+/// for each row, in order of adding; with partitions, for those of one after another.
 struct IndexContents {
   Metadata metadata{};
   std::optional<Labels> labels{};  ///< A row with an empty one is searched, but does not vote.
@@ -24,6 +24,9 @@ struct IndexContents {
   std::optional<double> threshold{};
   /// With a `Matcher`, the cells that it reads, which its judge needs. Copies share them.
   std::shared_ptr<const DataFrame> records{};
+  /// The name and the count of rows of each, in order of name. Empty unless `Metadata` has the
+  /// note.
+  std::vector<std::pair<std::string, Index>> partitions{};
 };
 
 /// What the rows of an index file are called.

@@ -24,8 +24,8 @@ struct StoredIds {
 /// All of an index file but its model.
 template <Real S>
 struct StoredIndex {
-  PointStore<S> store;
-  RowNumbers numbers;
+  std::vector<PointStore<S>> stores;  ///< Of each partition; or just one.
+  RowNumbers numbers;                 ///< They ascend within each.
   StoredIds ids;
 };
 
@@ -36,8 +36,12 @@ inline constexpr std::string_view index_mark = "index_format_version.npy";
 template <Real S>
 void write_index(std::ostream& out, const Bundle& model, const StoredIndex<S>& index, Index width,
                  const IndexContents& contents) {
-  const auto& [store, numbers, ids] = index;
-  check_contents(contents, store.size());
+  const auto& [stores, numbers, ids] = index;
+  const Index rows = std::ssize(numbers.values);
+  const bool is_sparse = std::ranges::any_of(stores, &PointStore<S>::is_sparse);
+  check_contents(contents, rows);
+  if (rows > 0 && contents.partitions.empty() && contents.metadata.note(Metadata::partition_note))
+    fail<DataError>("the model has partitions, which only a Model keeps apart");
   IndexArrays arrays;
   arrays.bundle.set_part("model", model);
   arrays.set_integers("numbers", {numbers.values.begin(), numbers.values.end()});
@@ -45,9 +49,17 @@ void write_index(std::ostream& out, const Bundle& model, const StoredIndex<S>& i
   arrays.bundle.set_text("id_type", std::string(to_string(ids.type)));
   if (ids.type == IdType::text) arrays.set_texts("ids", ids.texts);
   set_contents(arrays, contents);
-  if (store.is_sparse())
-    set_nonzeros(arrays.bundle, "embeddings",
-                 store.points_at(first_indices(store.size())).nonzeros());
+  SparseBlock<S> nonzeros(width);
+  const std::string header = encode_npy_header(npy_type<S>(), {rows, width});
+  std::vector<std::string_view> pieces{header};
+  for (const PointStore<S>& store : stores) {
+    store.pages.for_each([&](const Page<S>& page) {
+      if (!is_sparse) return pieces.push_back(bytes_of<S>(values_of(page.points->dense)));
+      const SparseBlock<S> own = Points<S>(*page.points).nonzeros();
+      for (Index i = 0; i < own.rows(); ++i) nonzeros.add_row(own.row(i));
+    });
+  }
+  if (is_sparse) set_nonzeros(arrays.bundle, "embeddings", nonzeros);
 
   ZipWriter zip(out);
   zip.add(std::string(index_mark), {encode_npy({}, Integers{index_format_version})});
@@ -57,16 +69,9 @@ void write_index(std::ostream& out, const Bundle& model, const StoredIndex<S>& i
   if (ids.type == IdType::int64 || ids.type == IdType::uint64) {
     std::string type = npy_type<std::int64_t>();
     if (ids.type == IdType::uint64) type[1] = 'u';
-    zip.add("ids.npy",
-            {encode_npy_header(type, {store.size()}), bytes_of<std::int64_t>(ids.integers)});
+    zip.add("ids.npy", {encode_npy_header(type, {rows}), bytes_of<std::int64_t>(ids.integers)});
   }
-  if (!store.is_sparse()) {
-    const std::string header = encode_npy_header(npy_type<S>(), {store.size(), width});
-    std::vector<std::string_view> pieces{header};
-    for (const Page<S>& page : store.pages)
-      pieces.push_back(bytes_of<S>(values_of(page.points->dense)));
-    zip.add("embeddings.npy", pieces);
-  }
+  if (!is_sparse) zip.add("embeddings.npy", pieces);
   zip.finish();
 }
 MENSURA_COMPILED(write_index);
@@ -116,10 +121,18 @@ inline IndexArrays read_index_arrays(const InputFile& file, const ZipDirectory& 
   return arrays;
 }
 
-/// Reads each byte once, a page at a time on all workers.
 template <Real S>
-PointStore<S> read_points(const InputFile& file, const ZipMember& member, Index rows, Index width,
-                          const Workers& workers) {
+PointStore<S> served_store(const NewPoints<S>& points, const Workers& workers) {
+  return with_added<S>({.is_euclidean = true, .is_served = true}, points, workers);
+}
+
+/// A store for each of these `runs` of rows. It reads each byte once, a page at a time on all
+/// workers.
+template <Real S>
+std::vector<PointStore<S>> read_points(const InputFile& file, const ZipMember& member,
+                                       std::span<const Block> runs, Index width,
+                                       const Workers& workers) {
+  const Index rows = runs.back().first + runs.back().size;
   const std::string start =
       file.read(member.offset, std::min<std::uint64_t>(member.size, longest_npy_header));
   if (member.method != 0)
@@ -135,35 +148,59 @@ PointStore<S> read_points(const InputFile& file, const ZipMember& member, Index 
     std::uint64_t size;
     bool is_finite;
   };
-  std::vector<Piece> pieces(ceil_divide(rows, points_per_page));
+  std::vector<Piece> pieces;
+  Index first_row = 0;    // Of the run that is being read, and
+  Index first_piece = 0;  // of its pieces.
   const std::uint64_t row_size = width * header.item_size;
   const auto read = [&](Block block, const Workers&) -> Points<S> {
     Matrix<S> out(block.size, width);
-    const std::string bytes = file.read(member.offset + header.data_offset + block.first * row_size,
-                                        out.rows() * row_size);
+    const std::string bytes =
+        file.read(member.offset + header.data_offset + (first_row + block.first) * row_size,
+                  out.rows() * row_size);
     decode_npy_numbers(header, bytes, out.data());
     const bool is_sound = all_finite<S>(values_of(out));
     if (!is_sound) std::ranges::fill(values_of(out), S(0));  // The checksum may tell why.
-    pieces[block.index] = {crc32(bytes), bytes.size(), is_sound};
+    pieces[first_piece + block.index] = {crc32(bytes), bytes.size(), is_sound};
     return out;
   };
-  PointStore<S> store = with_added<S>({.is_euclidean = true},
-                                      {rows, static_cast<double>(rows * width), read}, workers);
+  std::vector<PointStore<S>> stores;
+  for (const Block run : runs) {
+    first_row = run.first;
+    first_piece = std::ssize(pieces);
+    pieces.resize(first_piece + ceil_divide(run.size, points_per_page));
+    stores.push_back(
+        served_store<S>({run.size, static_cast<double>(run.size * width), read}, workers));
+  }
   std::uint32_t crc = crc32(std::string_view(start).substr(0, header.data_offset));
   for (const Piece& piece : pieces) crc = crc32_joined(crc, piece.crc, piece.size);
   check_npz_member(file, member, crc);
   if (!std::ranges::all_of(pieces, &Piece::is_finite))
     fail<DataError>("array \"embeddings\" holds a number that is not finite in this precision");
-  return store;
+  return stores;
 }
 
 inline RowNumbers numbers_in(const IndexArrays& arrays) {
   const std::int64_t next = arrays.bundle.integer("next_number");
   check_between(static_cast<double>(next), 0, 0x1p62, "array \"next_number\"");
   const Integers& numbers = arrays.integers_below("numbers", next);
-  if (std::ranges::adjacent_find(numbers, std::greater_equal{}) != numbers.end())
-    fail<DataError>("array \"numbers\" must ascend");
   return {{numbers.begin(), numbers.end()}, next};
+}
+
+/// The rows of each partition, or else all. Throws DataError unless their `numbers` ascend there,
+/// and are all different.
+inline std::vector<Block> runs_of(const IndexContents& contents, std::vector<Index> numbers) {
+  std::vector<Block> runs;
+  for (Index first = 0; const auto& partition : contents.partitions)
+    runs.push_back(
+        {std::ssize(runs), std::exchange(first, first + partition.second), partition.second});
+  if (runs.empty()) runs.push_back({0, 0, std::ssize(numbers)});
+  const bool do_ascend = std::ranges::all_of(runs, [&](Block run) {
+    return std::ranges::is_sorted(std::span(numbers).subspan(run.first, run.size));
+  });
+  if (runs.size() > 1) std::sort(numbers.begin(), numbers.end());
+  if (!do_ascend || std::ranges::adjacent_find(numbers) != numbers.end())
+    fail<DataError>("array \"numbers\" must ascend");
+  return runs;
 }
 
 template <Real S>
@@ -187,18 +224,24 @@ LoadedIndex<S> read_index(const InputFile& file, const Workers& workers) {
     } else if (ids.type != IdType::numbers) {
       ids.integers = arrays.bundle.integers("ids");
     }
-    IndexContents contents = contents_in(arrays, std::move(model.metadata));
+    IndexContents contents = contents_in(arrays, std::move(model.metadata), rows);
     check_contents(contents, rows);
     const ZipMember* const embeddings = find_array(directory, "embeddings");
     const Index width = model.metric.output_dimension();
-    PointStore<S> store =
-        embeddings != nullptr
-            ? read_points<S>(file, *embeddings, rows, width, workers)
-            : store_of<S>(nonzeros_in<S>(arrays.bundle, "embeddings", width), workers);
-    check_one_per_row(store.size(), rows, "embeddings");
+    const std::vector<Block> runs = runs_of(contents, numbers.values);
+    std::vector<PointStore<S>> stores;
+    if (embeddings != nullptr) {
+      stores = read_points<S>(file, *embeddings, runs, width, workers);
+    } else {
+      const Points<S> all = nonzeros_in<S>(arrays.bundle, "embeddings", width);
+      check_one_per_row(all.rows(), rows, "embeddings");
+      for (const Block run : runs)
+        stores.push_back(
+            served_store(NewPoints<S>::of(all.middle_rows(run.first, run.size)), workers));
+    }
     file.check_unchanged();
     return {
-        model.metric, {std::move(store), std::move(numbers), std::move(ids)}, std::move(contents)};
+        model.metric, {std::move(stores), std::move(numbers), std::move(ids)}, std::move(contents)};
   });
 }
 MENSURA_COMPILED(read_index);
