@@ -27,8 +27,8 @@ Result describe(const std::vector<mensura::Reason>& reasons, const Arguments& ar
     list.push_back(
         {{"about", about}, {"log_odds", log_odds}, {"shared", shared}, {"unshared", unshared}});
   }
-  return (args.output.empty() ? args.json : output_extension(args) == ".json") ? list
-                                                                               : Result(text.str());
+  const bool is_json = args.output.empty() ? args.json : output_extension(args) == ".json";
+  return is_json ? list : Result(text.str());
 }
 
 Outcome as_outcome(const mensura::Sheet& sheet) {

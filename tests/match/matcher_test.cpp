@@ -123,7 +123,7 @@ TEST_CASE("The measures of matching have the values of worked examples") {
   CHECK(b_cubed_scores(groups, entities).precision == Approx(16.0 / 21));
   CHECK(b_cubed_scores(groups, entities).recall == 1);
   CHECK(pairwise_scores(groups, entities).precision == Approx(21.0 / 31));
-  CHECK(pairwise_scores(entities, groups).f1() == Approx(42.0 / 52));
+  CHECK(pairwise_scores(groups, entities).f1() == Approx(42.0 / 52));
 
   const Matches links{{0, 0}, {0, 1}, {1, 1}, {2, 2}};
   CHECK(pairwise_scores(links, Matches{{0, 0}, {1, 2}}).precision == Approx(1.0 / 3));

@@ -55,7 +55,10 @@ struct Tenants {
 
   void change() {
     const Index kind = rows.empty() ? 0 : random.below(8);
-    if (kind < 4) return add(1 + random.below(kind == 0 ? 900 : 30));
+    if (kind < 4) {
+      add(1 + random.below(kind == 0 ? 900 : 30));
+      return;
+    }
     if (kind == 4) {
       model = saved_and_loaded(model);
       return;

@@ -213,8 +213,11 @@ TEMPLATE_TEST_CASE("No head is further from another than its point is, beyond it
 TEST_CASE("Heads rule out most points, and rows without leading axes get none") {
   const Matrix<float> points = with_leading_axes<float>(500, 96);
   CHECK(passing(points, points.row(499), 0.2 * (points.row(0) - points.row(1)).norm(), true) <= 3);
-  const Matrix<float> even = random_matrix<float>(2000, 64);
-  CHECK(detail::SieveFrames<float>(even.topRows(100), even, 1).head_widths().empty());
+  // A sample overstates the leading axes of wide rows.
+  for (const Index width : {64, 384}) {
+    const Matrix<float> even = random_matrix<float>(2000, width);
+    CHECK(detail::SieveFrames<float>(even.topRows(100), even, 1).head_widths().empty());
+  }
 }
 
 TEST_CASE("One query by heads finds what brute force does, in far clusters and with ties",

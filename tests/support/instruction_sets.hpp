@@ -10,6 +10,7 @@ namespace mensura::test {
 class InstructionSetCap {
  public:
   explicit InstructionSetCap(InstructionSet most) : holds_(cap_instruction_set(most) == most) {}
+  // NOLINTNEXTLINE(*-exception-escape): the earlier set was in use, so it is valid.
   ~InstructionSetCap() { cap_instruction_set(previous_); }
   InstructionSetCap(const InstructionSetCap&) = delete;
   InstructionSetCap& operator=(const InstructionSetCap&) = delete;

@@ -37,6 +37,7 @@ namespace mensura::detail {
 template <int EigenAlignment>
 bool build_mensura_compiled_with_the_same_processor_flags();
 
+// NOLINTNEXTLINE(*-throwing-static-initialization): it only returns true.
 [[maybe_unused]] static const bool has_same_processor_flags =
     build_mensura_compiled_with_the_same_processor_flags<EIGEN_DEFAULT_ALIGN_BYTES>();
 

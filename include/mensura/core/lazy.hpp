@@ -15,7 +15,7 @@ template <class T>
 class Lazy {
  public:
   template <std::invocable Make>
-  const T& get(const Make& make) const {
+  [[nodiscard]] const T& get(const Make& make) const {
     const std::scoped_lock guard(cell_->lock);
     if (!cell_->value) cell_->value.emplace(make());
     return *cell_->value;

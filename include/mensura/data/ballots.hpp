@@ -56,8 +56,9 @@ class Ballots {
 
   /// |sum_j weights[j] y(voters[j]) - y(row)|^2, which for classes is the Brier score. `sums` has a
   /// 0 for each column, before and after.
-  double squared_error(Index row, std::span<const Index> voters, std::span<const double> weights,
-                       std::span<double> sums) const {
+  [[nodiscard]] double squared_error(Index row, std::span<const Index> voters,
+                                     std::span<const double> weights,
+                                     std::span<double> sums) const {
     add_residual(row, voters, weights, sums);
     return take_squares(row, voters, sums);
   }
@@ -101,7 +102,8 @@ class Ballots {
   }
 
   /// The squared length of that residual, which it sets to 0 again.
-  double take_squares(Index row, std::span<const Index> voters, std::span<double> sums) const {
+  [[nodiscard]] double take_squares(Index row, std::span<const Index> voters,
+                                    std::span<double> sums) const {
     double error = 0;
     const auto collect = [&](Index each) {
       for (const auto& entry : of(each)) error += square(std::exchange(sums[entry.first], 0));

@@ -36,7 +36,8 @@ struct LargeBlend {
       parts.push_back(fit(part));
       embedded.push_back(embed_points(Joined<S>({parts.back()}), Rows(judged), Workers(control)));
       // To start from, at a temperature of 1.
-      weights.push_back(part == Part::no_learning ? 0 : is_prediction(part) ? 16 : 2);
+      const double start = is_prediction(part) ? 16 : 2;
+      weights.push_back(part == Part::no_learning ? 0 : start);
     }
     if (parts[columns].weight > 0) weights[columns] = 0.5 / parts[columns].weight;
   }

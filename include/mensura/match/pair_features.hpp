@@ -34,7 +34,7 @@ class PairFeatures {
                          learned.add(weight * weighting.field_sum(a),
                                      weight * weighting.field_sum(b));
                          plain.add(a.empty() ? 0 : idf, b.empty() ? 0 : idf);
-                         if (is_code) ++codes[b.empty() ? 0 : a.empty() ? 1 : 2];
+                         if (is_code) ++codes[(a.empty() ? 0 : 1) + (b.empty() ? 0 : 2) - 1];
                          add_to_fields(square<double>(weight), a, b);
                        });
     values_.setZero();

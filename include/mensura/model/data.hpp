@@ -18,7 +18,7 @@ class Input;
 /// which must outlive it, and keeps a temporary one.
 class Data {
  public:
-  // NOLINTBEGIN(*-explicit-*, *-forwarding-reference-overload)
+  // NOLINTBEGIN(*-explicit-*, *-forwarding-reference-overload, *-pass-by-value)
   /// A file in any format that `DataFile` reads.
   template <std::convertible_to<std::filesystem::path> Path>
   Data(const Path& path) : path_(path) {}
@@ -49,7 +49,7 @@ class Data {
     const auto kept = detail::borrow_or_own(std::forward<X>(rows));
     keep(std::make_shared<const detail::Rows<S>>(detail::Rows<S>(*kept).keeping(kept)));
   }
-  // NOLINTEND(*-explicit-*, *-forwarding-reference-overload)
+  // NOLINTEND(*-explicit-*, *-forwarding-reference-overload, *-pass-by-value)
 
  private:
   friend detail::Input;

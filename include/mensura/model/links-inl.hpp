@@ -129,10 +129,11 @@ inline void for_each_linking(const ModelState& state, const NamedRecords& querie
     visit(Linking(parts, queries.select(own), records_of(partition, parts), partition.tokens,
                   control));
   };
-  if (!documents)
-    return std::visit(
-        [&](const auto& known) { for_each_asked(known, queries.partitions, among_known); },
-        state.known);
+  if (!documents) {
+    std::visit([&](const auto& known) { for_each_asked(known, queries.partitions, among_known); },
+               state.known);
+    return;
+  }
   const std::vector<std::vector<Index>> members = documents->partitions.rows_by_class();
   for (const std::vector<Index>& own : queries.partitions.rows_by_class()) {
     const std::optional<Index> code = documents->partitions.find(queries.partitions[own[0]]);

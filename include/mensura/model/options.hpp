@@ -22,8 +22,8 @@ class Supervision {
   Supervision() = default;
 
   template <OneOf<Labels, Targets, Tags, Pairs, Triplets, Quadruplets, Matches> T>
-  Supervision(T given)
-      : held_(std::make_shared<const T>(std::move(given))) {}  // NOLINT(*-explicit-*)
+  Supervision(T given)  // NOLINT(*-explicit-*)
+      : held_(std::make_shared<const T>(std::move(given))) {}
 
   [[nodiscard]] bool has_value() const { return held_.has_value(); }
 

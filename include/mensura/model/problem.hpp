@@ -164,7 +164,7 @@ class Problem : public Sources {
     report.rows = size();
     report.warnings.insert(report.warnings.begin(), found_.report.warnings.begin(),
                            found_.report.warnings.end());
-    Sources::describe(report);
+    describe_reading(report);
     report.notes.insert(report.notes.begin(), found_.report.notes.begin(),
                         found_.report.notes.end());
   }

@@ -71,14 +71,8 @@ class RecordProblem {
   }
 
   [[nodiscard]] FittedModel fit() const {
-    const auto* const matches = sources_->supervision.get_if<Matches>();
-    const auto* const pairs = sources_->supervision.get_if<Pairs>();
-    FittedModel fitted = as_model(
-        queries_ ? Matcher::fit(*queries_, documents_, matches != nullptr ? *matches : Matches(),
-                                encoder_, *control_)
-        : pairs != nullptr ? Matcher::fit(documents_, *pairs, encoder_, *control_)
-                           : Matcher::fit(documents_, entities_, encoder_, *control_));
-    sources_->describe(fitted.report);
+    FittedModel fitted = as_model(fit_matcher());
+    sources_->describe_reading(fitted.report);
     return fitted;
   }
 
@@ -97,19 +91,30 @@ class RecordProblem {
     for (const bool learns : {false, true}) {
       Eigen::ArrayXd scores(folds);
       for (Index fold = 0; fold < folds; ++fold)
-        scores[fold] = (queries_ ? links_of(fold, learns) : groups_of(fold, learns)).f1();
+        scores[fold] =
+            (queries_ ? links_of(*queries_, fold, learns) : groups_of(fold, learns)).f1();
       report.methods.push_back({learns ? "tokens" : "tf-idf", scores.mean()});
       if (folds > 1)
         report.methods.back().spread =
             std::sqrt((scores - scores.mean()).square().sum() / static_cast<double>(folds - 1));
     }
-    sources_->describe(report);
+    sources_->describe_reading(report);
     return report;
   }
 
   static constexpr Index all_folds = 5;
 
  private:
+  [[nodiscard]] FittedMatcher fit_matcher() const {
+    const auto* const matches = sources_->supervision.get_if<Matches>();
+    if (queries_)
+      return Matcher::fit(*queries_, documents_, matches != nullptr ? *matches : Matches(),
+                          encoder_, *control_);
+    if (const auto* const pairs = sources_->supervision.get_if<Pairs>())
+      return Matcher::fit(documents_, *pairs, encoder_, *control_);
+    return Matcher::fit(documents_, entities_, encoder_, *control_);
+  }
+
   [[nodiscard]] FittedModel as_model(const FittedMatcher& fitted) const {
     const Matcher& matcher = fitted.matcher;
     Metadata metadata = sources_->input.metadata({});
@@ -145,7 +150,7 @@ class RecordProblem {
     return folds;
   }
 
-  [[nodiscard]] MatchScores links_of(Index fold, bool learns) const {
+  [[nodiscard]] MatchScores links_of(const DataFrame& asking, Index fold, bool learns) const {
     const Matches& all = *sources_->supervision.get_if<Matches>();
     Labels queries;
     for (const Match& match : all) queries.push_back(match.query);
@@ -154,11 +159,11 @@ class RecordProblem {
     for (Index i = 0; i < all.size(); ++i)
       sides[folds[queries.codes()[i]] == fold ? 1 : 0].push_back(all[i]);
     const Model model =
-        as_model(Matcher::fit(*queries_, documents_, learns ? Matches(sides[0]) : Matches(),
-                              encoder_, *control_))
+        as_model(Matcher::fit(asking, documents_, learns ? Matches(sides[0]) : Matches(), encoder_,
+                              *control_))
             .model;
     std::vector<Match> found;
-    for (const RecordLink& link : model.link(*queries_, {.documents = documents_}, *control_))
+    for (const RecordLink& link : model.link(asking, {.documents = documents_}, *control_))
       found.push_back({link.query, link.row});
     return pairwise_scores(Matches(found), Matches(sides[1]));
   }

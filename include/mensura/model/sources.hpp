@@ -47,7 +47,7 @@ struct Sources {
   }
 
   /// Puts what reading found before the report's other warnings.
-  void describe(ModelReport& report) const {
+  void describe_reading(ModelReport& report) const {
     report.queries = queries ? queries->size() : 0;
     report.matches = has<Matches>() ? supervision.get_if<Matches>()->size() : 0;
     for (const std::vector<Warning>& found :

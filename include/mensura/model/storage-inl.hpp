@@ -90,17 +90,17 @@ ModelState state_of_index(const InputFile& file, IndexInfo info, const Control& 
 /// Those of one partition after another. A name that only removed partitions had is gone.
 template <Real S>
 Tags all_tags(const KnownRows<S>& known) {
-  Tags names(0);
+  Tags all(0);
   std::vector<std::vector<Tags::Entry>> rows;
   known.partitions.for_each([&](const auto& partition) {
-    Tags own = *partition->tag_names;
-    partition->tags.for_each([&](const auto& entries) { own.push_back(entries); });
-    std::vector<std::vector<Tags::Entry>> some = in_terms_of(names, own);
+    Tags more = *partition->tag_names;
+    partition->tags.for_each([&](const auto& entries) { more.push_back(entries); });
+    std::vector<std::vector<Tags::Entry>> some = in_terms_of(all, more);
     some.resize(partition->size());
     std::ranges::move(some, std::back_inserter(rows));
   });
-  for (const std::vector<Tags::Entry>& row : rows) names.push_back(row);
-  return names;
+  for (const std::vector<Tags::Entry>& row : rows) all.push_back(row);
+  return all;
 }
 
 template <Real S>

@@ -143,17 +143,17 @@ class NystromBasis {
   [[nodiscard]] Matrix<double> truncated(Index rank, Random& random, const Workers& workers,
                                          Report& report) const {
     const Matrix<double> values = landmark_kernel(workers);
-    const Index count = values.rows();
-    const Index tracked = std::min(rank, count) * 5 / 4 + 16;
+    const Index size = values.rows();
+    const Index tracked = std::min(rank, size) * 5 / 4 + 16;
     const auto times = [&](const Matrix<double>& basis) { return product(basis, values, workers); };
-    const Eigenpairs pairs = count <= 200 + dimensions_per_tracked_vector * tracked
+    const Eigenpairs pairs = size <= 200 + dimensions_per_tracked_vector * tracked
                                  ? symmetric_eigen(values, workers, rank)
-                                 : subspace_iteration(times, count, tracked, 12, random, workers);
+                                 : subspace_iteration(times, size, tracked, 12, random, workers);
     const Index usable = (pairs.values.array() > noise_floor * values.diagonal().mean()).count();
     report.rank = reduce_to(rank, usable, "rank", report);
     const double next =
         report.rank < pairs.values.size() ? std::max(pairs.values[report.rank], 0.0) : 0;
-    report.eigengap = (pairs.values[report.rank - 1] - next) / static_cast<double>(count);
+    report.eigengap = (pairs.values[report.rank - 1] - next) / static_cast<double>(size);
     return pairs.top(report.rank).scaled_vectors(-0.5);
   }
 

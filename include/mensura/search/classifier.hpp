@@ -235,8 +235,8 @@ class KnnClassifier {
   }
 
   template <std::invocable<detail::Voters<S>> Decide>
-  auto decide_each(const detail::Points<S>& points, Index k, const detail::Workers& workers,
-                   const Decide& decide) const {
+  [[nodiscard]] auto decide_each(const detail::Points<S>& points, Index k,
+                                 const detail::Workers& workers, const Decide& decide) const {
     std::function<bool(Index, Index)> is_barred;
     if (classes_.unlabelled() > 0)
       is_barred = [&](Index /*query*/, Index row) {

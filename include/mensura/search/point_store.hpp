@@ -164,7 +164,7 @@ PointStore<S> with_added(const PointStore<S>& store, const NewPoints<S>& added,
   const Index fresh = ceil_divide(carried + added.count, points_per_page);
   std::vector<Page<S>> pages(fresh);
   // Pages share out the threads if there are enough of them, else the rows of each do.
-  const bool by_pages = fresh > 1 && fresh >= 2 * workers.threads();
+  const bool by_pages = fresh > 1 && fresh >= Index{2} * workers.threads();
   const Workers serial = workers.serial();
   for_each_block(
       carried + added.count, points_per_page, by_pages ? workers : serial, [&](Block block) {

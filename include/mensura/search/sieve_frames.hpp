@@ -106,7 +106,8 @@ class SieveFrames {
 
  private:
   /// Returns the squared length; or -1, with zeros, for a point that is too far out.
-  double move_to_float(Index cluster, std::span<const S> point, std::span<float> out) const {
+  [[nodiscard]] double move_to_float(Index cluster, std::span<const S> point,
+                                     std::span<float> out) const {
     ScratchBuffer<S> buffer(std::ssize(point));
     const std::span moved(buffer.data(), point.size());
     frames_[cluster].move(point, moved);
@@ -136,16 +137,17 @@ class SieveFrames {
           .template cast<double>();
     };
     Random random(0);
-    const Eigenpairs axes = subspace_iteration(
-        times, sample.cols(), std::min(sample.cols() * 5 / 8, most_axes), 3, random, workers);
+    const Eigenpairs axes =
+        subspace_iteration(times, sample.cols(), std::min<Index>(sample.cols() * 5 / 8, most_axes),
+                           3, random, workers);
     Index limit = axes.values.size();
     for (const double share : shares_of_variance) {
       Index width = simd::codes_per_word;
       while (width <= limit && axes.values.head(width).sum() < share * total)
         width += simd::codes_per_word;
-      if (width > limit) continue;
-      head_widths_.insert(head_widths_.begin(), width);
-      limit = width / 2;
+      if (width <= limit) head_widths_.insert(head_widths_.begin(), width);
+      // A head that holds less pays only if it is much shorter.
+      limit = std::min(width, limit) / 2;
     }
     if (head_widths_.empty()) return;
     const Matrix<double> kept = axes.vectors.topRows(head_widths_.back() - 1);

@@ -22,7 +22,8 @@ class SievedPoints {
   SievedPoints(const SieveFrames<S>& frames, const Matrix<S>& points, bool with_heads)
       : clusters_(frames.clusters()), next_copy_(points.rows(), -1) {
     std::vector<Index> last_copy = first_copies(points);
-    for (std::int16_t i = 0; i < points.rows(); ++i) {
+    for (Index row = 0; row < points.rows(); ++row) {
+      const auto i = static_cast<std::int16_t>(row);
       if (const Index first = last_copy[i]; first == i) {
         clusters_[frames.cluster_of(row_span(points, i))].points.push_back(i);
       } else {

@@ -90,20 +90,19 @@ inline std::shared_ptr<const TextCoder> fit_text(const std::vector<Value>& cells
   const std::vector<std::vector<Token>> tokens = tokens_at(cells, rows, workers);
   TextCoder coder;
   fit_vocabulary(coder, tokens);
-  const Points<float> x(tf_idf_rows(coder, tokens));
-  if (std::ranges::all_of(first_indices(x.rows()), [&](Index i) {
-        return std::ranges::equal(x.sparse->row(i), x.sparse->row(0));
-      }))
+  const SparseBlock<float> x = tf_idf_rows(coder, tokens);
+  if (std::ranges::all_of(first_indices(x.rows()),
+                          [&](Index i) { return std::ranges::equal(x.row(i), x.row(0)); }))
     return nullptr;
 
   Report unused;
   Random random(0);
-  const TrainingRows<float> centred(Rows<float>(x), Scaling::none, workers, unused);
+  const TrainingRows<float> centred(Rows<float>::owning(SparseBlock<float>(x)), Scaling::none,
+                                    workers, unused);
   const Matrix<float> axes =
       principal_axes(centred, most_axes, 3, random, workers).vectors.transpose().cast<float>();
-  const Matrix<float> predictions = ballots != nullptr
-                                        ? text_regression(*x.sparse, rows, *ballots, workers)
-                                        : Matrix<float>(x.cols(), 0);
+  const Matrix<float> predictions =
+      ballots != nullptr ? text_regression(x, rows, *ballots, workers) : Matrix<float>(x.cols(), 0);
   coder.predictions = predictions.cols();
   coder.factors.resize(x.cols(), axes.cols() + predictions.cols());
   coder.factors.leftCols(axes.cols()) = axes;
@@ -111,8 +110,7 @@ inline std::shared_ptr<const TextCoder> fit_text(const std::vector<Value>& cells
 
   Matrix<float> outputs = Matrix<float>::Zero(x.rows(), coder.width());
   for (Index i = 0; i < x.rows(); ++i) {
-    for (const auto [token, value] : x.sparse->row(i))
-      outputs.row(i) += value * coder.factors.row(token);
+    for (const auto [token, value] : x.row(i)) outputs.row(i) += value * coder.factors.row(token);
   }
   coder.centre = outputs.cast<double>().colwise().mean().cast<float>();
   outputs.rowwise() -= coder.centre;
