@@ -25,6 +25,13 @@ need() {
 
 need_compiler() { need g++ cmake ninja-build libeigen3-dev libcli11-dev nlohmann-json3-dev zlib1g-dev "$@"; }
 
+# python_environment FOLDER REQUIREMENTS_FILE: makes a private one, or brings it up to date.
+python_environment() {
+  need python3-dev python3-venv
+  [[ -d $1 ]] || python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
+}
+
 # configure CMAKE_OPTION...: sets up $build, keeping the generator of an earlier build.
 configure() {
   local generator=()

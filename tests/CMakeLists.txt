@@ -46,6 +46,13 @@ if(TARGET mensura-cli)
   set_tests_properties(program PROPERTIES ENVIRONMENT MENSURA=$<TARGET_FILE:mensura-cli>)
 endif()
 
+if(TARGET mensura-cli AND TARGET mensura-python)
+  add_test(NAME python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${Python_EXECUTABLE} -B -m pytest --quiet -p no:cacheprovider)
+  set_tests_properties(python PROPERTIES
+    ENVIRONMENT "MENSURA=$<TARGET_FILE:mensura-cli>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endif()
+
 find_package(MPI COMPONENTS CXX)
 if(MPI_CXX_FOUND)
   add_executable(mensura-mpi-tests mpi/ranks.cpp)

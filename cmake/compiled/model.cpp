@@ -1,6 +1,7 @@
 #include <mensura/model/answers-inl.hpp>
 #include <mensura/model/known_rows-inl.hpp>
 #include <mensura/model/refine-inl.hpp>
+#include <mensura/model/retrieval-inl.hpp>
 #include <mensura/model/storage-inl.hpp>
 
 namespace mensura {

@@ -83,6 +83,7 @@
 #include <mensura/model/options.hpp>
 #include <mensura/model/refine.hpp>
 #include <mensura/model/results.hpp>
+#include <mensura/model/retrieval.hpp>
 #include <mensura/plot/bar_chart.hpp>
 #include <mensura/plot/plot.hpp>
 #include <mensura/prepare/samplers.hpp>

@@ -157,6 +157,10 @@ class Model {
   [[nodiscard]] const Metadata& metadata() const&;
   MENSURA_COPY_IF_TEMPORARY(metadata)
 
+  /// Keeps a text of your own under this name among the notes of `metadata`. It is saved with the
+  /// model.
+  void set_note(const std::string& name, const std::string& text);
+
   /// Those, with the known rows' supervision and partitions. After a change, the first call takes
   /// time in proportion to the rows.
   [[nodiscard]] const IndexContents& contents() const&;

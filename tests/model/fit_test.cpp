@@ -165,6 +165,51 @@ TEST_CASE("A method's names and settings are checked") {
   CHECK_ERROR(OptionError, fit({"lfda", {{"scaling", "some"}}}), "scaling", "uniform");
 }
 
+TEST_CASE("Options that are matrices or models reach the learner") {
+  const auto sample = blobs<float>(90, 3, 3, 2, 5);
+  const auto embedded = [&](const Method& method) {
+    return Model::fit(sample.x, {.supervision = sample.y, .method = method}).model.embed(sample.x);
+  };
+  const auto prior = Mahalanobis<float>::from_factor(random_matrix<float>(3, 3));
+  CHECK(same_bits(embedded(Method("itml", {{"pairs", 50}})
+                               .with("prior", Model(AnyMetric<float>(prior), {}))
+                               .with("margins", Matrix<double>{{1, 9}})),
+                  Itml{.prior = prior, .margins = Margins{1, 9}, .pairs = 50}
+                      .fit(sample.x, sample.y)
+                      .metric.embed(sample.x)));
+  const Matrix<double> landmarks = sample.x.topRows(7).cast<double>();
+  CHECK(embedded(Method("nystrom").with("landmark_rows", landmarks)).cols() == 7);
+  CHECK_ERROR(OptionError, embedded({"scml", {{"basis", 3}}}), "basis", "matrix");
+  CHECK_ERROR(OptionError, embedded(Method("itml").with("margins", landmarks)), "two numbers");
+  CHECK_ERROR(OptionError, embedded(Method("rca").with("basis", landmarks)), "basis");
+}
+
+TEST_CASE("Beside given labels, a frame's column called class is left out aloud, or kept") {
+  const auto sample = blobs<float>(60, 3, 2, 2, 5);
+  const DataFrame frame(sample.x, {"a", "class", "c"});
+  FitOptions options{.supervision = sample.y, .method = "lfda"};
+  CHECK(Model::fit(frame, options).report.count(Warning::Kind::label_leak) == 1);
+  options.encoder = EncoderOptions{.types = {{"class", ColumnType::number}}};
+  const Model model = Model::fit(frame, options).model;
+  CHECK(model.input_dimension() == 3);
+  CHECK(model.search(frame)[4][0].label == sample.y[4]);
+}
+
+TEST_CASE("A model's retrieval is that of its embeddings, and its notes are saved") {
+  const DataFrame frame = customer_frame(60, 1);
+  Model model = Model::fit(frame, {.label = "left", .method = "lfda"}).model;
+  const Labels labels = model.contents().labels.value_or(Labels());
+  const Matrix<float> points = model.embed(frame);
+  const Euclidean<float> plain(points.cols());
+  CHECK(evaluate_retrieval(model, frame, labels).map ==
+        Approx(evaluate_retrieval(plain, points, labels).map));
+  CHECK(evaluate_retrieval(model, frame, labels, frame, labels).map ==
+        Approx(evaluate_retrieval(plain, points, labels, points, labels).map));
+  CHECK(evaluate_retrieval(model, frame, frame, Matches::one_to_one(60, 60)).recall_at.at(10) == 1);
+  model.set_note("owner", "billing");
+  CHECK(reloaded(model).metadata().note("owner") == "billing");
+}
+
 TEST_CASE("Comparing gives the error of each method's cross-validation") {
   const auto sample = blobs<float>(150, 6, 3, 2, 2);
   const ModelReport report = Model::compare(sample.x, {.supervision = sample.y, .method = "lfda"});

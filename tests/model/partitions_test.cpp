@@ -162,6 +162,16 @@ TEST_CASE("Nothing of a removed partition stays in the file") {
   CHECK_ERROR(DataError, model.remove_partition("secret tenant"), "no partition");
 }
 
+TEST_CASE("The name of a tag leaves the file with the last row that has it") {
+  Model model = plain_model(1);
+  model.add(Matrix<float>{{1}, {2}}, {.supervision = Tags::from_names({{"secret", "b"}, {"b"}})});
+  CHECK(file_of(model).find("secret") != std::string::npos);
+  CHECK(file_of(model.within({"1"})).find("secret") == std::string::npos);
+  model.remove({"0"});
+  CHECK(file_of(model).find("secret") == std::string::npos);
+  CHECK(saved_and_loaded(model).predict(Matrix<float>{{0}})[0].tags[0].first == "b");
+}
+
 TEST_CASE("Records match only within their partition") {
   const People people(20, 40, 1);
   std::vector<std::string> shops;

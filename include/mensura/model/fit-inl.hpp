@@ -34,15 +34,15 @@ inline std::vector<Learner> learners_to_fit(Learners& learners, bool tune) {
 inline std::optional<TableEncoder> inherited_encoder(const Learners& learners,
                                                      const Problem& problem,
                                                      const FitOptions& options, bool is_encoded) {
-  const std::optional<ModelFile<double>>& start = learners.start();
+  const std::optional<Model>& start = learners.start();
   if (!start) return std::nullopt;
-  if (is_encoded && !start->metadata.encoder)
+  if (is_encoded && !start->metadata().encoder)
     fail<DataError>(learners.start_name(), ": was fitted to plain numbers, and ",
                     problem.input.name(), " needs an encoder");
   if (options.encoder)
     fail<OptionError>(learners.start_name(),
                       ": its encoder has settled the columns' types and gaps");
-  return start->metadata.encoder;
+  return start->metadata().encoder;
 }
 
 /// The model without its known rows. Unless an `encoder` is given, one is learned if `is_encoded`.

@@ -100,7 +100,8 @@ class Input {
     if (id) roles_.id = required(*id);
     for (const std::string& column : ignore) roles_.ignore.push_back(required(column));
     for (const std::string& column : inputs()) {
-      if (!roles_.label && (is_word(column, "label") || is_word(column, "class")))
+      if (!roles_.label && may_guess_label_ &&
+          (is_word(column, "label") || is_word(column, "class")))
         roles_.label = column;
     }
   }
@@ -116,6 +117,12 @@ class Input {
 
   void expect_no_labels() {
     if (file_) file_->expect_no_labels();
+  }
+
+  /// The supervision comes from elsewhere, so a frame's column is no label by its name alone.
+  void stop_guessing_label() {
+    may_guess_label_ = false;
+    if (!is_label_named_) roles_.label.reset();
   }
 
   /// Null for a frame or a matrix.
@@ -350,6 +357,7 @@ class Input {
   // Of a frame or a matrix.
   CsvOptions roles_;
   bool is_label_named_ = false;
+  bool may_guess_label_ = true;
   std::vector<std::string> matched_;
   std::optional<TableEncoder> encoder_;
   std::optional<Matcher> matcher_;

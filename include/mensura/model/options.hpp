@@ -13,6 +13,7 @@ namespace mensura {
 
 class Labels;
 class Matches;
+class Model;
 class Tags;
 class Targets;
 
@@ -82,12 +83,23 @@ class Method {
         fit_float_(detail::fit_learner<float>),
         fit_double_(detail::fit_learner<double>) {}
 
+  /// The same method with an option that is no number or name. "prior" and "warm_start" take a
+  /// `Model`; "landmark_rows" and "basis" a matrix; and "margins" a matrix of two numbers.
+  template <OneOf<Model, Matrix<double>> T>
+  [[nodiscard]] Method with(const std::string& option, T value) const {
+    Method more = *this;
+    more.settings_[option] = {};
+    more.objects_[option] = std::move(value);
+    return more;
+  }
+
  private:
   friend detail::Learner;
   friend detail::Learners;
 
   std::string names_ = "auto";
   Record settings_;
+  std::map<std::string, std::any> objects_;  // The values of those that came through `with`.
   std::optional<Precision> precision_ = Precision::float32;
   decltype(&detail::fit_learner<float>) fit_float_ = nullptr;
   decltype(&detail::fit_learner<double>) fit_double_ = nullptr;

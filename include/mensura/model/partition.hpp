@@ -77,6 +77,8 @@ struct Partition {
   SharedList<std::vector<double>> targets{};
   SharedList<std::vector<Tags::Entry>> tags{};
   std::shared_ptr<const Tags> tag_names = std::make_shared<const Tags>(0);
+  /// Whether rows have left, so that some of those names may belong to no row.
+  bool has_lost_rows = false;
   std::shared_ptr<const DataFrame> records{};
   std::shared_ptr<const RecordIndex> tokens{};  ///< Of those.
   std::shared_ptr<const RowFacts>
@@ -130,7 +132,7 @@ struct Partition {
   void remove(const std::vector<Index>& gone, const MatcherParts* matcher) {
     const std::vector<Index> positions = numbers().positions_among(gone);
     rows.remove(gone);
-    change_lists([&](const auto& list) { return list.without(positions); });
+    shorten_lists([&](const auto& list) { return list.without(positions); });
     if (!records) return;
     std::vector<Index> kept;
     std::ranges::set_difference(first_indices(records->rows()), positions,
@@ -142,13 +144,14 @@ struct Partition {
   void keep(const std::vector<Index>& kept, const MatcherParts* matcher, const Control& control) {
     const std::vector<Index> positions = numbers().positions_among(kept);
     rows = rows.within(kept, control);
-    change_lists([&](const auto& list) { return list.select(positions); });
+    shorten_lists([&](const auto& list) { return list.select(positions); });
     if (records) keep_records(positions, matcher, control);
   }
 
  private:
   template <class Change>
-  void change_lists(const Change& change) {
+  void shorten_lists(const Change& change) {
+    has_lost_rows = true;
     if (ids.size() > 0) ids = change(ids);
     if (targets.size() > 0) targets = change(targets);
     if (tags.size() > 0) tags = change(tags);

@@ -16,6 +16,7 @@ class Problem : public Sources {
   Problem(Sources sources, const FitOptions& options, const Learners& learners, bool needs_labels)
       : Sources(std::move(sources)), options_(options), learners_(learners) {
     const bool is_given = supervision.has_value();
+    if (is_given && !queries) input.stop_guessing_label();
     if (is_given || queries || !needs_labels) keep_last_text();
     if (queries) {
       if (!is_given)

@@ -2,8 +2,9 @@
 
 #include <set>
 
+#include <mensura/model.hpp>
 #include <mensura/model/learners.hpp>
-#include <mensura/store/model_file.hpp>
+#include <mensura/store/index_contents.hpp>
 
 // From a `Method`'s names and settings to learners.
 
@@ -24,8 +25,10 @@ class Learners {
  public:
   explicit Learners(const Method& method) : method_(&method) {
     for (const char* const setting : {"prior", "warm_start"}) {
-      if (has(setting))
-        start_ = load_with_metadata<double>(start_name_ = method.settings_.at(setting).text());
+      if (!has(setting)) continue;
+      const auto* const given = object<Model>(setting);
+      start_name_ = given != nullptr ? setting : method.settings_.at(setting).text();
+      start_ = given != nullptr ? *given : Model::load(start_name_, Precision::float64);
     }
   }
 
@@ -79,7 +82,7 @@ class Learners {
   [[nodiscard]] bool has_only_float() const { return method_->fit_double_ == nullptr; }
 
   /// The model that a learner starts from, and its file.
-  [[nodiscard]] const std::optional<ModelFile<double>>& start() const { return start_; }
+  [[nodiscard]] const std::optional<Model>& start() const { return start_; }
   [[nodiscard]] const std::string& start_name() const { return start_name_; }
 
   Goal goal() {
@@ -89,6 +92,13 @@ class Learners {
   }
 
  private:
+  /// Null unless `Method::with` gave the setting a `T`.
+  template <class T>
+  [[nodiscard]] const T* object(const std::string& setting) const {
+    const auto found = method_->objects_.find(setting);
+    return found != method_->objects_.end() ? std::any_cast<T>(&found->second) : nullptr;
+  }
+
   const Value* use(const std::string& setting) {
     if (!has(setting)) return nullptr;
     used_.insert(setting);
@@ -123,7 +133,28 @@ class Learners {
   }
 
   void take(const std::string& setting, std::optional<StartingMetric>& option) {
-    if (use(setting) != nullptr && start_) option = start_->metric;
+    if (use(setting) == nullptr || !start_) return;
+    option = start_->info().saved_in_double ? StartingMetric(start_->metric<double>())
+                                            : StartingMetric(start_->metric<float>());
+  }
+
+  void take(const std::string& setting, std::optional<Matrix<double>>& option) {
+    if (use(setting) == nullptr) return;
+    const auto* const given = object<Matrix<double>>(setting);
+    if (given == nullptr) fail<OptionError>("the ", setting, " option must be a matrix");
+    option = *given;
+  }
+
+  void take(const std::string& setting, std::optional<Margins>& option) {
+    if (has(setting)) take(setting, option.emplace());
+  }
+
+  void take(const std::string& setting, Margins& option) {
+    if (use(setting) == nullptr) return;
+    const auto* const given = object<Matrix<double>>(setting);
+    if (given == nullptr || given->size() != 2)
+      fail<OptionError>("the ", setting, " option must be two numbers");
+    option = {(*given)(0), (*given)(1)};
   }
 
   void take_kernel(Kernel& kernel) {
@@ -146,16 +177,24 @@ class Learners {
       if (!learner.degree) take("degree", learner.degree);
       take("loss", learner.loss, {"neighbourhood", "hinge"});
     }
+    if constexpr (std::same_as<L, Nca>) {  // Beside `Cdml`, the loss may be meant for that.
+      if (!is("loss", "neighbourhood") && !is("loss", "hinge"))
+        take("loss", learner.loss, {"expected_error", "log"});
+    }
     if constexpr (requires { learner.kernel; }) take_kernel(learner.kernel);
     if constexpr (requires { learner.goal; }) learner.goal = goal();
     if constexpr (requires { learner.k; }) take("neighbours", learner.k);
     MENSURA_TAKE(landmark_choice, "random", "kmeans");
+    MENSURA_TAKE(method, "nystrom", "exact", "literal");
     MENSURA_TAKE(scaling, "standardize", "uniform", "none");
     MENSURA_TAKE(start, "straight", "threaded");
     MENSURA_TAKE(tag_form, "raw", "soft");
+    MENSURA_TAKE(anchors);
     MENSURA_TAKE(balance);
+    MENSURA_TAKE(basis);
     MENSURA_TAKE(basis_size);
     MENSURA_TAKE(batch_size);
+    MENSURA_TAKE(bend_penalty);
     MENSURA_TAKE(curves);
     MENSURA_TAKE(diagonal);
     MENSURA_TAKE(dimensions);
@@ -163,27 +202,38 @@ class Learners {
     MENSURA_TAKE(early_stopping);
     MENSURA_TAKE(effort);
     MENSURA_TAKE(gamma);
+    MENSURA_TAKE(group_size);
     MENSURA_TAKE(hard_negatives);
     MENSURA_TAKE(impostors);
+    MENSURA_TAKE(k);
     MENSURA_TAKE(lambda);
+    MENSURA_TAKE(landmark_rows);
     MENSURA_TAKE(landmarks);
     MENSURA_TAKE(learning_rate);
+    MENSURA_TAKE(margins);
     MENSURA_TAKE(noise);
+    MENSURA_TAKE(pairs);
     MENSURA_TAKE(prior);
     MENSURA_TAKE(prior_weight);
+    MENSURA_TAKE(push);
+    MENSURA_TAKE(quadruplets);
     MENSURA_TAKE(query_only);
     MENSURA_TAKE(rank);
     MENSURA_TAKE(ridge);
+    MENSURA_TAKE(rounds);
+    MENSURA_TAKE(row_weight);
     MENSURA_TAKE(shrinkage);
     MENSURA_TAKE(sparsity);
     MENSURA_TAKE(steps);
     MENSURA_TAKE(temperature);
+    MENSURA_TAKE(tolerance);
     MENSURA_TAKE(warm_start);
+    MENSURA_TAKE(whiten);
 #undef MENSURA_TAKE
   }
 
   const Method* method_;
-  std::optional<ModelFile<double>> start_;
+  std::optional<Model> start_;
   std::string start_name_;
   std::set<std::string> used_;
 };

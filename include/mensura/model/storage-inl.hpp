@@ -87,7 +87,7 @@ ModelState state_of_index(const InputFile& file, IndexInfo info, const Control& 
       file, [&] { return state_of_loaded(read_index<S>(file, Workers(control)), info, control); });
 }
 
-/// Those of one partition after another. A name that only removed partitions had is gone.
+/// Those of one partition after another. A name that only removed rows had is gone.
 template <Real S>
 Tags all_tags(const KnownRows<S>& known) {
   Tags all(0);
@@ -95,7 +95,8 @@ Tags all_tags(const KnownRows<S>& known) {
   known.partitions.for_each([&](const auto& partition) {
     Tags more = *partition->tag_names;
     partition->tags.for_each([&](const auto& entries) { more.push_back(entries); });
-    std::vector<std::vector<Tags::Entry>> some = in_terms_of(all, more);
+    std::vector<std::vector<Tags::Entry>> some =
+        in_terms_of(all, partition->has_lost_rows ? with_own_names(more) : more);
     some.resize(partition->size());
     std::ranges::move(some, std::back_inserter(rows));
   });
@@ -212,6 +213,16 @@ MENSURA_FUNC bool Model::has_index() const { return state_->has_index; }
 MENSURA_FUNC Index Model::size() const { return state_->size; }
 MENSURA_FUNC IndexInfo Model::info() const { return state_->info; }
 MENSURA_FUNC const Metadata& Model::metadata() const& { return *state_->metadata; }
+
+MENSURA_FUNC void Model::set_note(const std::string& name, const std::string& text) {
+  if (name == Metadata::partition_note)
+    detail::fail<OptionError>("partitions come from the partition option, and not from a note");
+  Metadata changed = metadata();
+  changed.notes[name] = text;
+  *this = Model(state_->changed([&](auto& /*known*/, detail::ModelState& state) {
+    state.metadata = std::make_shared<const Metadata>(std::move(changed));
+  }));
+}
 
 MENSURA_FUNC const IndexContents& Model::contents() const& {
   return state_->contents.get([&] {

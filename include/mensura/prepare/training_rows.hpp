@@ -31,7 +31,9 @@ class TrainingRows {
     if (scaling == Scaling::standardize) silence_rounding_noise<S>(statistics_, report);
     const std::span<const double> spread = values_of(statistics_.spread);
     const Index varying = cols() - std::ranges::count(spread, 0);
-    if (varying == 0) fail<DataError>("rows: all are equal, so there is no distance to learn");
+    if (varying == 0)
+      fail<DataError>("rows: ", rows.rows() == 1 ? "there is only one sample" : "all are equal",
+                      ", so there is no distance to learn");
     warn(report, Warning::Kind::constant_columns, cols() - varying, "columns that are constant");
     if (rows.is_sparse() && scaling == Scaling::standardize) {
       report.warnings.push_back(

@@ -1,0 +1,186 @@
+"""What all estimators share: how a call is run, and what any fitted model can do."""
+
+import sys
+import warnings
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, cast
+
+import joblib
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from . import _core
+from ._names import texts_of
+from ._results import DataWarning, Explanation, RetrievalScores, Table
+from ._rows import Rows, as_data, as_numbers, columns_of, is_frame, is_path
+from ._supervision import FitArguments, as_listed, ids_of
+
+_BAR_WIDTH = 25
+
+
+def _draw(stage: str, done: int, total: int) -> None:
+    bar = ("#" * (_BAR_WIDTH * done // max(total, 1))).ljust(_BAR_WIDTH, ".")
+    print(f"\r[{bar}] {stage:<40}", end="", file=sys.stderr, flush=True)
+
+
+def warn_of(messages: Collection[str]) -> None:
+    """Passes the library's warnings on to the caller of a public function."""
+    for message in messages:
+        warnings.warn(message, DataWarning, stacklevel=4)
+
+
+def check_keywords(given: Mapping[str, Any], known: type = FitArguments) -> None:
+    """Raises TypeError for a keyword that is not in this TypedDict."""
+    for name in given.keys() - known.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Estimator(BaseEstimator):
+    """The base of Mensura's estimators. An option that is None keeps the default of the library.
+
+    Parameters
+    ----------
+    random_state : int, RandomState or None
+        The seed. None is a fixed seed too, so a fit always repeats itself.
+    n_jobs : int or None
+        The count of threads, which changes no result. None is all that the process may use.
+    verbose : bool
+        Whether long calls show their progress on the standard error.
+    """
+
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    __metadata_request__fit = {"groups": True}
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the file that `mensura.load`, the program and C++'s `Model::load` read."""
+        self._fitted().save(path)
+
+    def explain(self, X: Rows, other: Rows = None) -> Explanation:
+        """Each column's share in the distances among `X`, or between two single rows."""
+        rows, second = self._data(X), None if other is None else self._data(other)
+        with self._running() as control:
+            found = self._fitted().explain(rows, other=second, **control)
+        return Explanation(found["distance"], Table(found["shares"]), Table(found["words"]))
+
+    def check(self, X: Rows) -> list[str]:
+        """What may be amiss in these rows, such as categories that training did not have."""
+        with self._running() as control:
+            return self._fitted().check(self._data(X), **control)
+
+    def evaluate_retrieval(
+        self,
+        X: Rows,
+        y: ArrayLike | None = None,
+        *,
+        queries: Rows = None,
+        query_labels: ArrayLike | None = None,
+        matches: Any = None,
+        id: str | None = None,
+        ks: Collection[int] | None = None,
+        cameras: ArrayLike | None = None,
+        query_cameras: ArrayLike | None = None,
+        junk: Collection[Any] | None = None,
+        rerank: bool | None = None,
+    ) -> RetrievalScores:
+        """Ranks the rows of `X` for each query, and measures where the right ones stand.
+
+        Those are the rows whose label in `y` is the query's, or else its `matches`, which name rows
+        by the column `id` or by position. Without `queries`, each row of `X` is one. `ks` are the
+        ranks for recall, mAP and nDCG. Rows from the query's own camera, and those with a label in
+        `junk`, are left out. `rerank` applies k-reciprocal re-ranking.
+        """
+        if (y is None) == (matches is None) or (queries is None and matches is not None):
+            raise ValueError("retrieval is judged either by y, or by queries with their matches")
+        texts = {
+            name: texts_of(values, name)
+            for name, values in {
+                "labels": y,
+                "query_labels": query_labels,
+                "cameras": cameras,
+                "query_cameras": query_cameras,
+                "junk": junk,
+            }.items()
+            if values is not None
+        }
+        if matches is not None:
+            matches = as_listed("matches", matches, ids_of(queries, id), ids_of(X, id))
+        with self._running() as control:
+            scores = self._fitted().evaluate(
+                self._data(X),
+                queries=None if queries is None else self._data(queries),
+                matches=matches,
+                ks=None if ks is None else list(ks),
+                rerank=rerank,
+                **texts,
+                **control,
+            )
+        return cast(RetrievalScores, scores)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _fitted(self) -> _core.Model:
+        check_is_fitted(self)
+        return cast(_core.Model, self._model)
+
+    @contextmanager
+    def _running(self, fallback: "Estimator | None" = None) -> Iterator[dict[str, Any]]:
+        """The keywords that say how a call is run. What is not set here comes from `fallback`."""
+        other = fallback or self
+        seed = other.random_state if self.random_state is None else self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = check_random_state(seed).randint(np.iinfo(np.int32).max)
+        threads = other.n_jobs if self.n_jobs is None else self.n_jobs
+        if threads is not None and threads < 0:
+            threads = max(joblib.cpu_count() + 1 + threads, 1)
+        is_drawn = False
+
+        def draw(stage: str, done: int, total: int) -> None:
+            nonlocal is_drawn
+            is_drawn = True
+            _draw(stage, done, total)
+
+        try:
+            is_verbose = self.verbose or other.verbose
+            yield {"seed": seed, "threads": threads, "progress": draw if is_verbose else None}
+        finally:
+            if is_drawn:
+                print(file=sys.stderr)
+
+    def _note_inputs(self, X: Rows) -> None:
+        """Sets the attributes by which scikit-learn knows the training columns."""
+        for name in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+        if (columns := columns_of(X)) is not None:
+            self.n_features_in_ = len(columns)
+            self.feature_names_in_ = np.array(list(columns), dtype=object)
+        elif not is_path(X):
+            self.n_features_in_ = (X.shape if hasattr(X, "shape") else np.asarray(X).shape)[1]
+
+    def _data(self, X: Rows, id: str | None = None) -> _core.Data:
+        """Rows for the fitted model. If that was fitted on an array, their columns go by place."""
+        notes = self._fitted().notes
+        is_by_place = hasattr(self, "n_features_in_") and not hasattr(self, "feature_names_in_")
+        if is_by_place and not is_path(X) and (is_frame(X) or columns_of(X) is None):
+            X = as_numbers(X, least_rows=0)
+            if X.shape[1] != self.n_features_in_:
+                raise ValueError(
+                    f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                    f"{self.n_features_in_} features as input"
+                )
+        return as_data(X, (id, notes.get("id column"), notes.get("partition column")))

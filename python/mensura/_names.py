@@ -1,0 +1,107 @@
+"""Labels, ids, tags and partitions are texts in C++. This spells them, and brings them back."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import column_or_1d
+
+
+def is_gap(value: Any) -> bool:
+    """Whether this is None, NaN, NaT or pandas' NA."""
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
+def as_list(values: Any, name: str) -> list[Any]:
+    """The items of a list, a series, an array or a table of one column."""
+    if hasattr(values, "to_list"):
+        return list(values.to_list())
+    if isinstance(values, str | bytes) or not (
+        hasattr(values, "__iter__") or hasattr(values, "__array__")
+    ):
+        raise TypeError(f"{name} must be a list or an array, not {values!r}")
+    if not hasattr(values, "__array__"):
+        return list(values)
+    array = np.asarray(values)
+    if array.ndim != 1:
+        array = column_or_1d(array, warn=True, input_name=name)
+    return list(array) if array.dtype.kind in "mM" else list(array.tolist())
+
+
+def _spelled(items: list[Any], name: str) -> dict[Any, str]:
+    try:
+        distinct = dict.fromkeys(items)
+    except TypeError:
+        raise ValueError(f"{name}: each row must have one value, and not a list") from None
+    spelled = {item: "" if is_gap(item) else str(item) for item in distinct}
+    texts = list(filter(None, spelled.values()))
+    if len(set(texts)) < len(texts):
+        raise ValueError(f"{name}: two different values have the same text, as 1 and '1' have")
+    return spelled
+
+
+def texts_of(values: Any, name: str) -> list[str]:
+    """A text for each value, as a CSV file would have it. A gap is the empty text."""
+    items = as_list(values, name)
+    return list(map(_spelled(items, name).__getitem__, items))
+
+
+def _parsed(texts: Sequence[str], dtype: str) -> NDArray[Any]:
+    if dtype == "bool":
+        return np.array([["false", "true"].index(text.lower()) for text in texts], dtype=bool)
+    return np.array(texts, dtype=object).astype(dtype)
+
+
+@dataclass(frozen=True)
+class Names:
+    """The type in which one kind of name came, such as the labels."""
+
+    dtype: str | None = None
+    """NumPy's name for it. A saved model keeps this, and nothing else."""
+    objects: Mapping[str, Any] = field(default_factory=dict)
+    """By their texts, the values that NumPy has no type for, such as enums and UUIDs."""
+
+    def including(self, values: Any, name: str) -> "Names":
+        """These names, once `values` have joined them. The first values settle the type."""
+        spelled = {
+            each: text for each, text in _spelled(as_list(values, name), name).items() if text
+        }
+        types = set(map(type, spelled))
+        given = getattr(values, "dtype", None)
+        if isinstance(given, np.dtype) and given.kind in "biufU":
+            dtype = "str" if given.kind == "U" else given.name
+        elif types <= {str, np.str_}:
+            dtype = "object"
+        elif types <= {int, float} or types == {bool} or types <= set(np.sctypeDict.values()):
+            dtype = np.array(list(spelled)).dtype.name
+        else:
+            dtype = "object"
+        if dtype != "object":
+            return Names(self.dtype or dtype, self.objects)
+        objects = {text: each for each, text in spelled.items() if type(each) is not str}
+        return Names(self.dtype or (dtype if spelled else None), {**self.objects, **objects})
+
+    def settled_on(self, texts: Sequence[str]) -> "Names":
+        """With a type that holds all `texts`. If none is known, that is as a CSV reader finds."""
+        for dtype in filter(None, (self.dtype, "int64", "bool", "float64")):
+            with suppress(ValueError, OverflowError):
+                values = _parsed(texts, dtype)
+                if dtype in (self.dtype, "bool") or list(map(str, values)) == list(texts):
+                    return Names(dtype, self.objects)
+        return Names("object", self.objects)
+
+    def values_of(self, texts: Sequence[str]) -> NDArray[Any]:
+        """The values that were spelled so. An empty text is None, in an array of objects."""
+        places: dict[str, int] = {}
+        codes = np.fromiter((places.setdefault(text, len(places)) for text in texts), np.intp)
+        named = [text for text in places if text]
+        values = np.fromiter((self.objects.get(text, text) for text in named), object)
+        if self.dtype not in (None, "object"):
+            with suppress(ValueError, OverflowError):  # Others have joined them, as texts.
+                values = _parsed(named, str(self.dtype))
+        if "" in places:
+            values = np.insert(values.astype(object), places[""], np.array(None))
+        return values[codes]

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <chrono>
+#include <future>
+#include <mutex>
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include <mensura/core/control.hpp>
+#include <mensura/core/error.hpp>
+
+// How Python calls the library: keyword arguments, long calls, and errors.
+
+namespace bindings {
+
+namespace nb = nanobind;
+
+/// Options by name. One that is absent or None keeps the library's default.
+class Keywords {
+ public:
+  explicit Keywords(nb::dict given) : given_(std::move(given)) {}
+
+  /// Throws TypeError if the value is not of the option's type.
+  template <class T>
+  void take(const char* name, T& option) const {
+    if (!given_.contains(name)) return;
+    const nb::object value = given_[name];
+    if (value.is_none() || nb::try_cast(value, option)) return;
+    throw nb::type_error(
+        (std::string("the ") + name + " option cannot be " + nb::repr(value).c_str()).c_str());
+  }
+
+  template <class T>
+  [[nodiscard]] std::optional<T> get(const char* name) const {
+    std::optional<T> option;
+    take(name, option);
+    return option;
+  }
+
+ private:
+  nb::dict given_;
+};
+
+/// The value of an enumeration, up to `last`, that `to_string` calls `name`.
+template <class Enum>
+  requires std::is_enum_v<Enum>
+Enum value_called(const std::string& name, Enum last, const std::string& option) {
+  std::string known;
+  for (int place = 0; place <= static_cast<int>(last); ++place) {
+    const auto value = static_cast<Enum>(place);
+    if (to_string(value) == name) return value;
+    known += (place == 0 ? "" : ", ") + std::string(to_string(value));
+  }
+  throw mensura::OptionError("the " + option + " option is \"" + name + "\"; it must be one of " +
+                             known);
+}
+
+/// The latest progress, which one thread posts and another shows.
+class ProgressBox {
+ public:
+  void post(const mensura::Progress& progress) {
+    const std::scoped_lock guard(lock_);
+    latest_ = {std::string(progress.stage), progress.done, progress.total};
+  }
+
+  void show(const nb::callable& callback) {
+    std::optional<Entry> entry;
+    if (const std::scoped_lock guard(lock_); latest_) entry.swap(latest_);
+    if (entry) callback(entry->stage, entry->done, entry->total);
+  }
+
+ private:
+  struct Entry {
+    std::string stage;
+    mensura::Index done;
+    mensura::Index total;
+  };
+
+  std::mutex lock_;
+  std::optional<Entry> latest_;
+};
+
+/// Runs `work` without the GIL, under the "seed", "threads" and "progress" in `keywords`.
+///
+/// Python handles signals only on its main thread, and only with the GIL. So the work gets a thread
+/// of its own, which never touches Python, while this one watches. If a signal handler or the
+/// progress callback raises, the work is stopped, and that exception comes out.
+inline void run_watched(const Keywords& keywords,
+                        const std::function<void(const mensura::Control&)>& work) {
+  constexpr std::chrono::milliseconds interval{50};
+  mensura::StopSource stop;
+  mensura::Control control{.stop = stop.get_token()};
+  keywords.take("seed", control.seed);
+  keywords.take("threads", control.threads);
+  ProgressBox box;
+  const auto callback = keywords.get<nb::callable>("progress");
+  if (callback) control.progress = [&](const mensura::Progress& progress) { box.post(progress); };
+
+  std::future<void> result = std::async(std::launch::async, [&] { work(control); });
+  const auto wait = [&] {
+    const nb::gil_scoped_release released;
+    return result.wait_for(interval) == std::future_status::ready;
+  };
+  try {
+    for (bool is_done = false; !is_done;) {
+      is_done = wait();
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      if (callback) box.show(*callback);
+    }
+  } catch (const nb::python_error&) {
+    stop.request_stop();
+    const nb::gil_scoped_release released;
+    result.wait();
+    throw;
+  }
+  result.get();
+}
+
+/// The same for work that has a result.
+template <std::invocable<const mensura::Control&> Work>
+auto run(const Keywords& keywords, const Work& work) {
+  std::optional<std::invoke_result_t<Work, const mensura::Control&>> result;
+  run_watched(keywords, [&](const mensura::Control& control) { result.emplace(work(control)); });
+  return *std::move(result);  // NOLINT(*-unchecked-optional-access): or `run_watched` has thrown
+}
+
+/// A message may quote a file's name, which need not be UTF-8.
+inline nb::object as_text(std::string_view text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+}
+
+inline void translate_errors(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const mensura::FileError& error) {
+    PyErr_SetObject(PyExc_OSError, as_text(error.what()).ptr());
+  } catch (const mensura::Error& error) {
+    PyErr_SetObject(PyExc_ValueError, as_text(error.what()).ptr());
+  }
+}
+
+}  // namespace bindings

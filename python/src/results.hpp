@@ -1,0 +1,179 @@
+#pragma once
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string_view.h>
+#include <sstream>
+
+#include "options.hpp"
+
+// From the library's results to dicts, lists and arrays, which the Python classes then wrap.
+
+namespace bindings {
+
+using namespace nb::literals;  // NOLINT(*-using-namespace): for "name"_a
+
+/// A dict from keyword arguments: `record("rows"_a = 3)`.
+template <class... Fields>
+nb::object record(Fields&&... fields) {
+  return nb::builtins()["dict"](std::forward<Fields>(fields)...);
+}
+
+/// An array that owns `matrix`.
+template <class T>
+nb::object to_array(Matrix<T> matrix) {
+  auto kept = std::make_unique<Matrix<T>>(std::move(matrix));
+  const nb::capsule owner(kept.get(), [](void* held) noexcept {
+    const std::unique_ptr<Matrix<T>> last(static_cast<Matrix<T>*>(held));
+  });
+  Matrix<T>& owned = *kept.release();
+  const std::array shape{static_cast<std::size_t>(owned.rows()),
+                         static_cast<std::size_t>(owned.cols())};
+  return nb::ndarray<nb::numpy, T>(owned.data(), shape.size(), shape.data(), owner).cast();
+}
+
+/// One member of each item: an array if it is a number, else a list.
+template <class Item, std::invocable<const Item&> Member>
+nb::object column(const std::vector<Item>& items, const Member& member) {
+  using T = std::remove_cvref_t<std::invoke_result_t<Member, const Item&>>;
+  if constexpr (std::is_arithmetic_v<T>) {
+    Matrix<T> values(std::ssize(items), 1);
+    for (Index i = 0; i < values.rows(); ++i) values(i, 0) = std::invoke(member, items[i]);
+    return to_array(std::move(values)).attr("ravel")();
+  } else {
+    nb::list values;
+    for (const Item& item : items) values.append(std::invoke(member, item));
+    return values;
+  }
+}
+
+/// A row for each prediction. One that has no such values gets NaN.
+inline nb::object rows_of(const std::vector<mensura::Prediction>& answers,
+                          std::vector<double> mensura::Prediction::* member, Index width) {
+  Matrix<double> values = Matrix<double>::Constant(std::ssize(answers), width, std::nan(""));
+  for (Index i = 0; i < values.rows(); ++i)
+    std::ranges::copy(answers[i].*member, values.row(i).begin());
+  return to_array(std::move(values));
+}
+
+inline nb::object describe(const std::vector<mensura::Prediction>& answers) {
+  using mensura::Prediction;
+  const auto rows = [&](std::vector<double> Prediction::* member) {
+    Index width = 0;
+    for (const Prediction& each : answers) width = std::max(width, std::ssize(each.*member));
+    return rows_of(answers, member, width);
+  };
+  return record("label"_a = column(answers, &Prediction::label),
+                "probabilities"_a = rows(&Prediction::probabilities),
+                "values"_a = rows(&Prediction::values), "spreads"_a = rows(&Prediction::spreads),
+                "tags"_a = column(answers, &Prediction::tags));
+}
+
+inline nb::object describe(const std::vector<mensura::Warning>& warnings) {
+  return column(warnings, [](const mensura::Warning& each) { return as_text(each.message); });
+}
+
+inline nb::object describe(const mensura::ModelReport& report) {
+  using mensura::EncodedColumn;
+  using mensura::MethodScore;
+  std::ostringstream text;
+  text << report;
+  const std::optional<mensura::HeldOutScore>& score = report.held_out;
+  const auto type_of = [](const EncodedColumn& each) { return to_string(each.type); };
+  return record(
+      "text"_a = as_text(text.str()), "rows"_a = report.rows,
+      "stop_reason"_a = to_string(report.stop_reason), "steps"_a = report.steps,
+      "first_loss"_a = report.first_loss, "last_loss"_a = report.last_loss, "rank"_a = report.rank,
+      "eigengap"_a = report.eigengap, "chosen"_a = report.chosen, "choices"_a = report.choices,
+      "notes"_a = column(report.notes, as_text), "warnings"_a = describe(report.warnings),
+      "held_out"_a = score ? record("measure"_a = score->measure, "count"_a = score->count,
+                                    "learned"_a = score->learned, "untrained"_a = score->untrained)
+                           : nb::none(),
+      "columns"_a = record("column"_a = column(report.columns, &EncodedColumn::name),
+                           "type"_a = column(report.columns, type_of),
+                           "width"_a = column(report.columns, &EncodedColumn::width)),
+      "measure"_a = report.measure,
+      "methods"_a = record("method"_a = column(report.methods, &MethodScore::method),
+                           "score"_a = column(report.methods, &MethodScore::score),
+                           "spread"_a = column(report.methods, &MethodScore::spread),
+                           "fit_seconds"_a = column(report.methods, &MethodScore::fit_seconds)));
+}
+
+/// One line of the results of a search.
+struct Hit : mensura::NearRow {
+  Index query = 0;
+  Index rank = 0;
+};
+
+inline nb::object describe(const std::vector<Hit>& hits) {
+  return record("query"_a = column(hits, &Hit::query), "rank"_a = column(hits, &Hit::rank),
+                "row"_a = column(hits, &Hit::row), "id"_a = column(hits, &Hit::id),
+                "label"_a = column(hits, &Hit::label), "distance"_a = column(hits, &Hit::distance));
+}
+
+template <mensura::OneOf<mensura::RecordLink, mensura::Membership> Item>
+nb::object reasons_of(const Item& item) {
+  return column(item.reasons, [](const mensura::Reason& reason) {
+    return record("about"_a = reason.about, "log_odds"_a = reason.log_odds,
+                  "shared"_a = reason.shared, "unshared"_a = reason.unshared);
+  });
+}
+
+inline nb::object describe(const std::vector<mensura::RecordLink>& links) {
+  using Link = mensura::RecordLink;
+  return record("query"_a = column(links, &Link::query), "row"_a = column(links, &Link::row),
+                "query_id"_a = column(links, &Link::query_id), "id"_a = column(links, &Link::id),
+                "probability"_a = column(links, &Link::probability),
+                "reasons"_a = column(links, reasons_of<Link>));
+}
+
+inline nb::object describe(const std::vector<mensura::Membership>& rows) {
+  using Row = mensura::Membership;
+  const auto likeliest = [](const Row& row) { return row.likeliest.value_or(-1); };
+  return record(
+      "group"_a = column(rows, &Row::group), "probability"_a = column(rows, &Row::probability),
+      "likeliest"_a = column(rows, likeliest), "reasons"_a = column(rows, reasons_of<Row>));
+}
+
+inline nb::object describe(const mensura::Sheet& sheet) {
+  nb::dict table;
+  for (std::size_t j = 0; j < sheet.columns.size(); ++j)
+    table[as_text(sheet.columns[j])] =
+        column(sheet.lines, [&](const Texts& line) { return line[j]; });
+  return table;
+}
+
+inline nb::object describe(const mensura::Explanation& found) {
+  using mensura::ColumnShare;
+  using mensura::WordShare;
+  return record("distance"_a = found.distance,
+                "shares"_a = record("column"_a = column(found.shares, &ColumnShare::column),
+                                    "share"_a = column(found.shares, &ColumnShare::share)),
+                "words"_a = record("column"_a = column(found.words, &WordShare::column),
+                                   "word"_a = column(found.words, &WordShare::word),
+                                   "share"_a = column(found.words, &WordShare::share)));
+}
+
+inline nb::object describe(const mensura::RetrievalScores& scores) {
+  return record(
+      "precision_at_1"_a = scores.precision_at_1, "r_precision"_a = scores.r_precision,
+      "map_at_r"_a = scores.map_at_r, "map"_a = scores.map,
+      "mean_reciprocal_rank"_a = scores.mean_reciprocal_rank, "recall_at"_a = scores.recall_at,
+      "map_at"_a = scores.map_at, "matches_found_at"_a = scores.matches_found_at,
+      "map_over_r_at"_a = scores.map_over_r_at, "ndcg_at"_a = scores.ndcg_at,
+      "queries"_a = scores.queries, "queries_without_match"_a = scores.queries_without_match);
+}
+
+inline nb::object describe(const mensura::RefinementChoice<Model>& choice) {
+  using Trial = mensura::RefinementTrial;
+  const auto rule = [](const Trial& each) { return to_string(each.refinement.rule); };
+  const auto strength = [](const Trial& each) { return each.refinement.strength; };
+  const auto score = [](const Trial& each) { return each.scores.map_at_r; };
+  const Trial& best = choice.trials[choice.best];
+  return record("rule"_a = rule(best), "strength"_a = strength(best),
+                "clipped_eigenvalues"_a = choice.report.clipped_eigenvalues,
+                "trials"_a = record("rule"_a = column(choice.trials, rule),
+                                    "strength"_a = column(choice.trials, strength),
+                                    "map_at_r"_a = column(choice.trials, score)));
+}
+
+}  // namespace bindings
