@@ -114,7 +114,8 @@ class CommandOptions {
     choice(
         "--format", csv.format, mensura::FileFormat::bvecs,
         "csv, arff, libsvm, word_vectors, jsonl, npy, npz, matrix_market, fvecs, ivecs or bvecs");
-    value("--encoding", csv.encoding, "Of text that is not UTF-8, such as windows-1252");
+    value("--encoding", csv.encoding,
+          "The encoding of text that is not UTF-8, such as windows-1252");
     value("--day-first", csv.day_first, "yes if 03/04/2026 is in April; by default it is found");
     heading("Options");
     return data->required(name == "DATA");
@@ -198,7 +199,8 @@ class CommandOptions {
 
   void rejection() {
     value("--keep", args_->keep, "Reject far queries, but keep this share of rows, such as 0.95");
-    file("--validate", args_->held_out, "Rows to measure that on; by default the known rows")
+    file("--validate", args_->held_out,
+         "Held-out rows on which the threshold of --keep is set; by default the known rows")
         ->needs("--keep");
     value("--threshold", args_->threshold, "Reject queries whose nearest row is further")
         ->excludes("--keep");
@@ -235,18 +237,19 @@ class CommandOptions {
     setting("--bandwidth", "Kernel methods: the kernel's bandwidth");
     setting("--landmarks", "Kernel methods: how many landmarks");
     setting("--landmark-choice", "rkml, nystrom: random or kmeans");
-    setting(
-        "--rank",
-        "rkml, nystrom: eigenvectors of the kernel matrix to keep; adapter: that of its change");
+    setting("--rank",
+            "rkml, nystrom: eigenvectors of the kernel matrix to keep; adapter: the rank of its "
+            "update");
     setting("--ridge", "rkml, adaptive-rkml: added to the kernel matrix's diagonal");
     setting("--tag-form", "rkml, adaptive-rkml: raw or soft");
     setting("--neighbours",
-            "lmnn, lfda: class-mates that count as near; column-weights: rows that vote");
-    setting("--impostors", "lmnn: push only so many of the nearest");
+            "lmnn: target neighbours; lfda: the neighbour that sets the local scale; "
+            "column-weights: rows that vote");
+    setting("--impostors", "lmnn: push away only so many of the nearest impostors");
     setting("--shrinkage", "lfda, rca, kissme, sdml, whitening: from 0 to 1");
-    setting("--gamma", "itml: the cost of moving a bound");
+    setting("--gamma", "itml: the slack penalty");
     setting("--prior", "itml, lsml: a Mahalanobis model file to stay near")->type_name("FILE");
-    setting("--prior-weight", "mmc, lsml: how strongly it is held near its start");
+    setting("--prior-weight", "mmc, lsml: the weight of the divergence from the prior");
     setting_switch("--diagonal", "mmc: only weigh the columns");
     setting("--sparsity", "sdml, scml: the penalty that leaves entries or directions out");
     setting("--balance", "sdml: from 0 to below 1, the pairs' weight against the prior");
@@ -254,13 +257,15 @@ class CommandOptions {
     setting("--noise", "The length of the noise added to rows in training");
     setting("--steps", "Training steps");
     setting("--batch-size", "Rows per step");
-    setting("--effort", "auto: from 0.1 to 100; by default 1");
+    setting(
+        "--effort",
+        "auto: more validation rows and landmarks, for more time; from 0.1 to 100, by default 1");
     setting_switch("--early-stopping",
                    "cdml, nca, lmnn, mlkr: keep the step that does best on held-out rows");
     setting("--goal", "auto, adapter, compare: known-classes (the default) or new-classes");
     setting_switch("--query-only", "adapter: leave the documents as they are");
-    setting("--hard-negatives", "adapter: near rows to set against each query");
-    setting("--temperature", "adapter: what the cosines are divided by");
+    setting("--hard-negatives", "adapter: mined hard negatives for each query");
+    setting("--temperature", "adapter: the temperature of its InfoNCE loss");
     setting("--scaling", "standardize, uniform or none");
   }
 

@@ -165,7 +165,8 @@ void add_evaluate_command(CLI::App& app, Arguments& args) {
   evaluate.file("--query-cameras", args.query_cameras, "The same for QUERIES")->needs("QUERIES");
   evaluate.file("--pairs", args.pairs, "Measure verification on these pairs of DATA instead")
       ->excludes("QUERIES", "--expand", "--rerank");
-  evaluate.value("--false-accept-rate", args.false_accept_rate, "For a threshold; by default 0.01");
+  evaluate.value("--false-accept-rate", args.false_accept_rate,
+                 "Also give the threshold at this rate; by default 0.01");
   evaluate.list("-k", args.ks, "Ranks for recall, mAP and nDCG; by default 1,5,10");
 }
 

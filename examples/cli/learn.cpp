@@ -116,12 +116,13 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   compare.encoder();
   compare.labels();
   for (CLI::Option* const targets : compare.targets()) targets->excludes("--labels");
-  compare.matches(compare.file("--queries", args.queries, "Rows that should find theirs in DATA")
-                      ->excludes("--labels", "--target", "--targets"));
-  compare.list(
-      "--methods", args.methods,
-      "To set beside no learning; by default straight,cdml,auto; for targets mlkr,auto; for "
-      "retrieval adapter,cdml");
+  compare.matches(
+      compare.file("--queries", args.queries, "Rows that should find their documents in DATA")
+          ->excludes("--labels", "--target", "--targets"));
+  compare.list("--methods", args.methods,
+               "The methods to compare with no learning; by default straight,cdml,auto; for "
+               "targets mlkr,auto; for "
+               "retrieval adapter,cdml");
   compare.value("--folds", args.folds, "How many of the five folds to test on");
   compare.hold_outs();
   compare.vote();

@@ -83,7 +83,8 @@ void add_refine_command(CLI::App& app, Arguments& args) {
   refine.each("--rule", "identity, diagonal, random or auto", set_rule)->required();
   refine.value("--strength", args.refine.strength,
                "From 0 to 1; by default the best on --validate, else 0.5");
-  refine.flag("--keep-semidefinite", args.refine.keep_semidefinite, "Limit the diagonal rule");
+  refine.flag("--keep-semidefinite", args.refine.keep_semidefinite,
+              "Limit the diagonal rule so that the matrix stays positive semi-definite");
   refine.flag("--cosine", args.refine.cosine, "Compare by cosine");
   refine.data("Rows of held-out classes", "--validate");
   refine.labels_with_junk();

@@ -2,6 +2,17 @@
 
 // Everything that needs only Eigen.
 
+/// @mainpage
+///
+/// This is the reference of Mensura's C++ interface, generated from the headers. Start at
+/// mensura::Model, which does the main job, and at mensura::FitOptions. Each learner, such as
+/// mensura::Auto or mensura::Cdml, is a struct whose members are its options.
+///
+/// `mensura/mensura.hpp` includes everything but MPI, and each header also works alone.
+
+/// The whole library. Nothing in `mensura::detail` is public.
+namespace mensura {}
+
 #include <mensura/core/bundle.hpp>
 #include <mensura/core/concepts.hpp>
 #include <mensura/core/control.hpp>

@@ -48,6 +48,7 @@ class Model {
   /// Writes an index file if `has_index`, else a model file. A failure leaves an old file as it
   /// was.
   void save(const std::filesystem::path& path) const;
+  /// The same to a stream.
   void save(std::ostream& out) const;
 
   // A record needs a value for each of the model's inputs: give `{}` for a gap. A column that is
@@ -61,6 +62,7 @@ class Model {
   /// The same for one record.
   [[nodiscard]] Prediction predict(const Record& record, const PredictOptions& options = {},
                                    const Control& control = {}) const;
+  /// The same for a record in braces.
   [[nodiscard]] Prediction predict(std::initializer_list<Record::value_type> record,
                                    const PredictOptions& options = {},
                                    const Control& control = {}) const;
@@ -70,9 +72,9 @@ class Model {
                                                          const SearchOptions& options = {},
                                                          const Control& control = {}) const;
 
-  /// The same for results that are too long to hold: it calls `found(query, nearest)` for each in
-  /// turn, once all queries have been checked. Without queries, each known row is one, and does not
-  /// find itself.
+  /// The same as `search`, for results that are too long to hold: it calls `found(query, nearest)`
+  /// for each in turn, once all queries have been checked. Without queries, each known row is one,
+  /// and does not find itself.
   void search_each(
       const std::optional<Data>& queries, const SearchOptions& options,
       const std::function<void(const NearRow& query, std::vector<NearRow> nearest)>& found,
@@ -95,6 +97,7 @@ class Model {
   [[nodiscard]] Sheet ask_about_links(const Data& queries, Index count,
                                       const LinkOptions& options = {},
                                       const Control& control = {}) const;
+  /// The same for `duplicates`.
   [[nodiscard]] Sheet ask_about_duplicates(const Data& records, Index count,
                                            const LinkOptions& options = {},
                                            const Control& control = {}) const;
@@ -108,6 +111,7 @@ class Model {
 
   /// Rows whose Euclidean distance is the model's, for a vector index of your own.
   [[nodiscard]] Matrix<float> embed(const Data& rows, const Control& control = {}) const;
+  /// The same for queries. It differs only where they have a map of their own.
   [[nodiscard]] Matrix<float> embed_queries(const Data& rows, const Control& control = {}) const;
 
   /// What may be amiss in these rows: lines of a file that were left out, values that training
@@ -129,11 +133,12 @@ class Model {
   [[nodiscard]] Model within(const std::vector<std::string>& ids,
                              const Control& control = {}) const;
 
-  /// With what was automatic filled in, once there are rows to vote. For tags only its `k` counts.
+  /// The vote. Its automatic values are filled in once there are rows to vote. For tags only its
+  /// `k` counts.
   [[nodiscard]] Vote vote() const;
 
-  /// A temperature that is left automatic is the one that training found, or else is chosen on the
-  /// known rows. It is kept when those change.
+  /// Changes the vote. A temperature that is left automatic is the one that training found, or else
+  /// is chosen on the known rows. It is kept when those change.
   void set_vote(Vote vote, const Control& control = {});
 
   /// A query whose nearest labelled row is further than this is rejected. Without one, none is.
@@ -150,7 +155,7 @@ class Model {
   /// The count of known rows.
   [[nodiscard]] Index size() const;
 
-  /// Those of the known rows.
+  /// The classes of the known rows.
   [[nodiscard]] std::vector<std::string> classes() const;
 
   /// The columns, the encoder and the notes.
@@ -161,21 +166,22 @@ class Model {
   /// model.
   void set_note(const std::string& name, const std::string& text);
 
-  /// Those, with the known rows' supervision and partitions. After a change, the first call takes
-  /// time in proportion to the rows.
+  /// The metadata, with the known rows' supervision and partitions. After a change, the first call
+  /// takes time in proportion to the rows.
   [[nodiscard]] const IndexContents& contents() const&;
   MENSURA_COPY_IF_TEMPORARY(contents)
 
   /// The precision, the type of id, and the format version of the file that it came from.
   [[nodiscard]] IndexInfo info() const;
 
-  /// For the library's parts. It takes encoded rows if there is an encoder. Throws OptionError
-  /// unless `S` is the model's precision.
+  /// The metric, for use with the library's parts. It takes encoded rows if there is an encoder.
+  /// Throws OptionError unless `S` is the model's precision.
   template <Real S>
   [[nodiscard]] AnyMetric<S> metric() const;
 
-  /// Of the metric, so after any encoding.
+  /// The count of columns that the metric takes, after any encoding.
   [[nodiscard]] Index input_dimension() const;
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const;
 
  private:
@@ -184,9 +190,10 @@ class Model {
   detail::Shared<detail::ModelState> state_;
 };
 
+/// What `Model::fit` returns.
 struct FittedModel {
-  Model model;
-  ModelReport report;
+  Model model;         ///< The model, ready to answer and to save.
+  ModelReport report;  ///< What the fit did and chose.
 };
 
 }  // namespace mensura

@@ -20,25 +20,27 @@ class Adapter(Learner):
     Parameters
     ----------
     goal
-        From `Labels`: whether rows or whole classes are held out. Default: "known-classes".
+        With labels: whether the metric is for new rows of the training classes, or for new classes.
+        Default: "known-classes".
     query_only
         From `Matches`: leave the documents as they are, so that an index of them stays valid.
         Default: False.
     dimensions
         Keep so many principal axes of the adapted rows. Automatic: all columns.
     rank
-        Of the change to the identity. Automatic: full up to 1,024 columns, else 256.
+        The rank of the change to the identity. Automatic: full up to 1,024 columns, else 256.
     hard_negatives
-        Near rows that are no match, to set against each query. Automatic: 1 if that helps, else 0.
+        The count of mined hard negatives for each query: near rows that are no match. Automatic: 1
+        if that helps, else 0.
     steps
-        Automatic: the count that does best on what is held out, up to 1,000.
+        The count of training steps. Automatic: the count that does best in validation, up to 1,000.
     batch_size
-        Rows per step; from other supervision than `Labels`, queries. Default: 512.
+        The rows in a batch. Without labels, it counts the queries. Default: 512.
     learning_rate
         A factor on the step size. Default: 1.
     temperature
-        The softmax is over the cosines divided by this. Automatic: 0.05, or less if all rows point
-        much the same way.
+        The temperature of InfoNCE, by which the cosines are divided. Automatic: 0.05, or less if
+        all rows point much the same way.
     """
 
     goal: Literal["known-classes", "new-classes"] | None = None
@@ -77,14 +79,17 @@ class AdaptiveRkml(Learner):
     degree
         The degree of the polynomial kernel.
     landmarks
-        Automatic: 2,000. The first regression takes at most 1,000.
+        The count of landmarks. Automatic: 2,000. The first regression takes at most 1,000.
     ridge
-        Automatic: by generalised cross-validation, for each regression.
+        The ridge penalty. Automatic: by generalised cross-validation, for each regression.
     tag_form
+        As in `Rkml`.
     row_weight
-        Of the mapped row in the squared distance, against 1 for the predictions. Both have spread
-        1. Default: 1.
+        The weight of the stretched row in the squared distance, where the predictions weigh 1.
+        Default: 1.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     kernel: (
@@ -108,11 +113,11 @@ class AdaptiveRkml(Learner):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Auto(Learner):
-    """The learner for someone who does not want to choose. It learns `ColumnWeights`, and from
-    those adaptive kernels; also curves; for embeddings an `Adapter`, and for sparse rows ridge
-    regressions. It joins them with weights that held-out rows decide, and falls back towards no
-    learning as far as learning does not help there. The report says what it chose, and has the
-    vote that suits it.
+    """The learner for someone who does not want to choose. It fits several metrics: column weights,
+    adaptive kernels and curves for a table, an `Adapter` for embeddings, and ridge regressions
+    for sparse rows. It joins them with the weights that do best on validation rows. If the
+    result is not clearly better there than the untrained metric, it mixes the two. The report
+    says what it chose, and has the vote that suits the metric.
 
     It learns from labels, targets, tags, pairs, triplets, matches.
     `Learner` has the options that all share. None keeps an option's default.
@@ -120,17 +125,19 @@ class Auto(Learner):
     Parameters
     ----------
     effort
-        From 0.1 to 100: a factor on the rows that are held out, and on the square of the landmarks.
-        Default: 1.
+        From 0.1 to 100. More effort takes more validation rows and more kernel landmarks, and the
+        fit takes longer about in proportion. Default: 1.
     scaling
-        Automatic: none for rows that `looks_like_embeddings`; for sparse rows, that of text;
-        uniform for pixels or spectra, where held-out rows favour that; else that of
-        `RobustEuclidean`, which bounds outliers.
+        How the columns are scaled before learning. Automatic: a table gets a robust scale for each
+        column, which bounds outliers. Embeddings are left as they are, sparse rows get TF-IDF
+        weights, and pixels or spectra get one scale for all columns if that does better on
+        validation rows.
     goal
-        From `Labels`: whether rows or whole classes are held out. Default: "known-classes".
+        With labels: whether the metric is for new rows of the training classes, or for new classes.
+        Default: "known-classes".
     dimensions
-        The most outputs. Automatic: 96, or 256 for over 1,000 classes; embeddings and sparse rows
-        are not narrowed.
+        The greatest output dimension. Automatic: 96, or 256 for over 1,000 classes; there is no
+        limit for embeddings and sparse rows.
     """
 
     effort: float | None = None
@@ -158,28 +165,35 @@ class Cdml(Learner):
     curves
         The output dimension. Automatic: four per input, within 32 to 64.
     degree
-        1 to 15, where 1 is a Mahalanobis metric. Automatic: 2.
+        The degree of the curves, from 1 to 15, where 1 is a Mahalanobis metric. Automatic: 2.
     loss
-        Automatic: the squared hinge for `Pairs`, else the neighbourhood loss.
+        What training minimises. Automatic: the squared hinge for `Pairs`, else the neighbourhood
+        loss.
     margins
+        The squared hinge's bounds on the squared distance of similar and of dissimilar pairs.
     lambda_
         The paper's penalty: this times the squared norm of the model's coefficients. Default: 0.
     bend_penalty
-        This times the squared norm of each unit-speed curve's bends. Default: 1e-3.
+        The weight of a penalty on each curve's higher coefficients, which keeps it near a line.
+        Default: 1e-3.
     dropout
         The share of curves left out of each step. Automatic: 0.3, or 0 for under 16 curves.
     noise
         The length of the random vector added to each row in each step. Default: 0.1.
     start
-        Automatic: threaded for one or two curves above degree 3 from `Labels`, else straight.
+        How the curves are laid out at first. Automatic: threaded for one or two curves above degree
+        3 from `Labels`, else straight.
     warm_start
         A `Mahalanobis` or `Curvilinear` to go on from. The latter brings its own scaling.
     steps
+        The count of training steps. Automatic: from 300 on, more for more rows.
     batch_size
-        Rows per step.
+        The rows in a batch.
     learning_rate
         A factor on every step size. Default: 1.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     early_stopping
         Hold out a fifth of the supervision, and keep the step that does best on it. For noisy
         labels. Default: False.
@@ -218,12 +232,14 @@ class ColumnWeights(Learner):
     Parameters
     ----------
     k
-        Of each row, in the vote that is learned. Default: 96.
+        The count of neighbours in the soft vote whose loss is minimised. Default: 96.
     steps
-        Default: 60.
+        The count of training steps. Default: 60.
     batch_size
-        Rows per step. Automatic: an eighth of the rows, from 64 to 1,000.
+        The rows in a batch. Automatic: an eighth of the rows, from 64 to 1,000.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     k: int | None = None
@@ -245,6 +261,8 @@ class ScaledEuclidean(Learner):
     Parameters
     ----------
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     scaling: Literal["standardize", "uniform", "none"] | None = None
@@ -267,11 +285,11 @@ class Itml(Learner):
     dimensions
         Keeps the directions in which the learned metric spreads the rows most. Automatic: all.
     prior
-        A `Mahalanobis`. None is the Euclidean distance of the scaled rows.
+        The `Mahalanobis` metric to stay near. None is the Euclidean distance of the scaled rows.
     margins
         Bounds on the squared distance. Automatic: its 5th and 95th percentiles under the prior.
     gamma
-        What it costs to move a pair's bound; times the pair's weight. A large value makes bounds
+        The slack penalty, which is multiplied by each pair's weight. A large value makes the bounds
         hard. Default: 1.
     pairs
         Pairs to draw from `Labels`. Automatic: two for each row.
@@ -281,6 +299,8 @@ class Itml(Learner):
         It has converged when a sweep changes the dual variables by less than this share. Default:
         1e-3.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     dimensions: int | None = None
@@ -313,6 +333,8 @@ class Kissme(Learner):
         From 0 to 1: how far both covariances move towards the identity. Automatic: dimensions /
         (dimensions + samples).
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     dimensions: int | None = None
@@ -337,11 +359,13 @@ class Lfda(Learner):
     dimensions
         The output dimension. Automatic: the rank of the rows.
     k
-        A row's sense of "near" is the distance to this neighbour among its class. Default: 7.
+        A row's local scale is the distance to its k-th nearest neighbour in its class. Default: 7.
     shrinkage
         From 0 to 1: how far the scatter within classes moves towards the identity. Automatic:
         dimensions / (dimensions + samples).
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     group_size
         A class with more rows than this is dealt at random into groups, and near class-mates are
         sought within each. Automatic: 8 million / rows, and at least 256, so that time grows with
@@ -378,15 +402,17 @@ class Lmnn(Learner):
         The first round finds the targets by the Euclidean distance of the scaled rows; each later
         one, as in the paper's multi-pass form, by the metric learned so far. Default: 5.
     steps
-        In each round.
+        The training steps in each round. Automatic: more for more rows.
     batch_size
-        Rows per step.
+        The rows in a batch.
     learning_rate
         A factor on the step size. Default: 1.
     noise
         The length of a random vector added to each row in each step, as a share of the rows' own.
         Default: 0.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     impostors
         Push only so many of a row's nearest impostors in each batch, so that a row deep inside
         another class weighs less. None pushes all, as the paper does.
@@ -424,19 +450,21 @@ class Lsml(Learner):
     dimensions
         Keeps the directions in which the learned metric spreads the rows most. Automatic: all.
     prior
-        A `Mahalanobis`. None is the Euclidean distance of the scaled rows, at a mean square length
-        of 1.
+        The `Mahalanobis` metric to stay near. None is the Euclidean distance of the scaled rows, at
+        a mean square length of 1.
     prior_weight
-        Of the LogDet divergence from the prior, per dimension. It is all that keeps the matrix from
-        0. Default: 0.05.
+        The weight of the LogDet divergence from the prior, per dimension. Without it the matrix
+        would shrink to 0. Default: 0.05.
     quadruplets
         Quadruplets to draw from `Labels`. Automatic: one for each row, and from 500 to 10,000.
     steps
-        Default: 200.
+        The most iterations of L-BFGS. Default: 200.
     tolerance
         It has converged when two steps each gain less than this share of all that was gained.
         Default: 1e-2.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     dimensions: int | None = None
@@ -464,14 +492,17 @@ class Mlkr(Learner):
     dimensions
         The output dimension. Automatic: the rank of the rows, and for sparse ones at most 128.
     steps
+        The count of training steps. Automatic: more for more rows.
     batch_size
-        Rows per step.
+        The rows in a batch.
     learning_rate
         A factor on the step size. Default: 1.
     noise
         The length of a random vector added to each row in each step, as a share of the rows' own.
         Default: 0.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     early_stopping
         Hold out a fifth of the supervision, and keep the step that does best on it. For noisy
         targets. Default: False.
@@ -507,16 +538,18 @@ class Mmc(Learner):
     diagonal
         Only weigh the columns. Default: False.
     prior_weight
-        Of the LogDet divergence from the identity, per dimension. 0 is the paper's method, whose
-        optimum keeps only one or two directions. Default: 1.
+        The weight of the LogDet divergence from the identity, per dimension. 0 is the paper's
+        method, whose optimum keeps only one or two directions. Default: 1.
     pairs
         Pairs to draw from `Labels`. Automatic: two for each row, and from 1,000 to 20,000.
     steps
-        Default: 200.
+        The most iterations of L-BFGS. Default: 200.
     tolerance
         It has converged when two steps each gain less than this share of all that was gained.
         Default: 1e-3.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     dimensions: int | None = None
@@ -545,16 +578,20 @@ class Nca(Learner):
     dimensions
         The output dimension. Automatic: the rank of the rows, and for sparse ones at most 128.
     loss
+        Minus the log of the chance that a row's neighbour is of its class, or 1 minus that chance.
         Default: "log".
     steps
+        The count of training steps. Automatic: more for more rows.
     batch_size
-        Rows per step.
+        The rows in a batch.
     learning_rate
         A factor on the step size. Default: 1.
     noise
         The length of a random vector added to each row in each step, as a share of the rows' own.
         Default: 0.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     early_stopping
         Hold out a fifth of the supervision, and keep the step that does best on it. For noisy
         labels. Default: False.
@@ -583,20 +620,23 @@ class Nystrom(Learner):
     Parameters
     ----------
     kernel
-        An empty bandwidth becomes the mean distance between rows. Default: "rbf".
+        The kernel. An empty bandwidth becomes the mean distance between rows. Default: "rbf".
     bandwidth
         The kernel's bandwidth.
     degree
         The degree of the polynomial kernel.
     landmarks
-        Automatic: 256, or all rows if there are fewer.
+        The count of landmarks. Automatic: 256, or all rows if there are fewer.
     rank
         Keep only so many eigenvectors of the landmarks' kernel matrix.
     landmark_choice
-        Automatic: k-means for an RBF kernel with at least 4 rows to a landmark, else random.
+        How the landmarks are placed. Automatic: k-means for an RBF kernel with at least 4 rows to a
+        landmark, else random.
     landmark_rows
         Your own landmarks, as raw rows.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     kernel: (
@@ -633,6 +673,8 @@ class Rca(Learner):
         From 0 to 1: how far the scatter within groups moves towards the identity. Automatic:
         dimensions / (dimensions + samples).
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     dimensions: int | None = None
@@ -656,27 +698,32 @@ class Rkml(Learner):
     Parameters
     ----------
     kernel
-        Default: "rbf".
+        The kernel. For histograms, take the Hellinger kernel. Default: "rbf".
     bandwidth
         The kernel's bandwidth.
     degree
         The degree of the polynomial kernel.
     landmarks
-        Automatic: 60 sqrt(rows), at most 4,000, halved while that does about as well.
+        The count of landmarks. Automatic: 60 sqrt(rows), at most 4,000, halved while that does
+        about as well.
     rank
         Keep only so many eigenvectors of the landmarks' kernel matrix. None keeps all.
     ridge
         Added to the diagonal of the kernel matrix. 0 with a rank is the paper's method.
     method
+        How the regression is solved: on landmarks, on all rows, or by the paper's literal formula.
         Default: "nystrom".
     tag_form
-        Automatic: soft for up to 2,000 tags.
+        Whether tags are taken as they are, or smoothed as in the paper. Automatic: soft for up to
+        2,000 tags.
     landmark_choice
-        Automatic: k-means for an RBF kernel with at least 4 dense rows to a landmark, else random.
+        How the landmarks are placed. Automatic: k-means for an RBF kernel with at least 4 dense
+        rows to a landmark, else random.
     landmark_rows
         Your own landmarks, as raw rows.
     scaling
-        Histogram and custom kernels take the rows as given, whatever this says.
+        How the columns are scaled before learning. Histogram and custom kernels always take the
+        rows as given.
     """
 
     kernel: (
@@ -717,7 +764,8 @@ class Scml(Learner):
     dimensions
         Keeps the directions in which the learned metric spreads the rows most. Automatic: all.
     sparsity
-        For directions of length 1, among scaled rows of a mean square length of 1. Default: 1e-4.
+        The weight of the L1 penalty, for directions of length 1 among scaled rows of a mean square
+        length of 1. Default: 1e-4.
     basis_size
         How many directions to find, by discriminant analysis around random rows. Automatic: 64 more
         than twice the rank of the rows.
@@ -727,11 +775,13 @@ class Scml(Learner):
         From `Labels`: the most rows that get triplets, of their 3 nearest class-mates and 10
         nearest other rows. Default: 500.
     steps
-        Default: 200.
+        The most iterations of L-BFGS. Default: 200.
     tolerance
         It has converged when two steps each gain less than this share of all that was gained.
         Default: 1e-3.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     dimensions: int | None = None
@@ -765,10 +815,10 @@ class Sdml(Learner):
     dimensions
         Keeps the directions in which the learned metric spreads the rows most. Automatic: all.
     sparsity
-        Default: 0.01.
+        The weight of the L1 penalty on the entries off the diagonal. Default: 0.01.
     balance
-        eta, as a share of the largest value, up to 1/2, that keeps C positive definite. Beyond that
-        value there is no minimum. Default: 0.95.
+        The pairs' weight eta, as a share of the largest value, up to 1/2, that keeps C positive
+        definite. Beyond that value there is no minimum. Default: 0.95.
     shrinkage
         From 0 to 1: how far P moves from the rows' covariance to the identity, which are the
         paper's two priors. Default: 0.2.
@@ -780,6 +830,8 @@ class Sdml(Learner):
         It has converged when a sweep changes no entry of the inverse of M by more than this.
         Default: 1e-4.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     dimensions: int | None = None
@@ -811,6 +863,8 @@ class Whitening(Learner):
         From 0 to 1: how far each variance moves towards their mean before it is divided by.
         Default: 0.
     scaling
+        How the columns are scaled before learning. Automatic: standardised, unless the rows are
+        sparse.
     """
 
     dimensions: int | None = None

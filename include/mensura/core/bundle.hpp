@@ -13,11 +13,12 @@ namespace mensura {
 
 /// An array of any rank, in row-major order.
 struct Array {
+  /// The types that an array's values may have.
   using Values = std::variant<std::vector<float>, std::vector<double>, std::vector<std::int64_t>,
                               std::vector<std::string>>;
 
   std::vector<Index> shape{};  ///< Empty for a single value.
-  Values values{};
+  Values values{};             ///< All values, in row-major order.
 
   friend bool operator==(const Array&, const Array&) = default;
 };
@@ -28,23 +29,29 @@ struct Array {
 /// has the wrong rank or type, or holds a number that is not finite.
 class Bundle {
  public:
+  /// Stores an array under `name`, in place of any earlier one.
   void set(const std::string& name, Array array) { arrays_[name] = std::move(array); }
 
+  /// Stores one text.
   void set_text(const std::string& name, std::string text) {
     set(name, {{}, std::vector{std::move(text)}});
   }
 
+  /// Stores one integer.
   void set_integer(const std::string& name, std::int64_t value) {
     set(name, {{}, std::vector{value}});
   }
 
+  /// Stores one real number.
   void set_number(const std::string& name, double value) { set(name, {{}, std::vector{value}}); }
 
+  /// Stores an array of one dimension.
   template <Real S>
   void set_vector(const std::string& name, const RowVector<S>& values) {
     set(name, {{values.size()}, std::vector<S>(values.data(), values.data() + values.size())});
   }
 
+  /// Stores an array of two dimensions.
   template <Real S>
   void set_matrix(const std::string& name, const Matrix<S>& values) {
     set(name, {{values.rows(), values.cols()},
@@ -56,10 +63,13 @@ class Bundle {
     for (const auto& [key, array] : part.arrays_) set(detail::concat(name, '.', key), array);
   }
 
+  /// All arrays, by name.
   [[nodiscard]] const std::map<std::string, Array>& arrays() const& { return arrays_; }
   MENSURA_COPY_IF_TEMPORARY(arrays)
+  /// Whether there is an array called `name`.
   [[nodiscard]] bool contains(const std::string& name) const { return arrays_.contains(name); }
 
+  /// The array `name`. Throws DataError unless it is there and has `rank` dimensions.
   [[nodiscard]] const Array& at(const std::string& name, std::size_t rank) const& {
     const auto entry = arrays_.find(name);
     if (entry == arrays_.end()) detail::fail<DataError>("the model has no array \"", name, '"');
@@ -71,6 +81,7 @@ class Bundle {
   }
   MENSURA_COPY_IF_TEMPORARY(at)
 
+  /// The texts of the array `name`.
   [[nodiscard]] const std::vector<std::string>& texts(const std::string& name,
                                                       std::size_t rank = 1) const& {
     const auto* const texts = std::get_if<std::vector<std::string>>(&at(name, rank).values);
@@ -79,17 +90,20 @@ class Bundle {
   }
   MENSURA_COPY_IF_TEMPORARY(texts)
 
+  /// The one text called `name`.
   [[nodiscard]] const std::string& text(const std::string& name) const& {
     return texts(name, 0).front();
   }
   MENSURA_COPY_IF_TEMPORARY(text)
 
+  /// The one integer called `name`.
   [[nodiscard]] std::int64_t integer(const std::string& name) const {
     const auto* const values = std::get_if<std::vector<std::int64_t>>(&at(name, 0).values);
     if (values == nullptr) detail::fail<DataError>("array \"", name, "\" must hold an integer");
     return values->front();
   }
 
+  /// The integers of the one-dimensional array `name`.
   [[nodiscard]] const std::vector<std::int64_t>& integers(const std::string& name) const& {
     const auto* const values = std::get_if<std::vector<std::int64_t>>(&at(name, 1).values);
     if (values == nullptr) detail::fail<DataError>("array \"", name, "\" must hold integers");
@@ -97,6 +111,7 @@ class Bundle {
   }
   MENSURA_COPY_IF_TEMPORARY(integers)
 
+  /// The one real number called `name`.
   [[nodiscard]] double number(const std::string& name) const {
     const Array& array = at(name, 0);
     double value = 0;
@@ -105,6 +120,7 @@ class Bundle {
     return value;
   }
 
+  /// The one-dimensional array `name`, in the precision `S`.
   template <Real S>
   [[nodiscard]] RowVector<S> vector(const std::string& name) const {
     return numbers<S>(name, 1);

@@ -28,6 +28,7 @@ enum class StopReason : std::uint8_t {
 
 /// Something about the input that the user may not know.
 struct Warning {
+  /// What a warning is about.
   enum class Kind : std::uint8_t {
     constant_columns,
     singleton_classes,
@@ -50,25 +51,28 @@ struct Warning {
     sparse_rows,     ///< Sparse rows were standardised, which magnifies their rare columns.
   };
 
-  Kind kind{};
-  Index count = 0;  ///< Of the columns, classes or rows concerned.
-  std::string message{};
+  Kind kind{};            ///< What this one is about.
+  Index count = 0;        ///< Of the columns, classes or rows concerned.
+  std::string message{};  ///< A sentence for people to read.
 };
 
 /// How a model did on rows that it was not trained on. Lower is better.
 struct HeldOutScore {
-  std::string measure{};
-  Index count = 0;  ///< Of the held-out rows, pairs, triplets, classes or groups.
-  double learned = 0;
-  double untrained = 0;  ///< The same without learning.
+  std::string measure{};  ///< The name of the loss, such as "error".
+  Index count = 0;        ///< Of the held-out rows, pairs, triplets, classes or groups.
+  double learned = 0;     ///< The loss of the learned metric.
+  double untrained = 0;   ///< The same without learning.
 };
 
 /// What a fit did.
 struct Report {
+  /// Why the fit ended.
   StopReason stop_reason = StopReason::solved;
+  /// The count of training steps or sweeps; 0 for a closed form.
   Index steps = 0;
   /// The objective before and after, on one fixed sample, without noise or dropout.
   std::optional<double> first_loss{};
+  /// See `first_loss`.
   std::optional<double> last_loss{};
   /// The independent directions of the training rows that the metric has to work with: at most the
   /// rank of the centred rows, and at most the output dimension. For a kernel method, the rank
@@ -76,6 +80,7 @@ struct Report {
   Index rank = 0;
   /// The number of each option that was left automatic or had to be reduced, by the option's name.
   std::map<std::string, double> chosen{};
+  /// What the user may want to know about the input.
   std::vector<Warning> warnings{};
   /// Where a kernel matrix was cut to a rank: the gap between the last eigenvalue kept and the
   /// next, over the matrix's size. The RKML paper's error bound grows as 1 / (sqrt(rows) gap).
@@ -101,19 +106,20 @@ struct Report {
 /// What every `fit` returns: `auto [metric, report] = learner.fit(...)`.
 template <class M, class R = Report>
 struct Fitted {
-  M metric;
-  R report;
+  M metric;  ///< The learned metric.
+  R report;  ///< What the fit did.
 };
 
 /// The best of several candidates, and how each of them did.
 template <class M, class Trial, class R = Report>
 struct Choice {
-  M metric;
-  R report;
-  std::vector<Trial> trials;
-  std::size_t best = 0;  ///< The earliest of the trials with the best score.
+  M metric;                   ///< The metric of the best candidate.
+  R report;                   ///< The report of its fit.
+  std::vector<Trial> trials;  ///< The result of each candidate, in order.
+  std::size_t best = 0;       ///< The earliest of the trials with the best score.
 };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(StopReason reason) {
   switch (reason) {
     case StopReason::solved: return "solved";

@@ -16,7 +16,9 @@ namespace mensura {
 
 #ifdef __cpp_lib_jthread
 
+/// Asks the calls that have its token to stop.
 using StopSource = std::stop_source;
+/// What `Control::stop` takes: `source.get_token()`.
 using StopToken = std::stop_token;
 
 #else

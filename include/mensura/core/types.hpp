@@ -25,9 +25,11 @@ concept Real = std::same_as<S, float> || std::same_as<S, double>;
 template <class S>
 using Matrix = Eigen::Matrix<S, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+/// A column vector.
 template <class S>
 using Vector = Eigen::Matrix<S, Eigen::Dynamic, 1>;
 
+/// A row vector, as one sample is.
 template <class S>
 using RowVector = Eigen::Matrix<S, 1, Eigen::Dynamic>;
 

@@ -10,19 +10,21 @@ namespace mensura {
 
 /// How a row's nearest neighbours decide its class, or its real targets.
 struct Vote {
+  /// How the neighbours are weighted.
   enum class Rule : std::uint8_t {
     majority,  ///< All weigh the same.
     soft,      ///< A neighbour at distance d weighs exp(-(d - the nearest distance) / temperature).
     centroid,  ///< The soft vote of the classes' means, in place of the rows. For classes only.
   };
 
+  /// How the neighbours are weighted.
   Rule rule = Rule::majority;
   /// Neighbours that vote, with all rows that are as near as the k-th. Automatic: 5 for a majority
   /// and 64 for the soft vote; but where the nearest row is of a class of one or two rows, that
   /// class wins. Under the centroid vote, those that an `Answer` lists: 5.
   std::optional<Index> k{};
-  /// Of the soft and the centroid vote, in the metric's units. Automatic: that of the least
-  /// leave-one-out error.
+  /// The temperature of the soft and the centroid vote, in the metric's units. Automatic: the one
+  /// with the least leave-one-out error.
   std::optional<double> temperature{};
   /// The part of a class probability that is spread over all classes alike. It changes no predicted
   /// class. Automatic: with an automatic temperature, that of the least leave-one-out log loss;
@@ -32,8 +34,11 @@ struct Vote {
   /// likely beforehand. The centroid vote is always so.
   bool balanced = false;
 
+  /// A majority of the `k` nearest rows.
   static Vote majority(std::optional<Index> k = {}) { return {Rule::majority, k}; }
+  /// The soft vote, in which nearer rows weigh more.
   static Vote soft(std::optional<double> temperature = {}) { return {Rule::soft, {}, temperature}; }
+  /// The soft vote of the classes' means.
   static Vote centroid(std::optional<double> temperature = {}) {
     return {Rule::centroid, {}, temperature};
   }
@@ -44,6 +49,7 @@ struct Vote {
   friend bool operator==(const Vote&, const Vote&) = default;
 };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(Vote::Rule rule) {
   if (rule == Vote::Rule::centroid) return "centroid";
   return rule == Vote::Rule::soft ? "soft" : "majority";

@@ -12,27 +12,27 @@ namespace mensura {
 
 /// Two rows that should be close, or far apart.
 struct Pair {
-  Index first = 0;
-  Index second = 0;
-  bool similar = true;
-  double weight = 1;
+  Index first = 0;      ///< The number of one row, from 0.
+  Index second = 0;     ///< The number of the other.
+  bool similar = true;  ///< Whether they should be close.
+  double weight = 1;    ///< How much this pair counts in the loss.
 };
 
 /// `anchor` should be closer to `positive` than to `negative`.
 struct Triplet {
-  Index anchor = 0;
-  Index positive = 0;
-  Index negative = 0;
-  double weight = 1;
+  Index anchor = 0;    ///< The number of a row, from 0.
+  Index positive = 0;  ///< A row that should be close to it.
+  Index negative = 0;  ///< A row that should be further from it.
+  double weight = 1;   ///< How much this triplet counts in the loss.
 };
 
 /// The rows `near_first` and `near_second` should be closer together than the other two.
 struct Quadruplet {
-  Index near_first = 0;
-  Index near_second = 0;
-  Index far_first = 0;
-  Index far_second = 0;
-  double weight = 1;
+  Index near_first = 0;   ///< One row of the near pair, by its number from 0.
+  Index near_second = 0;  ///< The other row of the near pair.
+  Index far_first = 0;    ///< One row of the far pair.
+  Index far_second = 0;   ///< The other row of the far pair.
+  double weight = 1;      ///< How much this quadruplet counts in the loss.
 };
 
 namespace detail {
@@ -60,15 +60,22 @@ template <class Item>
 class Comparisons {
  public:
   Comparisons() = default;
+  /// From a list of items.
   explicit Comparisons(std::vector<Item> items) : items_(std::move(items)) {}
+  /// From items in braces.
   Comparisons(std::initializer_list<Item> items) : items_(items) {}
 
+  /// Adds an item.
   void push_back(const Item& item) { items_.push_back(item); }
 
+  /// The count of items.
   [[nodiscard]] Index size() const { return std::ssize(items_); }
+  /// Item `i`.
   [[nodiscard]] const Item& operator[](Index i) const& { return items_[i]; }
   MENSURA_COPY_IF_TEMPORARY(operator[])
+  /// For range-based loops.
   [[nodiscard]] auto begin() const { return items_.begin(); }
+  /// For range-based loops.
   [[nodiscard]] auto end() const { return items_.end(); }
 
   /// Those that name only `rows`, renumbered to go with `select_rows(x, rows)`. A row that is
@@ -104,8 +111,11 @@ class Comparisons {
   std::vector<Item> items_;
 };
 
+/// Pairs of rows that are similar or dissimilar.
 using Pairs = Comparisons<Pair>;
+/// Triplets of an anchor, a positive and a negative.
 using Triplets = Comparisons<Triplet>;
+/// Quadruplets of a near pair and a far pair.
 using Quadruplets = Comparisons<Quadruplet>;
 
 namespace detail {

@@ -11,6 +11,7 @@ enum class Goal : std::uint8_t {
   new_classes,    ///< Rows of other classes, which should find one another.
 };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(Goal goal) {
   return goal == Goal::known_classes ? "known-classes" : "new-classes";
 }

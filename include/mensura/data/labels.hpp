@@ -24,6 +24,7 @@ concept LabelValue = std::integral<T> || std::convertible_to<const T&, std::stri
 /// `rows_except`, before learning or voting.
 class Labels {
  public:
+  /// A class's place in `classes()`.
   using Code = std::int32_t;
 
   Labels() = default;
@@ -44,9 +45,11 @@ class Labels {
     }
   }
 
+  /// From labels in braces.
   template <LabelValue T>
   Labels(std::initializer_list<T> values) : Labels(std::span(values.begin(), values.size())) {}
 
+  /// Adds a row with this label.
   template <LabelValue T>
   void push_back(const T& value) {
     if constexpr (std::same_as<T, char>) {
@@ -58,6 +61,7 @@ class Labels {
     }
   }
 
+  /// Makes room for so many rows.
   void reserve(Index rows) { codes_.reserve(rows); }
 
   /// Makes `label` a class, even if no row has it, and returns its code.
@@ -67,13 +71,16 @@ class Labels {
     return entry->second;
   }
 
+  /// The count of rows.
   [[nodiscard]] Index size() const { return std::ssize(codes_); }
+  /// The label of a row.
   [[nodiscard]] const std::string& operator[](Index row) const& { return classes_[codes_[row]]; }
   MENSURA_COPY_IF_TEMPORARY(operator[])
 
   /// The distinct labels, in order of first appearance.
   [[nodiscard]] const std::vector<std::string>& classes() const& { return classes_; }
   MENSURA_COPY_IF_TEMPORARY(classes)
+  /// The count of distinct labels.
   [[nodiscard]] Index class_count() const { return std::ssize(classes_); }
 
   /// Each row's place in `classes()`. The codes of two `Labels` have nothing to do with each other.

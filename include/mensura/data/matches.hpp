@@ -12,7 +12,9 @@ namespace mensura {
 
 /// A document that answers a query. Each is named by its row.
 struct Match {
+  /// The query's row, from 0.
   Index query = 0;
+  /// The document's row, from 0.
   Index document = 0;
   /// How well it does. 0 says that it was judged, and does not.
   double grade = 1;
@@ -41,6 +43,7 @@ class Matches {
                                 items_[i].document, " have two different grades");
     }
   }
+  /// From matches in braces.
   Matches(std::initializer_list<Match> items) : Matches(std::vector(items)) {}
 
   /// Query i matches document i. Throws DataError unless their counts are equal.
@@ -92,6 +95,7 @@ class Matches {
     return grades;
   }
 
+  /// The document that `query` is itself, or -1.
   [[nodiscard]] Index own_document(Index query) const {
     return query < std::ssize(own_) ? own_[query] : -1;
   }
@@ -110,9 +114,12 @@ class Matches {
 
   /// They are in order of query, then of document.
   [[nodiscard]] Index size() const { return std::ssize(items_); }
+  /// Match `i`.
   [[nodiscard]] const Match& operator[](Index i) const& { return items_[i]; }
   MENSURA_COPY_IF_TEMPORARY(operator[])
+  /// For range-based loops.
   [[nodiscard]] auto begin() const { return items_.begin(); }
+  /// For range-based loops.
   [[nodiscard]] auto end() const { return items_.end(); }
 
   /// Those of one query. They live as long as this does.

@@ -67,12 +67,15 @@ class Scaler {
     return {bundle.vector<S>("centre"), bundle.vector<S>("scale")};
   }
 
+  /// Stores the centre and the scale in a model's bundle.
   void add_to(Bundle& bundle) const {
     bundle.set_vector("centre", centre_);
     bundle.set_vector("scale", scale_);
   }
 
+  /// The count of columns.
   [[nodiscard]] Index size() const { return centre_.size(); }
+  /// What is subtracted from each column.
   [[nodiscard]] const RowVector<S>& centre() const& { return centre_; }
   MENSURA_COPY_IF_TEMPORARY(centre)
   /// 0 for a column that was constant, and is therefore ignored.

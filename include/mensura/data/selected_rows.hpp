@@ -12,6 +12,7 @@ namespace mensura {
 template <Real S>
 class SelectedRows {
  public:
+  /// The precision: float or double.
   using Scalar = S;
 
   /// Throws DataError for an index out of range.
@@ -25,16 +26,20 @@ class SelectedRows {
     std::iota(indices_.begin(), indices_.end(), Index{0});
   }
 
+  /// The count of rows.
   [[nodiscard]] Index rows() const { return std::ssize(indices_); }
+  /// The count of columns.
   [[nodiscard]] Index cols() const { return rows_.cols(); }
-  /// For the library.
+  /// Only for use within the library.
   [[nodiscard]] const detail::SparseBlock<S>* sparse() const { return rows_.sparse(); }
 
+  /// Fills `out` with the rows from `first` on.
   void read(Index first, View<S> out) const {
     detail::check_read(*this, first, out, "read");
     if (out.rows() > 0) rows_.gather(std::span(indices_).subspan(first, out.rows()), out);
   }
 
+  /// Fills `out` with the rows at `indices`.
   void gather(std::span<const Index> indices, View<S> out) const {
     detail::check_one_per_row(std::ssize(indices), out.rows(), "indices");
     detail::check_columns(out.cols(), cols(), "out");
@@ -56,6 +61,7 @@ class SelectedRows {
   std::vector<Index> indices_;
 };
 
+/// Deduces the precision from the rows.
 template <class X>
 SelectedRows(X&&, std::vector<Index>) -> SelectedRows<typename std::remove_cvref_t<X>::Scalar>;
 

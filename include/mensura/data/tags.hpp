@@ -16,9 +16,10 @@ namespace mensura {
 /// value that is negative or not finite.
 class Tags {
  public:
+  /// One tag of one row.
   struct Entry {
-    std::int32_t tag = 0;
-    float value = 1;
+    std::int32_t tag = 0;  ///< The tag's number, from 0.
+    float value = 1;       ///< 1, or a count or a confidence.
 
     friend bool operator==(const Entry&, const Entry&) = default;
   };
@@ -26,6 +27,7 @@ class Tags {
   /// The entries of a row of a temporary `Tags`: a span that owns them.
   class OwnedRow : public std::span<const Entry> {
    public:
+    /// Shares `entries`.
     explicit OwnedRow(const std::shared_ptr<const std::vector<Entry>>& entries)
         : std::span<const Entry>(*entries), entries_(entries) {}
 
@@ -100,8 +102,11 @@ class Tags {
     ends_.push_back(std::ssize(entries_));
   }
 
+  /// The count of rows.
   [[nodiscard]] Index size() const { return std::ssize(ends_); }
+  /// The count of different tags.
   [[nodiscard]] Index tag_count() const { return tag_count_; }
+  /// The name of each tag, or none.
   [[nodiscard]] const std::vector<std::string>& names() const& { return names_; }
   MENSURA_COPY_IF_TEMPORARY(names)
 
@@ -110,15 +115,18 @@ class Tags {
     return names_.empty() ? std::to_string(tag) : names_[tag];
   }
 
+  /// The tags of a row.
   [[nodiscard]] std::span<const Entry> operator[](Index row) const& {
     return std::span(entries_).subspan(start_of(row), ends_[row] - start_of(row));
   }
 
+  /// The same of a temporary `Tags`, as a copy.
   [[nodiscard]] OwnedRow operator[](Index row) const&& {
     const std::span<const Entry> entries = (*this)[row];
     return OwnedRow(std::make_shared<const std::vector<Entry>>(entries.begin(), entries.end()));
   }
 
+  /// The tags of `rows`, in that order. Throws DataError for a row out of range.
   [[nodiscard]] Tags select(std::span<const Index> rows) const {
     Tags selected(tag_count_, names_);
     for (const Index row : rows) {

@@ -24,15 +24,20 @@ class Targets {
     if (values_.cols() == 0) detail::fail<DataError>("targets: they have no columns");
   }
 
+  /// One target for each row.
   template <Real T>
   explicit Targets(const std::vector<T>& values, Origin origin = Origin::mean)
       : Targets(detail::as_row(std::span(values)).transpose(), origin) {}
 
+  /// What `Rkml` measures the targets from.
   [[nodiscard]] Origin origin() const { return origin_; }
+  /// The count of rows.
   [[nodiscard]] Index size() const { return values_.rows(); }
+  /// Rows x targets.
   [[nodiscard]] const Matrix<double>& values() const& { return values_; }
   MENSURA_COPY_IF_TEMPORARY(values)
 
+  /// The targets of `rows`, in that order. Throws DataError for a row out of range.
   [[nodiscard]] Targets select(std::span<const Index> rows) const {
     for (const Index row : rows) detail::check_row_index(row, size(), "Targets::select");
     Targets selected;

@@ -6,10 +6,10 @@ namespace mensura {
 
 /// Means over the rows that have a true tag, from 0 to 1.
 struct AnnotationScores {
-  double precision = 0;  ///< Right tags among a row's first t, over t.
-  double recall = 0;     ///< The same, over the count of its true tags.
-  double f1 = 0;         ///< The harmonic mean of those two means.
-  Index rows = 0;
+  double precision = 0;     ///< Right tags among a row's first t, over t.
+  double recall = 0;        ///< The same, over the count of its true tags.
+  double f1 = 0;            ///< The harmonic mean of those two means.
+  Index rows = 0;           ///< The count of rows in the means.
   Index untagged_rows = 0;  ///< Those left out.
 };
 

@@ -63,12 +63,13 @@ inline double balanced_accuracy(const Labels& predicted, const Labels& truth) {
   return sum / static_cast<double>(detail::count_filled_classes(right));
 }
 
+/// How often each true class was predicted as each class.
 struct ConfusionTable {
   std::vector<std::string> classes{};  ///< The true ones, then those that were only predicted.
   Matrix<Index> counts{};              ///< A row for each true class, a column for each predicted.
 };
 
-/// Takes classes x classes of memory.
+/// The confusion matrix. It takes classes x classes of memory.
 inline ConfusionTable confusion_table(const Labels& predicted, const Labels& truth) {
   Labels right = detail::comparable_truth(truth, predicted, predicted.size());
   std::vector<Index> columns;

@@ -26,14 +26,15 @@ concept LearnerFrom = requires(const L& learner, const Matrix<S>& rows,
 template <class L, class S>
 concept LabelLearner = LearnerFrom<L, Labels, S>;
 
+/// A learner's error on held-out rows.
 struct CrossValidation {
   /// The share of all tested rows that were misclassified; for targets, their root-mean-square
   /// error.
   double error = 0;
-  double spread = 0;       ///< The standard deviation of `fold_errors`; 0 for one fold.
-  double fit_seconds = 0;  ///< The mean time of a fit.
-  std::vector<double> fold_errors{};
-  std::vector<Warning> warnings{};  ///< Those of the first fit.
+  double spread = 0;                  ///< The standard deviation of `fold_errors`; 0 for one fold.
+  double fit_seconds = 0;             ///< The mean time of a fit.
+  std::vector<double> fold_errors{};  ///< The error of each fold.
+  std::vector<Warning> warnings{};    ///< Those of the first fit.
 };
 
 namespace detail {

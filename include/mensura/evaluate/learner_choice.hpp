@@ -16,6 +16,7 @@ namespace mensura {
 template <Real S>
 class AnyLearner {
  public:
+  /// Wraps a copy of `learner`.
   template <class L>
     requires(!std::same_as<L, AnyLearner> && LabelLearner<L, S>)
   AnyLearner(L learner)  // NOLINT(*-explicit-*): converts as std::function does
@@ -40,10 +41,10 @@ class AnyLearner {
   std::function<Fitted<AnyMetric<S>>(const Matrix<S>&, const Labels&, const Control&)> fit_;
 };
 
+/// How `choose_learner` judges its candidates.
 struct Tuning {
-  /// Empty gives the folds of a `Splitter`: as many, over fresh shuffles, as it takes to test 3,000
-  /// rows, and at most 15. So a small table's choice is not left to one shuffle, and a large one's
-  /// is quick.
+  /// The splits to judge on. Automatic: folds from a `Splitter`, until 3,000 rows or 15 folds have
+  /// been tested. So a small table gets repeated cross-validation, and a large one a single fold.
   std::optional<std::vector<Split>> splits{};
   /// Neighbours that vote.
   Index k = 5;

@@ -10,13 +10,14 @@
 
 namespace mensura {
 
+/// The options of `evaluate_retrieval`.
 struct RetrievalOptions {
   /// The ranks at which to give `recall_at` and `map_at`.
   std::vector<Index> ks{1, 5, 10};
   /// With cameras, a gallery row of both the query's class and its camera is left out of its
   /// ranking, as is usual in re-identification.
   std::optional<Labels> gallery_cameras{};
-  /// Not needed for a set against itself.
+  /// The camera of each query. A set that is ranked against itself needs none.
   std::optional<Labels> query_cameras{};
   /// Rows with one of these labels are left out of every ranking, and are no queries.
   std::vector<std::string> junk{};

@@ -19,18 +19,21 @@ namespace mensura {
 
 /// One measure under two metrics, on the same queries.
 struct RetrievalGain {
+  /// The mean measure of the learned metric.
   double learned = 0;
+  /// That of the baseline, on the same queries.
   double baseline = 0;
   /// A 95% interval on `learned` - `baseline`, for other classes or groups like these. With one
   /// group it runs from -1 to 1.
   double low = -1;
-  double high = 1;
+  double high = 1;  ///< The upper end of the interval.
 };
 
+/// The result of `cross_validate_retrieval`.
 struct RetrievalValidation {
   RetrievalScores scores{};  ///< Over the test queries of all folds.
   RetrievalScores cosine{};  ///< The same by the cosine of the rows as given.
-  RetrievalGain gain{};      ///< In MAP@R from labels, and in the reciprocal rank from matches.
+  RetrievalGain gain{};      ///< In MAP at R from labels, and in the reciprocal rank from matches.
   double fit_seconds = 0;    ///< The mean time of a fit.
   std::vector<Warning> warnings{};  ///< Those of the first fit.
 };

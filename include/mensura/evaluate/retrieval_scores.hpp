@@ -15,11 +15,11 @@ namespace mensura {
 
 /// A few of the `RetrievalScores` of one query.
 struct QueryScores {
-  Index query = 0;
+  Index query = 0;  ///< The query's row.
   Index group = 0;  ///< Its class, or its group of `Matches`; without those, the query itself.
-  double precision_at_1 = 0;
-  double map_at_r = 0;
-  double reciprocal_rank = 0;
+  double precision_at_1 = 0;   ///< 1 if the nearest row is a match, else 0.
+  double map_at_r = 0;         ///< The average precision over the first R ranks, for R matches.
+  double reciprocal_rank = 0;  ///< 1 over the rank of the first match.
 };
 
 /// Means over the queries, from 0 to 1. A query has R matches in the gallery, at ranks

@@ -12,11 +12,11 @@ namespace mensura {
 /// The rule "a pair is the same if its distance is at most `threshold`", and how it does. Rates are
 /// shares of the pairs' weight.
 struct OperatingPoint {
-  double threshold = 0;
-  double false_accept_rate = 0;
-  double true_accept_rate = 0;  ///< Also called recall.
-  double accuracy = 0;
-  double precision = 1;
+  double threshold = 0;          ///< A pair is accepted as similar if its distance is at most this.
+  double false_accept_rate = 0;  ///< The share of dissimilar pairs that are accepted.
+  double true_accept_rate = 0;   ///< Also called recall.
+  double accuracy = 0;           ///< The share of all pairs that are judged rightly.
+  double precision = 1;          ///< The share of accepted pairs that are similar.
 };
 
 /// How well distances tell similar pairs from dissimilar ones. A threshold lies midway between two
@@ -61,7 +61,7 @@ class Verification {
     }
   }
 
-  /// From accepting nothing to accepting everything.
+  /// The ROC curve, from accepting nothing to accepting everything.
   [[nodiscard]] const std::vector<OperatingPoint>& roc_curve() const& { return curve_; }
   MENSURA_COPY_IF_TEMPORARY(roc_curve)
 
@@ -89,11 +89,12 @@ class Verification {
 
   // Of equally good points, each of these gives the one with the lowest threshold.
 
+  /// The threshold that judges the most pairs rightly.
   [[nodiscard]] OperatingPoint best_accuracy() const {
     return best_by([](const OperatingPoint& p) { return p.accuracy; });
   }
 
-  /// Recall counts `beta` times as much as precision.
+  /// The threshold with the best F-score, in which recall counts `beta` times as much as precision.
   [[nodiscard]] OperatingPoint best_f_beta(double beta = 1) const {
     detail::check_positive(beta, "beta");
     return best_by([&](const OperatingPoint& p) {

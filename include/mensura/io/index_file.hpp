@@ -15,9 +15,10 @@ namespace mensura {
 /// throw DataError if the file lacks what they need.
 template <Real S, RowId Id = Index>
 struct IndexFile : IndexContents {
-  NeighbourIndex<AnyMetric<S>, Id> index;
+  NeighbourIndex<AnyMetric<S>, Id> index;  ///< The stored rows, ready to search.
 
-  /// Of the rows that have a class, with the threshold. Without a `vote`, it has the metadata's.
+  /// A classifier on the rows that have a class, with the stored threshold. Its vote is the stored
+  /// one, or else that of the model.
   [[nodiscard]] KnnClassifier<AnyMetric<S>, Id> classifier(const Control& control = {}) const {
     const Labels& all = required(labels, "labels");
     std::vector<Id> without_class;
@@ -31,10 +32,12 @@ struct IndexFile : IndexContents {
     return made;
   }
 
+  /// A regressor on the stored targets and vote.
   [[nodiscard]] KnnRegressor<AnyMetric<S>, Id> regressor(const Control& control = {}) const {
     return {index, required(targets, "real targets"), usual_vote(), control};
   }
 
+  /// An annotator on the stored tags.
   [[nodiscard]] Annotator<AnyMetric<S>, Id> annotator() const {
     return {index, required(tags, "tags"),
             vote.value_or(Vote{}).k.value_or(detail::usual_tag_voters)};
@@ -122,7 +125,7 @@ void save(const NeighbourIndex<M, Id>& index, To&& to, const Metadata& metadata 
   detail::save_index(index, to, {metadata});
 }
 
-/// With its labels, vote and threshold.
+/// Saves a classifier as an index file, with its labels, vote and threshold.
 template <EmbeddingMetric M, RowId Id, detail::PathOrStream To>
 void save(const KnnClassifier<M, Id>& classifier, To&& to, const Metadata& metadata = {}) {
   detail::save_index(classifier.index(), to,
@@ -132,6 +135,7 @@ void save(const KnnClassifier<M, Id>& classifier, To&& to, const Metadata& metad
                       .threshold = classifier.threshold()});
 }
 
+/// Saves a regressor as an index file.
 template <EmbeddingMetric M, RowId Id, detail::PathOrStream To>
 void save(const KnnRegressor<M, Id>& regressor, To&& to, const Metadata& metadata = {}) {
   detail::save_index(
@@ -139,6 +143,7 @@ void save(const KnnRegressor<M, Id>& regressor, To&& to, const Metadata& metadat
       {.metadata = metadata, .targets = regressor.targets(), .vote = regressor.vote()});
 }
 
+/// Saves an annotator as an index file.
 template <EmbeddingMetric M, RowId Id, detail::PathOrStream To>
 void save(const Annotator<M, Id>& annotator, To&& to, const Metadata& metadata = {}) {
   detail::save_index(
@@ -146,12 +151,14 @@ void save(const Annotator<M, Id>& annotator, To&& to, const Metadata& metadata =
       {.metadata = metadata, .tags = annotator.tags(), .vote = Vote::majority(annotator.k())});
 }
 
+/// Saves a loaded index file again, with all that it holds.
 template <Real S, RowId Id, detail::PathOrStream To>
 void save(const IndexFile<S, Id>& file, To&& to) {
   detail::save_index(file.index, to, file);
 }
 
-/// Reads only the file's directory and a few bytes more. Throws FileError.
+/// An index file's precision, type of id and version. It reads only the file's directory and a few
+/// bytes more. Throws FileError.
 inline IndexInfo index_info(const InputFile& file) { return detail::read_index_info(file); }
 
 /// Reads an index file, and embeds nothing. In the precision that it was saved in, it gives the

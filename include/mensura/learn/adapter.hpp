@@ -18,24 +18,25 @@ namespace mensura {
 /// A cosine metric for a network's embeddings. It starts as the identity, takes as many small steps
 /// as help on held-out supervision, and stays the identity if none does.
 struct Adapter {
-  /// From `Labels`: whether rows or whole classes are held out.
+  /// With labels: whether the metric is for new rows of the training classes, or for new classes.
   Goal goal = Goal::known_classes;
   /// From `Matches`: leave the documents as they are, so that an index of them stays valid.
   bool query_only = false;
   /// Keep so many principal axes of the adapted rows. Automatic: all columns.
   std::optional<Index> dimensions{};
-  /// Of the change to the identity. Automatic: full up to 1,024 columns, else 256.
+  /// The rank of the change to the identity. Automatic: full up to 1,024 columns, else 256.
   std::optional<Index> rank{};
-  /// Near rows that are no match, to set against each query. Automatic: 1 if that helps, else 0.
+  /// The count of mined hard negatives for each query: near rows that are no match. Automatic: 1 if
+  /// that helps, else 0.
   std::optional<Index> hard_negatives{};
-  /// Automatic: the count that does best on what is held out, up to 1,000.
+  /// The count of training steps. Automatic: the count that does best in validation, up to 1,000.
   std::optional<Index> steps{};
-  /// Rows per step; from other supervision than `Labels`, queries.
+  /// The rows in a batch. Without labels, it counts the queries.
   Index batch_size = 512;
   /// A factor on the step size.
   double learning_rate = 1;
-  /// The softmax is over the cosines divided by this. Automatic: 0.05, or less if all rows point
-  /// much the same way.
+  /// The temperature of InfoNCE, by which the cosines are divided. Automatic: 0.05, or less if all
+  /// rows point much the same way.
   std::optional<double> temperature{};
 
   /// `Pairs` may all be similar. A step costs batch_size x inputs x (rank + batch_size), and the
@@ -185,7 +186,7 @@ class AdapterFit {
       report_.warnings.push_back(
           {Warning::Kind::metric_unchanged, 1,
            "there is too little supervision to hold any out, so the metric is the plain cosine; "
-           "a given count of steps would train it unjudged"});
+           "set the steps option to train without validation"});
       return {};
     }
     std::vector<Index> counts{options_.hard_negatives.value_or(0)};
@@ -210,8 +211,8 @@ class AdapterFit {
     report_.notes.push_back(held_out.description());
     report_.notes.push_back(
         steps > 0
-            ? concat("did best on what was held out after ", steps,
-                     " steps, and took as many on all")
+            ? concat("did best in validation after ", steps,
+                     " steps, and was then trained for as many on all rows")
             : "no step clearly helped on what was held out, so the metric is the plain cosine");
     if (std::same_as<Supervision, Labels> && options_.goal == Goal::known_classes) {
       report_.vote = errors.vote;

@@ -32,13 +32,16 @@ struct AdaptiveRkml {
   /// `exponential` stretches along any direction. `laplacian` only weighs the columns, which suits
   /// targets that thresholds decide. An empty bandwidth is twice the mapped rows' mean distance.
   Kernel kernel = Kernel::exponential();
-  /// Automatic: 2,000. The first regression takes at most 1,000.
+  /// The count of landmarks. Automatic: 2,000. The first regression takes at most 1,000.
   std::optional<Index> landmarks{};
-  /// Automatic: by generalised cross-validation, for each regression.
+  /// The ridge penalty. Automatic: by generalised cross-validation, for each regression.
   std::optional<double> ridge{};
+  /// As in `Rkml`.
   std::optional<Rkml::TagForm> tag_form{};
-  /// Of the mapped row in the squared distance, against 1 for the predictions. Both have spread 1.
+  /// The weight of the stretched row in the squared distance, where the predictions weigh 1.
   double row_weight = 1;
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// Two passes of `Rkml`, in memory that does not grow with the rows. Throws OptionError or
@@ -242,9 +245,11 @@ MENSURA_COMPILED(fit_adaptive_rkml);
 template <Real S>
 class AdaptiveRkmlAccumulator {
  public:
+  /// Use `AdaptiveRkml::accumulator` to make one.
   AdaptiveRkmlAccumulator(detail::AdaptiveSetup<S> setup, const RkmlAccumulator<S>& sums)
       : setup_(std::make_shared<const detail::AdaptiveSetup<S>>(std::move(setup))), sums_(sums) {}
 
+  /// Adds rows with their supervision to the sums.
   template <RowDataOf<S> X, OneOf<Labels, Tags, Targets> Supervision>
   void add(const X& rows, const Supervision& supervision, const Control& control = {}) {
     sums_.add(EmbeddedRows(setup_->map, rows, {.threads = 1}), supervision, control);
@@ -253,8 +258,10 @@ class AdaptiveRkmlAccumulator {
   /// Takes the rows of another copy of the same accumulator. Throws DataError for any other.
   void merge(const AdaptiveRkmlAccumulator& other) { sums_.merge(other.sums_); }
 
+  /// The count of rows that were added.
   [[nodiscard]] Index size() const { return sums_.size(); }
 
+  /// The metric of all rows that were added so far.
   [[nodiscard]] Fitted<AdaptiveKernelMetric<S>> solve(const Control& control = {}) const {
     return setup_->finish(sums_.solve(control), control);
   }

@@ -15,22 +15,24 @@
 
 namespace mensura {
 
-/// The learner for someone who does not want to choose. It learns `ColumnWeights`, and from those
-/// adaptive kernels; also curves; for embeddings an `Adapter`, and for sparse rows ridge
-/// regressions. It joins them with weights that held-out rows decide, and falls back towards no
-/// learning as far as learning does not help there. The report says what it chose, and has the vote
-/// that suits it.
+/// The learner for someone who does not want to choose. It fits several metrics: column weights,
+/// adaptive kernels and curves for a table, an `Adapter` for embeddings, and ridge regressions for
+/// sparse rows. It joins them with the weights that do best on validation rows. If the result is
+/// not clearly better there than the untrained metric, it mixes the two. The report says what it
+/// chose, and has the vote that suits the metric.
 struct Auto {
-  /// From 0.1 to 100: a factor on the rows that are held out, and on the square of the landmarks.
+  /// From 0.1 to 100. More effort takes more validation rows and more kernel landmarks, and the fit
+  /// takes longer about in proportion.
   double effort = 1;
-  /// Automatic: none for rows that `looks_like_embeddings`; for sparse rows, that of text; uniform
-  /// for pixels or spectra, where held-out rows favour that; else that of `RobustEuclidean`, which
-  /// bounds outliers.
+  /// How the columns are scaled before learning. Automatic: a table gets a robust scale for each
+  /// column, which bounds outliers. Embeddings are left as they are, sparse rows get TF-IDF
+  /// weights, and pixels or spectra get one scale for all columns if that does better on validation
+  /// rows.
   std::optional<Scaling> scaling{};
-  /// From `Labels`: whether rows or whole classes are held out.
+  /// With labels: whether the metric is for new rows of the training classes, or for new classes.
   Goal goal = Goal::known_classes;
-  /// The most outputs. Automatic: 96, or 256 for over 1,000 classes; embeddings and sparse rows are
-  /// not narrowed.
+  /// The greatest output dimension. Automatic: 96, or 256 for over 1,000 classes; there is no limit
+  /// for embeddings and sparse rows.
   std::optional<Index> dimensions{};
 
   /// For `EncoderOptions::mean_targets`. Those of known classes say little of new ones.
@@ -111,14 +113,20 @@ class AutoFit {
   static constexpr Index large_table = 6000;
   /// Wider rows would take too much memory that way.
   static constexpr Index widest_table = 256;
+  /// More training rows would cost time in proportion, and improve the parts little.
+  static constexpr Index most_fitted_rows = 100'000;
+  /// Each output costs every later search time and memory. Very many classes need more of them.
+  static constexpr Index usual_outputs = 96;
+  static constexpr Index many_classes = 1000;
+  static constexpr Index outputs_for_many_classes = 256;
 
   [[nodiscard]] Index most_outputs() const {
     if (dimensions_ || are_embeddings_ || rows_.is_sparse())
       return dimensions_.value_or(std::numeric_limits<Index>::max());
     if constexpr (std::same_as<Supervision, Labels>) {
-      if (supervision_.class_count() > 1000) return 256;
+      if (supervision_.class_count() > many_classes) return outputs_for_many_classes;
     }
-    return 96;
+    return usual_outputs;
   }
 
   AnyMetric<S> checked_front() {
@@ -139,7 +147,7 @@ class AutoFit {
     are_embeddings_ = !scaling_ && scaled.look_like_embeddings();
     if (are_embeddings_)
       report_.notes.emplace_back(
-          "the columns share one unit, as embeddings do, so no learning means their cosine");
+          "the rows look like embeddings, so the untrained metric is their cosine");
     if (!scaling_ && (are_embeddings_ || rows.is_sparse())) {
       warn_of_zero_rows<S>(rows, control_, report_);
     } else if (!scaling_ && favours_uniform_scaling(rows, supervision_, control_)) {
@@ -200,7 +208,7 @@ class AutoFit {
                           !scaled_.is_sparse() && rows_.rows() >= large_table &&
                           rows_.cols() <= widest_table;
     const Index most_rows =
-        std::llround((is_large ? 100'000 : large_table) * std::max(effort_, 0.25));
+        std::llround((is_large ? most_fitted_rows : large_table) * std::max(effort_, 0.25));
     const HoldOut<Supervision> held_out(rows_, usable_ ? *usable_ : supervision_,
                                         {.tested = is_large ? 1 : std::llround(500 * effort_),
                                          .most_training_rows = most_rows,
@@ -215,9 +223,9 @@ class AutoFit {
     for (const auto& fold : held_out.folds()) try_parts(fold);
     begin_stage("weighing the parts");
     if (embeddings_.empty()) {
-      report_.notes.push_back(
-          concat("there is too little to hold any out, so learning was not judged, and has ",
-                 are_embeddings_ ? "no weight" : "half the weight"));
+      report_.notes.push_back(concat(
+          "there is too little to hold any out, so the learned metric was not validated, and gets ",
+          are_embeddings_ ? "no weight" : "half the weight"));
       blend_.weights[0] = 1;
       blend_.weights = as_shares(blend_.weights);
     } else {
@@ -337,8 +345,8 @@ class AutoFit {
     report_.notes.push_back("tried: " + tried);
     if (blend_.weights[0] > tuned.weights[0] + 1e-9)
       report_.notes.push_back(
-          concat("learning did not clearly help on what was held out, so the model falls back ",
-                 blend_.weights[0] < 1 ? "towards" : "to", " none"));
+          concat("learning did not clearly help on the validation rows, so the model falls back ",
+                 blend_.weights[0] < 1 ? "towards" : "to", " the untrained metric"));
     if (OneOf<Supervision, Labels, Targets> && goal_ == Goal::known_classes)
       report_.vote = blend_.errors.vote;
   }

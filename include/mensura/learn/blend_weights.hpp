@@ -14,11 +14,18 @@
 
 namespace mensura::detail {
 
+/// The step of the search over a part's weight. Held-out rows cannot tell much finer ones apart.
+inline constexpr double weight_step = 4;
+/// A smaller gain, in standard errors, is taken for chance.
+inline constexpr double least_gain = 0.5;
+/// The standard errors over which `fall_back` goes from the learned blend to the untrained metric.
+inline constexpr double fall_back_range = 2;
+
 /// A part with less of the squared distance is not worth its time.
 inline constexpr double least_share = 0.01;
 
 struct Blend {
-  std::vector<double> weights;  ///< They sum to 1. The first is that of no learning.
+  std::vector<double> weights;  ///< They sum to 1. The first is that of the untrained metric.
   VoteErrors errors{};
 };
 
@@ -35,9 +42,9 @@ inline Blend judged_blend(const std::vector<double>& weights, const BlendJudge& 
   return {shares, judge(shares)};
 }
 
-/// Tries each learned part at 4 times its weight and at a quarter. A gain of z standard errors
-/// earns the step to the power of z - 1/2, or all of it. Parts that took a whole step are tried
-/// again.
+/// A coordinate search, which multiplies or divides each part's weight by `weight_step`. A clear
+/// gain on the validation rows takes the whole step, and that part is tried again. A doubtful gain
+/// takes only a part of the step.
 inline Blend tune_weights(Blend blend, const BlendJudge& judge) {
   std::vector<char> is_open(blend.weights.size(), 1);
   for (int round = 0; round < 3; ++round) {
@@ -48,9 +55,9 @@ inline Blend tune_weights(Blend blend, const BlendJudge& judge) {
         weights[part] *= factor;
         return judged_blend(weights, judge);
       };
-      for (const double factor : {0.25, 4.0}) {
+      for (const double factor : {1 / weight_step, weight_step}) {
         Blend moved = scaled(factor);
-        const double earned = standard_gain(blend.errors, moved.errors) - 0.5;
+        const double earned = standard_gain(blend.errors, moved.errors) - least_gain;
         if (earned <= 0) continue;
         is_open[part] = earned >= 1 ? 1 : 0;
         blend = earned >= 1 ? std::move(moved) : scaled(std::pow(factor, earned));
@@ -61,11 +68,13 @@ inline Blend tune_weights(Blend blend, const BlendJudge& judge) {
   return blend;
 }
 
-/// Gives no learning a share of the blend: none if the blend beats it by `enough` standard errors,
-/// all if that is missed by 2, and in proportion between.
+/// If the blend does not beat the untrained metric by `enough` standard errors, this mixes the two.
+/// The further it falls short, the more the untrained metric weighs, until that is all that is
+/// left.
 inline Blend fall_back(const Blend& blend, const VoteErrors& untrained, double enough,
                        const BlendJudge& judge) {
-  const double share = std::min((enough - standard_gain(untrained, blend.errors)) / 2, 1.0);
+  const double share =
+      std::min((enough - standard_gain(untrained, blend.errors)) / fall_back_range, 1.0);
   if (share <= 0) return blend;
   std::vector<double> weights = blend.weights;
   for (double& weight : weights) weight *= 1 - share;

@@ -22,11 +22,13 @@ namespace mensura {
 /// Lengths below are shares of the scaled rows' root-mean-square length. An empty option is chosen
 /// from the data, and the report gives its value.
 struct Cdml {
+  /// What training minimises.
   enum class Loss : std::uint8_t {
     neighbourhood,  ///< A soft nearest-neighbour error. For `Labels` and `Triplets`.
     squared_hinge,  ///< The paper's. It draws whole classes together, which suits verification.
   };
 
+  /// How the curves are laid out before training.
   enum class Start : std::uint8_t {
     straight,  ///< Along the principal axes.
     threaded,  ///< Through the classes in turn. For a few curves of high degree, from `Labels`.
@@ -34,28 +36,34 @@ struct Cdml {
 
   /// The output dimension. Automatic: four per input, within 32 to 64.
   std::optional<Index> curves{};
-  /// 1 to 15, where 1 is a Mahalanobis metric. Automatic: 2.
+  /// The degree of the curves, from 1 to 15, where 1 is a Mahalanobis metric. Automatic: 2.
   std::optional<int> degree{};
-  /// Automatic: the squared hinge for `Pairs`, else the neighbourhood loss.
+  /// What training minimises. Automatic: the squared hinge for `Pairs`, else the neighbourhood
+  /// loss.
   std::optional<Loss> loss{};
+  /// The squared hinge's bounds on the squared distance of similar and of dissimilar pairs.
   Margins margins{};
   /// The paper's penalty: this times the squared norm of the model's coefficients.
   double lambda = 0;
-  /// This times the squared norm of each unit-speed curve's bends.
+  /// The weight of a penalty on each curve's higher coefficients, which keeps it near a line.
   double bend_penalty = 1e-3;
   /// The share of curves left out of each step. Automatic: 0.3, or 0 for under 16 curves.
   std::optional<double> dropout{};
   /// The length of the random vector added to each row in each step.
   double noise = 0.1;
-  /// Automatic: threaded for one or two curves above degree 3 from `Labels`, else straight.
+  /// How the curves are laid out at first. Automatic: threaded for one or two curves above degree 3
+  /// from `Labels`, else straight.
   std::optional<Start> start{};
   /// A `Mahalanobis` or `Curvilinear` to go on from. The latter brings its own scaling.
   std::optional<StartingMetric> warm_start{};
+  /// The count of training steps. Automatic: from 300 on, more for more rows.
   std::optional<Index> steps{};
-  /// Rows per step.
+  /// The rows in a batch.
   std::optional<Index> batch_size{};
   /// A factor on every step size.
   double learning_rate = 1;
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
   /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy labels.
   bool early_stopping = false;
@@ -68,10 +76,12 @@ struct Cdml {
                                                             const Control& control = {}) const;
 };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(Cdml::Loss loss) {
   return loss == Cdml::Loss::neighbourhood ? "neighbourhood" : "squared_hinge";
 }
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(Cdml::Start start) {
   return start == Cdml::Start::straight ? "straight" : "threaded";
 }

@@ -10,7 +10,9 @@ namespace mensura {
 
 /// The quantities in the CDML paper's Lemma 3 and Theorem 3, for the squared hinge.
 struct CdmlBounds {
+  /// The mean loss of the pairs.
   double mean_loss = 0;
+  /// The largest loss of one pair.
   double largest_loss = 0;
   double loss_at_zero = 0;  ///< The mean loss with every coefficient 0.
   double squared_norm = 0;  ///< Of all coefficients.

@@ -12,11 +12,14 @@ namespace mensura {
 /// it. In a large table those are far nearer than in a batch, and the weights can differ by a
 /// factor of thousands. A row's group, its copies and its neighbours in time do not vote on it.
 struct ColumnWeights {
-  /// Of each row, in the vote that is learned.
+  /// The count of neighbours in the soft vote whose loss is minimised.
   Index k = 96;
+  /// The count of training steps.
   Index steps = 60;
-  /// Rows per step. Automatic: an eighth of the rows, from 64 to 1,000.
+  /// The rows in a batch. Automatic: an eighth of the rows, from 64 to 1,000.
   std::optional<Index> batch_size{};
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// For `EncoderOptions::mean_targets`.

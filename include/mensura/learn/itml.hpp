@@ -14,11 +14,11 @@ namespace mensura {
 struct Itml {
   /// Keeps the directions in which the learned metric spreads the rows most. Automatic: all.
   std::optional<Index> dimensions{};
-  /// A `Mahalanobis`. Empty is the Euclidean distance of the scaled rows.
+  /// The `Mahalanobis` metric to stay near. Empty is the Euclidean distance of the scaled rows.
   std::optional<StartingMetric> prior{};
   /// Bounds on the squared distance. Automatic: its 5th and 95th percentiles under the prior.
   std::optional<Margins> margins{};
-  /// What it costs to move a pair's bound; times the pair's weight. A large value makes bounds
+  /// The slack penalty, which is multiplied by each pair's weight. A large value makes the bounds
   /// hard.
   double gamma = 1;
   /// Pairs to draw from `Labels`. Automatic: two for each row.
@@ -27,6 +27,8 @@ struct Itml {
   Index steps = 100;
   /// It has converged when a sweep changes the dual variables by less than this share.
   double tolerance = 1e-3;
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// A sweep costs pairs x inputs^2, on one thread. Throws OptionError or DataError.

@@ -17,6 +17,8 @@ struct Kissme {
   /// From 0 to 1: how far both covariances move towards the identity. Automatic:
   /// dimensions / (dimensions + samples).
   std::optional<double> shrinkage{};
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// Costs (rows + pairs) x inputs^2. Throws OptionError or DataError.

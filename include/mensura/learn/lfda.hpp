@@ -13,11 +13,13 @@ namespace mensura {
 struct Lfda {
   /// The output dimension. Automatic: the rank of the rows.
   std::optional<Index> dimensions{};
-  /// A row's sense of "near" is the distance to this neighbour among its class.
+  /// A row's local scale is the distance to its k-th nearest neighbour in its class.
   Index k = 7;
   /// From 0 to 1: how far the scatter within classes moves towards the identity. Automatic:
   /// dimensions / (dimensions + samples).
   std::optional<double> shrinkage{};
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
   /// A class with more rows than this is dealt at random into groups, and near class-mates are
   /// sought within each. Automatic: 8 million / rows, and at least 256, so that time grows with the

@@ -21,14 +21,16 @@ struct Lmnn {
   /// The first round finds the targets by the Euclidean distance of the scaled rows; each later
   /// one, as in the paper's multi-pass form, by the metric learned so far.
   Index rounds = 5;
-  /// In each round.
+  /// The training steps in each round. Automatic: more for more rows.
   std::optional<Index> steps{};
-  /// Rows per step.
+  /// The rows in a batch.
   std::optional<Index> batch_size{};
   /// A factor on the step size.
   double learning_rate = 1;
   /// The length of a random vector added to each row in each step, as a share of the rows' own.
   double noise = 0;
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
   /// Push only so many of a row's nearest impostors in each batch, so that a row deep inside
   /// another class weighs less. Empty pushes all, as the paper does.

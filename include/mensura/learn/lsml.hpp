@@ -12,17 +12,20 @@ namespace mensura {
 struct Lsml {
   /// Keeps the directions in which the learned metric spreads the rows most. Automatic: all.
   std::optional<Index> dimensions{};
-  /// A `Mahalanobis`. Empty is the Euclidean distance of the scaled rows, at a mean square length
-  /// of 1.
+  /// The `Mahalanobis` metric to stay near. Empty is the Euclidean distance of the scaled rows, at
+  /// a mean square length of 1.
   std::optional<StartingMetric> prior{};
-  /// Of the LogDet divergence from the prior, per dimension. It is all that keeps the matrix from
-  /// 0.
+  /// The weight of the LogDet divergence from the prior, per dimension. Without it the matrix would
+  /// shrink to 0.
   double prior_weight = 0.05;
   /// Quadruplets to draw from `Labels`. Automatic: one for each row, and from 500 to 10,000.
   std::optional<Index> quadruplets{};
+  /// The most iterations of L-BFGS.
   Index steps = 200;
   /// It has converged when two steps each gain less than this share of all that was gained.
   double tolerance = 1e-2;
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// A step costs quadruplets x inputs^2. Throws OptionError or DataError.

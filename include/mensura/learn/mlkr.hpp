@@ -12,13 +12,16 @@ namespace mensura {
 struct Mlkr {
   /// The output dimension. Automatic: the rank of the rows, and for sparse ones at most 128.
   std::optional<Index> dimensions{};
+  /// The count of training steps. Automatic: more for more rows.
   std::optional<Index> steps{};
-  /// Rows per step.
+  /// The rows in a batch.
   std::optional<Index> batch_size{};
   /// A factor on the step size.
   double learning_rate = 1;
   /// The length of a random vector added to each row in each step, as a share of the rows' own.
   double noise = 0;
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
   /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy
   /// targets.

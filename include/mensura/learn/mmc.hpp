@@ -18,14 +18,17 @@ struct Mmc {
   std::optional<Index> dimensions{};
   /// Only weigh the columns.
   bool diagonal = false;
-  /// Of the LogDet divergence from the identity, per dimension. 0 is the paper's method, whose
-  /// optimum keeps only one or two directions.
+  /// The weight of the LogDet divergence from the identity, per dimension. 0 is the paper's method,
+  /// whose optimum keeps only one or two directions.
   double prior_weight = 1;
   /// Pairs to draw from `Labels`. Automatic: two for each row, and from 1,000 to 20,000.
   std::optional<Index> pairs{};
+  /// The most iterations of L-BFGS.
   Index steps = 200;
   /// It has converged when two steps each gain less than this share of all that was gained.
   double tolerance = 1e-3;
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// A step costs pairs x inputs^2. Throws OptionError or DataError.

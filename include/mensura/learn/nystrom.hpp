@@ -11,16 +11,19 @@ namespace mensura {
 /// A map whose inner products approximate a kernel. It needs no supervision, and makes any learner
 /// that follows it in a `Pipeline` a kernel method.
 struct Nystrom {
-  /// An empty bandwidth becomes the mean distance between rows.
+  /// The kernel. An empty bandwidth becomes the mean distance between rows.
   Kernel kernel = Kernel::rbf();
-  /// Automatic: 256, or all rows if there are fewer.
+  /// The count of landmarks. Automatic: 256, or all rows if there are fewer.
   std::optional<Index> landmarks{};
   /// Keep only so many eigenvectors of the landmarks' kernel matrix.
   std::optional<Index> rank{};
-  /// Automatic: k-means for an RBF kernel with at least 4 rows to a landmark, else random.
+  /// How the landmarks are placed. Automatic: k-means for an RBF kernel with at least 4 rows to a
+  /// landmark, else random.
   std::optional<LandmarkChoice> landmark_choice{};
   /// Your own landmarks, as raw rows.
   std::optional<Matrix<double>> landmark_rows{};
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// Costs landmarks cubed. Throws OptionError or DataError.

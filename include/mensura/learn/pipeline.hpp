@@ -13,7 +13,9 @@ namespace mensura {
 /// `Chain`. For example `Pipeline{Nystrom{}, Nca{.scaling = Scaling::uniform}}`.
 template <class First, class Second>
 struct Pipeline {
+  /// The learner that sees the raw rows.
   First first{};
+  /// The learner that sees the embeddings of the first.
   Second second{};
 
   /// The first learner gets the supervision only if it needs some. The embeddings are held in
@@ -63,6 +65,7 @@ struct Pipeline {
   }
 };
 
+/// Deduces the learners' types.
 template <class First, class Second>
 Pipeline(First, Second) -> Pipeline<First, Second>;
 

@@ -14,6 +14,8 @@ struct Rca {
   /// From 0 to 1: how far the scatter within groups moves towards the identity. Automatic:
   /// dimensions / (dimensions + samples).
   std::optional<double> shrinkage{};
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// Costs rows x inputs^2. Throws OptionError or DataError.

@@ -14,32 +14,40 @@ namespace mensura {
 ///
 /// An empty option is chosen by generalised cross-validation, and the report gives its value.
 struct Rkml {
+  /// How the regression is solved.
   enum class Method : std::uint8_t {
     nystrom,  ///< A regression on landmarks. For streamed rows, its memory does not grow with them.
     exact,    ///< Every row is a landmark. For up to a few thousand rows.
     literal,  ///< The paper's expansion over all rows, with Nystrom weights. Unstable at high rank.
   };
 
+  /// How tags become the targets of the regression.
   enum class TagForm : std::uint8_t {
     raw,
     soft,  ///< The paper's: tags that go together are alike, and every row weighs the same.
   };
 
+  /// The kernel. For histograms, take the Hellinger kernel.
   Kernel kernel = Kernel::rbf();
-  /// Automatic: 60 sqrt(rows), at most 4,000, halved while that does about as well.
+  /// The count of landmarks. Automatic: 60 sqrt(rows), at most 4,000, halved while that does about
+  /// as well.
   std::optional<Index> landmarks{};
   /// Keep only so many eigenvectors of the landmarks' kernel matrix. Empty keeps all.
   std::optional<Index> rank{};
   /// Added to the diagonal of the kernel matrix. 0 with a rank is the paper's method.
   std::optional<double> ridge{};
+  /// How the regression is solved: on landmarks, on all rows, or by the paper's literal formula.
   Method method = Method::nystrom;
-  /// Automatic: soft for up to 2,000 tags.
+  /// Whether tags are taken as they are, or smoothed as in the paper. Automatic: soft for up to
+  /// 2,000 tags.
   std::optional<TagForm> tag_form{};
-  /// Automatic: k-means for an RBF kernel with at least 4 dense rows to a landmark, else random.
+  /// How the landmarks are placed. Automatic: k-means for an RBF kernel with at least 4 dense rows
+  /// to a landmark, else random.
   std::optional<LandmarkChoice> landmark_choice{};
   /// Your own landmarks, as raw rows.
   std::optional<Matrix<double>> landmark_rows{};
-  /// Histogram and custom kernels take the rows as given, whatever this says.
+  /// How the columns are scaled before learning. Histogram and custom kernels always take the rows
+  /// as given.
   Scaling scaling = Scaling::automatic;
 
   /// Costs rows x landmarks x (inputs + landmarks). Throws OptionError or DataError.
@@ -56,11 +64,22 @@ struct Rkml {
                                                                 const Control& control = {}) const;
 };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(Rkml::TagForm form) {
   return form == Rkml::TagForm::soft ? "soft" : "raw";
 }
 
 namespace detail {
+
+/// Soft tags need an eigendecomposition of tags x tags, which is slow for more.
+inline constexpr Index most_soft_tags = 2000;
+/// The pilot fit that chooses the bandwidth is solved several times, so it must be small.
+inline constexpr Index pilot_rows = 6000;
+inline constexpr Index pilot_landmarks = 600;
+/// Nystrom regression needs landmarks in proportion to the root of the rows. The limit bounds the
+/// Cholesky factorisation, whose time grows as their cube.
+inline constexpr double landmarks_per_root_of_rows = 60;
+inline constexpr Index most_automatic_landmarks = 4000;
 
 template <>
 inline constexpr bool holds_rows_out<Rkml> = true;
@@ -83,7 +102,8 @@ TargetCoder checked_coder(const Rkml& options, const ShardedRows<S>& rows,
   } else if (const auto* const tags = std::get_if<const Tags*>(&targets)) {
     check_one_per_row((*tags)->size(), rows.rows(), "tags");
     check_tags(**tags, rows.shard(), report);
-    const auto automatic = (*tags)->tag_count() <= 2000 ? Rkml::TagForm::soft : Rkml::TagForm::raw;
+    const auto automatic =
+        (*tags)->tag_count() <= most_soft_tags ? Rkml::TagForm::soft : Rkml::TagForm::raw;
     const auto soften = [&] {
       return std::make_shared<const Matrix<double>>(
           soft_tag_projection(**tags, rows.shard(), workers));
@@ -110,13 +130,13 @@ double pilot_bandwidth(const Rkml& options, const ShardedRows<S>& rows, const Sc
   const Shard& shard = rows.shard();
   const double typical = typical_distance(options.kernel, rows, scaler, random);
   const std::vector<Index> own =
-      rows.own_among(random.sample(shard.total, std::min<Index>(shard.total, 6000)));
+      rows.own_among(random.sample(shard.total, std::min<Index>(shard.total, pilot_rows)));
   const std::vector<Index> fold = rows_to_judge_by<S>(rows, targets, control.seed);
   std::vector<Index> judges = own;
   std::erase_if(judges, [&](Index row) { return !std::ranges::binary_search(fold, row); });
   const TargetCoder::Reader read_target = coder.read(targets, rows.rows());
-  const Points<S> few =
-      landmarks.select(random.sample(landmarks.rows(), std::min<Index>(landmarks.rows(), 600)));
+  const Points<S> few = landmarks.select(
+      random.sample(landmarks.rows(), std::min<Index>(landmarks.rows(), pilot_landmarks)));
 
   struct Trial {
     double bandwidth;
@@ -164,7 +184,8 @@ RkmlSetup<S> set_up_rkml(const Rkml& options, const ShardedRows<S>& rows, Regres
                     .in_form(has_sparse_landmarks(options.kernel, rows));
     scale_points(scaler, landmarks);
   } else {
-    Index count = std::min<Index>(4000, std::llround(60 * std::sqrt(total)));
+    Index count = std::min<Index>(most_automatic_landmarks,
+                                  std::llround(landmarks_per_root_of_rows * std::sqrt(total)));
     if (options.kernel.kind() == Kernel::Kind::linear)
       count = std::min(count, 2 * rows.cols() + 16);
     landmarks = pick_landmarks(options, count, rows, scaler, random, workers, report);

@@ -79,11 +79,13 @@ Fitted<KernelMetric<S>> solve_unless_stopped(RkmlSetup<S> setup, const Regressio
 template <Real S>
 class RkmlAccumulator {
  public:
+  /// Use `Rkml::accumulator` or `load_accumulator` to make one.
   explicit RkmlAccumulator(detail::RkmlSetup<S> setup)
       : setup_(std::move(setup)), sums_(setup_.basis->size()) {}
 
   /// Moving one copies it, so that it is never left without its sums.
   RkmlAccumulator(const RkmlAccumulator&) = default;
+  /// A copy goes on by itself, and can be merged later.
   RkmlAccumulator& operator=(const RkmlAccumulator&) = default;
   ~RkmlAccumulator() = default;
 

@@ -8,6 +8,8 @@ namespace mensura {
 
 /// The baseline for every other learner: it learns the columns' scaling and nothing else.
 struct ScaledEuclidean {
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// Throws DataError if there are no rows, if all are equal, or at a NaN or an infinity. The

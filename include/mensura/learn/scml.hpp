@@ -17,7 +17,8 @@ namespace mensura {
 struct Scml {
   /// Keeps the directions in which the learned metric spreads the rows most. Automatic: all.
   std::optional<Index> dimensions{};
-  /// For directions of length 1, among scaled rows of a mean square length of 1.
+  /// The weight of the L1 penalty, for directions of length 1 among scaled rows of a mean square
+  /// length of 1.
   double sparsity = 1e-4;
   /// How many directions to find, by discriminant analysis around random rows. Automatic: 64 more
   /// than twice the rank of the rows.
@@ -27,9 +28,12 @@ struct Scml {
   /// From `Labels`: the most rows that get triplets, of their 3 nearest class-mates and 10 nearest
   /// other rows.
   Index anchors = 500;
+  /// The most iterations of L-BFGS.
   Index steps = 200;
   /// It has converged when two steps each gain less than this share of all that was gained.
   double tolerance = 1e-3;
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// A step costs triplets x directions; from `Labels`, finding the triplets costs anchors x rows x

@@ -19,9 +19,10 @@ namespace mensura {
 struct Sdml {
   /// Keeps the directions in which the learned metric spreads the rows most. Automatic: all.
   std::optional<Index> dimensions{};
+  /// The weight of the L1 penalty on the entries off the diagonal.
   double sparsity = 0.01;
-  /// eta, as a share of the largest value, up to 1/2, that keeps C positive definite. Beyond that
-  /// value there is no minimum.
+  /// The pairs' weight eta, as a share of the largest value, up to 1/2, that keeps C positive
+  /// definite. Beyond that value there is no minimum.
   double balance = 0.95;
   /// From 0 to 1: how far P moves from the rows' covariance to the identity, which are the paper's
   /// two priors.
@@ -32,6 +33,8 @@ struct Sdml {
   Index steps = 100;
   /// It has converged when a sweep changes no entry of the inverse of M by more than this.
   double tolerance = 1e-4;
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// It takes inputs^2 of memory, and a sweep inputs^3. Throws OptionError or DataError.

@@ -8,9 +8,11 @@ namespace mensura {
 /// A copy of a model, of either precision, for a learner to start from.
 class StartingMetric {
  public:
+  /// Copies the parameters of `model`.
   template <Bundled M>
   StartingMetric(const M& model) : bundle_(model.to_bundle()) {}  // NOLINT(*-explicit-*)
 
+  /// Those parameters.
   [[nodiscard]] const Bundle& bundle() const& { return bundle_; }
   MENSURA_COPY_IF_TEMPORARY(bundle)
 

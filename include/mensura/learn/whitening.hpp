@@ -15,6 +15,8 @@ struct Whitening {
   bool whiten = true;
   /// From 0 to 1: how far each variance moves towards their mean before it is divided by.
   double shrinkage = 0;
+  /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
+  /// sparse.
   Scaling scaling = Scaling::automatic;
 
   /// Costs rows x inputs x dimensions. Throws OptionError or DataError.

@@ -29,8 +29,9 @@ MENSURA_FUNC FittedMatcher Matcher::learn(const DataFrame& documents, const Data
                              options.missing};
   detail::fit_parts(parts, documents, queries, known, control, report);
   report.rank = parts.weights.known.size();
-  report.notes.push_back(detail::concat("read the rows as records of ", parts.fields(),
-                                        " columns; tokens that several have: ", report.rank));
+  report.notes.push_back(
+      detail::concat("read the rows as records of ", parts.fields(),
+                     " columns; tokens that occur in more than one record: ", report.rank));
   if (known.queries().empty())
     report.notes.emplace_back(
         "there are no labels, so the metric is plain TF-IDF, and the probabilities are a rough "

@@ -42,10 +42,13 @@ class Matcher {
   static FittedMatcher fit(const DataFrame& records, const Pairs& pairs,
                            const EncoderOptions& options = {}, const Control& control = {});
 
+  /// From the arrays of a file. Throws DataError unless they are valid.
   static Matcher from_bundle(const Bundle& bundle);
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const;
 
-  /// Those that it reads in a table with these `columns`: the documents' or the queries'.
+  /// The columns that it reads from a table with these `columns`, which may be laid out as the
+  /// documents or as the queries were.
   [[nodiscard]] std::vector<std::string> columns_among(
       const std::vector<std::string>& columns) const;
 
@@ -58,11 +61,13 @@ class Matcher {
   template <Real S = float>
   [[nodiscard]] FileRows<S> encode(const DataFrame& table, const Control& control = {}) const;
 
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const;
 
-  /// For the library.
+  /// Only for use within the library.
   [[nodiscard]] const detail::MatcherParts& parts() const { return *parts_; }
 
+  /// Whether all parameters are equal.
   bool operator==(const Matcher& other) const;
 
  private:
@@ -75,9 +80,10 @@ class Matcher {
   detail::Shared<detail::MatcherParts> parts_;
 };
 
+/// What `Matcher::fit` returns.
 struct FittedMatcher {
-  Matcher matcher;
-  Report report;
+  Matcher matcher;  ///< The learned matcher.
+  Report report;    ///< What the fit did.
 };
 
 }  // namespace mensura

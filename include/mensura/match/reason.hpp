@@ -10,10 +10,11 @@ struct Reason {
   /// A column; "all columns", for the records as a whole; or "rivals", for how the pair does beside
   /// the others that its records are in.
   std::string about{};
+  /// What this part adds to the log odds.
   double log_odds = 0;
-  /// The weightiest words of the column that both records have, and that only one has.
+  /// The most important words of the column that both records have.
   std::vector<std::string> shared{};
-  std::vector<std::string> unshared{};
+  std::vector<std::string> unshared{};  ///< The most important words that only one of them has.
 };
 
 }  // namespace mensura

@@ -28,6 +28,7 @@ Bundle bundle_of(const M& model) {
 template <Real S>
 class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
  public:
+  /// Wraps `metric`.
   template <class M>
     requires(!std::same_as<M, AnyMetric> && EmbeddingMetric<M> &&
              std::same_as<typename M::Scalar, S>)
@@ -47,7 +48,9 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
     return held_.share(get_if<M>());
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return held_->input_dimension(); }
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const { return held_->output_dimension(); }
 
   /// Throws DataError if the metric is a user's own type.
@@ -56,6 +59,7 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
   /// What the file that this came from said of its columns, or null. A later `save` writes it
   /// again, also from within an index or a classifier.
   [[nodiscard]] const Metadata* loaded_with() const { return loaded_with_.get(); }
+  /// Remembers the metadata of the file that it came from, so that `save` writes that again.
   void set_loaded_with(std::shared_ptr<const Metadata> metadata) {
     loaded_with_ = std::move(metadata);
   }

@@ -11,7 +11,9 @@ template <EmbeddingMetric A, EmbeddingMetric B>
   requires std::same_as<typename A::Scalar, typename B::Scalar>
 class Chain : public detail::Embedding<Chain<A, B>, typename A::Scalar> {
  public:
+  /// The precision: float or double.
   using Scalar = typename A::Scalar;
+  /// Its name in a model file.
   static constexpr std::string_view kind = "chain";
 
   /// Throws DataError unless `second` takes what `first` gives.
@@ -20,6 +22,7 @@ class Chain : public detail::Embedding<Chain<A, B>, typename A::Scalar> {
                           "the first metric's output");
   }
 
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const {
     Bundle bundle = detail::bundle_of_kind(kind);
     bundle.set_part("first", detail::bundle_of(first_));
@@ -27,10 +30,14 @@ class Chain : public detail::Embedding<Chain<A, B>, typename A::Scalar> {
     return bundle;
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return first_.input_dimension(); }
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const { return second_.output_dimension(); }
+  /// The metric that maps the raw rows.
   [[nodiscard]] const A& first() const& { return first_; }
   MENSURA_COPY_IF_TEMPORARY(first)
+  /// The metric that maps the embeddings of the first.
   [[nodiscard]] const B& second() const& { return second_; }
   MENSURA_COPY_IF_TEMPORARY(second)
 

@@ -33,8 +33,11 @@ class Curve {
       : coefficients_(std::move(coefficients)),
         geometry_(detail::checked_curve(coefficients_, "coefficients")) {}
 
+  /// The degree of the polynomial.
   [[nodiscard]] Index degree() const { return coefficients_.rows(); }
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return coefficients_.cols(); }
+  /// Degree x inputs. Row k is the coefficient of t^(k + 1).
   [[nodiscard]] const Matrix<S>& coefficients() const& { return coefficients_; }
   MENSURA_COPY_IF_TEMPORARY(coefficients)
 

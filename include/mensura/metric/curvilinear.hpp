@@ -19,6 +19,7 @@ namespace mensura {
 template <Real S>
 class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
  public:
+  /// Its name in a model file.
   static constexpr std::string_view kind = "curvilinear";
 
   /// The curves, as for `from_coefficients`, lie among the rows that `scaler` has transformed.
@@ -45,6 +46,7 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
     return {Scaler<S>(inputs), std::move(coefficients)};
   }
 
+  /// From the arrays of a file. Throws DataError unless they are valid.
   static Curvilinear from_bundle(const Bundle& bundle) {
     detail::check_kind(bundle, kind);
     const Matrix<S> stacked = bundle.numbers<S>("coefficients", 3);
@@ -57,6 +59,7 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
             bundle.contains("stretch") ? std::optional(bundle.number("stretch")) : std::nullopt};
   }
 
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const {
     Bundle bundle = detail::bundle_of_kind(kind);
     scaler_.add_to(bundle);
@@ -69,16 +72,20 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
     return bundle;
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return scaler_.size(); }
   /// The number of curves.
   [[nodiscard]] Index output_dimension() const { return bank_.size(); }
+  /// The degree of the curves.
   [[nodiscard]] Index degree() const { return bank_.degree(); }
+  /// The centring and scaling that rows get first.
   [[nodiscard]] const Scaler<S>& scaler() const& { return scaler_; }
   MENSURA_COPY_IF_TEMPORARY(scaler)
+  /// For each curve, degree x inputs, in the scaled coordinates.
   [[nodiscard]] const std::vector<Matrix<S>>& coefficients() const& { return coefficients_; }
   MENSURA_COPY_IF_TEMPORARY(coefficients)
-  /// The spread of the training rows' embeddings over that of those rows when scaled, if it is
-  /// known. Refinement uses it.
+  /// The standard deviation of the training rows' embeddings, divided by that of the scaled rows,
+  /// if it is known. Refinement uses it.
   [[nodiscard]] std::optional<double> stretch() const { return stretch_; }
 
   /// Curve `j`, in the coordinates that `scaler()` gives. Throws OptionError if there is none.

@@ -13,8 +13,10 @@ namespace mensura {
 template <EmbeddingMetric M>
 class EmbeddedRows {
  public:
+  /// The precision: float or double.
   using Scalar = typename M::Scalar;
 
+  /// Borrows named arguments, and keeps temporary ones.
   template <class Model, class X>
     requires std::convertible_to<Model, const M&> && RowDataOf<std::remove_cvref_t<X>, Scalar>
   EmbeddedRows(Model&& metric, X&& rows, const Control& control = {})
@@ -26,13 +28,16 @@ class EmbeddedRows {
           detail::embed_points(*metric_, rows_, workers_));
   }
 
+  /// The count of rows.
   [[nodiscard]] Index rows() const { return rows_.rows(); }
+  /// The length of an embedding.
   [[nodiscard]] Index cols() const { return metric_->output_dimension(); }
-  /// For the library.
+  /// Only for use within the library.
   [[nodiscard]] const detail::SparseBlock<Scalar>* sparse() const {
     return sparse_ && sparse_->sparse ? &*sparse_->sparse : nullptr;
   }
 
+  /// Fills `out` with the rows from `first` on.
   void read(Index first, View<Scalar> out) const {
     detail::check_read(*this, first, out, "read");
     detail::for_each_block(out.rows(), detail::rows_per_block, workers_, [&](detail::Block block) {
@@ -41,6 +46,7 @@ class EmbeddedRows {
     });
   }
 
+  /// Fills `out` with the rows at `indices`.
   void gather(std::span<const Index> indices, View<Scalar> out) const {
     detail::check_one_per_row(std::ssize(indices), out.rows(), "indices");
     detail::check_columns(out.cols(), cols(), "out");
@@ -78,6 +84,7 @@ class EmbeddedRows {
   std::shared_ptr<const detail::Points<Scalar>> sparse_;
 };
 
+/// Deduces the metric's type.
 template <EmbeddingMetric M, class X>
 EmbeddedRows(const M&, const X&, const Control& = {}) -> EmbeddedRows<M>;
 

@@ -192,13 +192,17 @@ Points<S> embed_points(const M& model, const Rows<S>& rows, const Workers& worke
   return all;
 }
 
+}  // namespace mensura::detail
+
+namespace mensura::detail {  // The reference shows this part: every metric has these members.
+
 /// What every model offers, given its `map_block` and its two dimensions.
 ///
 /// Each member throws DataError for a row of the wrong length or with a NaN or an infinity.
 template <class Model, Real S>
 class Embedding {
  public:
-  using Scalar = S;
+  using Scalar = S;  ///< The precision: float or double.
 
   /// Maps n x inputs rows, or one vector, to n x outputs.
   template <InputOf<S> X>
@@ -237,17 +241,20 @@ class Embedding {
     return compare(a, b, row_distance<S>);
   }
 
+  /// The square of `distance`.
   template <RowOf<S> A, RowOf<S> B>
   [[nodiscard]] S squared_distance(const A& a, const B& b) const {
     return compare(a, b, detail::squared_distance<S>);
   }
 
  protected:
+  /// The inner product of two rows' embeddings.
   template <class A, class B>
   [[nodiscard]] S inner_product(const A& a, const B& b) const {
     return checked_similarity(compare(a, b, dot<S>));
   }
 
+  /// `measure` of two rows' embeddings.
   template <class A, class B, class Measure>
   [[nodiscard]] S compare(const A& a, const B& b, const Measure& measure) const {
     Scratch<S> both(2, model().output_dimension());

@@ -63,11 +63,13 @@ Points<S> joined_points(const std::vector<Points<S>>& parts, const std::vector<d
 template <Real S>
 class Joined : public detail::Embedding<Joined<S>, S> {
  public:
+  /// Its name in a model file.
   static constexpr std::string_view kind = "joined";
 
+  /// One of the metrics that are joined.
   struct Part {
-    AnyMetric<S> metric;
-    double weight = 1;
+    AnyMetric<S> metric;  ///< The metric.
+    double weight = 1;    ///< The factor on its squared distance.
   };
 
   /// As in `Joined<float>({{curves, 4}, {kernel, 1}})`. Throws DataError if there are no parts,
@@ -84,6 +86,7 @@ class Joined : public detail::Embedding<Joined<S>, S> {
     }
   }
 
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const {
     Bundle bundle = detail::bundle_of_kind(kind);
     std::vector<double> weights;
@@ -95,8 +98,11 @@ class Joined : public detail::Embedding<Joined<S>, S> {
     return bundle;
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return parts_->front().metric.input_dimension(); }
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const { return outputs_; }
+  /// The metrics and their weights.
   [[nodiscard]] const std::vector<Part>& parts() const& { return *parts_; }
   MENSURA_COPY_IF_TEMPORARY(parts)
 

@@ -14,6 +14,7 @@ namespace mensura {
 /// the learner. The factories throw OptionError for a parameter out of range.
 class Kernel {
  public:
+  /// The families of kernels.
   enum class Kind : std::uint8_t {
     rbf,
     laplacian,
@@ -24,6 +25,7 @@ class Kernel {
     custom,
     exponential
   };
+  /// A kernel of your own, on two rows.
   using Function = std::function<double(std::span<const double>, std::span<const double>)>;
 
   /// exp(-|x - y|^2 / h).
@@ -82,6 +84,7 @@ class Kernel {
     return kind == Kind::polynomial ? polynomial() : Kernel(kind, {});
   }
 
+  /// From the arrays of a file. Throws DataError unless they are valid.
   static Kernel from_bundle(const Bundle& bundle) {
     const Kernel named = from_name(bundle.text("name"));
     if (named.has_bandwidth()) return named.with_bandwidth(bundle.number("bandwidth"));
@@ -90,6 +93,7 @@ class Kernel {
                       bundle.number("offset"));
   }
 
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const {
     if (kind_ == Kind::custom)
       detail::fail<DataError>("this kernel is a user's own function, and cannot be saved");
@@ -103,22 +107,31 @@ class Kernel {
     return bundle;
   }
 
+  /// The same kernel with this bandwidth.
   [[nodiscard]] Kernel with_bandwidth(double bandwidth) const {
     if (!has_bandwidth()) detail::fail<OptionError>("the ", name(), " kernel has no bandwidth");
     return {kind_, bandwidth};
   }
 
+  /// The kernel's family.
   [[nodiscard]] Kind kind() const { return kind_; }
+  /// The name that `from_name` takes.
   [[nodiscard]] std::string_view name() const { return names[static_cast<std::size_t>(kind_)]; }
+  /// Whether kernels of this family have a bandwidth.
   [[nodiscard]] bool has_bandwidth() const {
     return kind_ <= Kind::hellinger || kind_ == Kind::exponential;
   }
+  /// Whether it takes rows as given, and needs values that are not negative.
   [[nodiscard]] bool is_for_histograms() const {
     return kind_ == Kind::chi_squared || kind_ == Kind::hellinger;
   }
+  /// The bandwidth. Empty until it is given or chosen.
   [[nodiscard]] std::optional<double> bandwidth() const { return bandwidth_; }
+  /// The degree of a polynomial kernel.
   [[nodiscard]] int degree() const { return degree_; }
+  /// The offset of a polynomial kernel.
   [[nodiscard]] double offset() const { return offset_; }
+  /// The function of a custom kernel.
   [[nodiscard]] const Function& function() const& { return function_; }
   MENSURA_COPY_IF_TEMPORARY(function)
 

@@ -15,6 +15,7 @@ namespace mensura {
 template <Real S>
 class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
  public:
+  /// Its name in a model file.
   static constexpr std::string_view kind = "kernel";
 
   /// `landmarks` lie among the rows that `scaler` has transformed, and `weights` is outputs x
@@ -23,7 +24,7 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
       : KernelMetric({std::move(scaler), with_bandwidth(std::move(kernel)), std::move(landmarks)},
                      std::move(weights)) {}
 
-  /// For the library.
+  /// Only for use within the library.
   KernelMetric(detail::LandmarkKernel<S> kernel, Matrix<S> weights)
       : kernel_(std::move(kernel)), weights_(std::move(weights)), packed_(weights_.transpose()) {
     if (weights_.size() == 0) detail::fail<DataError>("weights: is empty");
@@ -43,6 +44,7 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
             std::move(weights)};
   }
 
+  /// From the arrays of a file. Throws DataError unless they are valid.
   static KernelMetric from_bundle(const Bundle& bundle) {
     detail::check_kind(bundle, kind);
     return {detail::LandmarkKernel<S>::from_bundle(bundle), bundle.numbers<S>("weights")};
@@ -56,12 +58,17 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
     return bundle;
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return scaler().size(); }
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const { return weights_.rows(); }
+  /// The centring and scaling that rows get first.
   [[nodiscard]] const Scaler<S>& scaler() const& { return kernel_.scaler(); }
   MENSURA_COPY_IF_TEMPORARY(scaler)
+  /// The kernel, with its bandwidth.
   [[nodiscard]] const Kernel& kernel() const& { return kernel_.kernel(); }
   MENSURA_COPY_IF_TEMPORARY(kernel)
+  /// The count of landmarks.
   [[nodiscard]] Index landmark_count() const { return kernel_.size(); }
   /// Throws DataError for a model of sparse rows, whose landmarks are sparse arrays of its bundle.
   [[nodiscard]] const Matrix<S>& landmarks() const& {
@@ -70,6 +77,7 @@ class KernelMetric : public detail::Embedding<KernelMetric<S>, S> {
     return kernel_.landmarks().dense;
   }
   MENSURA_COPY_IF_TEMPORARY(landmarks)
+  /// Outputs x landmarks.
   [[nodiscard]] const Matrix<S>& weights() const& { return weights_; }
   MENSURA_COPY_IF_TEMPORARY(weights)
 

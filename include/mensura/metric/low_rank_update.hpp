@@ -12,6 +12,7 @@ namespace mensura {
 template <Real S>
 class LowRankUpdate : public detail::Embedding<LowRankUpdate<S>, S> {
  public:
+  /// Its name in a model file.
   static constexpr std::string_view kind = "low_rank_update";
 
   /// V is `down` and U is `up`. Throws DataError unless both are rank x inputs, and finite.
@@ -27,11 +28,13 @@ class LowRankUpdate : public detail::Embedding<LowRankUpdate<S>, S> {
     detail::check_finite(up_, "up");
   }
 
+  /// From the arrays of a file. Throws DataError unless they are valid.
   static LowRankUpdate from_bundle(const Bundle& bundle) {
     detail::check_kind(bundle, kind);
     return {bundle.numbers<S>("down"), bundle.numbers<S>("up")};
   }
 
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const {
     Bundle bundle = detail::bundle_of_kind(kind);
     bundle.set_matrix("down", down_);
@@ -39,10 +42,14 @@ class LowRankUpdate : public detail::Embedding<LowRankUpdate<S>, S> {
     return bundle;
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return down_.cols(); }
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const { return down_.cols(); }
+  /// V, rank x inputs.
   [[nodiscard]] const Matrix<S>& down() const& { return down_; }
   MENSURA_COPY_IF_TEMPORARY(down)
+  /// U, rank x inputs.
   [[nodiscard]] const Matrix<S>& up() const& { return up_; }
   MENSURA_COPY_IF_TEMPORARY(up)
 

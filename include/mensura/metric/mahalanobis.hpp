@@ -93,6 +93,7 @@ inline Matrix<double> factor_of(const Matrix<double>& m, Indefinite indefinite,
 template <Real S>
 class Mahalanobis : public detail::Embedding<Mahalanobis<S>, S> {
  public:
+  /// Its name in a model file.
   static constexpr std::string_view kind = "mahalanobis";
 
   /// `scaled_factor` is outputs x inputs, and acts on rows that `scaler` has transformed.
@@ -122,11 +123,13 @@ class Mahalanobis : public detail::Embedding<Mahalanobis<S>, S> {
                           indefinite, detail::Workers(Control{})));
   }
 
+  /// From the arrays of a file. Throws DataError unless they are valid.
   static Mahalanobis from_bundle(const Bundle& bundle) {
     detail::check_kind(bundle, kind);
     return {Scaler<S>::from_bundle(bundle), bundle.numbers<S>("factor")};
   }
 
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const {
     Bundle bundle = detail::bundle_of_kind(kind);
     scaler_.add_to(bundle);
@@ -134,10 +137,14 @@ class Mahalanobis : public detail::Embedding<Mahalanobis<S>, S> {
     return bundle;
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return factor_.cols(); }
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const { return factor_.rows(); }
+  /// The centring and scaling that rows get first.
   [[nodiscard]] const Scaler<S>& scaler() const& { return scaler_; }
   MENSURA_COPY_IF_TEMPORARY(scaler)
+  /// L for rows that `scaler()` has transformed.
   [[nodiscard]] const Matrix<S>& scaled_factor() const& { return factor_; }
   MENSURA_COPY_IF_TEMPORARY(scaled_factor)
 

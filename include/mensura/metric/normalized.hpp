@@ -17,19 +17,26 @@ namespace mensura {
 template <EmbeddingMetric M>
 class Normalized : public detail::Embedding<Normalized<M>, typename M::Scalar> {
  public:
+  /// The precision: float or double.
   using Scalar = typename M::Scalar;
+  /// Its name in a model file.
   static constexpr std::string_view kind = "normalized";
 
+  /// Brings the embeddings of `inner` to length 1.
   explicit Normalized(M inner) : inner_(std::move(inner)) {}
 
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const {
     Bundle bundle = detail::bundle_of_kind(kind);
     bundle.set_part("inner", detail::bundle_of(inner_));
     return bundle;
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return inner_.input_dimension(); }
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const { return inner_.output_dimension(); }
+  /// The metric whose embeddings are normalised.
   [[nodiscard]] const M& inner() const& { return inner_; }
   MENSURA_COPY_IF_TEMPORARY(inner)
 

@@ -11,6 +11,7 @@ namespace mensura {
 template <Real S>
 class QuadraticSimilarity {
  public:
+  /// The precision: float or double.
   using Scalar = S;
 
   /// `scaled_matrix` acts on rows that `scaler` has transformed. Throws DataError unless it is
@@ -23,15 +24,19 @@ class QuadraticSimilarity {
     detail::check_columns(matrix_.cols(), scaler_.size(), "matrix");
   }
 
+  /// From a symmetric matrix, which may be indefinite.
   template <DenseRows X>
   static QuadraticSimilarity from_matrix(const X& matrix) {
     const Matrix<S> checked = detail::read_matrix(matrix, "matrix").template cast<S>();
     return {Scaler<S>(checked.cols()), checked};
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return scaler_.size(); }
+  /// The centring and scaling that rows get first.
   [[nodiscard]] const Scaler<S>& scaler() const& { return scaler_; }
   MENSURA_COPY_IF_TEMPORARY(scaler)
+  /// M for rows that `scaler()` has transformed.
   [[nodiscard]] const Matrix<S>& scaled_matrix() const& { return matrix_; }
   MENSURA_COPY_IF_TEMPORARY(scaled_matrix)
 

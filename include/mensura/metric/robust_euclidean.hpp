@@ -16,8 +16,10 @@ namespace mensura {
 template <Real S>
 class RobustEuclidean : public detail::Embedding<RobustEuclidean<S>, S> {
  public:
+  /// Its name in a model file.
   static constexpr std::string_view kind = "robust_euclidean";
 
+  /// From the scale of each column.
   explicit RobustEuclidean(std::vector<detail::RobustScale> scales)
       : scales_(std::make_shared<const std::vector<detail::RobustScale>>(std::move(scales))) {}
 
@@ -39,6 +41,7 @@ class RobustEuclidean : public detail::Embedding<RobustEuclidean<S>, S> {
     return RobustEuclidean(std::move(scales));
   }
 
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const {
     Bundle bundle = detail::bundle_of_kind(kind);
     bundle.set_matrix("scales", detail::parameters_of(*scales_));
@@ -46,7 +49,9 @@ class RobustEuclidean : public detail::Embedding<RobustEuclidean<S>, S> {
     return bundle;
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return std::ssize(*scales_); }
+  /// The count of columns that it takes.
   [[nodiscard]] Index output_dimension() const { return input_dimension(); }
 
  private:

@@ -14,6 +14,7 @@ namespace mensura {
 template <Real S>
 class TwoSided : public detail::Embedding<TwoSided<S>, S> {
  public:
+  /// Its name in a model file.
   static constexpr std::string_view kind = "two_sided";
 
   /// Throws DataError unless the two have the same inputs and outputs.
@@ -24,6 +25,7 @@ class TwoSided : public detail::Embedding<TwoSided<S>, S> {
                           "the query map's output");
   }
 
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const {
     Bundle bundle = detail::bundle_of_kind(kind);
     bundle.set_part("queries", queries_.to_bundle());
@@ -31,10 +33,14 @@ class TwoSided : public detail::Embedding<TwoSided<S>, S> {
     return bundle;
   }
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return documents_.input_dimension(); }
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const { return documents_.output_dimension(); }
+  /// The map of the queries.
   [[nodiscard]] const AnyMetric<S>& queries() const& { return queries_; }
   MENSURA_COPY_IF_TEMPORARY(queries)
+  /// The map of the documents.
   [[nodiscard]] const AnyMetric<S>& documents() const& { return documents_; }
   MENSURA_COPY_IF_TEMPORARY(documents)
 
@@ -55,11 +61,15 @@ class TwoSided : public detail::Embedding<TwoSided<S>, S> {
 template <EmbeddingMetric M>
 class QuerySide : public detail::Embedding<QuerySide<M>, typename M::Scalar> {
  public:
+  /// The precision: float or double.
   using Scalar = typename M::Scalar;
 
+  /// Maps every row as `inner` maps a query.
   explicit QuerySide(M inner) : inner_(std::move(inner)) {}
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return inner_.input_dimension(); }
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const { return inner_.output_dimension(); }
 
  private:

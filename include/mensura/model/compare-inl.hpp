@@ -6,6 +6,11 @@
 namespace mensura {
 namespace detail {
 
+/// In a larger table of unrelated rows one fold gives a steady enough error, in a fifth of the
+/// time.
+inline constexpr Index most_rows_for_all_folds = 2500;
+inline constexpr Index most_columns_for_all_folds = 100;
+
 /// The standard deviation of the error in a new period, beyond the chance of which rows it has.
 /// Periods can differ so much that their mean error is far too little to promise.
 inline double drift_of(const CrossValidation& found, std::span<const Split> splits,
@@ -107,7 +112,8 @@ struct Comparer {
     // One fold of a larger table has test rows enough, and five would take long. But groups and
     // periods differ far more than rows do.
     const bool are_related = !relations.groups.empty() || !relations.order.empty();
-    const bool is_small = plain.rows() <= 2500 && report.features <= 100;
+    const bool is_small =
+        plain.rows() <= most_rows_for_all_folds && report.features <= most_columns_for_all_folds;
     report.folds =
         std::min(how.folds.value_or(are_related || is_small ? 5 : 1), std::ssize(splits));
     splits.resize(report.folds);

@@ -29,6 +29,7 @@ class Data {
   /// The same, but the call works on `*file` itself, whose report then says how it was read.
   Data(DataFile* file) : file_in_place_(file) {}
 
+  /// A table in memory.
   template <class Frame>
     requires std::same_as<std::remove_cvref_t<Frame>, DataFrame>
   Data(Frame&& frame) : frame_(detail::borrow_or_own(std::forward<Frame>(frame))) {}
@@ -36,6 +37,7 @@ class Data {
   /// One row, as in `{{"age", 31}, {"plan", "basic"}, {"income", {}}}`.
   Data(std::initializer_list<Record::value_type> record);
 
+  /// One row.
   template <std::same_as<Record> R>
   Data(const R& record) {
     keep(record);

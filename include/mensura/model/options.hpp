@@ -22,10 +22,12 @@ class Supervision {
  public:
   Supervision() = default;
 
+  /// Keeps `given`.
   template <OneOf<Labels, Targets, Tags, Pairs, Triplets, Quadruplets, Matches> T>
   Supervision(T given)  // NOLINT(*-explicit-*)
       : held_(std::make_shared<const T>(std::move(given))) {}
 
+  /// Whether there is any supervision.
   [[nodiscard]] bool has_value() const { return held_.has_value(); }
 
   /// Null unless it is a `T`.
@@ -39,8 +41,10 @@ class Supervision {
   std::any held_;
 };
 
+/// The type in which a `Model` computes and stores.
 enum class Precision : std::uint8_t { float32, float64 };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(Precision precision) {
   return precision == Precision::float32 ? "float" : "double";
 }
@@ -105,6 +109,7 @@ class Method {
   decltype(&detail::fit_learner<double>) fit_double_ = nullptr;
 };
 
+/// The options of `Model::fit` and `Model::compare`.
 struct FitOptions {
   /// The column of classes. Automatic: the one called `label` or `class`, else the last.
   std::optional<std::string> label{};
@@ -115,8 +120,8 @@ struct FitOptions {
   /// Other columns that are no inputs.
   std::vector<std::string> ignore{};
   /// The column that says whom a row is about, such as a patient. Rows with one value stay on one
-  /// side of every hold-out, and it is no input. With queries, it is theirs. Automatic: an id that
-  /// repeats, and all but fixes the label.
+  /// side of every hold-out, and it is no input. With queries, it is theirs. Automatic: a column of
+  /// ids that repeat, and whose rows nearly always share their label.
   std::optional<std::string> groups{};
   /// The same for rows without such a column: a name for each.
   std::vector<std::string> group_of_row{};
@@ -125,13 +130,15 @@ struct FitOptions {
   std::optional<std::string> time{};
   /// Labels that stand for no class, such as "-1". The model remembers them.
   std::vector<std::string> unlabelled{};
-  /// In place of a column. A row with an empty label is not learned from.
+  /// The labels or other supervision, in place of a column. A row with an empty label is not
+  /// learned from.
   Supervision supervision{};
   /// The rows that `Matches` call queries. Without matches, query i matches document i; but records
   /// of text then have no labels.
   std::optional<Data> queries{};
   /// A file of those matches, or without queries, of pairs. A filled `Sheet` is one.
   std::optional<std::filesystem::path> matches{};
+  /// The learner and its options. By default it is `Auto`.
   Method method{};
   /// Chooses among the methods, the settings of "cdml", and no learning, by cross-validation.
   bool tune = false;
@@ -143,22 +150,27 @@ struct FitOptions {
   std::optional<std::string> partition{};
 };
 
+/// How `Model::compare` cross-validates.
 struct CompareOptions {
   /// How many of the five folds are tested. Automatic: one for a large table of unrelated rows,
   /// else all.
   std::optional<Index> folds{};
-  /// For all methods alike. Automatic: the one that each fit finds, else a majority of 5.
+  /// The vote of all methods. Automatic: the one that each fit finds, else a majority of 5.
   std::optional<Vote> vote{};
 };
 
+/// The options of `Model::add`.
 struct AddOptions {
-  /// As in `FitOptions`. Automatic: the columns that had these roles in training.
+  /// The column of classes. Automatic: this and the next two are the columns that had these roles
+  /// in training.
   std::optional<std::string> label{};
+  /// The column of real targets.
   std::optional<std::string> target{};
+  /// The column that names the rows.
   std::optional<std::string> id{};
   /// `Labels`, `Targets`, `Tags` or nothing, in place of a column.
   std::optional<Supervision> supervision{};
-  /// In place of a column. An empty list numbers the rows.
+  /// An id for each row, in place of a column. An empty list numbers the rows.
   std::optional<std::vector<std::string>> ids{};
   /// Labels whose rows are left out.
   std::vector<std::string> junk{};
@@ -169,6 +181,7 @@ struct AddOptions {
   std::vector<std::string> partitions{};
 };
 
+/// The options of `Model::predict`.
 struct PredictOptions {
   /// How many of the rows that voted are listed, nearest first.
   Index neighbours = 5;
@@ -176,16 +189,18 @@ struct PredictOptions {
   bool probabilities = false;
   /// The most tags that a row gets.
   Index tags = 5;
-  /// Of the queries, in place of their column: a name for each, or one for all.
+  /// The queries' partitions, in place of their column: a name for each, or one for all.
   std::vector<std::string> partitions{};
 };
 
+/// The options of `Model::link`, of `Model::duplicates`, and of the sheets of questions.
 struct LinkOptions {
   /// The least probability of a link. For duplicates, the least mean one between two groups that
   /// merge.
   double threshold = 0.5;
+  /// Whether each result lists what each column added to its log odds.
   bool reasons = false;
-  /// For links: in place of the known rows.
+  /// For links: the records to search among, in place of the known rows.
   std::optional<Data> documents{};
   /// The column that names the rows. Automatic: the one that did in training.
   std::optional<std::string> id{};
@@ -194,17 +209,19 @@ struct LinkOptions {
   Supervision answered{};
   /// Only records with one value in this column match. Automatic: the model's partition column.
   std::optional<std::string> partition{};
-  /// Of the queries, in place of their column: a name for each, or one for all.
+  /// The queries' partitions, in place of their column: a name for each, or one for all.
   std::vector<std::string> partitions{};
 };
 
+/// The options of `Model::search`.
 struct SearchOptions {
+  /// The count of nearest rows for each query.
   Index k = 10;
   /// Query expansion, by so many nearest rows.
   std::optional<Index> expand{};
   /// k-reciprocal re-ranking, in which each query's result depends on the other queries.
   bool rerank = false;
-  /// Of the queries, in place of their column: a name for each, or one for all.
+  /// The queries' partitions, in place of their column: a name for each, or one for all.
   std::vector<std::string> partitions{};
 };
 

@@ -15,7 +15,7 @@ struct NearRow {
   Index row = 0;        ///< Its number, from 0, among all rows that were ever added.
   std::string id{};     ///< Its id, or if the rows have none, that number.
   std::string label{};  ///< Empty if it has none.
-  double distance = 0;
+  double distance = 0;  ///< Its distance from the query.
 };
 
 /// The answer to one query. The members are filled that the known rows have supervision for.
@@ -32,16 +32,16 @@ struct Prediction {
   /// Each with its share of the vote, the largest first.
   std::vector<std::pair<std::string, double>> tags{};
 
-  std::vector<NearRow> neighbours{};
+  std::vector<NearRow> neighbours{};  ///< The nearest of the rows that voted, the nearest first.
 };
 
 /// A query and a document that are likely the same thing.
 struct RecordLink {
-  Index query = 0;  ///< Each by its number, and by its id, or if it has none, that number.
-  Index row = 0;
-  std::string query_id{};
-  std::string id{};
-  double probability = 0;
+  Index query = 0;         ///< Each by its number, and by its id, or if it has none, that number.
+  Index row = 0;           ///< The document's number.
+  std::string query_id{};  ///< The query's id, or if it has none, its number.
+  std::string id{};        ///< The document's id, or if it has none, its number.
+  double probability = 0;  ///< The probability that the two are the same thing.
   std::vector<Reason> reasons{};  ///< On request. They sum to the log odds.
 };
 
@@ -58,8 +58,8 @@ struct Membership {
 /// Pairs of records, side by side, for someone to judge. The third column takes the answers: 1 or
 /// yes, 0 or no. `FitOptions::matches` takes the file back.
 struct Sheet {
-  std::vector<std::string> columns{};
-  std::vector<std::vector<std::string>> lines{};
+  std::vector<std::string> columns{};             ///< The header.
+  std::vector<std::vector<std::string>> lines{};  ///< The cells of each pair.
 
   /// As CSV, in which no text is a formula. Throws FileError.
   void save(const std::filesystem::path& path) const;
@@ -67,16 +67,17 @@ struct Sheet {
 
 /// How one method did on held-out rows.
 struct MethodScore {
-  std::string method{};
-  double score = 0;                ///< In the report's `measure`. Over time, that of a bad period.
-  std::optional<double> spread{};  ///< The standard deviation over folds, if several.
+  std::string method{};  ///< The method's name.
+  double score = 0;      ///< In the report's `measure`. With a time column, that of a bad period.
+  std::optional<double> spread{};       ///< The standard deviation over folds, if several.
   std::optional<double> fit_seconds{};  ///< The mean time of a fit.
-  std::optional<double> mean{};  ///< Over time: that of all periods, which `score` lies above.
+  std::optional<double>
+      mean{};  ///< With a time column: the mean score over all periods, which `score` lies above.
 
   // For retrieval, where the first method is the plain cosine.
-  std::optional<double> precision_at_1{};
-  std::optional<double> gain_low{};  ///< A 95% interval on the gain over that.
-  std::optional<double> gain_high{};
+  std::optional<double> precision_at_1{};  ///< The share of queries whose nearest row is a match.
+  std::optional<double> gain_low{};        ///< A 95% interval on the gain over that.
+  std::optional<double> gain_high{};       ///< The upper end of that interval.
 };
 
 /// What `Model::fit` or `Model::compare` did.
@@ -88,12 +89,13 @@ struct ModelReport : Report {
 
   // Of `compare` and of `tune`.
   std::string measure{};  ///< "error", "rmse", "f1", "map_at_r" or "mean_reciprocal_rank".
-  std::vector<MethodScore> methods{};
-  Index features = 0;  ///< The rows' columns, before any encoding.
-  Index classes = 0;
-  Index folds = 0;
+  std::vector<MethodScore> methods{};  ///< The score of each method.
+  Index features = 0;                  ///< The rows' columns, before any encoding.
+  Index classes = 0;                   ///< The count of classes, if there are labels.
+  Index folds = 0;                     ///< The count of folds that were tested.
 };
 
+/// A few lines for people to read.
 inline std::ostream& operator<<(std::ostream& out, const ModelReport& report) {
   for (const MethodScore& each : report.methods)
     out << each.method << ": " << report.measure << ' ' << each.score << '\n';

@@ -189,7 +189,7 @@ class RoleFinder {
             {Warning::Kind::label_leak, 1,
              concat("column ", quoted_text(name),
                     is_named_so ? " is named as labels are" : " alone gives the answer away",
-                    ", and was left out; the types option settles it")});
+                    ", and was left out; to overrule that, give its type in the types option")});
     }
   }
 
@@ -236,9 +236,10 @@ class RoleFinder {
     for (const ColumnProfile& column : profiles_) {
       if (column.name != input_.roles().id) {
         if (!names_groups(column, ballots) || !leave_out(column.name)) continue;
-        found_.report.notes.push_back(concat("column ", quoted_text(column.name),
-                                             " names groups of rows that share their answer, and "
-                                             "is no input; the types option settles it"));
+        found_.report.notes.push_back(
+            concat("column ", quoted_text(column.name),
+                   " names groups of rows that share their answer, and "
+                   "is no input; to overrule that, give its type in the types option"));
       }
       if (column.texts.class_count() >= fewest || column.texts.class_count() < 2) continue;
       fewest = column.texts.class_count();
@@ -253,9 +254,10 @@ class RoleFinder {
         !column.has_whole_numbers() || !Agreement(column.values(), ballots).is_unordered())
       return;
     found_.types[column.name] = ColumnType::category;
-    found_.report.notes.push_back(
-        concat("the order of the numbers in column ", quoted_text(column.name),
-               " says nothing, so they are taken as categories; the types option settles it"));
+    found_.report.notes.push_back(concat("the order of the numbers in column ",
+                                         quoted_text(column.name),
+                                         " says nothing, so they are taken as categories; to "
+                                         "overrule that, give its type in the types option"));
   }
 
   /// Where there is an encoder anyway, it lists the column.

@@ -55,6 +55,7 @@ auto fit_shard(const Nca& learner, const ShardedRows<S>& rows, const Labels& lab
 
 }  // namespace mensura::detail
 
+/// Fits on several machines.
 namespace mensura::mpi {
 
 /// Fits one model to the rows of all ranks, each of which gives its own shard, which may be empty.

@@ -11,6 +11,17 @@
 
 namespace mensura::detail {
 
+/// The standard deviation over the mean absolute deviation is 1.25 for a Gaussian. From the first
+/// of these on tails count as heavy in part, and the second further on, in full.
+inline constexpr double heavy_tail_ratio = 1.35;
+inline constexpr double heavy_tail_range = 0.25;
+/// Ranks are estimated well from many values. From so many on they weigh more, until at twice as
+/// many they weigh `most_rank_weight` times the clipped value.
+inline constexpr double values_for_ranks = 4000;
+inline constexpr double most_rank_weight = 3;
+/// The greatest range of a scaled column, so that one column cannot rule a distance.
+inline constexpr double widest_scaled_range = 8;
+
 /// A monotone and bounded map of one column, which gives it a variance of 1 whatever its outliers:
 ///
 ///     f(v) = a u / sqrt(1 + (u / 3)^2) + b rank(v) - c,   u = (v - median) / spread.
@@ -46,8 +57,9 @@ class RobustScale {
     const auto of_clip = moments(values, [&](double v) { return scale.clipped(v); });
     const auto of_rank = moments(values, [&](double v) { return scale.rank(v); });
     p[clip_gain] = 1 / of_clip.deviation;
-    const double many = std::clamp(static_cast<double>(values.size()) / 4000 - 1, 0.0, 1.0);
-    p[rank_gain] = std::lerp(tails, 3.0, many) / of_rank.deviation;
+    const double many =
+        std::clamp(static_cast<double>(values.size()) / values_for_ranks - 1, 0.0, 1.0);
+    p[rank_gain] = std::lerp(tails, most_rank_weight, many) / of_rank.deviation;
     const auto [mean, deviation] = moments(values, scale);
 
     // At variance 1, a few values that differ from all others would lie very far out. Two values
@@ -55,8 +67,8 @@ class RobustScale {
     const double range = scale(values.back()) - scale(values.front());
     const bool is_two_valued =
         *std::upper_bound(values.begin(), values.end(), values.front()) == values.back();
-    const double gain =
-        is_two_valued ? std::numbers::sqrt2 / range : std::min(1 / deviation, 8 / range);
+    const double gain = is_two_valued ? std::numbers::sqrt2 / range
+                                      : std::min(1 / deviation, widest_scaled_range / range);
     p[clip_gain] *= gain;
     p[rank_gain] *= gain;
     p[offset] = gain * mean;
@@ -137,7 +149,8 @@ class RobustScale {
     const double absolute = moments(values, [&, centre = mean](double v) {
                               return std::abs(in_spreads(v) - centre);
                             }).mean;
-    return {deviation, std::clamp((deviation / absolute - 1.35) / 0.25, 0.0, 1.0)};
+    return {deviation,
+            std::clamp((deviation / absolute - heavy_tail_ratio) / heavy_tail_range, 0.0, 1.0)};
   }
 
   /// u, computed in halves and within bounds, so that nothing overflows.

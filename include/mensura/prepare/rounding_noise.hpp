@@ -7,6 +7,13 @@
 
 namespace mensura::detail {
 
+/// So many columns of one order of magnitude show that the columns share a unit.
+inline constexpr Index fewest_columns_of_one_unit = 32;
+/// Among those, a column with less of the median standard deviation is a dead unit's rounding.
+inline constexpr double dead_column_spread = 1e-5;
+/// Without a shared unit, a column may just have a small one, so it only gets a warning.
+inline constexpr double doubtful_column_spread = 1e-7;
+
 /// Standardising would blow a column of rounding errors up to the size of the others. This sets the
 /// spread of such columns to 0, and warns of those that only may be.
 ///
@@ -29,15 +36,17 @@ void silence_rounding_noise(ColumnStatistics& statistics, Report& report) {
   const double usual = clear.empty() ? 0 : *middle;
   Index alike = 0;
   for (const double each : clear) alike += each > usual / 10 && each < usual * 10 ? 1 : 0;
-  const bool share_unit = alike >= 32 && 10 * alike >= 9 * std::ssize(clear);
+  const bool share_unit =
+      alike >= fewest_columns_of_one_unit && 10 * alike >= 9 * std::ssize(clear);
 
   Index doubtful = 0;
   Index first = 0;
   for (Index j = std::ssize(spread); j-- > 0;) {
     // If no column is clear, the rows are more likely far from the origin than all noise.
     const bool is_noise = !clear.empty() && is_within(certain, j);
-    if (is_noise || (share_unit && spread[j] < 1e-5 * usual)) spread[j] = 0;
-    if (spread[j] == 0 || !(is_within(possible, j) || spread[j] < 1e-7 * usual)) continue;
+    if (is_noise || (share_unit && spread[j] < dead_column_spread * usual)) spread[j] = 0;
+    if (spread[j] == 0 || !(is_within(possible, j) || spread[j] < doubtful_column_spread * usual))
+      continue;
     ++doubtful;
     first = j;
   }

@@ -11,10 +11,11 @@
 
 namespace mensura {
 
+/// How pairs, triplets and quadruplets are drawn from labels.
 struct Sampling {
   /// Automatic: ten for each row, however many classes there are.
   std::optional<Index> count{};
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  ///< The seed of the draw.
 };
 
 namespace detail {

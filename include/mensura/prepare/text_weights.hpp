@@ -9,6 +9,9 @@
 
 namespace mensura::detail {
 
+/// A column whose values are so many times the usual size is no word, and would rule the cosine.
+inline constexpr double outsized_column_factor = 10;
+
 /// Weights for the columns of sparse rows, which are taken for those of text.
 ///
 /// Whole numbers are counts, and get the inverse document frequency 1 + log((1 + n) / (1 + n_j)).
@@ -32,16 +35,16 @@ Scaler<S> text_weights(const SparseBlock<S>& rows, Report& report) {
   Index large = 0;
   for (Index j = 0; j < rows.cols(); ++j) {
     const double rarity = are_counts ? 1 + std::log((1.0 + rows.rows()) / (1 + counts[j])) : 1;
-    const bool is_large = sizes[j] > 10 * *middle;
+    const bool is_large = sizes[j] > outsized_column_factor * *middle;
     large += is_large ? 1 : 0;
     weights[j] = static_cast<S>(is_large ? rarity * *middle / sizes[j] : rarity);
   }
   report.notes.push_back(
-      concat("the rows are sparse, so no learning means their cosine",
+      concat("the rows are sparse, so the untrained metric is their cosine",
              are_counts ? ", with their counts weighted by inverse document frequency" : ""));
   if (large > 0)
-    report.notes.push_back(concat(
-        "columns with values over 10 times the usual size, which were scaled down: ", large));
+    report.notes.push_back(concat("columns with values over ", outsized_column_factor,
+                                  " times the usual size, which were scaled down: ", large));
   return {RowVector<S>::Zero(rows.cols()), std::move(weights)};
 }
 

@@ -192,7 +192,8 @@ inline std::vector<Index> find_tags(const TextTable& table, std::string_view rel
     relation.remove_prefix(option + 3);
     const double count = parse_number(take_word(relation)).value_or(0);
     if (std::abs(count) >= static_cast<double>(width))
-      fail<FileError>(table.name, ": its relation names more tags than it has attributes to spare");
+      fail<FileError>(table.name,
+                      ": its relation declares so many tags that no attribute is left as an input");
     for (Index j = 0; j < std::abs(count); ++j)
       tags.push_back(count > 0 ? j : width + std::llround(count) + j);
     return tags;

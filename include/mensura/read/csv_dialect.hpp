@@ -117,7 +117,7 @@ struct SeparatorFit {
   }
 };
 
-/// Of tab, semicolon, comma and bar, the first that puts the most digits into cells that are
+/// Of tab, semicolon, comma and bar, the one under which the most of the text parses as
 /// numbers. Blanks also occur within text, so they must find more numbers, where that one fails.
 inline char find_separator(const TextCursor& at, std::optional<Quoting> quoting) {
   const auto fit_of = [&](char separator) {

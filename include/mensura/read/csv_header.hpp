@@ -9,6 +9,9 @@
 
 namespace mensura::detail {
 
+/// With fewer rows below it, a first line of numbers may look unlike them by chance.
+inline constexpr std::size_t fewest_rows_to_judge_a_header = 8;
+
 enum class FirstLine : std::uint8_t {
   row,
   unclear,
@@ -42,7 +45,7 @@ class HeaderJudge {
     const bool is_sequence = forms_sequence();
     if (first_[0].empty() && counts_from_zero()) return FirstLine::header;  // Beside pandas' index.
     const bool has_odd_text = names_ > 0 || has_lone_class() || first_[0].empty();
-    const bool has_rows = below_.size() >= 8;  // With fewer, the signs come by chance.
+    const bool has_rows = below_.size() >= fewest_rows_to_judge_a_header;
     const bool is_unlike = has_rows && 2 * unlike_numbers_ > count;
     const int signs = (has_odd_text ? 1 : 0) + (is_sequence ? 1 : 0) + (is_unlike ? 1 : 0);
     if (has_rows && signs >= 2 && (names_ == 0 || is_sequence)) return FirstLine::likely_header;
@@ -125,10 +128,10 @@ class HeaderJudge {
     }
     ++lone_texts_;
     const bool has_digit = std::ranges::any_of(text, is_digit);  // As in user17.
-    const bool is_above_prose =
-        below_.size() >= 8 && std::ranges::all_of(below_, [&](const SampledRecord& record) {
-          return record[j].size() > 2 * text.size();
-        });
+    const bool is_above_prose = below_.size() >= fewest_rows_to_judge_a_header &&
+                                std::ranges::all_of(below_, [&](const SampledRecord& record) {
+                                  return record[j].size() > 2 * text.size();
+                                });
     usual_names_ += !has_digit && (ColumnName(text).is_usual() || is_above_prose) ? 1 : 0;
     if (2 * classes.class_count() <= classes.size() && above_classes_.size() < 8)
       above_classes_.push_back(j);

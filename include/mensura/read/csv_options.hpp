@@ -11,6 +11,7 @@
 
 namespace mensura {
 
+/// The formats that `DataFile` reads.
 enum class FileFormat : std::uint8_t {
   csv,           ///< Text with any separator.
   arff,          ///< Weka's, dense or sparse.
@@ -33,12 +34,14 @@ enum class Quoting : std::uint8_t {
   none,       ///< It is text.
 };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(FileFormat format) {
   constexpr std::array names{"csv", "arff",          "libsvm", "word_vectors", "jsonl", "npy",
                              "npz", "matrix_market", "fvecs",  "ivecs",        "bvecs"};
   return names[static_cast<std::size_t>(format)];
 }
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(Quoting quoting) {
   constexpr std::array names{"doubled", "backslash", "one_line", "none"};
   return names[static_cast<std::size_t>(quoting)];
@@ -49,8 +52,10 @@ inline std::string_view to_string(Quoting quoting) {
 struct CsvOptions {
   /// The label column's name. Automatic: the one called `label` or `class`, else the last.
   std::optional<std::string> label{};
-  /// ' ' stands for any run of blanks.
+  /// The character between cells, where ' ' stands for any run of blanks. Automatic: the one of
+  /// tab, semicolon, comma and bar under which the most cells parse as numbers.
   std::optional<char> separator{};
+  /// Whether the first line has the columns' names.
   std::optional<bool> header{};
   /// Columns that are no features, such as names or remarks.
   std::vector<std::string> ignore{};
@@ -59,15 +64,19 @@ struct CsvOptions {
   /// Labels that stand for no class, beside an empty cell, NA, ? and their like. An empty entry
   /// makes those marks classes.
   std::vector<std::string> unlabelled{};
-  /// '.' or ','. The other may then group thousands.
+  /// The decimal mark, '.' or ','. The other may then group thousands. Automatic: the mark that a
+  /// cell such as 1.234,5 proves.
   std::optional<char> decimal{};
+  /// How a quote is written inside a quoted cell.
   std::optional<Quoting> quoting{};
   /// The lines above the header, or above the first row if there is none.
   std::optional<Index> skip_lines{};
+  /// The file's format. Automatic: as its content shows.
   std::optional<FileFormat> format{};
   /// Which array of an .npz file.
   std::optional<std::string> array{};
-  /// Of a text file that is not UTF-8, such as "windows-1252" or "utf-16". It is never guessed.
+  /// The encoding of a text file that is not UTF-8, such as "windows-1252" or "utf-16". It is never
+  /// guessed.
   std::optional<std::string> encoding{};
   /// Whether 03/04/2026 is in April. Automatic: as other dates show, or as a model's table had it.
   std::optional<bool> day_first{};
@@ -77,10 +86,11 @@ struct CsvOptions {
 
 /// How a file was read.
 struct FileReport {
+  /// The file's name, as errors give it.
   std::string name;
   /// Of the names and labels in options, it keeps those that the file has.
   CsvOptions layout{};
-  std::vector<Warning> warnings{};
+  std::vector<Warning> warnings{};  ///< What was left out or looked doubtful.
 };
 
 }  // namespace mensura

@@ -16,19 +16,24 @@ namespace mensura {
 /// At first a table has labels only if a column is named for them, or if its last holds text.
 class DataFile {
  public:
+  /// Opens a file in any of the formats. Throws FileError if it is malformed or ambiguous.
   explicit DataFile(const InputFile& file, const CsvOptions& options = {});
+  /// A copy shares the file's contents, and has its own roles and report.
   DataFile(const DataFile& other);
+  /// As the copy constructor.
   DataFile& operator=(const DataFile& other);
   ~DataFile();
 
+  /// The count of rows.
   [[nodiscard]] Index size() const;
+  /// Whether it is a text table, as opposed to an array.
   [[nodiscard]] bool is_table() const;
 
   /// What has been found and chosen so far.
   [[nodiscard]] const FileReport& report() const&;
   MENSURA_COPY_IF_TEMPORARY(report)
 
-  /// The report's: rows that were left out, and names in options that the file lacks.
+  /// The warnings of the report: rows that were left out, and names in options that the file lacks.
   [[nodiscard]] const std::vector<Warning>& warnings() const& { return report().warnings; }
   MENSURA_COPY_IF_TEMPORARY(warnings)
 
@@ -63,14 +68,15 @@ class DataFile {
   /// Whether a table's rows need a `TableEncoder`, as declared categories and dates also do.
   [[nodiscard]] bool has_text_or_gaps() const;
 
-  /// Throws FileError with every column that is missing or holds something else than numbers; or,
-  /// after `match` with an encoder, what that throws. A table gives at most its `first` rows.
+  /// The inputs as numbers. After `match` with an encoder they are encoded. Throws FileError, which
+  /// lists every column that is missing or is not numeric. A table gives at most its `first` rows.
   template <Real S>
   [[nodiscard]] FileRows<S> rows(std::optional<Index> first = {}) const;
 
   /// The rows in memory, with their text and their gaps. In an array, NaN is a gap.
   [[nodiscard]] DataFrame frame() const;
 
+  /// Whether a column has been taken for the labels.
   [[nodiscard]] bool has_labels() const { return report().layout.label.has_value(); }
 
   /// A label for each row, empty where it has no class. Throws FileError if no option names the
@@ -80,13 +86,14 @@ class DataFile {
   /// Whether it is a multi-label ARFF or LIBSVM file. Its tags are no inputs.
   [[nodiscard]] bool has_tags() const;
 
-  /// Those, or the one label of each row of a LIBSVM file.
+  /// The tags of a multi-label file, or the one label of each row of a LIBSVM file.
   [[nodiscard]] Tags tags() const;
 
   /// The rows that have a real target in the label column, and those targets. The report counts
   /// the others. Throws DataError at a cell that is no number.
   [[nodiscard]] std::pair<std::vector<Index>, Targets> targets();
 
+  /// Whether the rows have ids.
   [[nodiscard]] bool has_ids() const;
 
   /// The text that names each row, or none at all.
@@ -97,7 +104,7 @@ class DataFile {
 
   // A table's columns by name. Without a header they are "column 1" and so on.
 
-  /// An unnamed index column is not among them, and an array has none.
+  /// The columns' names. An unnamed index column is not among them, and an array has none.
   [[nodiscard]] std::vector<std::string> columns() const;
 
   /// The column that `CsvOptions::label` names or stands for.
@@ -106,20 +113,20 @@ class DataFile {
   /// All columns but those of the labels and the ids.
   [[nodiscard]] std::vector<std::string> feature_columns() const;
 
-  /// True and false are 1 and 0. The error for cells that are no finite numbers lists every column
-  /// that has one.
+  /// These columns as numbers, where true and false are 1 and 0. The error for cells that are no
+  /// finite numbers lists every column that has one.
   template <Real S>
   [[nodiscard]] Matrix<S> numbers(std::span<const std::string> columns) const;
 
-  /// Of all rows, or of these, which must ascend.
+  /// The cells of some columns, in all rows or in the given ones, which must ascend.
   [[nodiscard]] DataFrame frame(const std::vector<std::string>& columns,
                                 std::span<const Index> rows = {}) const;
 
   /// The cells as they are written.
   [[nodiscard]] Labels texts(const std::string& column) const;
 
-  /// A missing value is an error, unless `CsvOptions::unlabelled` names it; what that names becomes
-  /// an empty label.
+  /// The labels in a column. A missing value is an error, unless `CsvOptions::unlabelled` names it;
+  /// what that names becomes an empty label.
   [[nodiscard]] Labels labels(const std::string& column) const;
 
  private:
@@ -130,10 +137,11 @@ class DataFile {
 /// The name that reads better where a file is taken column by column.
 using Table = DataFile;
 
+/// What `read_csv` returns.
 template <Real S>
 struct LabelledRows {
-  Matrix<S> rows;
-  Labels labels;
+  Matrix<S> rows;                    ///< The numbers.
+  Labels labels;                     ///< The class of each row.
   std::vector<std::string> columns;  ///< The name of each column of `rows`.
 };
 

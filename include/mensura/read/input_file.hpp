@@ -32,6 +32,7 @@ class InputFile {
   /// `start()` has this many bytes, unless the file is shorter.
   static constexpr std::size_t start_size = 1 << 16;
 
+  /// Opens the file at `path`.
   template <std::convertible_to<std::filesystem::path> Path>
   InputFile(const Path& path)  // NOLINT(*-explicit-*): a reader takes a path in its place
       : state_(open(path)) {}
@@ -42,6 +43,7 @@ class InputFile {
   /// The rest of a stream, which must outlive this.
   static InputFile from_stream(std::istream& in, std::string name);
 
+  /// The file's name, as errors give it.
   [[nodiscard]] const std::string& name() const&;
   MENSURA_COPY_IF_TEMPORARY(name)
 
@@ -49,6 +51,7 @@ class InputFile {
   [[nodiscard]] const std::string& start() const&;
   MENSURA_COPY_IF_TEMPORARY(start)
 
+  /// The count of bytes, once unpacked.
   [[nodiscard]] std::uint64_t size() const;
 
   /// So many bytes from `offset` on, which must be there.
@@ -60,6 +63,7 @@ class InputFile {
   /// All of it, up to half the memory that the process may use.
   [[nodiscard]] detail::Bytes read_all() const;
 
+  /// Throws a FileError with the file's name and this cause.
   [[noreturn]] void refuse(std::string_view cause) const {
     detail::fail<FileError>(name(), ": ", cause);
   }

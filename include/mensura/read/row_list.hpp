@@ -121,8 +121,8 @@ struct RowList : OpenFile {
       if (data.has_ids()) return found > 0 || !are_numbers(cells) ? &finder : nullptr;
       if (!may_be_rows && 2 * found > cells.class_count()) return &finder;
       if (found == cells.class_count() && finder.ids() != Labels(first_indices(data.size())))
-        fail<FileError>(report.name, ": its numbers could count the rows of ", data.report().name,
-                        " from 0, or be those of the column ", quoted_text(finder.column()),
+        fail<FileError>(report.name, ": its numbers could be row numbers of ", data.report().name,
+                        ", counted from 0, or ids from the column ", quoted_text(finder.column()),
                         "; name that in the id option, or in the ignore option");
     }
     for (const std::string& text : cells.classes()) {

@@ -13,8 +13,8 @@ namespace mensura {
 /// What a reader returns: `auto [labels, report] = read_labels(...)`.
 template <class T>
 struct FromFile {
-  T value;
-  FileReport report;
+  T value;            ///< What the file holds.
+  FileReport report;  ///< How it was read, and any warnings.
 };
 
 /// Labels from an array of one column, from a table's label column, or one to a line. A row that
@@ -42,7 +42,7 @@ MENSURA_FUNC FromFile<Labels> read_ids(const InputFile& file, const CsvOptions& 
 template <Real S>
 FromFile<Matrix<S>> read_matrix(const InputFile& file, const CsvOptions& options = {});
 
-/// From rows x targets.
+/// Real targets, from a table or an array of rows x targets.
 MENSURA_FUNC FromFile<Targets> read_targets(const InputFile& file, const DataFile& data,
                                             const CsvOptions& options = {});
 

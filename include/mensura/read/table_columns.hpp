@@ -118,7 +118,7 @@ inline void name_columns(TableColumns& table) {
         !counts_rows(table, j))
       text.refuse(
           text.body.line, quoted_text(name),
-          " has no name, as an index has not, but it holds fractions; name it in the file, or in "
+          " has no name, like an index column, but it holds fractions; name it in the file, or in "
           "the ignore option");
     if (std::ranges::binary_search(text.tags, j) || std::ranges::binary_search(text.vectors, j)) {
       table.set_aside[name] = j;

@@ -72,7 +72,7 @@ inline void lay_out_word_vectors(TextTable& table) {
   const Index numbers = counts ? counts->numbers : count_words(first) - 1;
   if (counts) table.body = at;
   if (numbers < 1 || numbers > std::ssize(table.body.rest))
-    table.refuse(1, "the rows do not have the numbers that this calls for");
+    table.refuse(1, "the rows do not have as many numbers as this line declares");
   table.read_row = [numbers](TextCursor& cursor, TextRecord& record) {
     while (!cursor.rest.empty()) {
       record.restart(cursor.line);

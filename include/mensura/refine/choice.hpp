@@ -20,16 +20,19 @@ inline std::vector<Refinement> refinement_candidates() {
   return candidates;
 }
 
+/// What `choose_refinement` tries, and how it judges.
 struct RefinementSweep {
   /// Tried after "unchanged", which is always the first.
   std::vector<Refinement> candidates = refinement_candidates();
+  /// The measure that is maximised.
   double RetrievalScores::* measure = &RetrievalScores::map_at_r;
-  RetrievalOptions retrieval{};
+  RetrievalOptions retrieval{};  ///< The options of the retrieval that is measured.
 };
 
+/// One candidate of a sweep.
 struct RefinementTrial {
-  Refinement refinement;
-  RetrievalScores scores;
+  Refinement refinement;   ///< The candidate.
+  RetrievalScores scores;  ///< Its retrieval on the held-out classes.
 };
 
 /// The first trial has strength 0: the metric unchanged.

@@ -14,30 +14,36 @@
 
 namespace mensura {
 
+/// The quantities of a matrix on which the paper's generalisation bounds depend.
 struct MatrixSummary {
+  /// The sum of the diagonal.
   double trace = 0;
+  /// The root of the sum of all squared entries.
   double frobenius_norm = 0;
-  /// What the paper's bound for positive semi-definite matrices grows with. Empty for others.
+  /// The trace over the Frobenius norm, with which the paper's bound for positive semi-definite
+  /// matrices grows. Empty for other matrices.
   std::optional<double> trace_over_norm{};
-  /// What its bound for symmetric matrices grows with. Empty unless the trace is above 0.
+  /// The reciprocal, with which the paper's bound for symmetric matrices grows. Empty unless the
+  /// trace is above 0.
   std::optional<double> norm_over_trace{};
   Vector<double> spectrum{};  ///< Descending.
 };
 
 /// The matrix at each stage, in the model's scaled coordinates.
 struct RefinementReport {
-  MatrixSummary before{};
+  MatrixSummary before{};         ///< As it was trained.
   MatrixSummary unclipped{};      ///< As the rule left it.
   MatrixSummary after{};          ///< As the result holds it.
   Index clipped_eigenvalues = 0;  ///< Or flipped.
   /// The diagonal rule's a: the share of the diagonal that strength 1 removes.
   std::optional<double> diagonal_limit{};
-  /// Of a model without a matrix, whose summaries are empty: the spread of its embeddings over that
-  /// of the scaled rows, and in words the rows that it was measured on.
+  /// For a model without a matrix, whose summaries are empty: the standard deviation of its
+  /// embeddings, divided by that of the scaled rows.
   std::optional<double> stretch{};
-  std::string stretch_source{};
+  std::string stretch_source{};  ///< The rows on which `stretch` was measured, in words.
 };
 
+/// A refined metric with its report.
 template <class M>
 using Refined = Fitted<M, RefinementReport>;
 
@@ -50,12 +56,14 @@ concept Refinable = std::same_as<M, Mahalanobis<typename M::Scalar>> ||
 /// so that it fits its training classes less tightly. For a matrix or a layer's weights, start from
 /// `Mahalanobis::from_matrix` or `from_factor`.
 struct Refinement {
+  /// How the matrix is changed.
   enum class Rule : std::uint8_t {
     identity,  ///< (1 - r) M + r (tr M / d) I.
     random,    ///< A share r of the off-diagonal pairs, drawn by `Control::seed`, becomes 0.
     diagonal,  ///< The diagonal times 1 - r a.
   };
 
+  /// How the matrix is changed.
   Rule rule = Rule::identity;
   /// r, from 0 (unchanged) to 1.
   double strength = 0.5;
@@ -65,6 +73,7 @@ struct Refinement {
   /// rule, which does harm without it.
   std::optional<bool> flip{};
 
+  /// `flip`, or its automatic value.
   [[nodiscard]] bool flips() const { return flip.value_or(rule == Rule::diagonal); }
 
   /// Negative eigenvalues are clipped or flipped, so that the result is a metric. Costs one or two
@@ -93,6 +102,7 @@ struct Refinement {
   friend bool operator==(const Refinement&, const Refinement&) = default;
 };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(Refinement::Rule rule) {
   switch (rule) {
     case Refinement::Rule::identity: return "identity";

@@ -18,6 +18,7 @@ enum class LandmarkChoice : std::uint8_t {
   kmeans,  ///< Centres of a sample of the rows, which cover the rows better and take longer.
 };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(LandmarkChoice choice) {
   return choice == LandmarkChoice::kmeans ? "kmeans" : "random";
 }

@@ -6,6 +6,9 @@
 
 namespace mensura::detail {
 
+/// Half the landmarks embed twice as fast, which is worth this factor on the error.
+inline constexpr double tolerated_error_growth = 1.005;
+
 /// Walks from `start` by factors of `step`, downhill in `score`, and returns the best result of
 /// `attempt(value)`. It stops at a rise, at a gain too small to matter, or after `reach` steps.
 template <class Attempt>
@@ -72,7 +75,9 @@ class RidgeSolver {
     const double full_score = best.score;
     for (Index count = inverse.rows() / 2; may_drop && count >= 256; count /= 2) {
       RidgeFit smaller = on_first(count, inverse, whitened, ridge);
-      if (smaller.residual / 1.005 > full_residual || smaller.score / 1.005 > full_score) break;
+      if (smaller.residual / tolerated_error_growth > full_residual ||
+          smaller.score / tolerated_error_growth > full_score)
+        break;
       best = std::move(smaller);
     }
     return best;

@@ -9,6 +9,12 @@
 
 namespace mensura::detail {
 
+/// The share of the singular vectors that soft tags keep. Dropping the rest is what makes tags that
+/// occur together alike.
+inline constexpr double kept_share_of_tag_rank = 0.38;
+/// A small vocabulary has too few directions to spare any.
+inline constexpr Index fewest_tag_directions = 32;
+
 /// Over all rows of tags y: the Gram matrix of log(1 + y), then a row of y, and one of y log y.
 inline Matrix<double> tag_sums(const Tags& tags, const Workers& workers) {
   const Index count = tags.tag_count();
@@ -52,7 +58,9 @@ inline Matrix<double> soft_tag_projection(const Tags& tags, const Shard& shard,
   }
   if (weights.maxCoeff() < 1e-9) fail<DataError>("tags: every row has the same tags");
   const auto kept_of = [](Index rank) {
-    return std::min(rank, std::max<Index>(32, std::llround(0.38 * static_cast<double>(rank))));
+    return std::min(
+        rank, std::max<Index>(fewest_tag_directions,
+                              std::llround(kept_share_of_tag_rank * static_cast<double>(rank))));
   };
   const Eigenpairs pairs = symmetric_eigen(
       weights.asDiagonal() * sums.topRows(count) * weights.asDiagonal(), workers, kept_of(count));

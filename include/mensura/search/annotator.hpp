@@ -48,6 +48,7 @@ std::vector<Tags::Entry> best_tags(const Voters<S>& voters, Index k, Index count
 template <Proximity M, RowId Id = Index>
 class Annotator {
  public:
+  /// The precision: float or double.
   using Scalar = typename M::Scalar;
 
   /// With tags for each row of `index`, in order of adding. Throws DataError if there are no rows
@@ -57,15 +58,19 @@ class Annotator {
     detail::check_voters(index_.size(), tags_.size(), "tags", k);
   }
 
+  /// Embeds `rows`, which have these `tags`. `k` neighbours vote.
   template <RowDataOf<Scalar> X>
   Annotator(M metric, const X& rows, Tags tags, Index k = detail::usual_tag_voters,
             const Control& control = {})
       : Annotator({std::move(metric), rows, control}, std::move(tags), k) {}
 
+  /// The known rows.
   [[nodiscard]] const NeighbourIndex<M, Id>& index() const& { return index_; }
   MENSURA_COPY_IF_TEMPORARY(index)
+  /// Their tags.
   [[nodiscard]] const Tags& tags() const& { return tags_; }
   MENSURA_COPY_IF_TEMPORARY(tags)
+  /// The count of neighbours that vote.
   [[nodiscard]] Index k() const { return k_; }
 
   /// Up to `count` tags for each query, best first, and at equal votes by name, or else by number.

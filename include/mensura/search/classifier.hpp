@@ -14,10 +14,10 @@ namespace mensura {
 /// A row behind an `Answer`.
 template <Real S, RowId Id = Index>
 struct LabelledNeighbour {
-  Id id{};
-  S distance{};
-  std::string label{};
-  double weight = 0;  ///< Its share of the vote; 0 under the centroid vote.
+  Id id{};              ///< The row's id.
+  S distance{};         ///< Its distance from the query.
+  std::string label{};  ///< Its class.
+  double weight = 0;    ///< Its share of the vote; 0 under the centroid vote.
 };
 
 /// All that a classifier has to say of one query.
@@ -26,6 +26,7 @@ struct Answer {
   std::string label{};       ///< Empty if the query is rejected.
   bool is_rejected = false;  ///< "None of these": its nearest row is beyond the threshold.
   double probability = 0;    ///< Of the likeliest class, rejected or not.
+  /// The distance of the nearest labelled row, which the threshold is compared with.
   S nearest_distance{};
   std::vector<LabelledNeighbour<S, Id>> neighbours{};  ///< The vote's `k` nearest rows, in order.
 };
@@ -38,6 +39,7 @@ struct Answer {
 template <Proximity M, RowId Id = Index>
 class KnnClassifier {
  public:
+  /// The precision: float or double.
   using Scalar = typename M::Scalar;
 
   /// With a label for each row of `index`, in order of adding. Throws DataError if there are no
@@ -48,6 +50,7 @@ class KnnClassifier {
     set_vote(vote, control);
   }
 
+  /// Embeds `rows`, which have these `labels`.
   template <RowDataOf<Scalar> X>
   KnnClassifier(M metric, const X& rows, const Labels& labels, const Vote& vote,
                 const Control& control = {})
@@ -59,16 +62,18 @@ class KnnClassifier {
                 const Control& control = {})
       : KnnClassifier(std::move(metric), rows, labels, Vote::majority(k), control) {}
 
+  /// The known rows.
   [[nodiscard]] const NeighbourIndex<M, Id>& index() const& { return index_; }
   MENSURA_COPY_IF_TEMPORARY(index)
-  /// Of the index's rows, in order of adding. After a change, the first call lists them.
+  /// The labels of the index's rows, in order of adding. After a change, the first call lists them.
   [[nodiscard]] const Labels& labels() const& { return classes_.labels(); }
   MENSURA_COPY_IF_TEMPORARY(labels)
-  /// With what was automatic filled in, except for `k`, which is `Vote::voters`.
+  /// The vote, with its automatic values filled in. For an automatic `k`, see `Vote::voters`.
   [[nodiscard]] Vote vote() const { return vote_; }
+  /// The distance beyond which a query is rejected, if there is one.
   [[nodiscard]] std::optional<double> threshold() const { return threshold_; }
 
-  /// For the library.
+  /// Only for use within the library.
   [[nodiscard]] const detail::Classes& classes() const { return classes_; }
 
   /// Only the rows with these ids vote in the result. See `NeighbourIndex::within`. Throws
@@ -97,6 +102,7 @@ class KnnClassifier {
     return first;
   }
 
+  /// Adds rows under ids of your own. Their labels may be new classes.
   template <detail::InputOf<Scalar> X>
   void add(const IdList<Id>& ids, const X& rows, const Labels& labels,
            const Control& control = {}) {
@@ -114,7 +120,7 @@ class KnnClassifier {
            [&] { index_.replace(ids, rows, control); });
   }
 
-  /// A class goes with its last row.
+  /// Removes the rows with these ids. A class disappears with its last row.
   void remove(const IdList<Id>& ids) {
     const std::vector<Index> positions = Parts::ids(index_).distinct_positions_of(ids.values);
     change(classes_.without(positions), positions, [&] { index_.remove(ids); });
@@ -178,6 +184,7 @@ class KnnClassifier {
     return distances;
   }
 
+  /// The class of each query. It is empty for one that is rejected.
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] Labels predict(const X& queries, const Control& control = {}) const {
     Labels predicted;

@@ -11,20 +11,23 @@
 
 namespace mensura {
 
+/// The result of `KMeans`.
 template <Real S>
 struct Clustering {
   /// Each row's cluster: 0, 1, 2, ... in order of first appearance. There are fewer than were asked
   /// for only if some ended with no row, as when the distinct rows are fewer.
   Labels labels{};
-  Matrix<S> centres{};    ///< The mean embedding of each.
-  Vector<S> distances{};  ///< Of each row from its centre.
-  double inertia = 0;     ///< The sum of their squares.
-  bool has_converged = false;
+  Matrix<S> centres{};         ///< The mean embedding of each.
+  Vector<S> distances{};       ///< Of each row from its centre.
+  double inertia = 0;          ///< The sum of their squares.
+  bool has_converged = false;  ///< Whether the best run ended before its limit of steps.
 };
 
 /// k-means on a metric's embeddings: the best of several runs of Lloyd's iteration from k-means++.
 struct KMeans {
+  /// The count of clusters.
   Index clusters = 8;
+  /// The count of runs from k-means++ starts, of which the best is kept.
   Index restarts = 10;
   /// The most rounds of each run.
   Index steps = 100;

@@ -12,9 +12,9 @@ namespace mensura {
 /// Two rows by their numbers, the lower first.
 template <Real S>
 struct NearPair {
-  Index first = 0;
-  Index second = 0;
-  S distance = 0;
+  Index first = 0;   ///< The earlier row.
+  Index second = 0;  ///< The later row.
+  S distance = 0;    ///< Their distance.
 
   friend auto operator<=>(const NearPair&, const NearPair&) = default;
 };

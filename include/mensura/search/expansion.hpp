@@ -28,6 +28,7 @@ struct QueryExpansion {
 template <EmbeddingMetric M>
 class Expanded : public detail::Embedding<Expanded<M>, typename M::Scalar> {
  public:
+  /// The precision: float or double.
   using Scalar = typename M::Scalar;
 
   /// Throws OptionError, or DataError for a bad row.
@@ -36,7 +37,9 @@ class Expanded : public detail::Embedding<Expanded<M>, typename M::Scalar> {
            const Control& control = {})
       : metric_(std::move(metric)), options_(options), gallery_(stored(gallery, control)) {}
 
+  /// The count of columns that it takes.
   [[nodiscard]] Index input_dimension() const { return metric_.input_dimension(); }
+  /// The length of an embedding.
   [[nodiscard]] Index output_dimension() const { return metric_.output_dimension(); }
 
  private:

@@ -20,8 +20,8 @@ concept RowId = std::same_as<Id, Index> || (std::integral<Id> && sizeof(Id) == 8
 /// Ordered by distance, and at equal distances by id.
 template <Real S, RowId Id = Index>
 struct Neighbour {
-  S distance;
-  Id id;
+  S distance;  ///< Its distance from the query.
+  Id id;       ///< The row's id.
 
   friend auto operator<=>(const Neighbour&, const Neighbour&) = default;
 };
@@ -29,13 +29,14 @@ struct Neighbour {
 /// A row for each query, nearest first.
 template <Real S, RowId Id = Index>
 struct Neighbours {
-  Matrix<Id> ids;
+  Matrix<Id> ids;       ///< Queries x k, the nearest first.
   Matrix<S> distances;  ///< For a `Similarity`: minus the similarity.
 };
 
 /// Which rows a search gives. What is left empty sets no limit.
 template <RowId Id>
 struct BasicSearchLimits {
+  /// The most rows for a query. Empty gives all that the other limits allow.
   std::optional<Index> k{};
   /// The greatest distance, inclusive.
   std::optional<double> radius{};
@@ -43,6 +44,7 @@ struct BasicSearchLimits {
   std::function<bool(std::conditional_t<std::integral<Id>, Id, const Id&>)> filter{};
 };
 
+/// The limits of a search among numbered rows.
 using SearchLimits = BasicSearchLimits<Index>;
 
 namespace detail {

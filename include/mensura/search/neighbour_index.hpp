@@ -20,24 +20,28 @@ struct IndexParts;
 /// 0, 1, 2, ... in order of adding, which never change and are never used again. At equal distances
 /// the row that was added first comes first.
 ///
-/// A query costs one pass over the stored rows, for an `EmbeddingMetric` over a byte for each
-/// number, or over the non-zeros if the first embeddings were sparse. No memory grows as queries x
-/// rows. A change that throws, or is stopped, leaves the index as it was. As with a standard
-/// container, any number of threads may search at once, but none while another changes it. Copies
-/// are independent, and cost next to nothing, since they share all that neither has changed.
+/// A query costs one pass over the stored rows. Under an `EmbeddingMetric` that reads their 8-bit
+/// codes, or their non-zeros if they are sparse. No matrix of queries x rows is ever held. A change
+/// that throws, or is stopped, leaves the index as it was. As with a standard container, any number
+/// of threads may search at once, but none while another changes it. Copies are independent, and
+/// cost next to nothing, since they share all that neither has changed.
 template <Proximity M, RowId Id = Index>
 class NeighbourIndex {
  public:
+  /// The precision: float or double.
   using Scalar = typename M::Scalar;
 
+  /// An empty index.
   explicit NeighbourIndex(M model) : model_(std::move(model)) {}
 
+  /// An index of `rows`, which are numbered from 0.
   template <RowDataOf<Scalar> X>
     requires std::same_as<Id, Index>
   NeighbourIndex(M model, const X& rows, const Control& control = {}) : model_(std::move(model)) {
     add(rows, control);
   }
 
+  /// An index of `rows`, under ids of your own.
   template <RowDataOf<Scalar> X>
   NeighbourIndex(M model, const IdList<Id>& ids, const X& rows, const Control& control = {})
       : model_(std::move(model)) {
@@ -49,6 +53,7 @@ class NeighbourIndex {
       : model_(std::move(other.model_)),
         store_(std::exchange(other.store_, empty_store())),
         ids_(std::exchange(other.ids_, {})) {}
+  /// Leaves `other` empty.
   NeighbourIndex& operator=(NeighbourIndex&& other) noexcept(std::is_nothrow_move_assignable_v<M>)
     requires std::is_move_assignable_v<M>
   {
@@ -57,16 +62,21 @@ class NeighbourIndex {
     ids_ = std::exchange(other.ids_, {});
     return *this;
   }
+  /// A copy shares the embeddings, and never sees a later change.
   NeighbourIndex(const NeighbourIndex&) = default;
+  /// As the copy constructor.
   NeighbourIndex& operator=(const NeighbourIndex&) = default;
   ~NeighbourIndex() = default;
 
+  /// The count of rows.
   [[nodiscard]] Index size() const { return store_.size(); }
+  /// The metric that it searches by.
   [[nodiscard]] const M& metric() const& { return model_; }
   MENSURA_COPY_IF_TEMPORARY(metric)
+  /// Whether a row has this id.
   [[nodiscard]] bool contains(const Id& id) const { return ids_.find(id).has_value(); }
 
-  /// Of all rows, in order of adding. After a change, the first call lists them.
+  /// The ids of all rows, in order of adding. After a change, the first call lists them.
   [[nodiscard]] const std::vector<Id>& ids() const& { return ids_.all(); }
   MENSURA_COPY_IF_TEMPORARY(ids)
 
@@ -135,7 +145,8 @@ class NeighbourIndex {
                                       detail::to_points(model_, given, "rows", workers), workers);
   }
 
-  /// Throws DataError for an id that is unknown or repeated. Many at once cost far less.
+  /// Removes the rows with these ids. Many in one call cost far less than one at a time. Throws
+  /// DataError for an id that is unknown or repeated.
   void remove(const IdList<Id>& ids) {
     const std::vector<Index> positions = ids_.distinct_positions_of(ids.values);
     take(detail::with_removed(store_, positions, 1), ids_.without(positions));
@@ -260,6 +271,7 @@ class NeighbourIndex {
   detail::RowIds<Id> ids_;
 };
 
+/// Deduces the type of id from the list.
 template <Proximity M, std::ranges::input_range Range, RowData X>
 NeighbourIndex(M, const Range&, const X&, const Control& = {})
     -> NeighbourIndex<M, detail::IdIn<Range>>;

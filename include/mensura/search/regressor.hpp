@@ -11,6 +11,7 @@ namespace mensura {
 
 /// Predicted real targets, each queries x targets.
 struct Estimates {
+  /// Queries x targets: the weighted mean of the neighbours' targets.
   Matrix<double> values{};
   /// The weighted standard deviation of the neighbours' targets: how much they disagree.
   Matrix<double> spreads{};
@@ -46,6 +47,7 @@ Matrix<double> mean_and_spread(const Voters<S>& voters, const Vote& vote,
 template <Proximity M, RowId Id = Index>
 class KnnRegressor {
  public:
+  /// The precision: float or double.
   using Scalar = typename M::Scalar;
 
   /// With targets for each row of `index`, in order of adding. Throws DataError if there are no
@@ -66,6 +68,7 @@ class KnnRegressor {
                                           detail::Workers(control));
   }
 
+  /// Embeds `rows`, which have these `targets`.
   template <RowDataOf<Scalar> X>
   KnnRegressor(M metric, const X& rows, Targets targets, const Vote& vote,
                const Control& control = {})
@@ -76,11 +79,13 @@ class KnnRegressor {
   KnnRegressor(M metric, const X& rows, Targets targets, Index k = 5, const Control& control = {})
       : KnnRegressor(std::move(metric), rows, std::move(targets), Vote::majority(k), control) {}
 
+  /// The known rows.
   [[nodiscard]] const NeighbourIndex<M, Id>& index() const& { return index_; }
   MENSURA_COPY_IF_TEMPORARY(index)
+  /// Their targets.
   [[nodiscard]] const Targets& targets() const& { return targets_; }
   MENSURA_COPY_IF_TEMPORARY(targets)
-  /// With what was automatic filled in.
+  /// The vote, with its automatic values filled in.
   [[nodiscard]] Vote vote() const { return vote_; }
 
   /// queries x targets.

@@ -39,18 +39,21 @@ using IdIn =
 template <RowId Id>
 struct IdList {
   // NOLINTBEGIN(*-explicit-*)
+  /// One id.
   template <detail::IdValue<Id> T>
   IdList(const T& id) : values(1, Id(id)) {}
 
+  /// Ids in braces.
   IdList(std::initializer_list<Id> ids) : values(ids) {}
 
+  /// A range of ids.
   template <detail::IdRange<Id> Range>
   IdList(const Range& ids) {
     for (const auto& id : ids) values.emplace_back(id);
   }
   // NOLINTEND(*-explicit-*)
 
-  std::vector<Id> values;
+  std::vector<Id> values;  ///< The ids, in order.
 };
 
 namespace detail {

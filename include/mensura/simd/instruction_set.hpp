@@ -90,6 +90,7 @@ inline std::atomic<InstructionSet>& instruction_set_in_use() {
 
 }  // namespace detail
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(InstructionSet set) {
   return detail::instruction_set_names.at(static_cast<std::size_t>(set));
 }

@@ -16,8 +16,8 @@ namespace mensura {
 
 /// Row indices, each list ascending.
 struct Split {
-  std::vector<Index> train{};
-  std::vector<Index> test{};
+  std::vector<Index> train{};  ///< The rows to train on.
+  std::vector<Index> test{};   ///< The rows to test on.
 
   friend bool operator==(const Split&, const Split&) = default;
 };

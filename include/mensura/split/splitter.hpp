@@ -75,10 +75,11 @@ inline void check_folds(Index folds, Index available, const char* things) {
 /// together each group, and the copies of a row. Where consecutive rows are alike it cuts the rows
 /// into contiguous runs; else it deals out each class at random.
 struct Splitter {
+  /// The count of folds.
   Index folds = 5;
-  /// Each is empty, or has an entry for each row.
+  /// The group of each row, or none. A group stays on one side of every split.
   Labels groups{};
-  std::vector<double> times{};
+  std::vector<double> times{};  ///< The time of each row, or none. The latest rows are held out.
 
   /// There are fewer splits than `folds` if there are too few groups or times. Throws DataError if
   /// none can be made.

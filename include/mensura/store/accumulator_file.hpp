@@ -114,6 +114,7 @@ void save(const RkmlAccumulator<S>& accumulator, const std::filesystem::path& pa
   write_file(path, [&](std::ostream& out) { detail::write_npz(out, bundle); });
 }
 
+/// Writes an accumulator to a stream.
 template <Real S>
 void save(const RkmlAccumulator<S>& accumulator, std::ostream& out) {
   detail::write_npz(out, detail::AccumulatorArrays::of(accumulator));
@@ -134,6 +135,7 @@ RkmlAccumulator<S> load_accumulator(const InputFile& file) {
                              [&] { return detail::AccumulatorArrays::accumulator_in<S>(bundle); });
 }
 
+/// Reads an accumulator from a stream.
 template <Real S>
 RkmlAccumulator<S> load_accumulator(std::istream& in) {
   return load_accumulator<S>(InputFile::from_stream(in, "the stream"));

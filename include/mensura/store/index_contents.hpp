@@ -16,11 +16,12 @@ inline constexpr int index_format_version = 2;
 /// What an index file holds beside its model and its rows. Labels, targets and tags have an entry
 /// for each row, in order of adding; with partitions, for those of one after another.
 struct IndexContents {
-  Metadata metadata{};
-  std::optional<Labels> labels{};  ///< A row with an empty one is searched, but does not vote.
-  std::optional<Targets> targets{};
-  std::optional<Tags> tags{};
-  std::optional<Vote> vote{};  ///< For tags, only its `k` counts.
+  Metadata metadata{};               ///< That of the model.
+  std::optional<Labels> labels{};    ///< A row with an empty one is searched, but does not vote.
+  std::optional<Targets> targets{};  ///< The real targets of the rows, if they have any.
+  std::optional<Tags> tags{};        ///< Their tags, if they have any.
+  std::optional<Vote> vote{};        ///< For tags, only its `k` counts.
+  /// The distance beyond which a query is rejected.
   std::optional<double> threshold{};
   /// With a `Matcher`, the cells that it reads, which its judge needs. Copies share them.
   std::shared_ptr<const DataFrame> records{};
@@ -32,6 +33,7 @@ struct IndexContents {
 /// What the rows of an index file are called.
 enum class IdType : std::uint8_t { numbers, int64, uint64, text };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(IdType type) {
   constexpr std::array<std::string_view, 4> names{"numbers", "int64", "uint64", "text"};
   return names.at(static_cast<std::size_t>(type));
@@ -39,9 +41,9 @@ inline std::string_view to_string(IdType type) {
 
 /// What tells how to load an index file.
 struct IndexInfo {
-  int format_version = index_format_version;
-  bool saved_in_double = false;
-  IdType id_type = IdType::numbers;
+  int format_version = index_format_version;  ///< The version of the file's format.
+  bool saved_in_double = false;               ///< Whether it is in double, as opposed to float.
+  IdType id_type = IdType::numbers;           ///< What its rows are called.
 };
 
 }  // namespace mensura

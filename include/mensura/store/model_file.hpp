@@ -28,10 +28,10 @@ inline constexpr int model_format_version = 3;
 /// All that a model file holds.
 template <Real S>
 struct ModelFile {
-  AnyMetric<S> metric;
-  Metadata metadata;
-  int format_version = model_format_version;
-  bool saved_in_double = false;
+  AnyMetric<S> metric;  ///< The metric. It takes encoded rows if the metadata has an encoder.
+  Metadata metadata;    ///< The columns, the encoder, the vote and the notes.
+  int format_version = model_format_version;  ///< The version of the file's format.
+  bool saved_in_double = false;  ///< Whether the file is in double, whatever it was loaded in.
 };
 
 namespace detail {
@@ -196,6 +196,7 @@ void save(const M& metric, const std::filesystem::path& path, const Metadata& me
   write_file(path, [&](std::ostream& out) { out << bytes; });
 }
 
+/// Writes a model file to a stream.
 template <Metric M>
 void save(const M& metric, std::ostream& out, const Metadata& metadata = {}) {
   const std::string bytes = detail::encode_npz(detail::model_bundle(metric, metadata));
@@ -233,6 +234,7 @@ AnyMetric<S> load(const InputFile& file) {
   return model.metric;
 }
 
+/// Reads a model file from a stream.
 template <Real S>
 AnyMetric<S> load(std::istream& in) {
   return load<S>(InputFile::from_stream(in, "the stream"));

@@ -102,7 +102,8 @@ struct NumberCoder {
 /// Categories, any two of them about sqrt 2 apart. A level is a category, or the pool of rare ones.
 ///
 /// Each level has an indicator of its own, or two share one. If there are more levels than outputs,
-/// the commonest get half the outputs, and the others a code of signs in the rest.
+/// the commonest get half the outputs, and rarer categories are hashed to random +-1 codes in the
+/// other half.
 ///
 /// A category without a level of its own also gets a small offset in each output, from a hash of
 /// its text. So two different ones are never at distance 0.

@@ -12,6 +12,7 @@
 
 namespace mensura {
 
+/// What a column of a table holds, which decides how it is encoded.
 enum class ColumnType : std::uint8_t {
   number,
   category,
@@ -22,6 +23,7 @@ enum class ColumnType : std::uint8_t {
   text,     ///< Free text or names, in any script.
 };
 
+/// The name of a value, as options and reports spell it.
 inline std::string_view to_string(ColumnType type) {
   constexpr std::array names{"number", "category", "boolean", "date", "time", "id", "text"};
   return names[static_cast<std::size_t>(type)];
@@ -47,26 +49,30 @@ struct EncoderOptions {
 
 /// A table's column, and the outputs that an encoder makes of it.
 struct EncodedColumn {
-  std::string name{};
-  ColumnType type = ColumnType::number;
-  Index first = 0;
-  Index width = 0;  ///< 0 if it is left out, or was constant.
+  std::string name{};                    ///< The column's name.
+  ColumnType type = ColumnType::number;  ///< Its type, as given or found.
+  Index first = 0;                       ///< The first of its outputs.
+  Index width = 0;                       ///< 0 if it is left out, or was constant.
 
   friend bool operator==(const EncodedColumn&, const EncodedColumn&) = default;
 };
 
+/// One column's part in a distance.
 struct ColumnShare {
+  /// The column's name.
   std::string column{};
   /// Of the squared distance. It is negative where the column's difference makes up for others.
   double share = 0;
 };
 
+/// One word's part in a distance.
 struct WordShare {
-  std::string column{};
-  std::string word{};  ///< Or two, in lower case and without accents.
-  double share = 0;    ///< Its part of the column's.
+  std::string column{};  ///< The column of text that has the word.
+  std::string word{};    ///< Or two, in lower case and without accents.
+  double share = 0;      ///< Its part of the column's.
 };
 
+/// Which columns and words make up a distance.
 struct Explanation {
   /// Between the two rows; overall, the root mean square over the pairs that were sampled.
   double distance = 0;

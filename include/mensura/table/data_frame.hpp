@@ -27,6 +27,7 @@ class DataFrame {
     /// or give a pattern for the dates, such as "dd/MM/yyyy", in the letters of Java and ARFF.
     std::string date_pattern;
 
+    /// Adds a cell.
     void push_back(const Value& value) {
       if (!value.text_.empty()) {
         codes_.resize(numbers_.size(), -1);
@@ -35,8 +36,10 @@ class DataFrame {
       numbers_.push_back(value.number_.value_or(no_number));
     }
 
+    /// The count of cells.
     [[nodiscard]] Index size() const { return std::ssize(numbers_); }
 
+    /// The cell in a row.
     [[nodiscard]] Value operator[](Index row) const {
       Value value;
       if (numbers_[row] != no_number) value.number_ = numbers_[row];
@@ -129,14 +132,20 @@ class DataFrame {
     lines_ = std::move(lines);
   }
 
+  /// The count of rows.
   [[nodiscard]] Index rows() const { return columns_.empty() ? 0 : columns_[0].size(); }
+  /// The count of columns.
   [[nodiscard]] Index cols() const { return std::ssize(columns_); }
+  /// False for a table from a matrix without names, whose columns go by place.
   [[nodiscard]] bool has_names() const { return has_names_; }
+  /// The columns' names, in order.
   [[nodiscard]] const std::vector<std::string>& names() const& { return names_.classes(); }
   MENSURA_COPY_IF_TEMPORARY(names)
+  /// The place of the column `name`, if there is one.
   [[nodiscard]] std::optional<Index> find(const std::string& name) const {
     return names_.find(name);
   }
+  /// What errors call this table.
   [[nodiscard]] const std::string& source() const& { return source_; }
   MENSURA_COPY_IF_TEMPORARY(source)
 

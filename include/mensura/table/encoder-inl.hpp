@@ -73,7 +73,7 @@ inline void add_means_and_text(ColumnCoder& coder, const DataFrame& table, const
     report.warnings.push_back(
         {Warning::Kind::unused_columns, 1,
          concat("column ", quoted_text(coder.name),
-                " has no words that tell its rows apart and repeat, and was left out")});
+                " has no words that occur in several rows but not in all, and was left out")});
 }
 
 }  // namespace detail

@@ -37,17 +37,22 @@ class TableEncoder {
   /// `EncoderOptions::mean_targets`.
   static FittedEncoder fit(const DataFrame& table, const Labels& labels,
                            const EncoderOptions& options = {});
+  /// The same with real targets.
   static FittedEncoder fit(const DataFrame& table, const Targets& targets,
                            const EncoderOptions& options = {});
+  /// The same with tags.
   static FittedEncoder fit(const DataFrame& table, const Tags& tags,
                            const EncoderOptions& options = {});
 
+  /// From the arrays of a file. Throws DataError unless they are valid.
   static TableEncoder from_bundle(const Bundle& bundle);
+  /// The arrays that a file keeps of it.
   [[nodiscard]] Bundle to_bundle() const;
 
-  /// All those of the training table, in its order.
+  /// All columns of the training table, in its order, with their types and outputs.
   [[nodiscard]] std::vector<EncodedColumn> columns() const;
 
+  /// The length of an encoded row.
   [[nodiscard]] Index output_dimension() const { return outputs_; }
 
   /// rows x outputs.
@@ -79,11 +84,14 @@ class TableEncoder {
   void hold_out_means(const DataFrame& table, const detail::MeanFolds& folds, Matrix<S>& rows,
                       const Control& control) const;
 
+  /// Whether some outputs were learned from the supervision, so that a learner must see them out of
+  /// fold.
   [[nodiscard]] bool has_mean_targets() const;
 
-  /// For the library.
+  /// Only for use within the library.
   [[nodiscard]] const detail::TableCoders& coders() const { return *coders_; }
 
+  /// Whether all parameters are equal.
   bool operator==(const TableEncoder& other) const;
 
  private:
@@ -98,8 +106,8 @@ class TableEncoder {
 
 /// The report's notes count the columns of each type, and the gaps.
 struct FittedEncoder {
-  TableEncoder encoder;
-  Report report;
+  TableEncoder encoder;  ///< The learned encoder.
+  Report report;         ///< What it found in the columns.
 };
 
 }  // namespace mensura

@@ -24,6 +24,7 @@ class ColumnGroups {
     for (const std::string& name : names)
       columns_.push_back({.name = name, .first = std::ssize(columns_), .width = 1});
   }
+  /// Each of a table's columns, with the outputs that `encoder` makes of it.
   ColumnGroups(const TableEncoder& encoder) : columns_(encoder.columns()) {}
   // NOLINTEND(*-explicit-*)
 

@@ -12,6 +12,18 @@
 
 namespace mensura::detail {
 
+/// In fewer cells, all may be distinct by chance, so those are never taken for ids or for text.
+inline constexpr Index fewest_cells_for_ids = 20;
+/// The share of distinct cells from which a column names its rows. A few ids may repeat.
+inline constexpr double distinct_share_of_ids = 0.9;
+/// Words among numbers are typing errors or marks of a gap, and not categories, if they fill less
+/// than one cell in so many; or if there are so few different ones among so many different numbers.
+inline constexpr Index cells_per_stray_word = 20;
+inline constexpr Index most_stray_words = 10;
+inline constexpr std::size_t most_numbers_as_categories = 20;
+/// More categories than an encoder has outputs for are also read as text, if they are words.
+inline constexpr Index most_plain_categories = 64;
+
 /// A code, such as AB-1234 or img007.png, is one run of ASCII with a digit in it.
 inline bool reads_as_language(std::string_view text) {
   return std::ranges::none_of(text, is_digit) ||
@@ -57,11 +69,12 @@ struct CellCensus {
   [[nodiscard]] bool is_wordy() const { return 2 * wordy > filled; }
   /// Whether there are many categories, which are long enough to share words.
   [[nodiscard]] bool has_many_words() const {
-    return is_wordy() && words.class_count() > 64 && letters >= 5 * words.class_count();
+    return is_wordy() && words.class_count() > most_plain_categories &&
+           letters >= 5 * words.class_count();
   }
   /// Whether there are cells enough to tell, and at least this `share` of them are distinct.
   [[nodiscard]] bool is_distinct(double share) const {
-    return filled >= 20 && distinct() >= share * filled;
+    return filled >= fewest_cells_for_ids && distinct() >= share * filled;
   }
 };
 
@@ -92,7 +105,8 @@ inline ColumnType type_of_numbers(const ColumnName& name, const CellCensus& cens
   if (!census.are_whole || census.filled == 0 || name.is_like_time()) return ColumnType::number;
   if (name.is_of_codes() && census.filled > 2 && census.distinct() == census.filled)
     return ColumnType::id;
-  if (is_counter(census) || (name.is_like_id() && census.is_distinct(0.9))) return ColumnType::id;
+  if (is_counter(census) || (name.is_like_id() && census.is_distinct(distinct_share_of_ids)))
+    return ColumnType::id;
   return name.is_of_codes() ? ColumnType::category : ColumnType::number;
 }
 
@@ -107,14 +121,14 @@ inline ColumnType find_type(const std::string& name, const std::vector<Value>& c
 
   // Words are stray if they are rare, or if a few of them stand among many different numbers.
   const bool is_mostly_numbers = 2 * words < census.filled;
-  const bool has_many_numbers =
-      census.numbers.size() > 20 || (!census.are_whole && is_mostly_numbers);
-  if (20 * words < census.filled || (words == 1 && is_mostly_numbers) ||
-      (census.words.class_count() <= 10 && has_many_numbers))
+  const bool has_many_numbers = census.numbers.size() > most_numbers_as_categories ||
+                                (!census.are_whole && is_mostly_numbers);
+  if (cells_per_stray_word * words < census.filled || (words == 1 && is_mostly_numbers) ||
+      (census.words.class_count() <= most_stray_words && has_many_numbers))
     return ColumnType::number;
 
   if (census.is_distinct(0.5) && census.blanks >= 3 * words) return ColumnType::text;
-  if (census.is_distinct(0.9))
+  if (census.is_distinct(distinct_share_of_ids))
     return census.is_wordy() && !ColumnName(name).is_like_id() ? ColumnType::text : ColumnType::id;
   return ColumnType::category;
 }

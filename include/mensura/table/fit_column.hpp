@@ -148,9 +148,10 @@ inline void fit_means(ColumnCoder& coder, const std::vector<Value>& cells, const
 }
 
 inline Warning unused_id(const std::string& name) {
-  return {Warning::Kind::unused_columns, 1,
-          concat("column ", quoted_text(name),
-                 " looks like an id, and was left out; the types option settles it")};
+  return {
+      Warning::Kind::unused_columns, 1,
+      concat("column ", quoted_text(name),
+             " looks like an id, and was left out; to keep it, give its type in the types option")};
 }
 
 /// `ballots` may be null. Throws DataError at a cell that is not of the column's type.

@@ -20,11 +20,12 @@ namespace mensura {
 /// `auto [encoder, metric, report] = fit_table(...)`. The metric takes encoded rows.
 template <class M>
 struct FittedTable {
-  TableEncoder encoder;
-  M metric;
-  Report report;
+  TableEncoder encoder;  ///< Turns the table into rows.
+  M metric;              ///< The metric, which takes those rows.
+  Report report;         ///< What both fits did.
 };
 
+/// The best of several learners on a table, with its encoder.
 template <class M>
 struct TableChoice : Choice<M, CrossValidation> {
   TableEncoder encoder;  ///< Of all rows.

@@ -10,15 +10,22 @@
 
 namespace mensura::detail {
 
-/// The rows that a coder of these cells learns from: at most 50,000, with about 16 MB of text.
+/// A column's vocabulary and axes change little with more text than this, and would take longer.
+inline constexpr double most_text_rows = 50'000;
+inline constexpr double most_text_bytes = 0x1p24;
+/// The principal axes that a text becomes. Fewer are needed beside a regression's predictions.
+inline constexpr Index text_axes = 32;
+inline constexpr Index text_axes_beside_predictions = 8;
+
+/// The rows that a coder of these cells learns from.
 inline std::vector<Index> text_sample(const std::vector<Value>& cells) {
   double bytes = 1;
   for (const Value& cell : cells)
     bytes += static_cast<double>(std::min(cell.text().size(), most_tokens));
   Random random(0);
-  const double affordable = 0x1p24 / bytes * static_cast<double>(cells.size());
-  return thinned(first_indices(std::ssize(cells)), std::llround(std::min(affordable, 50'000.0)),
-                 random);
+  const double affordable = most_text_bytes / bytes * static_cast<double>(cells.size());
+  return thinned(first_indices(std::ssize(cells)),
+                 std::llround(std::min(affordable, most_text_rows)), random);
 }
 
 inline std::vector<std::vector<Token>> tokens_at(const std::vector<Value>& cells,
@@ -84,7 +91,7 @@ inline Matrix<float> text_regression(const SparseBlock<float>& x, std::span<cons
 inline std::shared_ptr<const TextCoder> fit_text(const std::vector<Value>& cells,
                                                  const Ballots* ballots) {
   // Without predictions, the axes are all that a learner sees.
-  const Index most_axes = ballots != nullptr ? 8 : 32;
+  const Index most_axes = ballots != nullptr ? text_axes_beside_predictions : text_axes;
   const Workers workers = 1;
   const std::vector<Index> rows = text_sample(cells);
   const std::vector<std::vector<Token>> tokens = tokens_at(cells, rows, workers);

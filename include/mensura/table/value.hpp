@@ -16,6 +16,7 @@ class Value {
  public:
   // NOLINTBEGIN(*-explicit-*)
   Value() = default;
+  /// A gap.
   Value(std::nullopt_t /*gap*/) {}
 
   /// NaN is a gap. A `bool` is the text "true" or "false", and a `char` is a letter.
@@ -39,6 +40,7 @@ class Value {
   template <std::convertible_to<std::string_view> T>
   Value(const T& text) : Value(parsed(text)) {}
 
+  /// The value, or a gap if it is empty.
   template <class T>
   Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
   // NOLINTEND(*-explicit-*)
@@ -49,7 +51,9 @@ class Value {
   /// Text as it stands, so that NA is no gap.
   static Value verbatim(std::string_view text);
 
+  /// Whether it has neither a number nor a text.
   [[nodiscard]] bool is_gap() const { return !number_ && text_.empty(); }
+  /// The number that it is or spells, if any.
   [[nodiscard]] std::optional<double> number() const { return number_; }
 
   /// The text, or the shortest spelling of the number. Empty for a gap.

@@ -16,6 +16,14 @@
 
 namespace mensura::detail {
 
+/// The usual temperature of InfoNCE. Where all rows point much the same way their cosines differ
+/// less, and the temperature shrinks with that spread.
+inline constexpr double highest_automatic_temperature = 0.05;
+inline constexpr double spread_per_temperature = 12;
+/// A full matrix costs the square of the width in each step, so wider rows get a low rank.
+inline constexpr Index widest_full_adapter = 1024;
+inline constexpr Index low_adapter_rank = 256;
+
 /// Trains `AdapterMap`s from the identity, all with the same settings, on rows of length 1.
 template <Real S>
 class AdapterTrainer {
@@ -33,11 +41,14 @@ class AdapterTrainer {
         learning_rate_(options.learning_rate),
         query_only_(options.query_only) {
     // The rows' variance is 1 less their mean cosine.
-    const double suited = std::clamp(square(centred.unit()) / 12, 0.002, 0.05);
+    const double suited = std::clamp(square(centred.unit()) / spread_per_temperature, 0.002,
+                                     highest_automatic_temperature);
     radius_ = std::sqrt(0.5 / choose(options.temperature, suited, "temperature", report));
     const Index inputs = rows.cols();
     const Index rank =
-        std::min(choose(options.rank, inputs <= 1024 ? inputs : 256, "rank", report), inputs);
+        std::min(choose(options.rank, inputs <= widest_full_adapter ? inputs : low_adapter_rank,
+                        "rank", report),
+                 inputs);
     check_matrix_fits<S>(8 * rank, inputs, "Adapter::rank");
     if (rank < inputs) down_ = leading_directions(rows, rank, control);
   }

@@ -61,8 +61,9 @@ class AnchorObjective : public Objective<S> {
   [[nodiscard]] virtual Loss anchor_loss(Index anchor, std::span<S> distances) const = 0;
 
  private:
-  /// A slope below this share of its anchor's largest is left out: about the root of the rounding
-  /// error, and far below what the draw of a batch changes.
+  /// A pair is left out of the gradient if its derivative is below this share of its anchor's
+  /// largest. That is most pairs, so it halves the time of a step, and the error is far below the
+  /// noise of drawing a batch.
   static constexpr S negligible = static_cast<S>(std::same_as<S, float> ? 3e-4 : 1e-8);
 
   /// What a run of anchors gives.

@@ -9,8 +9,8 @@ namespace mensura {
 /// The squared hinge on a pair's squared distance D: max(0, D - similar)^2 for a similar pair, and
 /// max(0, dissimilar - D)^2 for a dissimilar one.
 struct Margins {
-  double similar = 2;
-  double dissimilar = 8;
+  double similar = 2;     ///< A similar pair should have at most this squared distance.
+  double dissimilar = 8;  ///< A dissimilar pair should have at least this one.
 };
 
 namespace detail {

@@ -85,7 +85,8 @@ class LabelObjective : public AnchorObjective<S> {
   Counts counts_;
 };
 
-/// How the softmax mass p of -D on a row's own class becomes a loss.
+/// The loss of p: the chance that a neighbour, drawn by the softmax of minus the squared distances,
+/// is of the row's class.
 enum class MassLoss : std::uint8_t {
   log,   ///< -log p
   miss,  ///< 1 - p

@@ -14,8 +14,8 @@
 
 namespace mensura::detail {
 
-/// Minus the log of the softmax mass, over minus a query's squared distances to the batch's
-/// documents, on its own match. Its other right answers are left out.
+/// InfoNCE with in-batch negatives, on minus the squared distances. A query's other matches are not
+/// used as negatives.
 ///
 /// A batch has some links' queries, and then the distinct documents: their matches, and for each
 /// query one that is known to be wrong and `hard_count` that are near.
