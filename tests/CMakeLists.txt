@@ -46,13 +46,6 @@ if(TARGET mensura-cli)
   set_tests_properties(program PROPERTIES ENVIRONMENT MENSURA=$<TARGET_FILE:mensura-cli>)
 endif()
 
-if(TARGET mensura-cli AND TARGET mensura-python)
-  add_test(NAME python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    COMMAND ${Python_EXECUTABLE} -B -m pytest --quiet -p no:cacheprovider)
-  set_tests_properties(python PROPERTIES
-    ENVIRONMENT "MENSURA=$<TARGET_FILE:mensura-cli>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
-endif()
-
 find_package(MPI COMPONENTS CXX)
 if(MPI_CXX_FOUND)
   add_executable(mensura-mpi-tests mpi/ranks.cpp)
@@ -65,4 +58,21 @@ if(MPI_CXX_FOUND)
     set_tests_properties(mpi-${ranks}-ranks PROPERTIES ENVIRONMENT "${local_ranks}" TIMEOUT 300)
   endforeach()
   set_property(TEST mpi-3-ranks APPEND PROPERTY ENVIRONMENT MENSURA_TEST_THREAD_SINGLE=1)
+endif()
+
+if(TARGET mensura-cli AND TARGET mensura-python AND MPI_CXX_FOUND)
+  file(GLOB_RECURSE pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+  set(generator ${PROJECT_SOURCE_DIR}/tools/manual_samples.py)
+  add_custom_command(OUTPUT manual.cpp COMMAND ${Python_EXECUTABLE} ${generator} manual.cpp
+    DEPENDS ${generator} ${pages} ${PROJECT_SOURCE_DIR}/README.md)
+  add_executable(mensura-manual manual.cpp)
+  target_link_libraries(mensura-manual PRIVATE mensura::compiled MPI::MPI_CXX)
+  target_compile_definitions(mensura-manual PRIVATE OMPI_SKIP_MPICXX)
+  target_compile_options(mensura-manual PRIVATE -O0 -w) # Samples leave their results unused.
+
+  add_test(NAME python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${Python_EXECUTABLE} -B -m pytest --quiet -p no:cacheprovider)
+  # The manual shows what AVX2 gives.
+  set_property(TEST python PROPERTY ENVIRONMENT ${local_ranks} OMP_NUM_THREADS=2 MENSURA_MAX_INSTRUCTION_SET=avx2
+    MENSURA=$<TARGET_FILE:mensura-cli> PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()

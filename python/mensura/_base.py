@@ -5,7 +5,9 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from os import PathLike
+from traceback import walk_stack
 from typing import Any, cast
 
 import joblib
@@ -31,8 +33,10 @@ def _draw(stage: str, done: int, total: int) -> None:
 
 def warn_of(messages: Collection[str]) -> None:
     """Passes the library's warnings on to the caller of a public function."""
+    callers = (frame.f_globals.get("__package__") for frame, _ in walk_stack(sys._getframe()))
+    level = 1 + sum(1 for _ in takewhile(lambda name: name == __package__, callers))
     for message in messages:
-        warnings.warn(message, DataWarning, stacklevel=4)
+        warnings.warn(message, DataWarning, stacklevel=level)
 
 
 def check_keywords(given: Mapping[str, Any], known: type = FitArguments) -> None:

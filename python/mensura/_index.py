@@ -108,7 +108,7 @@ class KnownRows(Estimator):
         model = model.with_rows(problem.data, **options, **control)
         names = problem.names(names)
         for role, each in names.items():
-            if each.dtype and f"{role} type" not in model.notes:
+            if each.dtype and each.dtype != model.notes.get(f"{role} type"):
                 model = model.with_note(f"{role} type", each.dtype)
         self._keep(model, names)
 

@@ -49,10 +49,18 @@ auto view_of(const Array1<S>& values, const Array1<int>& columns, const Array1<i
       starts.size() - 1, width, values.size(), starts.data(), columns.data(), values.data());
 }
 
+/// It lives as long as `text` does. Raises UnicodeEncodeError at a lone surrogate.
+inline std::string_view text_of(nb::handle text) {
+  Py_ssize_t size = 0;
+  const char* const bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (bytes == nullptr) throw nb::python_error();
+  return {bytes, static_cast<std::size_t>(size)};
+}
+
 /// `simplified` turns any other object into one of the types that this knows.
 inline Value value_of(nb::handle cell, const nb::callable& simplified) {
   if (cell.is_none()) return {};
-  if (PyUnicode_Check(cell.ptr()) != 0) return nb::cast<std::string>(cell);
+  if (PyUnicode_Check(cell.ptr()) != 0) return text_of(cell);
   if (PyFloat_Check(cell.ptr()) != 0) return nb::cast<double>(cell);
   if (PyBool_Check(cell.ptr()) != 0) return nb::cast<bool>(cell);
   if (PyLong_CheckExact(cell.ptr()) != 0) return nb::str(cell).c_str();
@@ -95,7 +103,14 @@ inline void bind_data(nb::module_& module) {
               const nb::callable& simplified) {
              DataFrame::Column column;
              column.is_nominal = is_nominal;
-             for (const nb::handle cell : cells) column.push_back(value_of(cell, simplified));
+             std::unordered_map<std::string_view, Value> parsed;  // Categories repeat.
+             for (const nb::handle cell : cells) {
+               if (PyUnicode_Check(cell.ptr()) == 0) {
+                 column.push_back(value_of(cell, simplified));
+               } else {
+                 column.push_back(parsed.try_emplace(text_of(cell), text_of(cell)).first->second);
+               }
+             }
              frame.add(name, std::move(column));
            })
       .def("add_texts", [](DataFrame& frame, const std::string& name, const Texts& texts) {

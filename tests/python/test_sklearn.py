@@ -17,14 +17,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 LEARNERS = mensura.Learner.__subclasses__()
-ESTIMATORS = [*LEARNERS, mensura.KnnClassifier, mensura.KnnRegressor, mensura.NeighbourIndex]
+ESTIMATORS = [each() for each in (*LEARNERS, mensura.KnnClassifier, mensura.KnnRegressor)]
+ESTIMATORS.append(
+    mensura.NeighbourIndex(mensura.Lfda())
+)  # With Auto it is the slow half of the above.
 
 pytestmark = pytest.mark.filterwarnings("ignore::mensura.DataWarning")
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_check_estimator(estimator):
-    results = check_estimator(estimator(), on_fail=None, on_skip=None)
+    results = check_estimator(estimator, on_fail=None, on_skip=None)
     failed = {
         each["check_name"]: each["exception"] for each in results if each["status"] == "failed"
     }

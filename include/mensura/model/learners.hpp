@@ -76,7 +76,7 @@ Fitted<AnyMetric<S>> fit_from(const L& learner, const std::string& name, const R
   const auto erased = [](auto fitted) -> Fitted<AnyMetric<S>> {
     return {std::move(fitted.metric), std::move(fitted.report)};
   };
-  if constexpr (Unsupervised<L> && OneOf<T, std::monostate, Labels, Targets, Matches>) {
+  if constexpr (Unsupervised<L> && OneOf<T, std::monostate, Labels, Targets, Tags, Matches>) {
     return erased(learner.fit(rows, control));  // A baseline.
   } else if constexpr (std::same_as<T, Matches> && MatchLearner<L, S>) {
     return erased(fit_matches(learner, *queries, rows, given, control));
