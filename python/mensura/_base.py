@@ -20,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 from . import _core
 from ._names import texts_of
 from ._results import DataWarning, Explanation, RetrievalScores, Table
-from ._rows import Rows, as_data, as_numbers, columns_of, is_frame, is_path
+from ._rows import Rows, as_data, as_numbers, columns_of, is_frame, is_path, with_names
 from ._supervision import FitArguments, as_listed, ids_of
 
 _BAR_WIDTH = 25
@@ -177,7 +177,7 @@ class Estimator(BaseEstimator):
             self.n_features_in_ = (X.shape if hasattr(X, "shape") else np.asarray(X).shape)[1]
 
     def _data(self, X: Rows, id: str | None = None) -> _core.Data:
-        """Rows for the fitted model. If that was fitted on an array, their columns go by place."""
+        """Rows for the fitted model. Columns go by place if either side has no names."""
         notes = self._fitted().notes
         is_by_place = hasattr(self, "n_features_in_") and not hasattr(self, "feature_names_in_")
         if is_by_place and not is_path(X) and (is_frame(X) or columns_of(X) is None):
@@ -187,4 +187,6 @@ class Estimator(BaseEstimator):
                     f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input"
                 )
+        elif hasattr(self, "feature_names_in_"):
+            X = with_names(X, self.feature_names_in_)
         return as_data(X, (id, notes.get("id column"), notes.get("partition column")))

@@ -117,9 +117,6 @@ class Metric(Transformer):
     def __sklearn_clone__(self) -> Self:
         return self
 
-    def __repr__(self) -> str:
-        return f"Metric(<{self.model.notes.get('method', 'given')}>)"
-
     @classmethod
     def _linear(cls, values: NDArray[Any], is_factor: bool) -> Self:
         in_double = values.dtype == np.float64

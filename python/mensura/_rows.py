@@ -23,6 +23,10 @@ of texts, or the path of a file."""
 _EXACT_IN_DOUBLE = 2**53
 
 
+class Columns(dict[str, Any]):
+    """The cells of each column of a table, by name."""
+
+
 def is_path(value: Any) -> bool:
     """Whether this names a file."""
     return isinstance(value, str | PathLike)
@@ -30,7 +34,7 @@ def is_path(value: Any) -> bool:
 
 def is_frame(value: Any) -> bool:
     """Whether this is a data frame of pandas or Polars."""
-    return hasattr(value, "columns") and hasattr(value, "to_numpy")
+    return hasattr(value, "to_numpy") and hasattr(value, "columns")
 
 
 def _has_text(array: NDArray[Any]) -> bool:
@@ -39,11 +43,31 @@ def _has_text(array: NDArray[Any]) -> bool:
     )
 
 
+def _is_row_of_a_frame(value: Any) -> bool:
+    """Whether it is a pandas series of named cells, as opposed to a column of texts."""
+    names = getattr(value, "index", None) if hasattr(value, "iloc") and value.ndim == 1 else None
+    is_named = names is not None and all(isinstance(name, str) for name in names)
+    return is_named and not all(isinstance(cell, str) or is_gap(cell) for cell in value)
+
+
+def with_names(rows: Rows, names: Collection[str]) -> Rows:
+    """An array or a list gets these column names, if it has as many columns. Else `rows`."""
+    is_listed = isinstance(rows, list) and rows and not isinstance(rows[0], Mapping)
+    if not is_listed and not isinstance(rows, np.ndarray):
+        return rows
+    array = np.asarray(rows, dtype=object if is_listed else None)
+    array = array[:, None] if array.ndim == 1 else array
+    is_as_wide = array.ndim == 2 and array.shape[1] == len(names)
+    return Columns(zip(names, array.T, strict=True)) if is_as_wide else rows
+
+
 def columns_of(rows: Rows) -> dict[str, Any] | None:
     """The columns of a table, by name. None for a path, or numbers whose columns go by place."""
     if is_path(rows) or sparse.issparse(rows):
         return None
-    if isinstance(rows, Mapping):
+    if isinstance(rows, Columns):
+        return rows
+    if isinstance(rows, Mapping) or _is_row_of_a_frame(rows):
         return {str(name): [cell] for name, cell in rows.items()}
     if is_frame(rows):
         names = list(rows.columns)
@@ -57,8 +81,12 @@ def columns_of(rows: Rows) -> dict[str, Any] | None:
         names = list(dict.fromkeys(name for row in rows for name in row))
         return {str(name): [row.get(name) for row in rows] for name in names}
     array = np.asarray(rows, dtype=None if hasattr(rows, "__array__") else object)
-    if array.ndim not in (1, 2) or not _has_text(array):
+    if array.ndim == 0:
+        raise TypeError(f"X must be an array, a data frame or a path, not {type(rows).__name__}")
+    if array.ndim > 2 or not _has_text(array):
         return None
+    if array.ndim == 1 and isinstance(name := getattr(rows, "name", None), str) and name:
+        return {name: array}
     return {f"column {j + 1}": cells for j, cells in enumerate(array.reshape(len(array), -1).T)}
 
 

@@ -25,7 +25,8 @@ class Keywords {
   template <class T>
   void take(const char* name, T& option) const {
     if (!given_.contains(name)) return;
-    const nb::object value = given_[name];
+    nb::object value = given_[name];
+    if (nb::hasattr(value, "dtype")) value = value.attr("tolist")();  // Such as numpy.True_.
     if (value.is_none() || nb::try_cast(value, option)) return;
     throw nb::type_error(
         (std::string("the ") + name + " option cannot be " + nb::repr(value).c_str()).c_str());

@@ -231,6 +231,10 @@ std::string_view kind_of(const Model& model) {
 }
 
 void bind_properties(nb::class_<Model>& model) {
+  model.def("__repr__", [](const Model& self) {
+    return nb::str("<{}, {} outputs>")
+        .format(self.metadata().note("method").value_or("given"), self.output_dimension());
+  });
   model.def_prop_ro("size", &Model::size);
   model.def_prop_ro("classes", &Model::classes);
   model.def_prop_ro("output_dimension", &Model::output_dimension);

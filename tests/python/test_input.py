@@ -59,6 +59,8 @@ def test_frames_of_pandas_and_polars_and_records_agree(mixed):
     for form in (table[180:][table.columns[::-1]], records, polars[180:]):
         assert np.array_equal(classifier.predict_proba(form), expected)
     assert np.array_equal(classifier.predict_proba(records[3]), expected[3:4])
+    assert np.array_equal(classifier.predict_proba(table.iloc[183]), expected[3:4])
+    assert np.array_equal(classifier.predict_proba(table[180:].to_numpy()), expected)
     again = KnnClassifier().fit(polars[:180], pl.Series(y[:180].to_numpy()))
     assert np.array_equal(again.predict_proba(table[180:]), expected)
 
@@ -66,7 +68,9 @@ def test_frames_of_pandas_and_polars_and_records_agree(mixed):
 def test_a_list_of_texts(mixed):
     notes = mixed[0]["note"].dropna().tolist()
     topics = [note.split()[0] for note in notes]
-    assert KnnClassifier().fit(notes, topics).predict(["a refund, it is broken"]) == ["refund"]
+    for form in (notes, pd.Series(notes, name="note")):
+        classifier = KnnClassifier(Lfda(), balanced=np.True_).fit(form, topics)
+        assert classifier.predict(["refund for a broken coat"]) == ["refund"]
 
 
 def test_whole_numbers_too_long_for_a_double_stay_apart():

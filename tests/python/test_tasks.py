@@ -56,6 +56,8 @@ def test_far_queries_are_rejected():
 def test_tags_come_back_as_they_were_given():
     annotator = mensura.Annotator(METRIC, k=1).fit(X, [[int(label), 100] for label in Y])
     assert [set(row) for row in annotator.predict(X)] == [{label, 100} for label in Y]
+    plain = mensura.Annotator(mensura.Whitening(), k=1).fit(X, np.eye(6)[Y])
+    assert plain.predict(X) == [[label] for label in Y]
     assert annotator.annotate(X, 1).to_pandas().shape == (120, 3)
     table = pl.DataFrame(X, schema=list("abcde")).with_columns(
         topics=pl.Series([[f"t{y}"] for y in Y])
