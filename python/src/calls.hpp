@@ -127,7 +127,7 @@ auto run(const Keywords& keywords, const Work& work) {
 }
 
 /// A message may quote a file's name, which need not be UTF-8.
-inline nb::object as_text(std::string_view text) {
+inline nb::object as_text(const std::string& text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
 }
 

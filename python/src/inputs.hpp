@@ -57,14 +57,20 @@ inline std::string_view text_of(nb::handle text) {
   return {bytes, static_cast<std::size_t>(size)};
 }
 
-/// `simplified` turns any other object into one of the types that this knows.
+/// Empty unless the cell is None, a text, a float, a bool or an int.
+inline std::optional<Value> plain_value(nb::handle cell) {
+  if (cell.is_none()) return Value();
+  if (PyUnicode_Check(cell.ptr()) != 0) return Value(text_of(cell));
+  if (PyFloat_Check(cell.ptr()) != 0) return Value(nb::cast<double>(cell));
+  if (PyBool_Check(cell.ptr()) != 0) return Value(nb::cast<bool>(cell));
+  if (PyLong_CheckExact(cell.ptr()) != 0) return Value(nb::str(cell).c_str());
+  return {};
+}
+
+/// `simplified` turns any other object into one of those, or raises TypeError.
 inline Value value_of(nb::handle cell, const nb::callable& simplified) {
-  if (cell.is_none()) return {};
-  if (PyUnicode_Check(cell.ptr()) != 0) return text_of(cell);
-  if (PyFloat_Check(cell.ptr()) != 0) return nb::cast<double>(cell);
-  if (PyBool_Check(cell.ptr()) != 0) return nb::cast<bool>(cell);
-  if (PyLong_CheckExact(cell.ptr()) != 0) return nb::str(cell).c_str();
-  return value_of(simplified(cell), simplified);
+  const std::optional<Value> plain = plain_value(cell);
+  return plain ? *plain : plain_value(simplified(cell)).value_or(Value());
 }
 
 /// Each row of `items` has `Rows` row numbers, and `make` gets them with that row.

@@ -44,7 +44,7 @@ Index check_classes(const Labels& labels, const Source& rows, Report& report) {
     if (!is_minus_one && !marks_missing_value(name)) continue;
     warn(report, Warning::Kind::doubtful_labels, std::llround(sizes[c]),
          concat("rows of the class \"", name,
-                "\"; if that label means \"no class\", name it in the unlabelled option"));
+                "\"; if that label stands for no class, name it in the unlabelled option"));
   }
   warn_of_embeddings(rows, report);
   return classes;
