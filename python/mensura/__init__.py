@@ -34,8 +34,8 @@ from ._learners import (
 )
 from ._matcher import Matcher
 from ._metric import Learner, Metric
+from ._problem import FitArguments, RowArguments
 from ._results import DataWarning, Explanation, RefinementReport, Report, RetrievalScores, Table
-from ._supervision import FitArguments, RowArguments
 from ._votes import Annotator, KnnClassifier, KnnRegressor
 
 __version__ = _core.version

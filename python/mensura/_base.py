@@ -19,9 +19,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._names import texts_of
+from ._problem import FitArguments
 from ._results import DataWarning, Explanation, RetrievalScores, Table
 from ._rows import Rows, as_data, as_numbers, columns_of, is_frame, is_path, with_names
-from ._supervision import FitArguments, as_listed, ids_of
+from ._supervision import as_listed, ids_of
 
 _BAR_WIDTH = 25
 

@@ -12,9 +12,9 @@ from ._index import KnownRows, NeighbourIndex
 from ._learners import Auto
 from ._matcher import Matcher
 from ._metric import Metric
+from ._problem import FitArguments
 from ._results import Table
 from ._rows import Rows
-from ._supervision import FitArguments
 from ._votes import Annotator, KnnClassifier, KnnRegressor
 
 _ESTIMATORS: dict[str, type[KnownRows]] = {

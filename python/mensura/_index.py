@@ -13,9 +13,10 @@ from ._base import Estimator, check_keywords
 from ._learners import Auto
 from ._metric import Learner, Metric
 from ._names import Names, texts_of
+from ._problem import FitArguments, Problem, RowArguments
 from ._results import Table
 from ._rows import Rows, columns_of
-from ._supervision import KINDS, FitArguments, Problem, RowArguments, partitions_of, with_y
+from ._supervision import KINDS, partitions_of, with_y
 
 _ROLES = ("label", "tag", "id")
 

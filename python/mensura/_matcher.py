@@ -11,9 +11,10 @@ from ._base import check_keywords, warn_of
 from ._index import KnownRows
 from ._metric import ColumnType
 from ._names import Names
+from ._problem import FitArguments, Problem
 from ._results import Table, report_from
 from ._rows import Rows, columns_of
-from ._supervision import FitArguments, Problem, partitions_of, with_y
+from ._supervision import partitions_of, with_y
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

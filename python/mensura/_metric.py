@@ -11,9 +11,10 @@ from sklearn.base import TransformerMixin
 from . import _core
 from ._base import Estimator, check_keywords, warn_of
 from ._names import texts_of
+from ._problem import FitArguments, Problem
 from ._results import RefinementReport, Report, Table, report_from
 from ._rows import Rows, as_numbers, is_path
-from ._supervision import FitArguments, Problem, with_y
+from ._supervision import with_y
 
 ColumnType = Literal["number", "category", "boolean", "date", "time", "id", "text"]
 

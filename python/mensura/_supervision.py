@@ -1,74 +1,60 @@
-"""From the arguments of `fit` and `add` to the library's supervision and options."""
+"""From labels, targets, tags and lists of rows to the library's supervision."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from numbers import Real
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
 
 from . import _core
-from ._names import Names, as_list, is_gap, texts_of
-from ._rows import Rows, as_data, as_numbers, columns_of, csr_arrays, is_frame, is_path
-
-
-class RowArguments(TypedDict, total=False):
-    """What `fit` and `add` may be told about the rows. A text is the name of a column of `X`."""
-
-    labels: ArrayLike | str | None
-    """The class of each row. A row whose label is None or NaN has none."""
-    targets: ArrayLike | str | None
-    """One or more real numbers for each row."""
-    tags: Any
-    """A list of tags for each row, or a matrix of rows x tags."""
-    id: str | None
-    """The column that names the rows."""
-    ids: ArrayLike | None
-    """The same in place of a column."""
-    partition: str | None
-    """The column that says whose a row is. A query then sees only the rows with its own value."""
-    partitions: Any
-    """The same in place of a column: a name for each row, or one for all."""
-
-
-class FitArguments(RowArguments, total=False):
-    """What `fit` may be told. Lists name rows by id if the rows have ids, and else by position."""
-
-    pairs: Any
-    """Rows of (first, second), which are similar; or with a third entry, 1 or 0, and a weight."""
-    triplets: Any
-    """Rows of (anchor, positive, negative), and perhaps a weight."""
-    quadruplets: Any
-    """Rows of (near_first, near_second, far_first, far_second), and perhaps a weight."""
-    queries: Rows
-    """Rows that should find their documents, which are `X`."""
-    matches: Any
-    """Rows of (query, document), and perhaps a grade. Without them query i matches document i."""
-    time: str | None
-    """The column that says when a row was taken. The latest rows are held out."""
-    ignore: Collection[str] | None
-    """Columns that are no inputs."""
-    unlabelled: Collection[Any] | None
-    """Labels that stand for no class, such as -1."""
-
+from ._names import as_list, is_gap, texts_of
+from ._rows import Rows, as_numbers, columns_of, csr_arrays, is_frame, is_path
 
 # For each kind of list: the columns that name rows, and then those that are 1 if left out.
-_LISTS = {
+LISTS = {
     "pairs": (("first", "second"), ("similar", "weight")),
     "triplets": (("anchor", "positive", "negative"), ("weight",)),
     "quadruplets": (("near_first", "near_second", "far_first", "far_second"), ("weight",)),
     "matches": (("query", "document"), ("grade",)),
 }
-KINDS = ("labels", "targets", "tags", *_LISTS)
+KINDS = ("labels", "targets", "tags", *LISTS)
+_COLLECTIONS = (list, tuple, np.ndarray, Set)
 _ANSWERS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0, "": np.nan}
 
 
-def _is_lists(y: Any) -> bool:
-    if hasattr(y, "to_list") or (isinstance(y, np.ndarray) and y.ndim == 1 and y.dtype == object):
-        y = list(y[:] if isinstance(y, np.ndarray) else y.to_list())
-    is_listed = isinstance(y, list | tuple) and len(y) > 0
-    return is_listed and all(isinstance(row, list | tuple | set | frozenset) for row in y)
+def tag_lists(y: Any) -> list[list[Any]] | None:
+    """Each row's tags, if `y` has a list or a gap for each row. None for a matrix of 0 and 1."""
+    if not isinstance(y, list | tuple) and len(getattr(y, "shape", ())) != 1:
+        return None
+    rows = as_list(y, "y")
+    if not any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, rows))):
+        return None
+    lists: list[list[Any]] = []
+    for row in rows:
+        if isinstance(row, Set):  # It has no order, and a fit should not depend on Python's hashes.
+            lists.append(sorted(row, key=str))
+        elif isinstance(row, _COLLECTIONS):
+            lists.append(as_list(row, "tags"))
+        elif is_gap(row):
+            lists.append([])
+        else:
+            raise ValueError(f"tags: each row must have a list of them, and not {row!r}")
+    is_matrix = _is_rectangular(rows) and all(tag in (0, 1) for row in lists for tag in row)
+    return None if is_matrix else lists
+
+
+def _is_rectangular(rows: Any) -> bool:
+    """Whether these are lists of one length, of at least 2."""
+    lengths = {len(row) if isinstance(row, list | tuple | np.ndarray) else 0 for row in rows}
+    return len(lengths) == 1 and min(lengths) > 1
+
+
+def _unpacked(y: Any) -> Any:
+    """A series of lists as a list of them, which NumPy takes for a matrix."""
+    is_of_lists = hasattr(y, "to_list") and len(y) > 0 and _is_rectangular(y[:1].to_list())
+    return y.to_list() if is_of_lists else y
 
 
 def _kind_of(y: Any, rows: Rows, kinds: Collection[str]) -> str:
@@ -77,12 +63,17 @@ def _kind_of(y: Any, rows: Rows, kinds: Collection[str]) -> str:
     if len(kinds) == 1:
         return kinds[0]
     if isinstance(y, str):
+        if is_path(rows):
+            raise ValueError(f'a file\'s column is named as labels="{y}" or as targets="{y}"')
         columns = columns_of(rows)
         return _kind_of(columns[y], None, kinds) if columns and y in columns else "labels"
-    is_listed = _is_lists(y) and any(isinstance(tag, str) for row in y for tag in row)
-    if is_listed or sparse.issparse(y) or (_is_lists(y) and len(set(map(len, y))) > 1):
+    lists = tag_lists(y)
+    if lists is not None:  # Rows of as many floats are targets.
+        are_floats = all(isinstance(each, float) for row in lists for each in row)
+        return "targets" if are_floats and len(set(map(len, lists))) == 1 else "tags"
+    if sparse.issparse(y):
         return "tags"
-    values = np.asarray(y)
+    values = np.asarray(_unpacked(y))
     if values.ndim == 2 and values.shape[1] > 1:
         return "tags" if np.isin(values, (0, 1)).all() else "targets"
     if values.dtype.kind not in "iuf":
@@ -108,7 +99,7 @@ def with_y(rows: Rows, y: Any, kinds: Collection[str], given: Mapping[str, Any])
     return {**given, _kind_of(y, rows, kinds): y}
 
 
-def _labels(values: Any) -> _core.Supervision:
+def as_labels(values: Any) -> _core.Supervision:
     texts = texts_of(values, "y")
     numbers = np.asarray(values) if hasattr(values, "__array__") else np.asarray(values, object)
     if numbers.dtype == object and all(isinstance(each, float) for each in numbers.flat):
@@ -121,25 +112,23 @@ def _labels(values: Any) -> _core.Supervision:
     return _core.Supervision.labels(texts)
 
 
-def _targets(values: Any) -> _core.Supervision:
-    numbers = np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+def as_targets(values: Any) -> _core.Supervision:
+    numbers = np.asarray(values.toarray() if hasattr(values, "toarray") else _unpacked(values))
     numbers = as_numbers(numbers[:, None] if numbers.ndim == 1 else numbers, "y")
     return _core.Supervision.targets(np.ascontiguousarray(numbers, np.float64))
 
 
-def _tags(values: Any) -> _core.Supervision:
-    if _is_lists(values):
-        # A set has no order, and the fit should not depend on Python's hashes.
-        rows = [(sorted(r, key=str) if isinstance(r, set | frozenset) else r) for r in list(values)]
-        return _core.Supervision.named_tags([[str(tag) for tag in row] for row in rows])
+def as_tags(values: Any) -> _core.Supervision:
+    if (lists := tag_lists(values)) is not None:
+        return _core.Supervision.named_tags([[str(tag) for tag in row] for row in lists])
     names = list(map(str, values.columns)) if is_frame(values) else []
-    matrix = sparse.csr_array(as_numbers(values, "tags"), dtype=np.float64)
+    matrix = sparse.csr_array(as_numbers(_unpacked(values), "tags"), dtype=np.float64)
     return _core.Supervision.tags(*csr_arrays(matrix), names)
 
 
 def _list_columns(kind: str, items: Any) -> list[list[Any]]:
-    """The columns of `_LISTS`. Those of a frame go by name if it has their names."""
-    rows, others = _LISTS[kind]
+    """The columns of `LISTS`. Those of a frame go by name if it has their names."""
+    rows, others = LISTS[kind]
     named = items if isinstance(items, Mapping) else columns_of(items) if is_frame(items) else None
     if named is None:
         array = np.asarray(items, dtype=None if hasattr(items, "__array__") else object)
@@ -190,7 +179,7 @@ def _answer(kind: str, cell: Any) -> float:
 def as_listed(kind: str, items: Any, *ids: list[str] | None) -> _core.Supervision:
     """Pairs, triplets, quadruplets or matches. Column j names rows by `ids[j]`, or by the last."""
     columns = _list_columns(kind, items)
-    count = len(_LISTS[kind][0])
+    count = len(LISTS[kind][0])
     table: NDArray[np.float64] = np.array(
         [_positions(kind, columns[j], ids[min(j, len(ids) - 1)]) for j in range(count)]
         + [[_answer(kind, cell) for cell in column] for column in columns[count:]],
@@ -220,84 +209,3 @@ def partitions_of(partitions: Any) -> list[str] | None:
         return None
     is_one = isinstance(partitions, str) or not hasattr(partitions, "__iter__")
     return texts_of([partitions] if is_one else partitions, "partitions")
-
-
-class Problem:
-    """The rows of one call, with its arguments as the options of `Model.fit` and `Model.add`."""
-
-    def __init__(
-        self, rows: Rows, arguments: Mapping[str, Any], notes: Mapping[str, str] | None = None
-    ) -> None:
-        """`notes` are those of the model that the rows are for."""
-        self.rows = rows
-        self.given = given = {name: value for name, value in arguments.items() if value is not None}
-        kinds = [kind for kind in KINDS if kind in given]
-        if len(kinds) > 1:
-            raise ValueError(f"{' and '.join(kinds)} exclude each other")
-        self.kind = kinds[0] if kinds else None
-        self.options: dict[str, Any] = {
-            name: given.get(name) for name in ("id", "time", "partition")
-        }
-        self.options["partitions"] = partitions_of(given.get("partitions"))
-        for name in ("ids", "ignore", "unlabelled"):
-            if name in given:
-                is_one = isinstance(given[name], str | int) and name != "ids"
-                self.options[name] = texts_of([given[name]] if is_one else given[name], name)
-        if isinstance(given.get("groups"), str):
-            self.options["groups"] = given["groups"]
-        elif "groups" in given:
-            self.options["group_of_row"] = texts_of(given["groups"], "groups")
-        if self.kind:
-            self._take_supervision(self.kind, given[self.kind])
-
-        self._roles = {
-            role: self.options.get(role) or (notes or {}).get(f"{role} column")
-            for role in ("label", "id", "partition")
-        }
-        if notes and "target column" in notes:
-            self._roles["label"] = self.options.get("label")
-        self.data = as_data(rows, self._roles.values(), least_rows=0 if notes else 1)
-        if "queries" in given:
-            self.options["queries"] = as_data(given["queries"], self._roles.values(), least_rows=1)
-
-    def names(self, known: Mapping[str, Names]) -> dict[str, Names]:
-        """The types of the labels, the tags and the ids, once these rows have joined `known`."""
-        columns = columns_of(self.rows) or {}
-        labels = self.given.get("labels")
-        tags = self.given.get("tags", ())
-        sources = {
-            "label": columns.get(self._roles["label"] or "")
-            if labels is None or isinstance(labels, str)
-            else labels,
-            "tag": [tag for row in tags for tag in row] if _is_lists(tags) else None,
-            "id": self.given.get("ids", columns.get(self._roles["id"] or "")),
-        }
-        names = dict(known)
-        for role, values in sources.items():
-            if values is not None:
-                names[role] = names.get(role, Names()).including(values, f"the {role}s")
-        return names
-
-    def _take_supervision(self, kind: str, values: Any) -> None:
-        if kind in ("labels", "targets") and isinstance(values, str):
-            self.options[kind.removesuffix("s")] = values
-        elif kind in ("pairs", "matches") and is_path(values):
-            self.options["matches"] = values
-        elif kind in _LISTS:
-            ids = [ids_of(self.rows, self.given.get("id"), self.given.get("ids"))]
-            if kind == "matches":
-                ids.insert(0, ids_of(self.given.get("queries"), self.given.get("id")))
-            self.options["supervision"] = as_listed(kind, values, *ids)
-        else:
-            if isinstance(values, str):
-                columns = columns_of(self.rows) or {}
-                if values not in columns:
-                    raise ValueError(f'tags: X is no data frame with a column "{values}"')
-                self.options["ignore"] = [*self.options.get("ignore", []), values]
-                self.given["tags"] = values = columns[values]
-            if hasattr(values, "to_list") and kind == "tags":
-                self.given["tags"] = values = [
-                    [] if r is None else list(r) for r in values.to_list()
-                ]
-            convert = {"labels": _labels, "targets": _targets, "tags": _tags}[kind]
-            self.options["supervision"] = convert(values)

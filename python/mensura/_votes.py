@@ -9,9 +9,10 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 
 from . import _core
 from ._index import NeighbourIndex
+from ._problem import Problem
 from ._results import Table
 from ._rows import Rows, is_path
-from ._supervision import Problem, partitions_of
+from ._supervision import partitions_of
 
 _VOTE_OPTIONS = ("vote", "k", "temperature", "smoothing", "balanced")
 

@@ -136,6 +136,10 @@ def test_y_is_taken_for_what_it_holds(iris):
     assert np.array_equal(
         learned(sparse.csr_array(np.eye(3)[codes])), learned(tags=np.eye(3)[codes])
     )
+    indicators = np.eye(3, dtype=int)[codes].tolist()
+    for form in (indicators, pd.Series(indicators), pd.Series([np.array([each]) for each in y])):
+        assert np.array_equal(learned(form), learned(tags=np.eye(3)[codes]))
+    assert np.array_equal(learned(x[:, :2].tolist()), learned(targets=x[:, :2]))
     with pytest.raises(ValueError, match="labels=y or as targets=y"):
         learned(np.arange(150) * 3)
     with pytest.raises(ValueError, match="continuous"):
@@ -173,6 +177,8 @@ def test_lists_name_rows_by_position_or_by_id(iris):
         ({"pairs": [("a", "b")], "ids": range(150)}, ValueError, 'no row has the id "a"'),
         ({"pairs": [(0, 1)], "labels": range(150)}, ValueError, "exclude each other"),
         ({"triplets": [(0, 1)]}, ValueError, "anchor, positive, negative"),
+        ({"tags": pd.Series(["sky sea"] * 150)}, ValueError, "sky sea"),
+        ({"tags": [["sky"], "sea"] * 75}, ValueError, "not 'sea'"),
         ({"labels": [0, 1]}, ValueError, "150"),
         ({"labels": [1, "1"] * 75}, ValueError, "same text"),
         ({"lables": [0, 1] * 75}, TypeError, "lables"),

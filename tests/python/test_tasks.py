@@ -39,6 +39,8 @@ def test_a_query_sees_only_its_partition():
 def test_a_partition_column_keeps_its_spelling(customers):
     table = customers.assign(shop=np.where(np.arange(len(customers)) % 2, "1.10", "1.1"))
     index = mensura.KnnClassifier().fit(table, "churned", id="customer", partition="shop")
+    with pytest.raises(ValueError, match='partition="shop"'):
+        index.add(table, partitions="shop")
     found = index.search(table[1:2].drop(columns="churned"), 20)
     assert found["id"][0] == "C1001"
     assert (found["row"] % 2 == 1).all()

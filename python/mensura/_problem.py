@@ -1,0 +1,140 @@
+"""The arguments of `fit` and `add`, and the library's options that they become."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, TypedDict
+
+from numpy.typing import ArrayLike
+
+from ._names import Names, texts_of
+from ._rows import Rows, as_data, columns_of, is_path
+from ._supervision import (
+    KINDS,
+    LISTS,
+    as_labels,
+    as_listed,
+    as_tags,
+    as_targets,
+    ids_of,
+    partitions_of,
+    tag_lists,
+)
+
+
+class RowArguments(TypedDict, total=False):
+    """What `fit` and `add` may be told about the rows. A text is the name of a column of `X`."""
+
+    labels: ArrayLike | str | None
+    """The class of each row. A row whose label is None or NaN has none."""
+    targets: ArrayLike | str | None
+    """One or more real numbers for each row."""
+    tags: Any
+    """A list of tags for each row, or a matrix of rows x tags."""
+    id: str | None
+    """The column that names the rows."""
+    ids: ArrayLike | None
+    """The same in place of a column."""
+    partition: str | None
+    """The column that says whose a row is. A query then sees only the rows with its own value."""
+    partitions: Any
+    """The same in place of a column: a name for each row, or one for all."""
+
+
+class FitArguments(RowArguments, total=False):
+    """What `fit` may be told. Lists name rows by id if the rows have ids, and else by position."""
+
+    pairs: Any
+    """Rows of (first, second), which are similar; or with a third entry, 1 or 0, and a weight."""
+    triplets: Any
+    """Rows of (anchor, positive, negative), and perhaps a weight."""
+    quadruplets: Any
+    """Rows of (near_first, near_second, far_first, far_second), and perhaps a weight."""
+    queries: Rows
+    """Rows that should find their documents, which are `X`."""
+    matches: Any
+    """Rows of (query, document), and perhaps a grade. Without them query i matches document i."""
+    time: str | None
+    """The column that says when a row was taken. The latest rows are held out."""
+    ignore: Collection[str] | None
+    """Columns that are no inputs."""
+    unlabelled: Collection[Any] | None
+    """Labels that stand for no class, such as -1."""
+
+
+class Problem:
+    """The rows of one call, with its arguments as the options of `Model.fit` and `Model.add`."""
+
+    def __init__(
+        self, rows: Rows, arguments: Mapping[str, Any], notes: Mapping[str, str] | None = None
+    ) -> None:
+        """`notes` are those of the model that the rows are for."""
+        self.rows = rows
+        self.given = given = {name: value for name, value in arguments.items() if value is not None}
+        kinds = [kind for kind in KINDS if kind in given]
+        if len(kinds) > 1:
+            raise ValueError(f"{' and '.join(kinds)} exclude each other")
+        self.kind = kinds[0] if kinds else None
+        self.options: dict[str, Any] = {
+            name: given.get(name) for name in ("id", "time", "partition")
+        }
+        partitions = given.get("partitions")
+        if isinstance(partitions, str) and partitions in (columns_of(rows) or ()):
+            raise ValueError(f'a column of partitions is named as partition="{partitions}"')
+        self.options["partitions"] = partitions_of(partitions)
+        for name in ("ids", "ignore", "unlabelled"):
+            if name in given:
+                is_one = isinstance(given[name], str | int) and name != "ids"
+                self.options[name] = texts_of([given[name]] if is_one else given[name], name)
+        if isinstance(given.get("groups"), str):
+            self.options["groups"] = given["groups"]
+        elif "groups" in given:
+            self.options["group_of_row"] = texts_of(given["groups"], "groups")
+        if self.kind:
+            self._take_supervision(self.kind, given[self.kind])
+
+        self._roles = {
+            role: self.options.get(role) or (notes or {}).get(f"{role} column")
+            for role in ("label", "id", "partition")
+        }
+        if notes and "target column" in notes:
+            self._roles["label"] = self.options.get("label")
+        self.data = as_data(rows, self._roles.values(), least_rows=0 if notes else 1)
+        if "queries" in given:
+            self.options["queries"] = as_data(given["queries"], self._roles.values(), least_rows=1)
+
+    def names(self, known: Mapping[str, Names]) -> dict[str, Names]:
+        """The types of the labels, the tags and the ids, once these rows have joined `known`."""
+        columns = columns_of(self.rows) or {}
+        labels = self.given.get("labels")
+        tags = tag_lists(self.given.get("tags"))
+        sources = {
+            "label": columns.get(self._roles["label"] or "")
+            if labels is None or isinstance(labels, str)
+            else labels,
+            "tag": [tag for row in tags for tag in row] if tags else None,
+            "id": self.given.get("ids", columns.get(self._roles["id"] or "")),
+        }
+        names = dict(known)
+        for role, values in sources.items():
+            if values is not None:
+                names[role] = names.get(role, Names()).including(values, f"the {role}s")
+        return names
+
+    def _take_supervision(self, kind: str, values: Any) -> None:
+        if kind in ("labels", "targets") and isinstance(values, str):
+            self.options[kind.removesuffix("s")] = values
+        elif kind in ("pairs", "matches") and is_path(values):
+            self.options["matches"] = values
+        elif kind in LISTS:
+            ids = [ids_of(self.rows, self.given.get("id"), self.given.get("ids"))]
+            if kind == "matches":
+                ids.insert(0, ids_of(self.given.get("queries"), self.given.get("id")))
+            self.options["supervision"] = as_listed(kind, values, *ids)
+        else:
+            if isinstance(values, str):
+                columns = columns_of(self.rows) or {}
+                if values not in columns:
+                    raise ValueError(f'tags: X is no data frame with a column "{values}"')
+                self.options["ignore"] = [*self.options.get("ignore", []), values]
+                self.given["tags"] = values = columns[values]
+            convert = {"labels": as_labels, "targets": as_targets, "tags": as_tags}[kind]
+            self.options["supervision"] = convert(values)
