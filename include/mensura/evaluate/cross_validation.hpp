@@ -46,8 +46,9 @@ struct FoldRows {
   X test;
 };
 
-/// The rows of `split`, as they are to a model that has seen only its training rows. They are
-/// matrices, unless they may be sparse or have a provenance, and the learner takes any rows.
+/// The training and test rows of `split`, encoded by what was learned from its training rows alone.
+/// They are copied into matrices, unless they are sparse or know their relations and the learner
+/// takes a `RowSource`.
 template <class L, class Supervision, RowData X, class S = typename X::Scalar>
 auto rows_of_fold(const X& rows, const Split& split) {
   for (const std::vector<Index>* const side : {&split.train, &split.test}) {

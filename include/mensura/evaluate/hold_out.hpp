@@ -29,8 +29,8 @@ struct HoldOutPlan {
   Index most_voters = 8000;
 };
 
-/// One error for each group, with the mean of all `errors`, which come with their groups. Errors
-/// within a group are not independent, and `standard_gain` must not take them to be.
+/// Reduces `errors` to one for each group, keeping their overall mean. Errors within a group are
+/// not independent, so a standard error must be computed over the groups.
 inline VoteErrors errors_by_group(const std::vector<std::pair<Index, double>>& errors) {
   std::map<Index, double> sums;
   for (const auto& [group, error] : errors) sums[group] += error;

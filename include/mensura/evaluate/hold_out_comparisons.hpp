@@ -11,8 +11,8 @@
 
 namespace mensura::detail {
 
-/// Pairs or triplets that are held out: those that name any of a few rows, which training then
-/// never compares. Too few comparisons give no folds.
+/// Pairs or triplets that are held out: a few rows are chosen, and every comparison that names one
+/// of them is kept from training. Too few comparisons give no folds.
 template <class Item>
 class HoldOut<Comparisons<Item>> {
  public:
@@ -111,9 +111,9 @@ class HoldOut<Comparisons<Item>> {
     return seen[0] && seen[1];
   }
 
-  /// For each pair, the share of the other kind that it is out of order with, a tie counting half.
-  /// Deviations from the mean, which is 1 - AUC, are stretched as the jackknife's are, so that the
-  /// usual standard error of a mean holds.
+  /// Jackknife pseudo-values of 1 - AUC, one for each pair, so that the usual standard error of a
+  /// mean applies. Each comes from the share of pairs of the other kind that are ranked wrongly
+  /// against it, where a tie counts half.
   static std::vector<double> misorderings(const std::vector<double>& similar,
                                           const std::vector<double>& dissimilar) {
     const auto shares_below = [](const std::vector<double>& values, std::vector<double> others) {

@@ -117,7 +117,7 @@ class KernelAdaptation {
 
   /// From raw rows to those that `kernel` sees, which have a spread of 1. For the sums G of the
   /// gradients' outer products, it is the root of (G + diag G) / 2 for the exponential kernel, and
-  /// diag G for the Laplacian, which adds up sizes and not their squares.
+  /// diag G for the Laplacian, which is on the L1 distance.
   [[nodiscard]] AnyMetric<S> map_for(const Kernel& kernel) const {
     const Index inputs = rows_.cols();
     Matrix<double> diagonal(1, inputs);

@@ -251,8 +251,8 @@ class AutoFit {
           embed_points(Joined<S>({{metric, weight}}), Rows(judged), workers));
   }
 
-  /// A trial has all parts. Otherwise no learning stands in for those without weight. Throws
-  /// Stopped rather than return parts that are half trained.
+  /// A trial fits every part. The final fit skips those without weight, and puts the untrained
+  /// metric in their place. Throws Stopped rather than return parts that are half trained.
   Parts fit_parts(const Rows<S>& rows, const Supervision& supervision, bool is_trial) {
     PartFitter<S, Supervision> fitter(rows, supervision,
                                       std::llround((is_trial ? 1000 : 2000) * std::sqrt(effort_)),

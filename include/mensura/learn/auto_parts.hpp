@@ -34,8 +34,8 @@ enum class Part : std::uint8_t {
   strong_ridge,
 };
 
-/// With its weight before held-out rows have their say, in each of two blends. Each part has a
-/// spread of 1.
+/// A part with its default weights, for tables and for embeddings, from which validation starts.
+/// Each part is first scaled to a variance of 1.
 struct PartPlan {
   Part part;
   const char* name;
@@ -43,9 +43,10 @@ struct PartPlan {
   double for_embeddings = 0;
 };
 
-/// The first is no learning. The weights did well on data of many kinds. Predictions of the known
-/// classes say little of new ones; and there, what starts afresh on embeddings flatters itself even
-/// on held-out classes.
+/// The first part is the untrained metric. The default weights did well on data of many kinds. For
+/// new classes there are no predictions, since those are of the training classes. For new classes
+/// of embeddings there is only the adapter, since learners that start afresh score too well even on
+/// held-out classes.
 template <class Supervision>
 std::vector<PartPlan> plan_parts(Goal goal, bool are_embeddings) {
   constexpr bool are_labels = std::same_as<Supervision, Labels>;
@@ -78,7 +79,7 @@ inline bool is_prediction(Part part) {
 }
 
 /// The same for sparse rows. A few dozen learned directions cannot stand in for all of their
-/// columns, so unless there are predictions, no learning has a weight of its own.
+/// columns, so unless there are predictions, the untrained metric keeps a weight.
 template <class Supervision>
 std::vector<PartPlan> plan_sparse_parts(Goal goal) {
   if (OneOf<Supervision, Pairs, Triplets> || goal == Goal::new_classes)

@@ -6,8 +6,9 @@
 
 namespace mensura::detail {
 
-/// The blend of `Auto` for a large table. There the parts work at scales that differ by factors of
-/// thousands, and thousands of validation rows can settle their weights by gradient descent.
+/// The blend of `Auto` for a large table. In such a table the parts need weights that differ by
+/// factors of thousands, and thousands of validation rows can settle their weights by gradient
+/// descent.
 template <Real S>
 struct LargeBlend {
   using Weighed = typename Joined<S>::Part;

@@ -11,7 +11,7 @@ namespace mensura::detail {
 /// Gradient training of a linear learner's factor. It borrows the fit.
 ///
 /// Rows that span far fewer dimensions than they have columns are trained on along their principal
-/// axes, which loses nothing: no loss changes with the factor outside their span.
+/// axes, which loses nothing: the loss does not depend on what the factor does outside their span.
 template <Real S>
 class LinearDescent {
  public:
@@ -60,8 +60,8 @@ class LinearDescent {
 
   /// Trains from the principal axes, times `start_scale`.
   ///
-  /// In a few dimensions, descent from there ends in poor minima. So a run a third as long comes
-  /// first, in more dimensions, and the directions that it spreads most become the start.
+  /// With few output dimensions, gradient descent ends in poor local minima. So a shorter run in
+  /// more dimensions comes first, and its leading principal directions become the start.
   void start(Objective<S>& objective, double start_scale) {
     const Index outputs = fit_.output_count(axes_.values.size());
     factor_ = axes_.vectors;

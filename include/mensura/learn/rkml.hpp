@@ -245,8 +245,8 @@ void choose_ridge_on_a_fold(RkmlSetup<S>& setup, const RegressionSums& sums, con
       best_ridge_on(held_out, sums, setup.coder.projection(), Workers(control)).ridge;
 }
 
-/// Empty where the sums are needed: to choose a ridge or a count of landmarks, for soft tags, for a
-/// team, and after a stop.
+/// Empty where the normal equations must be formed anyway: to choose a ridge or a count of
+/// landmarks, for soft tags, under MPI, and after a stop.
 template <Real S>
 std::optional<Fitted<KernelMetric<S>>> solve_by_conjugate_gradients(RkmlSetup<S> setup,
                                                                     const ShardedRows<S>& rows,

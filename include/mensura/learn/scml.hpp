@@ -46,8 +46,8 @@ struct Scml {
 
 namespace detail {
 
-/// The objective, in the roots of the weights, which leaves no bound to keep. `squares` has the
-/// squared distance of each pair along each direction: directions x pairs.
+/// The objective as a function of the square roots of the weights, which removes the constraint w
+/// >= 0. `squares` has the squared distance of each pair along each direction: directions x pairs.
 inline Lbfgs::Function scml_objective(const Matrix<double>& squares,
                                       const std::vector<Triplet>& triplets,
                                       const TripletPairs& named, double sparsity) {

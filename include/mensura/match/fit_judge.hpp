@@ -66,8 +66,8 @@ inline double cosine_quantile(const TablePair& tables, std::span<const KnownPair
 /// not to match only if its cosine is below that of nine matches in ten.
 inline constexpr double presumed_quantile = 0.1;
 
-/// For one table. Average linkage asks about the near rows of other entities, and about rows of one
-/// entity whether near or far, so those are the examples.
+/// Fits the judge for one table. Its training pairs are those that average linkage will ask about:
+/// near rows of different entities, and rows of one entity whether near or far.
 inline Judge fit_judge_of_duplicates(const TablePair& tables, const KnownPairs& known,
                                      std::span<const KnownPairs::RowPair> matches,
                                      const Control& control) {
@@ -112,8 +112,8 @@ inline Judge fit_judge_of_duplicates(const TablePair& tables, const KnownPairs& 
 
 /// For two tables. A matched query's other candidates are presumed not to match.
 ///
-/// From matches alone it would learn that every query has one. So each matched query also counts
-/// as if its match were not there, with the weight that queries without a match seem to have.
+/// From matches alone the judge would learn that every query has one. So each matched query is also
+/// used with its match removed, weighted by the estimated share of queries that have no match.
 class LinkJudgeFit {
  public:
   /// It borrows its arguments.

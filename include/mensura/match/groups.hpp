@@ -37,8 +37,8 @@ class DuplicateSearch {
     for_all_candidates(
         *table_, *control_,
         [&](std::span<const Index> rows, const CandidateLists& lists) { collect(rows, lists); });
-    // The candidates of a row with many near copies are only those. So large groups search again,
-    // past their own rows.
+    // A row with many near copies has only those as its candidates. So large groups search again,
+    // and skip their own rows.
     for (int round = 0; round < most_rounds &&
                         linkage_.merge_from(std::exchange(likely_, {}), threshold_, workers_);
          ++round) {

@@ -61,8 +61,8 @@ struct Judge {
     return sum;
   }
 
-  /// What it is without labels, and is shrunk towards with few: even odds at a cosine of a half,
-  /// and better ones for a pair that leads its rivals.
+  /// The judge without labels, which is also the prior of one with labels: even odds at a cosine of
+  /// a half, and better ones for a pair that leads its rivals.
   static Judge untrained(Index fields, bool has_two_tables) {
     const Index features = PairFeatures::count(fields);
     Judge judge;

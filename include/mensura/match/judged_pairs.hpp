@@ -51,8 +51,9 @@ class JudgedPairs {
             of_documents_.at(pair.document).margins(pair.alone)};
   }
 
-  /// The weight of each stage in the pair's log odds. A rival for the document counts against it in
-  /// full, but that there is none counts only as far as the queries are there.
+  /// The weight of each stage in the pair's log odds. Another query that competes for the document
+  /// always counts against the pair. The absence of one counts for the pair only in proportion to
+  /// how many of the queries are in this call.
   [[nodiscard]] std::array<double, 3> stage_weights(Index i, const Pair& pair) const {
     if (!sees_rivals()) return {1, 0, 0};
     const double last = by_stage(2, i, pair) < by_stage(1, i, pair) ? 1 : coverage_;

@@ -20,9 +20,9 @@ struct LikelyPair {
 /// Average linkage: it merges the two groups whose pairs have the greatest mean probability, for as
 /// long as that reaches a threshold.
 ///
-/// Such groups have a pair that reaches it, so only the groups around those pairs are looked at. A
-/// merged group is no nearer to a third than its nearer part was, so an old mean is an upper bound,
-/// and is brought up to date only when it leads the queue.
+/// Two groups can only merge if one of their pairs reaches the threshold, so only such groups are
+/// compared. A merged group is no nearer to a third than its nearer part was, so an old mean is an
+/// upper bound, and is brought up to date only when it leads the queue.
 class AverageLinkage {
  public:
   using Probability = std::function<double(Index, Index)>;

@@ -20,8 +20,8 @@ struct MatcherParts {
     return names[names[0][field].empty() ? 1 : 0][field];
   }
 
-  /// The names of the documents or of the queries, whichever lack fewer among `columns`, and then
-  /// have more.
+  /// The column names of the documents or those of the queries, whichever suit `columns` better:
+  /// first by fewer missing names, then by more names found.
   [[nodiscard]] const std::vector<std::string>& names_among(
       const std::vector<std::string>& columns) const {
     const auto fit_of = [&](const std::vector<std::string>& side) {

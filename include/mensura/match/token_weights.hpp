@@ -57,8 +57,8 @@ struct TokenWeights {
     const Index number = known.find(token);
     const RecordCounts trained = number >= 0 ? counts[number] : RecordCounts{};
     const double documents = std::max(rows.documents, present_rows.documents);
-    // The count of all queries is never the present one, so that a query changes the weights of its
-    // own tokens alone. If there are more, their counts are scaled down instead.
+    // The total count of queries stays that of training, so that one query changes only the weights
+    // of its own tokens. If there are more queries now, their token counts are scaled down instead.
     const double usual_queries = rows.queries > 0 ? rows.queries : documents;
     const double queries = std::ceil(
         present.queries * std::min(1.0, usual_queries / std::max(present_rows.queries, 1.0)));

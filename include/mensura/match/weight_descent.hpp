@@ -17,8 +17,8 @@ struct Contrast {
   std::vector<Index> documents;
 };
 
-/// InfoNCE: the mean over some contrasts of -log softmax(15 cosines), at the match. Its parameters
-/// are the fields' log weights, the traits' slopes, and then the offsets of `tokens()`.
+/// The InfoNCE loss of each match against its negatives, on the cosines times `sharpness`. Its
+/// parameters are the fields' log weights, the traits' slopes, and then the offsets of `tokens()`.
 class ContrastLoss {
  public:
   ContrastLoss(const TablePair& tables, const TokenWeights& weights,

@@ -13,8 +13,9 @@ namespace detail {
 
 /// Narrower rows are more likely a table of measurements than a network's output.
 inline constexpr Index fewest_embedding_columns = 48;
-/// A network's outputs have similar standard deviations. Four in five columns must lie between the
-/// median over the first of these and the median times the second, and none above the third.
+/// A network's outputs have similar standard deviations. The 10th percentile must be above the
+/// median divided by the first factor. The 90th must be below the median times the second, and the
+/// largest below the median times the third.
 inline constexpr std::array<double, 3> spread_limits{4, 3, 20};
 /// Layers this wide are often rectified, and some of their units seldom fire, so they get more
 /// room.

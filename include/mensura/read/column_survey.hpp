@@ -119,10 +119,10 @@ inline TableSurvey survey_table(const TextTable& table) {
   return survey;
 }
 
-/// Gives each column its decimal mark: the option's, else the one that its own cells prove, else
-/// the one that those of the `features` agree on, but for the one that may be the `label` column. A
-/// cell such as 1.234 is read as thousands only where the option, or a cell with both marks, shows
-/// that the table groups them, or where commas separate its cells and points are proved.
+/// Gives each column its decimal mark. The option comes first, then what the column's own cells
+/// prove, and then what the other `features` agree on, leaving out the `label` column. A cell such
+/// as 1.234 is read as thousands only if the table is known to group digits: by the option, by a
+/// cell with both marks, or because commas separate cells that have decimal points.
 inline void choose_decimal_marks(CsvOptions& layout, std::span<ColumnSurvey> columns,
                                  std::span<const Index> features, Index label) {
   ColumnSurvey all;

@@ -118,7 +118,8 @@ struct SeparatorFit {
 };
 
 /// Of tab, semicolon, comma and bar, the one under which the most of the text parses as
-/// numbers. Blanks also occur within text, so they must find more numbers, where that one fails.
+/// numbers. Blanks also occur within text, so they are chosen only if that separator fails and they
+/// give more numbers.
 inline char find_separator(const TextCursor& at, std::optional<Quoting> quoting) {
   const auto fit_of = [&](char separator) {
     const SeparatorFit fit(at, separator, quoting.value_or(Quoting::doubled));
@@ -163,8 +164,8 @@ inline bool are_alike(const SampledRecord& a, const SampledRecord& b, Index widt
   return width > 1 && a.width() == width && b.width() == width && share_a_number;
 }
 
-/// The line of a quote that would make one cell out of rows that are whole without it, or 0. One in
-/// a last cell that nothing closes is no such quote: the file may be cut short there.
+/// The line of a quote that would make one cell out of rows that are whole without it, or 0. An
+/// unclosed quote in the last cell does not count, since the file may be truncated there.
 inline Index find_stray_quote(TextCursor at, char separator) {
   const CsvDialect by_line{separator, Quoting::one_line};
   const CsvSample sample(at, by_line);

@@ -66,8 +66,8 @@ struct FileColumns : OpenFile {
     return frame_of(Rows(ArrayRows<double>(array), report.name), names);
   }
 
-  /// What the file leaves open is as in a model's table, which had these `names` and this `decimal`
-  /// mark.
+  /// Settles an ambiguous header or decimal mark by the model's training table, which had these
+  /// `names` and this `decimal` mark.
   void settle(const std::vector<std::string>& names, const std::optional<std::string>& decimal) {
     if (!table || (table->text.header_doubt.empty() &&
                    std::ranges::none_of(table->surveys, &ColumnSurvey::is_ambiguous)))
@@ -122,9 +122,9 @@ struct FileColumns : OpenFile {
 
   static bool is_place(const std::string& name) { return name.starts_with("column "); }
 
-  /// Names such as "column 2" are places, which a table without a header keeps only if it is laid
-  /// out like the model's, label column included. A comment that has none of the names is no
-  /// header.
+  /// Whether columns are matched by name. Generated names such as "column 2" stand for positions,
+  /// so they only count if the table has the model's layout, label column included. A comment that
+  /// has none of the names is no header.
   [[nodiscard]] bool goes_by_name(const std::vector<std::string>& names,
                                   bool has_same_label) const {
     const Index found =

@@ -39,9 +39,9 @@ inline Labels ids_on(std::span<const std::string_view> lines) {
   return ids;
 }
 
-/// Takes each whole line for one label, unless the lines are plainly a table: under a header, or
-/// with a name of its own for each, or all numbers. Only blanks can be within a label on every
-/// line.
+/// Takes each whole line for one label, unless the lines are plainly a table: they have a header,
+/// each has its own id, or they are all numbers. Of the separators, only a blank is likely to occur
+/// within every label.
 inline void prefer_whole_lines(TextTable& text) {
   if (text.layout.separator || is_arff(text.body) || is_libsvm(text.body) || is_json(text.body))
     return;

@@ -112,8 +112,9 @@ Entries in_order(Entries entries, const std::vector<Index>& order) {
   return order.empty() ? std::move(entries) : entries.select(order);
 }
 
-/// Whether the `cells` of the column at `position` are the ids of `finder`. Numbers could be those
-/// by chance, so without a name that says so they must all be there, and do more than count.
+/// Whether the `cells` of the column at `position` are the ids of `finder`. Numbers could match by
+/// chance. So unless the column's name says that it holds ids, all of them must be found, and they
+/// must not simply count the rows.
 inline bool holds_ids(const TableColumns& table, Index position, const Labels& cells,
                       const RowFinder& finder) {
   const std::string& name = table.text.names[position];

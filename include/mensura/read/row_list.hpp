@@ -100,9 +100,9 @@ struct RowList : OpenFile {
     return found;
   }
 
-  /// Which of the `finders` of `data` the columns at `some` places go by. Null for row numbers, as
-  /// numbers are that are no ids, or whose column is called as in query_row. Throws FileError if
-  /// they could be both.
+  /// Which of the `finders` of `data` the columns at `some` places go by. Null if they hold row
+  /// numbers: that is, numbers that are no ids, or a column with a name such as query_row. Throws
+  /// FileError if they could be both.
   [[nodiscard]] const RowFinder* finder_for(std::span<const Index> some, const DataFile& data,
                                             const std::vector<RowFinder>& finders) const {
     if (lower_case(table->name_at(some[0])).ends_with("_row")) return nullptr;

@@ -70,8 +70,9 @@ inline Index summary_column(const TextRecord& record) {
   return named == record.cells.end() ? -1 : named->position;
 }
 
-/// It is if its word stands among numbers; or is a total's, beside a gap; or if most of its numbers
-/// are the sums or the means that its word says. Without a word, all must be sums.
+/// A row is a summary if a word such as Total stands in a column of numbers, or stands beside an
+/// empty cell, or if most of the row's numbers are the sums or means that the word announces.
+/// Without such a word, all of its numbers must be sums.
 inline bool is_summary(const TextRecord& record, const std::vector<ColumnTotals>& above) {
   const Index named = summary_column(record);
   const Summary kind = named < 0 ? Summary::sum : summary_called(record.cells[named].text);

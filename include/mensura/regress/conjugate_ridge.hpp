@@ -128,8 +128,8 @@ class ConjugateRidge {
     return product(whitening_, sum.transpose(), Workers(control_)).transpose();
   }
 
-  /// Empty unless the `objective` that the steps have reckoned is the true one. With a very flat
-  /// kernel, rounding makes them reckon gains that are not there.
+  /// Empty unless the `objective` that the iteration has tracked equals the true one. With a very
+  /// flat kernel, rounding makes the two drift apart.
   [[nodiscard]] std::optional<RidgeFit> checked(const Matrix<double>& solution,
                                                 double objective) const {
     Matrix<S> predicted(targets_.rows(), targets_.cols());

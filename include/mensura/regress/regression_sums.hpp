@@ -102,8 +102,8 @@ enum class RowOrder : std::uint8_t {
 };
 
 /// Gives the numbers of `count` rows, each once. Scattered rows come in short runs, which a
-/// file reads well. Run i + 1 lies the golden section of all runs after run i, which spreads the
-/// first so many evenly.
+/// file reads well. The runs follow a golden-ratio sequence, so that any first part of them is
+/// spread evenly over the rows.
 class RowSequence {
  public:
   RowSequence(Index count, RowOrder order) : count_(count), runs_(ceil_divide(count, run_length)) {

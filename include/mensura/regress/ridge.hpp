@@ -65,8 +65,8 @@ class RidgeSolver {
   }
 
   /// With `may_drop`, features are halved for as long as neither the residual nor the score rises
-  /// by 0.5%. The score alone would drop too many: a neighbour vote averages out the noise that it
-  /// fears.
+  /// beyond `tolerated_error_growth`. The score alone would drop too many, since it penalises
+  /// variance that a vote of neighbours averages out.
   [[nodiscard]] RidgeFit fit(double ridge, bool may_drop) const {
     const Matrix<double> inverse = inverse_factor(ridge);
     const Matrix<double> whitened = product(cross_, inverse.transpose(), workers_);

@@ -41,7 +41,7 @@ struct PointStore {
   bool is_served = false;  ///< Whether single queries are to come, which heads are for.
   Pages pages{};
   /// Null if there are no codes. Frames that no longer suit the points cost speed, never exactness.
-  /// They are renewed each time as many have come as they were made for.
+  /// They are computed again each time the store has doubled.
   std::shared_ptr<const SieveFrames<S>> frames{};
   Index until_new_frames = 0;
 

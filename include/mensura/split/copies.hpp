@@ -47,8 +47,8 @@ class ValueFrequencies {
   }
 
   /// The chance that a row has the values of row `i`, if the columns are independent. A value that
-  /// most rows have is passed over: the zeros among indicators follow from their one. The equals of
-  /// the row, which are the share `own` of all, count in one column only.
+  /// most rows have is skipped, since the zeros of a one-hot code follow from its one. The row's
+  /// own duplicates, which are the share `own` of all rows, are counted in one column only.
   [[nodiscard]] double chance_of(const Points<S>& points, Index i, double own) const {
     double chance = 1;
     for (const std::uint64_t cell : cells_of(points, i)) {

@@ -165,9 +165,9 @@ class FoldDealer {
     return units;
   }
 
-  /// Into parts of about one size. A cut moves by up to a quarter of that to the largest jump,
-  /// where one run is likeliest to end. Classes of a few rows take a `turn`, so that they do not
-  /// all miss the same folds.
+  /// Cuts rows into parts of about equal size. Each cut moves by up to a quarter of that size to
+  /// the largest jump between rows, where a run is likeliest to end. Small classes rotate their
+  /// folds by `turn`, so that they do not all miss the same folds.
   void cut(std::span<const Index> units, Index turn = 0) {
     const Index size = std::ssize(units);
     const auto jump = [&](Index unit) { return relations_->jumps[unit]; };

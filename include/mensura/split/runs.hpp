@@ -23,8 +23,8 @@ class SortKeys {
   /// The sequence is in blocks, which end at these places, and are each sorted by themselves.
   explicit SortKeys(std::vector<Index> ends) : ends_(std::move(ends)) {}
 
-  /// Whether `values` are a further key: nearly all their steps within the blocks go one way. If
-  /// so, the blocks are cut at each step.
+  /// Whether `values` are a further sort key of the table, so that within the current blocks they
+  /// nearly always rise, or nearly always fall. If so, the blocks are cut at each step.
   bool take(std::span<const double> values) {
     std::vector<Index> finer;
     Index ups = 0;

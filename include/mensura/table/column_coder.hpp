@@ -23,8 +23,8 @@
 
 namespace mensura::detail {
 
-/// Of a number, of true or false, or of an amount such as $1,200.50 or 12.5%. An amount that either
-/// decimal mark would suit has none.
+/// The value of a number, of true or false, or of an amount such as $1,200.50 or 12.5%. Empty for
+/// an amount whose decimal mark is ambiguous.
 inline std::optional<double> amount_of(const Value& value) {
   if (value.number() || value.is_gap()) return value.number();
   const std::string text = value.text();
@@ -164,8 +164,8 @@ class CategoryCoder {
   /// From now on the category of this level is not known. The others keep their outputs.
   void forget(Index level) { forgotten_.insert(level); }
 
-  /// Those of a category that is not known, or has a mean. Saved encoders rely on them, so they
-  /// never change.
+  /// Adds the hashed offsets of an unknown or target-encoded category. Saved encoders rely on them,
+  /// so the formula must never change.
   void add_offsets(const Value& value, double* out) const {
     // Among indicators, a standard deviation of 1/8: a length of 1 in 64 outputs.
     const double range = means_.size() > 0 ? 0.01 : 0.433;

@@ -93,7 +93,7 @@ inline bool fixes(const ColumnProfile& column, const Ballots& ballots) {
 }
 
 /// Whether it may name the person or the thing that several rows are about: it has many more values
-/// than there are classes, and yet fixes the `ballots`.
+/// than there are classes, and yet nearly determines the supervision.
 inline bool may_name_groups(const ColumnProfile& column, const Ballots& ballots) {
   const bool is_named_so = ColumnName(column.name).is_like_id();
   const Index count = column.texts.class_count();

@@ -16,8 +16,10 @@ namespace mensura::detail {
 inline constexpr Index fewest_cells_for_ids = 20;
 /// The share of distinct cells from which a column names its rows. A few ids may repeat.
 inline constexpr double distinct_share_of_ids = 0.9;
-/// Words among numbers are typing errors or marks of a gap, and not categories, if they fill less
-/// than one cell in so many; or if there are so few different ones among so many different numbers.
+/// Words in a column of numbers are taken for mistakes, and not for categories, in two cases.
+/// Either they fill less than one cell in `cells_per_stray_word`, or there are at most
+/// `most_stray_words` different ones among more than `most_numbers_as_categories` different
+/// numbers.
 inline constexpr Index cells_per_stray_word = 20;
 inline constexpr Index most_stray_words = 10;
 inline constexpr std::size_t most_numbers_as_categories = 20;

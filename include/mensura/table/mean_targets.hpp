@@ -18,8 +18,8 @@ inline Matrix<double> outcomes_of(const Ballots& ballots) {
 }
 
 /// For each of so many `count` levels, how far the mean outcome of its `rows` lies from that of
-/// them all. A level counts as having 20 more rows that are average. A row's level may be -1, for
-/// none.
+/// them all. Each mean is shrunk towards the overall one by `prior_rows`. A row's level may be -1,
+/// for none.
 inline Matrix<double> level_means(std::span<const Index> levels, Index count,
                                   const Matrix<double>& outcomes, std::span<const Index> rows) {
   constexpr double prior_rows = 20;

@@ -18,8 +18,9 @@ inline constexpr double softmax_start_scale = 2.5;
 /// squared distances D to all the batch's rows. A subclass gives the function.
 ///
 /// The distances are one matrix product. With w_ij the loss's slope in D_ij, its slope in embedding
-/// e_i is 2 sum over j of (w_ij + w_ji)(e_i - e_j). Most anchors feel only a few near rows, and
-/// those pairs are added one by one. The other anchors' sums are two more products.
+/// e_i is 2 sum over j of (w_ij + w_ji)(e_i - e_j). For most anchors only a few near rows have a
+/// gradient that matters, and those pairs are added one by one. The other anchors' sums are two
+/// more products.
 template <Real S>
 class AnchorObjective : public Objective<S> {
  public:
@@ -56,8 +57,9 @@ class AnchorObjective : public Objective<S> {
  protected:
   [[nodiscard]] virtual Index anchor_count(Index batch_rows) const { return batch_rows; }
 
-  /// Returns this anchor's share of the mean loss, and replaces each squared distance, of which
-  /// there are whole panels, by the share's slope in it. Runs on many threads.
+  /// Returns this anchor's share of the mean loss, and overwrites each squared distance with the
+  /// derivative of that share with respect to it. The list is padded to whole panels. Runs on many
+  /// threads.
   [[nodiscard]] virtual Loss anchor_loss(Index anchor, std::span<S> distances) const = 0;
 
  private:

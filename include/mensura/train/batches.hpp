@@ -71,9 +71,9 @@ class UniformBatches {
   std::vector<Index> batch_;
 };
 
-/// Batches of distinct rows in which rows have class-mates, however many classes there are. Rows
-/// of a class that chance would leave too rare are drawn in small groups; only they take memory.
-/// It borrows the labels.
+/// Batches of distinct rows in which rows have class-mates, however many classes there are. Rows of
+/// a class that would seldom appear twice in a random batch are drawn in small groups, and only
+/// those are listed in memory. It borrows the labels.
 class ClassBatches {
  public:
   ClassBatches(const Labels& labels, Index batch_size)

@@ -64,8 +64,8 @@ class CurveMap {
   Vector<S>& parameters() { return parameters_; }
   [[nodiscard]] Vector<S> step_sizes() const { return step_sizes_; }
 
-  /// The model's coefficients: each curve is run through at the pace that makes its length from 0
-  /// to 1 its weight.
+  /// The model's coefficients: each curve is reparametrised so that its arc length from t = 0 to 1
+  /// equals its weight.
   [[nodiscard]] std::vector<Matrix<S>> coefficients() const {
     std::vector<Matrix<S>> result;
     for (Index j = 0; j < curves_; ++j) {

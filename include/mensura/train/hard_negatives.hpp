@@ -11,8 +11,9 @@
 
 namespace mensura::detail {
 
-/// For each query, the wrong answers that are nearest before any training. They are sought when
-/// they are first needed, among the links' matches: as many of those as have 8 million numbers.
+/// For each query, the wrong answers that are nearest before any training. They are mined on first
+/// use, among the documents that match some query, or a sample of those with 8 million numbers in
+/// all.
 template <Real S>
 class HardNegatives {
  public:

@@ -109,8 +109,8 @@ struct NeighbourDescent {
   Index steps;
   Index batch_size;
   double step_size;
-  /// Of a Gaussian prior on how the parameters' moves differ, as a count of queries. So few rows
-  /// cannot move them far.
+  /// The strength of a Gaussian prior that pulls the parameters' changes towards their mean, as a
+  /// count of queries. It keeps a small table from moving them far.
   double prior;
 
   /// Adam from `logs`, with a step that falls to 0 over the second half. Column j moves with the

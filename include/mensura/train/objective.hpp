@@ -10,8 +10,8 @@ namespace mensura::detail {
 /// A batch is worked on in at most this many parts.
 inline constexpr Index most_batch_parts = 64;
 
-/// The rows in each, whatever the thread count: a sixteenth of the batch, but from 48 to 192 where
-/// that makes few enough parts.
+/// The rows in each part of a batch. It is a sixteenth of the batch, within 48 to 192 unless that
+/// gives too many parts, and never depends on the thread count.
 constexpr Index part_size(Index batch_rows) {
   const Index suited = std::clamp<Index>(ceil_divide(batch_rows, 16), 48, 192);
   return round_up(std::max(suited, ceil_divide(batch_rows, most_batch_parts)), 2 * tile_rows);

@@ -32,9 +32,9 @@ struct TrainingEffort {
 };
 
 /// The plan of a learner with the options `batch_size`, `steps`, `learning_rate` and `noise`, for
-/// supervision that names `count` rows of so many `columns`. Automatic batches grow as the square
-/// root of the count; where rows are cheap, on to a seventh of it. The steps make the passes,
-/// within limits that keep any fit to seconds.
+/// supervision that names `count` rows of so many `columns`. An automatic batch grows as the square
+/// root of the count, and for narrow rows up to a seventh of the count. The steps are enough for
+/// the planned passes over the rows, within limits that keep any fit to seconds.
 template <class Options>
 TrainingPlan plan_training(const Options& options, Index count, Index columns,
                            const TrainingEffort& effort, Report& report) {
