@@ -5,7 +5,7 @@
 
 #include "data_sets.hpp"
 
-// Each suite prints Markdown tables, as they stand in docs/accuracy.md.
+// Each suite prints Markdown tables, from which docs/accuracy.md takes its figures.
 
 namespace mensura::bench {
 
