@@ -11,9 +11,6 @@ if(MENSURA_INSTALL)
   install(TARGETS mensura-cli RUNTIME COMPONENT program EXCLUDE_FROM_ALL)
 endif()
 
-if(MENSURA_BUILD_TESTS) # Beside the tests these compile in half the time, and get only small data.
-  add_compile_options(-O0)
-endif()
 foreach(example adapt_queries quickstart refine_layer serve_live serve_record tagging)
   add_executable(mensura-${example} ${example}.cpp)
   target_link_libraries(mensura-${example} PRIVATE mensura::compiled)

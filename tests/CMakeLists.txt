@@ -75,4 +75,5 @@ if(TARGET mensura-cli AND TARGET mensura-python AND MPI_CXX_FOUND)
   # The manual shows what AVX2 gives.
   set_property(TEST python PROPERTY ENVIRONMENT ${local_ranks} OMP_NUM_THREADS=2 MENSURA_MAX_INSTRUCTION_SET=avx2
     MENSURA=$<TARGET_FILE:mensura-cli> PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  set_tests_properties(program python PROPERTIES COST 1) # The longest start first.
 endif()

@@ -203,13 +203,17 @@ class Learner(Transformer):
         return Problem(X, with_y(X, y, self._kinds or ["labels"], arguments) | {"groups": groups})
 
     def _options(self) -> dict[str, Any]:
-        shared = {field.name for field in fields(Learner)}
+        passed_over = {field.name for field in fields(Learner)}
+        if (start := getattr(self, "warm_start", None)) is True:
+            raise ValueError("warm_start takes the Metric to go on from, and not True")
+        if start is False:  # As scikit-learn spells None there.
+            passed_over.add("warm_start")
         return {
             "method": self._method,
             "settings": {
                 name.removesuffix("_"): _setting(name, value)
                 for name, value in self.get_params(deep=False).items()
-                if name not in shared and value is not None
+                if name not in passed_over and value is not None
             },
             "precision": self.precision,
             "types": None if self.types is None else dict(self.types),

@@ -107,7 +107,7 @@ class Embeddings(ProgramTest):
         header = ",".join([*(f"e{j}" for j in range(48)), "label"])
         np.savetxt(self.folder / "x.csv", table, "%.6g", ",", header=header, comments="")
         fitted = self.result("fit x.csv --method auto --effort 0.1 -o m.npz")
-        self.assertRegex(" ".join(fitted["report"]), "share one unit.*adapter")
+        self.assertRegex(" ".join(fitted["report"]), "look like embeddings.*adapter")
         self.save(zero=np.zeros((1, 48)))
         self.assertIn("no cosine", self.result("search m.npz x.csv zero.npy")["warnings"][0])
         (warning,) = self.result("fit x.csv --steps 20 -o m.npz")["warnings"]

@@ -232,7 +232,7 @@ TEST_CASE("Embeddings are told from tables; Auto adapts them, and the others war
   const Sample<float> unseen = embeddings<float>(300, 48, 30, 1, 2);
   const auto [metric, report] = Auto{.effort = 0.1, .goal = Goal::new_classes}.fit(seen.x, seen.y);
   CHECK(map_at_r(metric, unseen) > map_at_r(plain_cosine<float>(48), unseen) + 0.15);
-  CHECK((has_note(report, "share one unit") && has_note(report, "adapter") &&
+  CHECK((has_note(report, "look like embeddings") && has_note(report, "adapter") &&
          !has_note(report, "predictions")));
   CHECK(report.warnings.empty());
 

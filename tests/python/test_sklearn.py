@@ -22,6 +22,13 @@ ESTIMATORS.append(
     mensura.NeighbourIndex(mensura.Lfda())
 )  # With Auto it is the slow half of the above.
 
+EXPECTED_FAILURES = {
+    mensura.Adapter: {
+        "check_fit2d_1feature": "positive rows of one column all have the same direction, so a "
+        "cosine metric refuses them as equal, in other words than scikit-learn's"
+    }
+}
+
 pytestmark = pytest.mark.filterwarnings("ignore::mensura.DataWarning")
 
 
@@ -31,7 +38,7 @@ def test_check_estimator(estimator):
     failed = {
         each["check_name"]: each["exception"] for each in results if each["status"] == "failed"
     }
-    assert failed == {}
+    assert failed.keys() == EXPECTED_FAILURES.get(type(estimator), {}).keys(), failed
     assert sum(each["status"] == "passed" for each in results) > 35
 
 
