@@ -19,8 +19,8 @@ struct Known {
   [[nodiscard]] bool has_ids() const {
     return ids.size() > 0 || model.info().id_type != mensura::IdType::numbers;
   }
-  [[nodiscard]] const std::string& id_of(const mensura::NearRow& near) const {
-    return ids.size() > 0 ? ids[near.row] : near.id;
+  [[nodiscard]] const std::string& id_of(const mensura::NearRow& nearby) const {
+    return ids.size() > 0 ? ids[nearby.row] : nearby.id;
   }
 };
 
@@ -149,11 +149,11 @@ void add_neighbours(const Known& known, const std::vector<mensura::NearRow>& nea
   for (std::size_t n = 0; n < count; ++n) {
     const std::string name = "neighbour_" + std::to_string(n + 1);
     const std::size_t before = line.size();
-    const mensura::NearRow near = n < nearest.size() ? nearest[n] : mensura::NearRow{};
-    line.insert(line.end(), {{name + "_row", near.row},
-                             {name + "_label", near.label},
-                             {name + "_distance", near.distance}});
-    if (known.has_ids()) line.emplace_back(name + "_id", known.id_of(near));
+    const mensura::NearRow nearby = n < nearest.size() ? nearest[n] : mensura::NearRow{};
+    line.insert(line.end(), {{name + "_row", nearby.row},
+                             {name + "_label", nearby.label},
+                             {name + "_distance", nearby.distance}});
+    if (known.has_ids()) line.emplace_back(name + "_id", known.id_of(nearby));
     for (std::size_t j = before; n >= nearest.size() && j < line.size(); ++j) line[j].second = "";
   }
 }
@@ -262,13 +262,15 @@ Outcome search(const Arguments& args, Inputs& inputs) {
   const auto list = [=, &args](const Write& write) {
     const Labels ids = queries != nullptr ? queries->ids() : Labels();
     const auto found = [&](const mensura::NearRow& query, const auto& nearest) {
-      for (int rank = 0; const mensura::NearRow& near : nearest) {
-        Line line{
-            {"query", query.row}, {"rank", ++rank}, {"row", near.row}, {"distance", near.distance}};
+      for (int rank = 0; const mensura::NearRow& nearby : nearest) {
+        Line line{{"query", query.row},
+                  {"rank", ++rank},
+                  {"row", nearby.row},
+                  {"distance", nearby.distance}};
         if (ids.size() > 0) line.emplace_back("query_id", ids[query.row]);
         if (queries == nullptr && known.has_ids())
           line.emplace_back("query_id", known.id_of(query));
-        if (known.has_ids()) line.emplace_back("id", known.id_of(near));
+        if (known.has_ids()) line.emplace_back("id", known.id_of(nearby));
         write(line);
       }
     };

@@ -81,12 +81,12 @@ inline Judge fit_judge_of_duplicates(const TablePair& tables, const KnownPairs& 
     examples.push_back({pair.first, pair.second, is_match, each});
   std::vector<Example> presumed;
   const double low = cosine_quantile(tables, matches, presumed_quantile);
-  const CandidateLists near = find_candidates(tables, rows, candidates_per_query, workers);
+  const CandidateLists nearby = find_candidates(tables, rows, candidates_per_query, workers);
   const CandidateLists others =
       find_candidates(tables, rows, candidates_per_query, workers, known.entities());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const auto is_new = [&](Index row) { return !known.judged().contains({rows[i], row}); };
-    for (const auto [row, cosine] : near[i]) {
+    for (const auto [row, cosine] : nearby[i]) {
       if (is_new(row) && known.verdict(rows[i], row) == true)
         examples.push_back({rows[i], row, true, each});
     }
@@ -96,7 +96,7 @@ inline Judge fit_judge_of_duplicates(const TablePair& tables, const KnownPairs& 
         (is_known ? examples : presumed).push_back({rows[i], row, false, each});
     }
     const std::optional<Index> mate = known.random_mate(rows[i], random);
-    if (mate && std::ranges::count(near[i], *mate, &Candidate::row) == 0)
+    if (mate && std::ranges::count(nearby[i], *mate, &Candidate::row) == 0)
       examples.push_back({rows[i], *mate, true, each});
   }
   const auto found = static_cast<double>(std::ranges::count_if(examples, &Example::is_match));

@@ -14,16 +14,18 @@ namespace mensura::detail {
 
 /// The pairs of rows that some comparisons want far apart, and those that they want close.
 struct WantedPairs {
-  std::vector<std::array<Index, 2>> far{};
-  std::vector<std::array<Index, 2>> near{};
+  std::vector<std::array<Index, 2>> distant{};
+  std::vector<std::array<Index, 2>> nearby{};
 
-  void add(const Pair& pair) { (pair.similar ? near : far).push_back({pair.first, pair.second}); }
+  void add(const Pair& pair) {
+    (pair.similar ? nearby : distant).push_back({pair.first, pair.second});
+  }
   void add(const Triplet& item) {
     add(Quadruplet{item.anchor, item.positive, item.anchor, item.negative});
   }
   void add(const Quadruplet& item) {
-    near.push_back({item.near_first, item.near_second});
-    far.push_back({item.far_first, item.far_second});
+    nearby.push_back({item.near_first, item.near_second});
+    distant.push_back({item.far_first, item.far_second});
   }
 };
 
@@ -31,19 +33,19 @@ struct WantedPairs {
 /// than random pairs, in any column. Hard negatives meet the first condition, but not the second.
 template <Real S>
 bool is_reversed(const WantedPairs& pairs, const TrainingRows<S>& rows) {
-  if (pairs.near.empty() || pairs.far.empty()) return false;
+  if (pairs.nearby.empty() || pairs.distant.empty()) return false;
   Random random(0);
-  const Index fewer = std::min(std::ssize(pairs.near), std::ssize(pairs.far));
-  const std::vector<Index> near =
-      random.sample(std::ssize(pairs.near), std::min<Index>(fewer, 1000));
-  const std::vector<Index> far = random.sample(std::ssize(pairs.far), std::ssize(near));
+  const Index fewer = std::min(std::ssize(pairs.nearby), std::ssize(pairs.distant));
+  const std::vector<Index> nearby =
+      random.sample(std::ssize(pairs.nearby), std::min<Index>(fewer, 1000));
+  const std::vector<Index> distant = random.sample(std::ssize(pairs.distant), std::ssize(nearby));
   SignTest far_is_nearer;
   std::vector<SignTest> beats_chance(rows.is_sparse() ? 1 : rows.cols() + 1);  // Then all columns.
-  for (std::size_t i = 0; i < near.size(); ++i) {
-    const auto [a, b] = pairs.near[near[i]];
-    const Index stranger = pairs.near[random.below(std::ssize(pairs.near))][1];
-    const Points<S> points =
-        rows.hold(std::array{a, b, stranger, pairs.far[far[i]][0], pairs.far[far[i]][1]});
+  for (std::size_t i = 0; i < nearby.size(); ++i) {
+    const auto [a, b] = pairs.nearby[nearby[i]];
+    const Index stranger = pairs.nearby[random.below(std::ssize(pairs.nearby))][1];
+    const Points<S> points = rows.hold(
+        std::array{a, b, stranger, pairs.distant[distant[i]][0], pairs.distant[distant[i]][1]});
     const double distance = point_distance(points, 0, points, 1);
     far_is_nearer.add(point_distance(points, 3, points, 4), distance);
     beats_chance.back().add(distance, point_distance(points, 0, points, 2));
