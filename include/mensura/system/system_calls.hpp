@@ -261,7 +261,9 @@ inline bool copy_access(const PathChar* /*other*/, int /*file*/) { return true; 
 
 inline bool replace(const PathChar* from, const PathChar* to) {
   errno = EACCES;
-  return MoveFileW(from, to) != 0 || ReplaceFileW(to, from, nullptr, 0, nullptr, nullptr) != 0;
+  if (MoveFileW(from, to) != 0) return true;
+  const bool is_file = (GetFileAttributesW(to) & FILE_ATTRIBUTE_DIRECTORY) == 0;
+  return is_file && ReplaceFileW(to, from, nullptr, 0, nullptr, nullptr) != 0;
 }
 
 inline bool may_write(const PathChar* path) { return _waccess(path, 2) == 0; }
