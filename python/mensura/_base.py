@@ -14,7 +14,6 @@ import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
@@ -149,7 +148,7 @@ class Estimator(BaseEstimator):
         other = fallback or self
         seed = other.random_state if self.random_state is None else self.random_state
         if isinstance(seed, np.random.RandomState):
-            seed = check_random_state(seed).randint(np.iinfo(np.int32).max)
+            seed = seed.randint(np.iinfo(np.int32).max)
         threads = other.n_jobs if self.n_jobs is None else self.n_jobs
         if threads is not None and threads < 0:
             threads = max(joblib.cpu_count() + 1 + threads, 1)

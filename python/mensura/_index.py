@@ -173,12 +173,11 @@ class NeighbourIndex(KnownRows):
         self, X: Rows = None, n_neighbors: int | None = None
     ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """The distances and the row numbers of `search`, as two arrays of queries x neighbours."""
-        found = self.search(X, n_neighbors)
         if "partition column" in self._fitted().notes:
             raise ValueError("with partitions, queries differ in their count of rows; use search")
+        found = self.search(X, n_neighbors)
         shape = (-1, int(found["rank"].max(initial=1)))
-        order = np.argsort(found["query"], kind="stable")
-        return found["distance"][order].reshape(shape), found["row"][order].reshape(shape)
+        return found["distance"].reshape(shape), found["row"].reshape(shape)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
