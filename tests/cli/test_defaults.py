@@ -263,10 +263,12 @@ class Answers(Defaults):
     def test_a_model_file_holds_no_training_row(self):
         flags = {name: self.rng.integers(2, size=200) for name in "abcdefghijklmnopqrst"}
         self.table("t.csv", flags | {"label": flags["a"] ^ flags["b"]})
-        self.result("fit t.csv -o m.npz")
-        model = self.load("m.npz")
-        landmarks = [model[name] for name in model.files if name.endswith("landmarks")]
-        self.assertTrue(landmarks)
+        landmarks = []
+        for method in ["auto", "rkml", "adaptive-rkml"]:  # Auto may or may not choose a kernel.
+            self.result(f"fit t.csv --method {method} -o m.npz")
+            with self.load("m.npz") as model:
+                landmarks += [model[name] for name in model.files if name.endswith("landmarks")]
+        self.assertGreaterEqual(len(landmarks), 2)
         for points in landmarks:
             from_an_end = np.minimum(points - points.min(axis=0), points.max(axis=0) - points)
             is_mixed = from_an_end > 0.01 * np.ptp(points, axis=0)
