@@ -51,9 +51,11 @@ class CommandOptions {
     if (option->get_type_name().ends_with("INT")) option->transform(without_leading_zeros);
     return option;
   }
-  template <class T>
-  Option flag(Name name, T& to, Name about) {
-    return command_->add_flag(name, to, about);
+  Option flag(Name name, bool& to, Name about) { return command_->add_flag(name, to, about); }
+
+  /// It stays empty unless it is given. CLI11 would take an optional for a count, and set it to 0.
+  Option flag(Name name, std::optional<bool>& to, Name about) {
+    return command_->add_flag_function(name, [&to](std::int64_t votes) { to = votes > 0; }, about);
   }
 
   /// A file that is read, and so may not be the output.

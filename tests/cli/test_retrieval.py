@@ -21,6 +21,19 @@ class Retrieval(ProgramTest):
             spectrum = report["matrices"][1]["spectrum"]
             np.testing.assert_allclose(spectrum, np.linalg.eigvalsh(expected)[::-1], atol=1e-4)
 
+    def test_the_diagonal_rule_flips_and_the_random_rule_clips_unless_told_otherwise(self):
+        m = self.w.T @ self.w
+        values, vectors = np.linalg.eigh(m - 0.5 * np.diag(np.diag(m)))
+        for flag, flips in [("", True), ("--flip", True), ("--clip", False)]:
+            report = self.result(f"refine --matrix m.npy --rule diagonal {flag} -o r.npz")
+            self.assertEqual(report["flip"], flips)
+            expected = vectors * (np.abs(values) if flips else values.clip(0)) @ vectors.T
+            with self.load("r.npz") as model:
+                np.testing.assert_allclose(model["factor"].T @ model["factor"], expected, atol=1e-4)
+        self.assertFalse(self.result("refine --matrix m.npy --rule random -o r.npz")["flip"])
+        line = "refine --head w.npy --rule auto --validate x.npy --labels y.npy -o r.npz"
+        self.assertEqual({t["rule"] for t in self.result(line)["sweep"] if t["flip"]}, {"diagonal"})
+
     def test_the_automatic_choice_is_what_evaluate_measures(self):
         line = "refine --head w.npy --rule auto --cosine --validate x.npy --labels y.npy -o r.npz"
         scores = [trial["map_at_r"] for trial in self.result(line)["sweep"]]
