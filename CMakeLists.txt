@@ -28,7 +28,7 @@ add_library(mensura INTERFACE)
 target_include_directories(mensura INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 mensura_set_requirements(mensura)
 mensura_add_public_name(mensura::mensura mensura)
-mensura_add_compiled()
+mensura_add_compiled(${PROJECT_SOURCE_DIR}/src)
 
 if(MENSURA_INSTALL)
   include(cmake/package.cmake)

@@ -6,7 +6,7 @@ function(mensura_benchmark name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(${name} PRIVATE . ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name} PRIVATE mensura::compiled ZLIB::ZLIB)
+  target_link_libraries(${name} PRIVATE mensura-with-instances ZLIB::ZLIB)
 endfunction()
 
 file(GLOB accuracy_sources CONFIGURE_DEPENDS accuracy/*.cpp)

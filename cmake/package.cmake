@@ -4,7 +4,7 @@ include(GNUInstallDirs)
 
 set(config_folder ${CMAKE_INSTALL_DATADIR}/cmake/mensura)
 install(DIRECTORY include/mensura TYPE INCLUDE)
-install(DIRECTORY cmake/compiled DESTINATION ${config_folder})
+install(DIRECTORY src DESTINATION ${config_folder})
 install(FILES cmake/targets.cmake DESTINATION ${config_folder})
 install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -28,6 +28,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 
 target_link_libraries(mensura-compiled PUBLIC mensura-program)
+
+# The toolkit for a program of ours that also uses the library's templates, and need not compile those again.
+add_library(mensura-with-instances INTERFACE)
+target_link_libraries(mensura-with-instances INTERFACE mensura::compiled)
+if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  target_compile_options(mensura-with-instances INTERFACE "SHELL:-include \"${PROJECT_SOURCE_DIR}/src/learners/all.hpp\"")
+endif()
+
 if(MENSURA_BUILD_TESTS)
-  target_compile_definitions(mensura-program INTERFACE MENSURA_SIMD_SCALAR)
+  include(cmake/fast_loop.cmake)
 endif()

@@ -32,11 +32,11 @@ python_environment() {
   "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
 }
 
-# configure CMAKE_OPTION...: sets up $build, keeping the generator of an earlier build.
+# configure PRESET CMAKE_OPTION...: sets up $build from CMakePresets.json, keeping the generator of an earlier build.
 configure() {
   local generator=()
   if [[ ! -f $build/CMakeCache.txt ]] && command -v ninja > /dev/null; then generator=(-G Ninja); fi
-  cmake -S "$root" -B "$build" --log-level=WARNING "${generator[@]}" "$@" >&2
+  cmake -S "$root" -B "$build" --log-level=WARNING "${generator[@]}" --preset "$@" > /dev/null
 }
 
 # make_targets TARGET...

@@ -13,14 +13,6 @@ endfunction()
 function(mensura_set_requirements target)
   target_compile_features(${target} INTERFACE cxx_std_20)
   target_link_libraries(${target} INTERFACE Eigen3::Eigen Threads::Threads)
-  find_package(ZLIB QUIET) # For compressed input. CMAKE_DISABLE_FIND_PACKAGE_ZLIB leaves it out.
-  if(ZLIB_FOUND)
-    target_link_libraries(${target} INTERFACE ZLIB::ZLIB)
-    target_compile_definitions(${target} INTERFACE MENSURA_ZLIB)
-  endif()
-  if(APPLE)
-    target_link_libraries(${target} INTERFACE iconv)
-  endif()
   if(MSVC)
     target_compile_options(${target} INTERFACE $<$<COMPILE_LANGUAGE:CXX>:/bigobj>
       $<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/Zc:preprocessor>)
@@ -41,15 +33,33 @@ function(mensura_add_public_name name target)
   target_link_libraries(${name} INTERFACE ${target})
 endfunction()
 
-# mensura::compiled: Model, the readers and the slow templates, compiled once, with the flags of the project that links it.
-# Nothing is built unless it is linked.
-function(mensura_add_compiled)
-  add_library(mensura-compiled STATIC EXCLUDE_FROM_ALL)
-  foreach(source model_fit model linear auto cdml adapter kernel tables files links metrics search simd) # The slowest first.
-    target_sources(mensura-compiled PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/compiled/${source}.cpp)
-  endforeach()
-  target_link_libraries(mensura-compiled PUBLIC mensura::mensura)
-  target_compile_definitions(mensura-compiled PUBLIC MENSURA_USE_COMPILED)
-  set_target_properties(mensura-compiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# Gives a target that holds sources of the toolkit all that it and its users need.
+function(mensura_set_toolkit_requirements target)
+  target_link_libraries(${target} PUBLIC mensura::mensura)
+  target_compile_definitions(${target} PUBLIC MENSURA_LINKS_TOOLKIT)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  find_package(ZLIB QUIET) # For compressed input. CMAKE_DISABLE_FIND_PACKAGE_ZLIB leaves it out.
+  if(ZLIB_FOUND)
+    target_link_libraries(${target} PRIVATE ZLIB::ZLIB)
+    target_compile_definitions(${target} PRIVATE MENSURA_ZLIB)
+  endif()
+  if(APPLE)
+    target_link_libraries(${target} PRIVATE iconv)
+  endif()
+endfunction()
+
+# mensura::compiled: the toolkit from the folder `src`, with the flags of the project that links it. Nothing is
+# built unless it is linked.
+function(mensura_add_compiled src)
+  file(GLOB sources CONFIGURE_DEPENDS ${src}/*/*.cpp)
+  add_library(mensura-compiled STATIC EXCLUDE_FROM_ALL ${sources})
+  mensura_set_toolkit_requirements(mensura-compiled)
   mensura_add_public_name(mensura::compiled mensura-compiled)
+
+  # A folder's sources share most of their templates, so they are compiled together.
+  set_target_properties(mensura-compiled PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(folder model read table match plot)
+    file(GLOB sources ${src}/${folder}/*.cpp)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
 endfunction()

@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(mensura-python NOMINSIZE NB_SUPPRESS_WARNINGS src/module.cpp)
 set_target_properties(mensura-python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY mensura)
 target_compile_definitions(mensura-python PRIVATE MENSURA_VERSION="${PROJECT_VERSION}")
+target_include_directories(mensura-python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(mensura-python PRIVATE mensura::compiled)
 
 if(SKBUILD) # A wheel: see pyproject.toml.

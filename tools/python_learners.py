@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-HEADERS = Path(__file__).parents[1] / "include" / "mensura"
+ROOT = Path(__file__).parents[1]
 
 TYPES = {
     "Index": "int",
@@ -45,7 +45,7 @@ class Option(NamedTuple):
 
 
 def read(name: str) -> str:
-    return (HEADERS / name).read_text(encoding="utf-8")
+    return (ROOT / name).read_text(encoding="utf-8")
 
 
 def literal(names: tuple[str, ...] | list[str]) -> str:
@@ -54,11 +54,11 @@ def literal(names: tuple[str, ...] | list[str]) -> str:
 
 def named_values(learner: str, option: str) -> list[str]:
     """What the library calls the values of an enumeration."""
-    settings = read("model/settings.hpp")
+    settings = read("src/model/settings.hpp")
     if option == "loss":
         settings = settings[settings.index(f"same_as<L, {learner}>") :]
     found = re.search(rf'(?:TAKE\({option}, |take\("{option}", [\w.]+, \{{)([^)]*)', settings)
-    assert found, f"model/settings.hpp has no names for {option}"
+    assert found, f"src/model/settings.hpp has no names for {option}"
     return re.findall(r'"(.*?)"', found[1])
 
 
@@ -87,7 +87,7 @@ def wrapped(text: str, indent: int) -> str:
 def class_of(learner: str, method: str) -> str:
     file = re.sub("(?<=[a-z])([A-Z])", r"_\1", learner).lower()
     struct = rf"((?:^///[^\n]*\n)+)struct {learner} \{{\n(.*?)^\}};"
-    found = re.search(struct, read(f"learn/{file}.hpp"), re.MULTILINE | re.DOTALL)
+    found = re.search(struct, read(f"include/mensura/learn/{file}.hpp"), re.MULTILINE | re.DOTALL)
     assert found, f"there is no struct {learner} with a comment"
     about = textwrap.indent(re.sub("^/// ?", "", found[1], flags=re.MULTILINE), "    ")
     paragraphs = [
@@ -119,7 +119,7 @@ def class_of(learner: str, method: str) -> str:
 
 def main() -> None:
     print(PREAMBLE)
-    for method, learner in re.findall(r'\{"([\w-]+)", (\w+)\{\}\}', read("model/learners.hpp")):
+    for method, learner in re.findall(r'\{"([\w-]+)", (\w+)\{\}\}', read("src/model/learners.hpp")):
         print("\n" + class_of(learner, method) + "\n")
 
 

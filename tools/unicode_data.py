@@ -1,4 +1,4 @@
-"""Prints include/mensura/text/unicode_data.hpp from Python's copy of the Unicode data.
+"""Prints src/text/unicode_data.hpp from Python's copy of the Unicode data.
 
 Saved models rely on these tables, so their version is fixed. Python 3.11 has it.
 """

@@ -44,7 +44,6 @@ namespace mensura {}
 #include <mensura/evaluate/retrieval_gain.hpp>
 #include <mensura/evaluate/retrieval_scores.hpp>
 #include <mensura/evaluate/verification.hpp>
-#include <mensura/io/index_file.hpp>
 #include <mensura/learn/adapter.hpp>
 #include <mensura/learn/adaptive_rkml.hpp>
 #include <mensura/learn/auto.hpp>
@@ -101,10 +100,8 @@ namespace mensura {}
 #include <mensura/prepare/shared_unit.hpp>
 #include <mensura/read/csv_options.hpp>
 #include <mensura/read/data_file.hpp>
-#include <mensura/read/input_file.hpp>
-#include <mensura/read/metadata.hpp>
-#include <mensura/read/npy.hpp>
 #include <mensura/read/supervision_files.hpp>
+#include <mensura/read/write_csv.hpp>
 #include <mensura/refine/choice.hpp>
 #include <mensura/refine/refinement.hpp>
 #include <mensura/regress/landmarks.hpp>
@@ -125,8 +122,12 @@ namespace mensura {}
 #include <mensura/store/accumulator_file.hpp>
 #include <mensura/store/file.hpp>
 #include <mensura/store/index_contents.hpp>
+#include <mensura/store/index_file.hpp>
+#include <mensura/store/input_file.hpp>
+#include <mensura/store/metadata.hpp>
 #include <mensura/store/model_file.hpp>
-#include <mensura/store/row_files.hpp>
+#include <mensura/store/npy.hpp>
+#include <mensura/store/stored_part.hpp>
 #include <mensura/table/column_type.hpp>
 #include <mensura/table/data_frame.hpp>
 #include <mensura/table/encoder.hpp>

@@ -2,7 +2,7 @@
 
 #include <mensura/model/options.hpp>
 #include <mensura/model/results.hpp>
-#include <mensura/read/input_file.hpp>
+#include <mensura/store/input_file.hpp>
 
 // This header has what the main job needs, and no more, so that it compiles quickly. The other
 // types that it names, such as `Labels` and `DataFrame`, come with their own or with mensura.hpp.
@@ -197,12 +197,3 @@ struct FittedModel {
 };
 
 }  // namespace mensura
-
-#ifndef MENSURA_USE_COMPILED
-#include <mensura/model/answers-inl.hpp>
-#include <mensura/model/compare-inl.hpp>
-#include <mensura/model/fit-inl.hpp>
-#include <mensura/model/known_rows-inl.hpp>
-#include <mensura/model/links-inl.hpp>
-#include <mensura/model/storage-inl.hpp>
-#endif

@@ -11,9 +11,9 @@
 #include <mensura/data/targets.hpp>
 #include <mensura/model.hpp>
 #include <mensura/table/data_frame.hpp>
-#include <mensura/table/label_choice.hpp>
 
 #include "calls.hpp"
+#include "table/label_choice.hpp"
 
 // From Python's arrays and lists to rows and supervision.
 

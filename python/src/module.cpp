@@ -8,6 +8,7 @@
 #include <mensura/simd/instruction_set.hpp>
 #include <mensura/store/index_contents.hpp>
 
+#include "instances/search.hpp"
 #include "results.hpp"
 
 namespace bindings {

@@ -1,8 +1,8 @@
 #include <cstdint>
 
-#include <mensura/io/index_file.hpp>
 #include <mensura/read/supervision_files.hpp>
 #include <mensura/store/accumulator_file.hpp>
+#include <mensura/store/index_file.hpp>
 
 // A libFuzzer target for the readers of every format, told apart as a user's files would be. Any
 // outcome but a result or a mensura::Error is a bug.

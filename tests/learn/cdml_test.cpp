@@ -1,6 +1,7 @@
 #include <mensura/learn/cdml_diagnostics.hpp>
 #include <mensura/learn/scaled_euclidean.hpp>
 
+#include "learners/auto.hpp"
 #include "support/helpers.hpp"
 
 namespace mensura::test {

@@ -3,7 +3,9 @@
 #include <mensura/search/classifier.hpp>
 #include <mensura/table/fit_table.hpp>
 
+#include "learners/auto.hpp"
 #include "support/helpers.hpp"
+#include "table/mean_targets.hpp"
 
 namespace mensura::test {
 namespace {
@@ -130,7 +132,7 @@ TEST_CASE("Many categories become their mean targets, which a learner sees out o
   // A row is one of its shop's five, so its own mean correlates by 1 / sqrt 5.
   CHECK(correlation(encoder.encode<double>(table)) == Approx(0.447).margin(0.05));
   const auto rows =
-      detail::encoded_rows<double>(encoder, detail::borrow_or_own(table), y, {}, {}, {});
+      detail::encoded_table<double>(encoder, detail::borrow_or_own(table), &y, {}, {}, {});
   CHECK(std::abs(correlation(rows.read_all())) < 0.08);
 }
 

@@ -1,5 +1,6 @@
 #include <mensura/learn/rkml.hpp>
 
+#include "learners/auto.hpp"
 #include "support/helpers.hpp"
 
 namespace mensura::test {

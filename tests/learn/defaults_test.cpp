@@ -4,6 +4,7 @@
 #include <mensura/learn/nystrom.hpp>
 #include <mensura/table/fit_table.hpp>
 
+#include "learners/auto.hpp"
 #include "support/helpers.hpp"
 
 namespace mensura::test {

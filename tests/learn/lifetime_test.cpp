@@ -1,6 +1,8 @@
 #include <mensura/mensura.hpp>
 
+#include "learners/auto.hpp"
 #include "support/helpers.hpp"
+#include "support/tables.hpp"
 
 // What AddressSanitizer would stop, were any of this to dangle.
 

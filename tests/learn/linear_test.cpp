@@ -1,6 +1,7 @@
 #include <mensura/mensura.hpp>
 
 #include "learn/plain_algebra.hpp"
+#include "learners/auto.hpp"
 #include "train/gradient_check.hpp"
 
 namespace mensura::test {

@@ -1,4 +1,5 @@
 #include "learn/plain_algebra.hpp"
+#include "learners/auto.hpp"
 
 // Mmc, Sdml, Lsml and Scml against the optimality conditions of their objectives, which are written
 // out here in the matrix M, one comparison at a time.

@@ -2,6 +2,7 @@
 
 #include <mensura/mensura.hpp>
 
+#include "learners/auto.hpp"
 #include "metric/plain_kernels.hpp"
 #include "support/helpers.hpp"
 

@@ -4,7 +4,9 @@
 
 #include <mensura/mensura.hpp>
 
+#include "learners/auto.hpp"
 #include "support/helpers.hpp"
+#include "support/tables.hpp"
 
 // Sparse rows, against the same rows with their zeros.
 

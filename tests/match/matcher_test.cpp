@@ -1,9 +1,9 @@
 #include <mensura/evaluate/matching.hpp>
-#include <mensura/match/fit_matcher.hpp>
-#include <mensura/match/linkage.hpp>
 #include <mensura/match/matcher.hpp>
 #include <mensura/metric/any_metric.hpp>
 
+#include "match/fit_matcher.hpp"
+#include "match/linkage.hpp"
 #include "support/helpers.hpp"
 #include "support/people.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <mensura/model.hpp>
 
+#include "instances/store.hpp"
 #include "support/helpers.hpp"
 
 namespace mensura::test {

@@ -1,6 +1,8 @@
 #include <mensura/mensura.hpp>
 
+#include "learners/all.hpp"
 #include "model/customers.hpp"
+#include "support/tables.hpp"
 
 namespace mensura::test {
 

@@ -1,7 +1,9 @@
 #include <mensura/metric/euclidean.hpp>
-#include <mensura/read/npz.hpp>
+#include <mensura/store/npz.hpp>
 
+#include "instances/store.hpp"
 #include "model/customers.hpp"
+#include "support/tables.hpp"
 
 namespace mensura::test {
 

@@ -1,7 +1,8 @@
-#include <mensura/io/index_file.hpp>
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/model.hpp>
+#include <mensura/store/index_file.hpp>
 
+#include "instances/store.hpp"
 #include "support/helpers.hpp"
 #include "support/people.hpp"
 

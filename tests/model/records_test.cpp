@@ -2,6 +2,7 @@
 #include <mensura/model.hpp>
 #include <mensura/store/index_contents.hpp>
 
+#include "instances/store.hpp"
 #include "support/helpers.hpp"
 #include "support/people.hpp"
 

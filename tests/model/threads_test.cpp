@@ -3,7 +3,9 @@
 
 #include <mensura/model.hpp>
 
+#include "instances/store.hpp"
 #include "support/helpers.hpp"
+#include "support/tables.hpp"
 
 namespace mensura::test {
 

@@ -2,9 +2,8 @@
 // of its own under the working directory, and then "[read]" on each, which checks all those
 // folders.
 
-#include <mensura/io/index_file.hpp>
-#include <mensura/read/npy.hpp>
-#include <mensura/store/row_files.hpp>
+#include <mensura/store/index_file.hpp>
+#include <mensura/store/npy.hpp>
 
 #include "support/helpers.hpp"
 

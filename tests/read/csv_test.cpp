@@ -1,6 +1,7 @@
-#include <mensura/store/row_files.hpp>
+#include <mensura/read/write_csv.hpp>
 
 #include "support/helpers.hpp"
+#include "support/tables.hpp"
 
 namespace mensura::test {
 namespace {
@@ -299,6 +300,23 @@ TEST_CASE("What is written reads back exactly, and labels stay text") {
   }
   CHECK(csv_cell("=1+1") == "'=1+1");
   CHECK(csv_cell("-1") == "-1");
+}
+
+TEST_CASE("A file, a frame, a matrix and a record give the same rows") {
+  const Table file = table_of("a;b\n1,5;7\n;8\n2,5;NA\n4;9\n");
+  const Matrix<double> matrix{{1.5, 7}, {std::nan(""), 8}, {2.5, std::nan("")}, {4, 9}};
+  const TableEncoder encoder = TableEncoder::fit(file.frame({"a", "b"})).encoder;
+  const Matrix<double> rows = encoder.encode<double>(file.frame({"b", "a"}));
+  CHECK(rows.cols() == 4);
+  CHECK(encoder == TableEncoder::fit(DataFrame(matrix, {"a", "b"})).encoder);
+  CHECK(same_bits(encoder.encode(matrix), rows));
+  CHECK(encoder.encode<double>({{"a", "2.5"}, {"b", std::nullopt}, {"more", "x"}}) == rows.row(2));
+}
+
+TEST_CASE("The encoder names the line of a stray word") {
+  CHECK_ERROR(DataError,
+              TableEncoder::fit(table_of("a,b\n1,x\n\n2,y\nthree,x\n4,y\n").frame({"a", "b"})),
+              "t.csv, line 5", "three");
 }
 
 }  // namespace mensura::test

@@ -2,6 +2,7 @@
 #include <mensura/store/model_file.hpp>
 
 #include "support/helpers.hpp"
+#include "support/tables.hpp"
 
 namespace mensura::test {
 namespace {

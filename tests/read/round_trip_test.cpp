@@ -4,6 +4,7 @@
 #include <mensura/read/data_file.hpp>
 
 #include "support/helpers.hpp"
+#include "support/tables.hpp"
 
 // Random tables, written as other programs write them, are read back equal or refused.
 

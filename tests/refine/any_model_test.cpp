@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include "instances/store.hpp"
 #include "support/learners.hpp"
 
 namespace mensura::test {

@@ -3,7 +3,9 @@
 #include <mensura/read/data_file.hpp>
 #include <mensura/store/model_file.hpp>
 
+#include "instances/store.hpp"
 #include "support/helpers.hpp"
+#include "support/tables.hpp"
 #include "support/user_types.hpp"
 
 namespace mensura::test {

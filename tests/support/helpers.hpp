@@ -10,11 +10,11 @@
 #include <mensura/data/comparisons.hpp>
 #include <mensura/evaluate/classification.hpp>
 #include <mensura/metric/any_metric.hpp>
-#include <mensura/read/data_file.hpp>
 #include <mensura/search/classifier.hpp>
 #include <mensura/split/splits.hpp>
 #include <mensura/system/system_calls.hpp>
 
+#include "instances/search.hpp"
 #include "support/catch.hpp"
 #include "support/instruction_sets.hpp"
 #include "support/shapes.hpp"
@@ -33,18 +33,9 @@ constexpr double tolerance(double for_float = 1e-4, double for_double = 1e-10) {
 }
 
 /// The largest difference, as a share of the largest entry of `expected`.
-inline double relative_error(const Matrix<double>& actual, const Matrix<double>& expected) {
-  REQUIRE(actual.rows() == expected.rows());
-  REQUIRE(actual.cols() == expected.cols());
-  REQUIRE(actual.allFinite());
-  return (actual - expected).cwiseAbs().maxCoeff() /
-         std::max(expected.cwiseAbs().maxCoeff(), 1e-300);
-}
+double relative_error(const Matrix<double>& actual, const Matrix<double>& expected);
 
-inline double relative_error(const Matrix<float>& actual, const Matrix<float>& expected) {
-  return relative_error(Matrix<double>(actual.cast<double>()),
-                        Matrix<double>(expected.cast<double>()));
-}
+double relative_error(const Matrix<float>& actual, const Matrix<float>& expected);
 
 template <class T>
 bool same_bits(const Matrix<T>& a, const Matrix<T>& b) {
@@ -96,23 +87,10 @@ struct Holdout {
 };
 
 /// Each row with the rows 1 ... `reach` after it.
-inline Pairs nearby_pairs(const Labels& labels, Index reach) {
-  Pairs pairs;
-  for (Index i = 0; i + reach < labels.size(); ++i) {
-    for (Index j = i + 1; j <= i + reach; ++j) pairs.push_back({i, j, labels[i] == labels[j]});
-  }
-  return pairs;
-}
+Pairs nearby_pairs(const Labels& labels, Index reach);
 
 /// For labels that cycle through their classes, as those of shapes.hpp do.
-inline Triplets nearby_triplets(const Labels& labels) {
-  Triplets triplets;
-  const Index classes = labels.class_count();
-  for (Index i = 0; i + 2 * classes < labels.size(); ++i) {
-    for (Index k = 1; k < classes; ++k) triplets.push_back({i, i + classes * (1 + k % 2), i + k});
-  }
-  return triplets;
-}
+Triplets nearby_triplets(const Labels& labels);
 
 /// Sets, while it lives, how long a call may run on although it has been asked to stop.
 class StopGrace {
@@ -138,35 +116,16 @@ struct JoiningThread {
   std::thread thread;
 };
 
-inline std::string contents_of(const std::filesystem::path& path) {
-  std::ifstream in(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(in), {}};
-}
+std::string contents_of(const std::filesystem::path& path);
 
 /// All their messages, a line each.
-inline Table table_of(const std::string& text, const CsvOptions& options = {}) {
-  return Table(InputFile::from_bytes(text, "t.csv"), options);
-}
+std::string messages(const std::vector<Warning>& warnings);
 
-inline std::string messages(const std::vector<Warning>& warnings) {
-  std::string text;
-  for (const Warning& warning : warnings) text += warning.message + '\n';
-  return text;
-}
+bool mentions(const std::vector<Warning>& warnings, std::string_view part);
 
-inline bool mentions(const std::vector<Warning>& warnings, std::string_view part) {
-  return messages(warnings).find(part) != std::string::npos;
-}
+bool has_note(const Report& report, std::string_view part);
 
-inline bool has_note(const Report& report, std::string_view part) {
-  return std::ranges::any_of(
-      report.notes, [&](const std::string& note) { return note.find(part) != std::string::npos; });
-}
-
-inline HeldOutScore score_in(const Report& report) {
-  REQUIRE(report.held_out);
-  return report.held_out.value_or(HeldOutScore{});
-}
+HeldOutScore score_in(const Report& report);
 
 /// A folder that is removed with this.
 class TemporaryFolder {

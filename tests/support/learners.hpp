@@ -5,6 +5,7 @@
 
 #include <mensura/mensura.hpp>
 
+#include "learners/all.hpp"
 #include "support/helpers.hpp"
 
 namespace mensura::test {

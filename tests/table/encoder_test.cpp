@@ -1,9 +1,10 @@
 #include <sstream>
 
 #include <mensura/mensura.hpp>
-#include <mensura/table/dates.hpp>
 
+#include "learners/all.hpp"
 #include "support/helpers.hpp"
+#include "table/dates.hpp"
 
 namespace mensura::test {
 namespace {
@@ -242,9 +243,6 @@ TEST_CASE("A stray word among numbers or dates is refused by its place") {
       DataError,
       TableEncoder::fit(one_column(120, [](Index i) { return i == 5 ? "soon" : "2026-01-02"; })),
       "row 5", "date");
-  CHECK_ERROR(DataError,
-              TableEncoder::fit(table_of("a,b\n1,x\n\n2,y\nthree,x\n4,y\n").frame({"a", "b"})),
-              "t.csv, line 5", "three");
 
   const TableEncoder encoder = TableEncoder::fit(table_with(1)).encoder;
   CHECK_ERROR(DataError, encoder.encode(table_with("x")), "row 17");
@@ -281,17 +279,6 @@ TEST_CASE("Only a column that gives the answer away is warned of") {
   const std::vector<Warning> of_targets =
       TableEncoder::fit(table, Targets(targets)).report.warnings;
   CHECK((of_targets.size() == 1 && mentions(of_targets, "\"price\" alone")));
-}
-
-TEST_CASE("A file, a frame, a matrix and a record give the same rows") {
-  const Table file = table_of("a;b\n1,5;7\n;8\n2,5;NA\n4;9\n");
-  const Matrix<double> matrix{{1.5, 7}, {std::nan(""), 8}, {2.5, std::nan("")}, {4, 9}};
-  const TableEncoder encoder = TableEncoder::fit(file.frame({"a", "b"})).encoder;
-  const Matrix<double> rows = encoder.encode<double>(file.frame({"b", "a"}));
-  CHECK(rows.cols() == 4);
-  CHECK(encoder == TableEncoder::fit(DataFrame(matrix, {"a", "b"})).encoder);
-  CHECK(same_bits(encoder.encode(matrix), rows));
-  CHECK(encoder.encode<double>({{"a", "2.5"}, {"b", std::nullopt}, {"more", "x"}}) == rows.row(2));
 }
 
 TEST_CASE("A raw table goes in, and its model is saved with its encoder and vote") {

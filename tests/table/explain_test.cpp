@@ -2,6 +2,7 @@
 
 #include <mensura/mensura.hpp>
 
+#include "learners/auto.hpp"
 #include "support/helpers.hpp"
 
 namespace mensura::test {

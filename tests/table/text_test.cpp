@@ -1,8 +1,9 @@
-#include <mensura/table/coder_bundle.hpp>
 #include <mensura/table/fit_table.hpp>
 
 #include "support/helpers.hpp"
 #include "support/people.hpp"
+#include "table/coder_bundle.hpp"
+#include "table/mean_targets.hpp"
 
 namespace mensura::test {
 
@@ -54,7 +55,7 @@ TEST_CASE("A learner sees the predictions from text out of fold") {
   };
   CHECK(correlation(encoder.encode<double>(table)) > 0.7);
   const auto rows =
-      detail::encoded_rows<double>(encoder, detail::borrow_or_own(table), y, {}, {}, {});
+      detail::encoded_table<double>(encoder, detail::borrow_or_own(table), &y, {}, {}, {});
   CHECK(std::abs(correlation(rows.read_all())) < 0.12);
 }
 

@@ -1,4 +1,4 @@
-#include <mensura/text/folding.hpp>
+#include "text/folding.hpp"
 
 #include "support/helpers.hpp"
 

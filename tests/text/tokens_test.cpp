@@ -1,6 +1,5 @@
-#include <mensura/text/vocabulary.hpp>
-
 #include "support/helpers.hpp"
+#include "text/vocabulary.hpp"
 
 namespace mensura::test {
 namespace {

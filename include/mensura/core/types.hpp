@@ -9,8 +9,8 @@
 
 #include <Eigen/Core>
 
-#include <mensura/core/compiled.hpp>
 #include <mensura/core/lifetime.hpp>
+#include <mensura/core/toolkit_link.hpp>
 
 namespace mensura {
 

@@ -58,7 +58,6 @@ RetrievalScores score_points(const Points<S>* queries, const Points<S>& gallery,
   };
   return score_rankings<S>(1, asking.rows(), scanner.block_size(), relevance, workers, rank)[0];
 }
-MENSURA_COMPILED(score_points);
 
 template <Proximity M, class S = typename M::Scalar>
 RetrievalScores score_retrieval(const M& model, const std::type_identity_t<Points<S>>* queries,

@@ -8,7 +8,6 @@
 #include <span>
 #include <vector>
 
-#include <mensura/core/compiled.hpp>
 #include <mensura/core/types.hpp>
 
 namespace mensura {

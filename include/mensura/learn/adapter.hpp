@@ -268,10 +268,6 @@ Fitted<Normalized<AnyMetric<S>>> fit_adapter(const Adapter& options, const Shard
   if (rows.is_sparse()) check_width(rows, rows.cols());
   return AdapterFit<S>(options, rows, control).run(supervision);
 }
-MENSURA_COMPILED(fit_adapter, Labels);
-MENSURA_COMPILED(fit_adapter, Pairs);
-MENSURA_COMPILED(fit_adapter, Triplets);
-MENSURA_COMPILED(fit_adapter, StackedMatches);
 
 }  // namespace detail
 

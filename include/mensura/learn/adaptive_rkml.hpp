@@ -222,7 +222,6 @@ AdaptiveSetup<S> set_up_adaptive_rkml(const AdaptiveRkml& options, const Sharded
   return {options, map, embed_points(map, adaptation.sample(), Workers(control).unstoppable()),
           adaptation.regression(options.kernel, map), adaptation.report()};
 }
-MENSURA_COMPILED(set_up_adaptive_rkml);
 
 template <Real S>
 Fitted<AdaptiveKernelMetric<S>> fit_adaptive_rkml(const AdaptiveRkml& options,
@@ -236,7 +235,6 @@ Fitted<AdaptiveKernelMetric<S>> fit_adaptive_rkml(const AdaptiveRkml& options,
                   control),
       control);
 }
-MENSURA_COMPILED(fit_adaptive_rkml);
 
 }  // namespace detail
 

@@ -421,11 +421,6 @@ Fitted<AnyMetric<S>> fit_auto(const Auto& options, const Rows<S>& rows,
                               const Supervision& supervision, const Control& control) {
   return AutoFit<S, Supervision>(options, rows, supervision, control).run();
 }
-MENSURA_COMPILED(fit_auto, Labels);
-MENSURA_COMPILED(fit_auto, Tags);
-MENSURA_COMPILED(fit_auto, Targets);
-MENSURA_COMPILED(fit_auto, Pairs);
-MENSURA_COMPILED(fit_auto, Triplets);
 
 }  // namespace detail
 

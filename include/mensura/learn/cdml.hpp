@@ -349,9 +349,6 @@ Fitted<Curvilinear<S>> fit_cdml(const Cdml& options, const ShardedRows<S>& rows,
   return {{used->widened(narrow.scaler()), std::move(curves), narrow.stretch()},
           used->widened(fitted.report)};
 }
-MENSURA_COMPILED(fit_cdml, Labels);
-MENSURA_COMPILED(fit_cdml, Pairs);
-MENSURA_COMPILED(fit_cdml, Triplets);
 
 }  // namespace detail
 

@@ -98,9 +98,6 @@ Fitted<Euclidean<S>> fit_column_weights(const ColumnWeights& options, const Rows
   if (!std::same_as<Supervision, Tags>) report.vote = Vote::soft();
   return {Euclidean<S>({scaler.centre(), factors}), std::move(report)};
 }
-MENSURA_COMPILED(fit_column_weights, Labels);
-MENSURA_COMPILED(fit_column_weights, Tags);
-MENSURA_COMPILED(fit_column_weights, Targets);
 
 }  // namespace detail
 

@@ -177,7 +177,6 @@ Fitted<Mahalanobis<S>> fit_itml(const Itml& options, const Rows<S>& rows,
       comparisons_for<Pair>(supervision, options.pairs, 2 * rows.rows(), "pairs", fit);
   return fit.run([&] { return project_onto(std::move(pairs), options, fit); });
 }
-MENSURA_COMPILED(fit_itml);
 
 }  // namespace detail
 

@@ -115,7 +115,6 @@ Fitted<Mahalanobis<S>> fit_kissme(const Kissme& options, const Rows<S>& rows,
   return fit.run(
       [&] { return kissme_from(std::visit(covariances_of, supervision), options, fit); });
 }
-MENSURA_COMPILED(fit_kissme);
 
 }  // namespace detail
 

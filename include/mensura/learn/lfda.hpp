@@ -116,7 +116,6 @@ Fitted<Mahalanobis<S>> fit_lfda(const Lfda& options, const Rows<S>& rows, const 
             .scaled_vectors(0.5));
   });
 }
-MENSURA_COMPILED(fit_lfda);
 
 }  // namespace detail
 

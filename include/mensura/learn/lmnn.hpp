@@ -132,7 +132,6 @@ Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const 
   };
   return fit_with_validation<S>(options.early_stopping, rows, labels, control, fit);
 }
-MENSURA_COMPILED(fit_lmnn);
 
 }  // namespace detail
 

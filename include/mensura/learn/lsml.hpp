@@ -80,7 +80,6 @@ Fitted<Mahalanobis<S>> fit_lsml(const Lsml& options, const Rows<S>& rows,
     return fit.finish_rotated(root, points, directions);
   });
 }
-MENSURA_COMPILED(fit_lsml);
 
 }  // namespace detail
 

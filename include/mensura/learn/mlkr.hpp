@@ -65,7 +65,6 @@ Fitted<Mahalanobis<S>> fit_mlkr(const Mlkr& options, const Rows<S>& rows, const 
   };
   return fit_with_validation<S>(options.early_stopping, rows, targets, control, fit);
 }
-MENSURA_COMPILED(fit_mlkr);
 
 }  // namespace detail
 

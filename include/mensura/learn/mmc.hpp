@@ -79,7 +79,6 @@ Fitted<Mahalanobis<S>> fit_mmc(const Mmc& options, const Rows<S>& rows, LabelsOr
     return fit.finish_rotated(root, points, directions);
   });
 }
-MENSURA_COMPILED(fit_mmc);
 
 }  // namespace detail
 

@@ -77,7 +77,6 @@ Fitted<Mahalanobis<S>> fit_nca(const Nca& options, const ShardedRows<S>& rows, c
   return {{used->widened(fitted.metric.scaler()), used->widened(fitted.metric.scaled_factor())},
           used->widened(fitted.report)};
 }
-MENSURA_COMPILED(fit_nca);
 
 }  // namespace detail
 

@@ -60,7 +60,6 @@ Fitted<KernelMetric<S>> fit_nystrom(const Nystrom& options, const ShardedRows<S>
       make_basis(scaler, kernel, landmarks, options.rank, random, rows.shard(), workers, report);
   return {basis->as_metric(), std::move(report)};
 }
-MENSURA_COMPILED(fit_nystrom);
 
 }  // namespace detail
 

@@ -44,7 +44,6 @@ Fitted<Mahalanobis<S>> fit_rca(const Rca& options, const Rows<S>& rows, const La
         fit.discriminants({fit.axes().values.asDiagonal(), fit.shrunk(within, shrinkage)}).vectors);
   });
 }
-MENSURA_COMPILED(fit_rca);
 
 }  // namespace detail
 

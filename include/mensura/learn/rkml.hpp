@@ -202,7 +202,6 @@ RkmlSetup<S> set_up_rkml(const Rkml& options, const ShardedRows<S>& rows, Regres
                         !options.landmark_rows && basis->is_nested();
   return {std::move(basis), std::move(coder), options.ridge, may_drop, std::move(report)};
 }
-MENSURA_COMPILED(set_up_rkml);
 
 /// The weights (Z Z')^+ Y on the exact kernel with every row. They are Z (Z'Z)^-1 B, for the
 /// coefficients B of the regression on Z.
@@ -292,7 +291,6 @@ Fitted<KernelMetric<S>> fit_rkml(const Rkml& options, const ShardedRows<S>& rows
                                                    : solve_rkml(setup, sums, workers);
   });
 }
-MENSURA_COMPILED(fit_rkml);
 
 }  // namespace detail
 

@@ -53,7 +53,6 @@ Fitted<KernelMetric<S>> solve_rkml(const RkmlSetup<S>& setup, const RegressionSu
                            .best_fit(setup.ridge, setup.may_drop_landmarks);
   return {setup.basis->as_metric(fit.coefficients, workers), setup.report_on(fit, sums)};
 }
-MENSURA_COMPILED(solve_rkml);
 
 /// `solve(workers)`, or, if that is stopped, the regression on as many of the first features as
 /// take only a moment.

@@ -151,7 +151,6 @@ Fitted<Mahalanobis<S>> fit_scml(const Scml& options, const Rows<S>& rows,
     return compose(options, points, triplets, fit);
   });
 }
-MENSURA_COMPILED(fit_scml);
 
 }  // namespace detail
 

@@ -93,7 +93,6 @@ Fitted<Mahalanobis<S>> fit_sdml(const Sdml& options, const Rows<S>& rows,
     return fit.finish_rotated(root, points, directions);
   });
 }
-MENSURA_COMPILED(fit_sdml);
 
 }  // namespace detail
 

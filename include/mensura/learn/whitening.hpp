@@ -52,7 +52,6 @@ Fitted<Mahalanobis<S>> fit_whitening(const Whitening& options, const Rows<S>& ro
     return fit.finish(kept.scaled_vectors(-0.5));
   });
 }
-MENSURA_COMPILED(fit_whitening);
 
 }  // namespace detail
 

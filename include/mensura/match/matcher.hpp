@@ -87,7 +87,3 @@ struct FittedMatcher {
 };
 
 }  // namespace mensura
-
-#ifndef MENSURA_USE_COMPILED
-#include <mensura/match/matcher-inl.hpp>
-#endif

@@ -28,11 +28,7 @@ struct RefineOptions {
 
 /// `model` after posterior refinement, as the result's `metric`. It has no known rows, since their
 /// embeddings no longer hold. Without labels there is one trial, which has no scores.
-MENSURA_FUNC RefinementChoice<Model> refine(const Model& model, const RefineOptions& options,
-                                            const Control& control = {});
+RefinementChoice<Model> refine(const Model& model, const RefineOptions& options,
+                               const Control& control = {});
 
 }  // namespace mensura
-
-#ifndef MENSURA_USE_COMPILED
-#include <mensura/model/refine-inl.hpp>
-#endif

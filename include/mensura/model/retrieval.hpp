@@ -8,26 +8,20 @@
 namespace mensura {
 
 /// Each row is a query, and is left out of its own ranking. A match is a row with its label.
-MENSURA_FUNC RetrievalScores evaluate_retrieval(const Model& model, const Data& rows,
-                                                const Labels& labels,
-                                                const RetrievalOptions& options = {},
-                                                const Control& control = {});
+RetrievalScores evaluate_retrieval(const Model& model, const Data& rows, const Labels& labels,
+                                   const RetrievalOptions& options = {},
+                                   const Control& control = {});
 
 /// Ranks the gallery for each query. A match is a row with the query's label.
-MENSURA_FUNC RetrievalScores evaluate_retrieval(const Model& model, const Data& queries,
-                                                const Labels& query_labels, const Data& gallery,
-                                                const Labels& gallery_labels,
-                                                const RetrievalOptions& options = {},
-                                                const Control& control = {});
+RetrievalScores evaluate_retrieval(const Model& model, const Data& queries,
+                                   const Labels& query_labels, const Data& gallery,
+                                   const Labels& gallery_labels,
+                                   const RetrievalOptions& options = {},
+                                   const Control& control = {});
 
 /// Ranks the documents for each query. Its matches are those with a grade above 0.
-MENSURA_FUNC RetrievalScores evaluate_retrieval(const Model& model, const Data& queries,
-                                                const Data& documents, const Matches& matches,
-                                                const RetrievalOptions& options = {},
-                                                const Control& control = {});
+RetrievalScores evaluate_retrieval(const Model& model, const Data& queries, const Data& documents,
+                                   const Matches& matches, const RetrievalOptions& options = {},
+                                   const Control& control = {});
 
 }  // namespace mensura
-
-#ifndef MENSURA_USE_COMPILED
-#include <mensura/model/retrieval-inl.hpp>
-#endif

@@ -219,7 +219,6 @@ CurveBank<S> bank_of(const std::vector<Matrix<S>>& curves) {
   for (const Matrix<S>& curve : curves) geometries.emplace_back(curve.template cast<double>());
   return CurveBank<S>(std::move(geometries));
 }
-MENSURA_COMPILED(bank_of);
 
 /// One `field` of the trace of `points`: points x curves.
 template <Real S>
@@ -229,7 +228,6 @@ void trace_field(const CurveBank<S>& bank, const View<S>& points, Index field, V
   for (Index i = 0; i < points.rows(); ++i)
     std::copy_n(&(*fields)(i, field * bank.width()), bank.size(), &out(i, 0));
 }
-MENSURA_COMPILED(trace_field);
 
 template <Real S>
 void trace_sparse_field(const CurveBank<S>& bank, const ShiftedRows<S>& points,
@@ -238,6 +236,5 @@ void trace_sparse_field(const CurveBank<S>& bank, const ShiftedRows<S>& points,
   bank.trace(points, {0, 0, points.rows()}, start, *fields);
   out = fields->middleCols(field * bank.width(), bank.size());
 }
-MENSURA_COMPILED(trace_sparse_field);
 
 }  // namespace mensura::detail

@@ -2,9 +2,11 @@
 
 #include <mensura/data/file_rows.hpp>
 #include <mensura/data/tags.hpp>
+#include <mensura/match/matcher.hpp>
 #include <mensura/read/csv_options.hpp>
-#include <mensura/read/input_file.hpp>
-#include <mensura/read/metadata.hpp>
+#include <mensura/store/input_file.hpp>
+#include <mensura/store/metadata.hpp>
+#include <mensura/table/encoder.hpp>
 
 namespace mensura {
 
@@ -152,7 +154,3 @@ template <Real S>
 LabelledRows<S> read_csv(const InputFile& file, const CsvOptions& options = {});
 
 }  // namespace mensura
-
-#ifndef MENSURA_USE_COMPILED
-#include <mensura/read/data_file-inl.hpp>
-#endif

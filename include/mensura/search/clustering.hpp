@@ -113,7 +113,6 @@ Clustering<S> cluster_points(const KMeans& options, const Points<S>& points,
   }
   return clustering_of(points, best);
 }
-MENSURA_COMPILED(cluster_points);
 
 }  // namespace detail
 

@@ -50,7 +50,6 @@ std::vector<NearPair<S>> near_pairs(const Points<S>& points, double distance,
   }
   return pairs;
 }
-MENSURA_COMPILED(near_pairs);
 
 }  // namespace detail
 

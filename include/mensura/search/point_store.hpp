@@ -184,7 +184,6 @@ PointStore<S> with_added(const PointStore<S>& store, const NewPoints<S>& added,
   return edited<S>(store, {{store.size() - carried, carried > 0, std::move(pages)}}, added.count,
                    workers);
 }
-MENSURA_COMPILED(with_added);
 
 /// A store for Euclidean search among `points`.
 template <Real S>
@@ -227,7 +226,6 @@ PointStore<S> with_replaced(const PointStore<S>& store, std::span<const Index> p
   }
   return edited(store, std::move(edits), points.rows(), workers);
 }
-MENSURA_COMPILED(with_replaced);
 
 /// Without the points at these ascending positions. What is left of a page joins the pages after it
 /// as far as they fit in one, so that pages stay half full on average.
@@ -252,6 +250,5 @@ PointStore<S> with_removed(const PointStore<S>& store, std::span<const Index> po
   }
   return edited(store, std::move(edits), 0, workers);
 }
-MENSURA_COMPILED(with_removed);
 
 }  // namespace mensura::detail

@@ -238,7 +238,6 @@ Neighbours<S> search_reranked(const Reranking& options, const Points<S>* queries
   });
   return found;
 }
-MENSURA_COMPILED(search_reranked);
 
 }  // namespace detail
 

@@ -176,7 +176,6 @@ void scan(const PointStore<S>& store, const Search<S>& search, const Workers& wo
     }
   });
 }
-MENSURA_COMPILED(scan);
 
 /// The `k` nearest points of each query, or all if there are fewer.
 template <Real S>
@@ -193,6 +192,5 @@ Neighbours<S> k_nearest(const PointStore<S>& store, const Points<S>& queries,
   if (k > 0) scan<S>(store, {queries, own_ids, {.k = k}, dissimilarity, keep}, workers);
   return found;
 }
-MENSURA_COMPILED(k_nearest);
 
 }  // namespace mensura::detail

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <mensura/simd/codes.hpp>
-#include <mensura/simd/kernels.hpp>
+#include <mensura/simd/targets.hpp>
 
 namespace mensura::detail::simd {
-
-template <class Table>
-const Table& table_in_use();
 
 /// The hot loops of the instruction set in use.
 template <Lane S>
@@ -25,7 +21,3 @@ const SimilarityKernels<S>& similarity_kernels() {
 }
 
 }  // namespace mensura::detail::simd
-
-#ifndef MENSURA_USE_COMPILED
-#include <mensura/simd/targets.hpp>
-#endif

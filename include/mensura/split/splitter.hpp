@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include <mensura/core/compiled.hpp>
 #include <mensura/data/tags.hpp>
 #include <mensura/data/targets.hpp>
 #include <mensura/split/copies.hpp>
@@ -44,7 +43,6 @@ Relations complete_relations(const Rows<S>& rows, const Labels* classes,
   }
   return relations;
 }
-MENSURA_COMPILED(complete_relations);
 
 /// The same for any `supervision`, which must suit the rows.
 template <Real S, class Supervision>

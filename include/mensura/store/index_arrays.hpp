@@ -108,43 +108,14 @@ inline Labels labels_in(const IndexArrays& arrays) {
   return labels;
 }
 
-/// A number is kept beside its text, which another locale may have spelled.
-inline void set_records(IndexArrays& arrays, const DataFrame& records) {
-  arrays.set_texts("records.columns", records.names());
-  for (Index j = 0; j < records.cols(); ++j) {
-    std::array<std::vector<std::string>, 2> cells;
-    for (Index row = 0; row < records.rows(); ++row) {
-      const Value cell = records.column(records.names()[j])[row];
-      cells[0].push_back(cell.text());
-      cells[1].push_back(Value(cell.number()).text());
-    }
-    arrays.set_texts(concat("records.texts", j), cells[0]);
-    arrays.set_texts(concat("records.numbers", j), cells[1]);
-  }
-}
-
-inline DataFrame records_in(const IndexArrays& arrays) {
-  DataFrame records;
-  for (const std::string& name : arrays.texts("records.columns")) {
-    const std::vector<std::string> texts = arrays.texts(concat("records.texts", records.cols()));
-    const std::vector<std::string> numbers =
-        arrays.texts(concat("records.numbers", records.cols()));
-    check_one_per_row(std::ssize(numbers), std::ssize(texts), "the records' numbers");
-    DataFrame::Column column;
-    for (std::size_t row = 0; row < texts.size(); ++row)
-      column.push_back(numbers[row].empty() ? Value::verbatim(texts[row])
-                                            : Value(texts[row], parse_number(numbers[row])));
-    records.add(name, std::move(column));
-  }
-  return records;
-}
-
 /// Throws DataError or OptionError unless they suit an index of so many rows.
 inline void check_contents(const IndexContents& contents, Index rows) {
   if (contents.labels) check_one_per_row(contents.labels->size(), rows, "labels");
   if (contents.targets) check_one_per_row(contents.targets->size(), rows, "targets");
   if (contents.tags) check_one_per_row(contents.tags->size(), rows, "tags");
-  if (contents.records) check_one_per_row(contents.records->rows(), rows, "records");
+  for (const auto& [name, texts] : contents.records) {
+    if (name != "records.columns") check_one_per_row(std::ssize(texts), rows, name);
+  }
   if (contents.vote) check_vote(*contents.vote);
   check_at_least(contents.threshold, 0, "the threshold");
 }
@@ -161,7 +132,7 @@ inline void set_contents(IndexArrays& arrays, const IndexContents& contents) {
                               targets->origin() == Targets::Origin::zero ? 1 : 0);
   }
   if (contents.tags) set_tags(arrays, *contents.tags);
-  if (contents.records) set_records(arrays, *contents.records);
+  for (const auto& [name, texts] : contents.records) arrays.set_texts(name, texts);
   if (!contents.partitions.empty()) {
     std::vector<std::string> names;
     Integers ends;
@@ -201,8 +172,10 @@ inline IndexContents contents_in(const IndexArrays& arrays, Metadata metadata, I
         bundle.integer("targets_from_zero") != 0 ? Targets::Origin::zero : Targets::Origin::mean);
   }
   if (bundle.contains("tags.count")) contents.tags = tags_in(arrays);
-  if (bundle.contains("records.columns.ends"))
-    contents.records = std::make_shared<const DataFrame>(records_in(arrays));
+  for (const auto& member : arrays.bytes) {
+    const std::string name = member.first.substr(0, member.first.rfind('.'));
+    if (name.starts_with("records.")) contents.records[name] = arrays.texts(name);
+  }
   if (rows > 0 && contents.metadata.note(Metadata::partition_note))
     contents.partitions = partitions_in(arrays, rows);
   if (bundle.contains("threshold")) contents.threshold = bundle.number("threshold");

@@ -6,7 +6,7 @@
 
 #include <mensura/data/tags.hpp>
 #include <mensura/data/targets.hpp>
-#include <mensura/read/metadata.hpp>
+#include <mensura/store/metadata.hpp>
 
 namespace mensura {
 
@@ -23,8 +23,8 @@ struct IndexContents {
   std::optional<Vote> vote{};        ///< For tags, only its `k` counts.
   /// The distance beyond which a query is rejected.
   std::optional<double> threshold{};
-  /// With a `Matcher`, the cells that it reads, which its judge needs. Copies share them.
-  std::shared_ptr<const DataFrame> records{};
+  /// With a `Matcher`, the cells that it reads: the file's lists of texts, by their names there.
+  std::map<std::string, std::vector<std::string>> records{};
   /// The name and the count of rows of each, in order of name. Empty unless `Metadata` has the
   /// note.
   std::vector<std::pair<std::string, Index>> partitions{};

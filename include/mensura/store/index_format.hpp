@@ -74,7 +74,6 @@ void write_index(std::ostream& out, const Bundle& model, const StoredIndex<S>& i
   if (!is_sparse) zip.add("embeddings.npy", pieces);
   zip.finish();
 }
-MENSURA_COMPILED(write_index);
 
 /// Throws FileError unless it is an index file's.
 inline ZipDirectory index_directory(const InputFile& file) {
@@ -244,6 +243,5 @@ LoadedIndex<S> read_index(const InputFile& file, const Workers& workers) {
         model.metric, {std::move(stores), std::move(numbers), std::move(ids)}, std::move(contents)};
   });
 }
-MENSURA_COMPILED(read_index);
 
 }  // namespace mensura::detail

@@ -16,9 +16,9 @@
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/robust_euclidean.hpp>
 #include <mensura/metric/two_sided.hpp>
-#include <mensura/read/metadata.hpp>
-#include <mensura/read/npz.hpp>
 #include <mensura/store/file.hpp>
+#include <mensura/store/metadata.hpp>
+#include <mensura/store/npz.hpp>
 
 namespace mensura {
 
@@ -70,10 +70,8 @@ AnyMetric<S> metric_from_bundle(const Bundle& bundle, int depth = 0) {  // NOLIN
 
 inline void check_metadata(const Metadata& metadata, Index inputs) {
   if (metadata.vote) check_vote(*metadata.vote);
-  if (metadata.encoder)
-    check_columns(metadata.encoder->output_dimension(), inputs, "the encoder's output");
-  if (metadata.matcher)
-    check_columns(metadata.matcher->output_dimension(), inputs, "the matcher's output");
+  if (metadata.encoder) check_columns(metadata.encoder.outputs(), inputs, "the encoder's output");
+  if (metadata.matcher) check_columns(metadata.matcher.outputs(), inputs, "the matcher's output");
   if (metadata.matcher && metadata.encoder)
     fail<DataError>("metadata: has both an encoder and a matcher");
   if (metadata.columns.empty()) return;
@@ -110,21 +108,19 @@ inline Bundle with_metadata(Bundle bundle, const Metadata& metadata) {
   if (!metadata.columns.empty())
     bundle.set("columns", {{std::ssize(metadata.columns)}, metadata.columns});
   for (const auto& [key, text] : metadata.notes) bundle.set_text("notes." + key, text);
-  if (metadata.encoder) bundle.set_part("encoder", metadata.encoder->to_bundle());
-  if (metadata.matcher) bundle.set_part("matcher", metadata.matcher->to_bundle());
+  if (metadata.encoder) bundle.set_part("encoder", metadata.encoder.arrays());
+  if (metadata.matcher) bundle.set_part("matcher", metadata.matcher.arrays());
   set_vote(bundle, metadata.vote);
   return bundle;
 }
 
-inline Metadata metadata_in(const Bundle& bundle) {
+inline Metadata metadata_in(const Bundle& bundle, Index inputs) {
   Metadata metadata;
   if (bundle.contains("columns")) metadata.columns = bundle.texts("columns");
   const Bundle notes = bundle.part("notes");
   for (const auto& note : notes.arrays()) metadata.notes[note.first] = notes.text(note.first);
-  if (const Bundle part = bundle.part("encoder"); !part.arrays().empty())
-    metadata.encoder = TableEncoder::from_bundle(part);
-  if (const Bundle part = bundle.part("matcher"); !part.arrays().empty())
-    metadata.matcher = Matcher::from_bundle(part);
+  metadata.encoder = {bundle.part("encoder"), inputs};
+  metadata.matcher = {bundle.part("matcher"), inputs};
   metadata.vote = vote_in(bundle);
   return metadata;
 }
@@ -165,7 +161,8 @@ template <Real S>
 ModelFile<S> decode_model(const Bundle& bundle, const std::string& name) {
   try {
     const int version = checked_version(bundle.integer("format_version"), model_format_version);
-    ModelFile<S> file{metric_from_bundle<S>(bundle), metadata_in(bundle), version,
+    const AnyMetric<S> metric = metric_from_bundle<S>(bundle);
+    ModelFile<S> file{metric, metadata_in(bundle, metric.input_dimension()), version,
                       bundle.text("precision") == "double"};
     check_metadata(file.metadata, file.metric.input_dimension());
     file.metric.set_loaded_with(std::make_shared<const Metadata>(file.metadata));
@@ -174,7 +171,6 @@ ModelFile<S> decode_model(const Bundle& bundle, const std::string& name) {
     fail<FileError>(name, ": ", error.what());
   }
 }
-MENSURA_COMPILED(decode_model);
 
 inline bool is_in_double(const Bundle& model) {
   const auto precision = model.arrays().find("precision");

@@ -8,8 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include <mensura/system/limits.hpp>
-#include <mensura/system/system_calls.hpp>
+#include <mensura/core/version.hpp>
 
 // The limits that Linux control groups, and so containers, put on this process. Both versions of
 // the interface are read. Elsewhere the files are missing, and there is no limit.
@@ -100,31 +99,6 @@ inline CgroupLimits read_cgroup_limits(const std::string& process = "/proc/self"
 inline const CgroupLimits& cgroup_limits() {
   static const CgroupLimits limits = read_cgroup_limits();
   return limits;
-}
-
-inline int threads_within(const CgroupLimits& cgroup) {
-  long count = os::allowed_cores();
-  if (cgroup.cores) count = std::min(count, std::lround(std::ceil(*cgroup.cores)));
-  const char* const setting = std::getenv("OMP_NUM_THREADS");
-  if (const long wanted = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0; wanted > 0)
-    count = std::min(count, wanted);
-  return static_cast<int>(count);
-}
-
-inline AvailableMemory memory_within(const CgroupLimits& cgroup) {
-  const os::MemoryLimits limits = os::memory_limits();
-  AvailableMemory least;
-  least.bytes = limits.machine.value_or(least.bytes);
-  const auto lower = [&](std::optional<double> limit, int field_in_use, std::string_view source) {
-    if (!limit || *limit > 0x1p60) return;  // How "unlimited" is written.
-    const double in_use = limits.page * number_in("/proc/self/statm", field_in_use);
-    if (const double left = std::max(*limit - in_use, 0.0); left < least.bytes)
-      least = {left, source};
-  };
-  lower(cgroup.bytes, 1, "the cgroup's memory limit leaves");
-  lower(limits.address_space, 0, "the address space limit (ulimit -v) leaves");
-  lower(limits.data, 5, "the data size limit (ulimit -d) leaves");
-  return least;
 }
 
 }  // namespace mensura::detail

@@ -5,6 +5,7 @@
 
 #include <mensura/core/control.hpp>
 #include <mensura/system/limits.hpp>
+#include <mensura/system/thread_pool.hpp>
 
 namespace mensura::detail {
 
@@ -55,8 +56,22 @@ struct Block {
 };
 
 /// `for_each_block` without the body's type.
-MENSURA_FUNC void run_blocks(Index count, Index block_size, const Workers& workers,
-                             void (*call)(const void*, Block), const void* body);
+inline void run_blocks(Index count, Index block_size, const Workers& workers,
+                       void (*call)(const void*, Block), const void* body) {
+  const Index blocks = ceil_divide(count, block_size);
+  const auto run = [&](Index b) {
+    workers.check_stop();
+    call(body, {b, b * block_size, std::min(block_size, count - b * block_size)});
+  };
+  const Index threads = blocks > 1 ? std::min<Index>(workers.threads(), blocks) : 1;
+  if (threads == 1) {
+    for (Index b = 0; b < blocks; ++b) run(b);
+    return;
+  }
+  ThreadPool::run(
+      [](const void* context, std::ptrdiff_t b) { (*static_cast<decltype(&run)>(context))(b); },
+      &run, blocks, static_cast<int>(threads));
+}
 
 /// The library's one parallel loop: calls `body(Block)` for `count` items, `block_size` at a time.
 ///
@@ -71,7 +86,3 @@ void for_each_block(Index count, Index block_size, const Workers& workers, const
 }
 
 }  // namespace mensura::detail
-
-#ifndef MENSURA_USE_COMPILED
-#include <mensura/system/parallel-inl.hpp>
-#endif

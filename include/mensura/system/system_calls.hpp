@@ -43,7 +43,6 @@ inline int core_count() {
 #ifndef _WIN32
 
 #define MENSURA_POSIX
-#include <iconv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -162,19 +161,6 @@ inline bool may_write(const PathChar* path) { return ::access(path, W_OK) == 0; 
 /// Safe in a signal handler.
 inline void remove(const PathChar* path) { ::unlink(path); }
 
-/// Empty if the encoding is unknown, or the bytes are not in it.
-inline std::optional<std::string> to_utf8(std::string_view bytes, const std::string& encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-  std::string text(3 * bytes.size(), '\0');  // No byte grows to more.
-  std::array places{const_cast<char*>(bytes.data()), text.data()};
-  std::array left{bytes.size(), text.size()};
-  iconv(converter, places.data(), left.data(), &places[1], &left[1]);
-  iconv(converter, nullptr, nullptr, &places[1], &left[1]);  // Ends a pending character.
-  iconv_close(converter);
-  return left[0] == 0 ? std::optional(text.substr(0, text.size() - left[1])) : std::nullopt;
-}
-
 }  // namespace mensura::detail::os
 
 #else
@@ -269,25 +255,6 @@ inline bool replace(const PathChar* from, const PathChar* to) {
 inline bool may_write(const PathChar* path) { return _waccess(path, 2) == 0; }
 
 inline void remove(const PathChar* path) { _wunlink(path); }
-
-/// A name ends in its code page, as windows-1252 and cp932 do, or is utf-16.
-inline std::optional<std::string> to_utf8(std::string_view bytes, const std::string& encoding) {
-  const int page = std::atoi(encoding.c_str() + (encoding.find_last_not_of("0123456789") + 1));
-  if (page == 0 || bytes.size() > INT_MAX / 3) return std::nullopt;
-  std::wstring wide(bytes.size(), L'\0');
-  int count = static_cast<int>(bytes.size());
-  if (page == 16) {
-    bytes.copy(reinterpret_cast<char*>(wide.data()), count);
-    count /= 2;
-  } else {
-    count = MultiByteToWideChar(page == 8 ? CP_UTF8 : page, MB_ERR_INVALID_CHARS, bytes.data(),
-                                count, wide.data(), count);
-  }
-  std::string text(3 * count, '\0');
-  text.resize(WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, wide.data(), count, text.data(),
-                                  3 * count, nullptr, nullptr));
-  return text.empty() ? std::nullopt : std::optional(text);
-}
 
 }  // namespace mensura::detail::os
 

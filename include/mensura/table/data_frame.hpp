@@ -74,30 +74,10 @@ class DataFrame {
   }
 
   /// A row for each record. A name that some lack is a gap in those.
-  static DataFrame from_records(std::span<const Record> records) {
-    Labels names;
-    for (const Record& record : records) {
-      for (const auto& entry : record) names.add_class(entry.first);
-    }
-    DataFrame frame;
-    for (const std::string& name : names.classes()) {
-      Column column;
-      for (const Record& record : records)
-        column.push_back(record.contains(name) ? record.at(name) : Value());
-      frame.add(name, std::move(column));
-    }
-    return frame;
-  }
+  static DataFrame from_records(std::span<const Record> records);
 
   /// Adds a column. Throws DataError if its name is taken, or its length is not the others'.
-  DataFrame& add(const std::string& name, Column column) {
-    if (names_.find(name))
-      detail::fail<DataError>(source_, ": two columns are called \"", name, '"');
-    if (!columns_.empty()) detail::check_one_per_row(column.size(), rows(), name);
-    names_.add_class(name);
-    columns_.push_back(std::move(column));
-    return *this;
-  }
+  DataFrame& add(const std::string& name, Column column);
 
   /// The same from numbers, strings, optionals of those, or `Value`s.
   template <std::ranges::input_range Range = std::initializer_list<Value>>
@@ -110,21 +90,7 @@ class DataFrame {
   }
 
   /// Adds rows, whose columns go by name if both have names. Throws DataError if one is not there.
-  void append(const DataFrame& more) {
-    const bool by_name = has_names_ && more.has_names_;
-    if (!by_name && more.cols() != cols())
-      detail::fail<DataError>(more.source_, ": has ", more.cols(), " columns, and ", source_,
-                              " has ", cols());
-    std::vector<Column> longer = columns_;
-    for (Index j = 0; j < cols(); ++j) {
-      const Column& cells = by_name ? more.column(names()[j]) : more.columns_[j];
-      for (Index i = 0; i < cells.size(); ++i) longer[j].push_back(cells[i]);
-    }
-    columns_ = std::move(longer);
-    lines_.clear();
-    first_rows_.clear();
-    source_ += " with " + more.source_;
-  }
+  void append(const DataFrame& more);
 
   /// Errors then name this file, and a row by its entry in `lines`, if there are any.
   void set_source(std::string name, std::vector<Index> lines = {}) {
@@ -158,48 +124,16 @@ class DataFrame {
   MENSURA_COPY_IF_TEMPORARY(column)
 
   /// Throws DataError for a row out of range.
-  [[nodiscard]] Record record(Index row) const {
-    detail::check_row_index(row, rows(), source_);
-    Record values;
-    for (Index j = 0; j < cols(); ++j) values[names()[j]] = columns_[j][row];
-    return values;
-  }
+  [[nodiscard]] Record record(Index row) const;
 
   /// A copy of `rows`, in that order. Throws DataError for a row out of range.
-  [[nodiscard]] DataFrame select(std::span<const Index> rows) const {
-    DataFrame part;
-    part.has_names_ = has_names_;
-    part.source_ = source_;
-    for (const Index row : rows) {
-      detail::check_row_index(row, this->rows(), "DataFrame::select");
-      if (row < std::ssize(lines_)) part.lines_.push_back(lines_[row]);
-      part.first_rows_.push_back(first_row(row));
-    }
-    for (Index j = 0; j < cols(); ++j) {
-      Column column;
-      column.is_nominal = columns_[j].is_nominal;
-      column.day_first = columns_[j].day_first;
-      column.date_pattern = columns_[j].date_pattern;
-      for (const Index row : rows) column.push_back(columns_[j][row]);
-      part.add(names()[j], std::move(column));
-    }
-    return part;
-  }
+  [[nodiscard]] DataFrame select(std::span<const Index> rows) const;
 
   /// A copy of these columns. Throws DataError if one is not there.
-  [[nodiscard]] DataFrame with_columns(const std::vector<std::string>& names) const {
-    DataFrame part;
-    std::tie(part.has_names_, part.source_, part.lines_, part.first_rows_) =
-        std::tie(has_names_, source_, lines_, first_rows_);
-    for (const std::string& name : names) part.add(name, column(name));
-    return part;
-  }
+  [[nodiscard]] DataFrame with_columns(const std::vector<std::string>& names) const;
 
   /// Where `row` came from, for a message.
-  [[nodiscard]] std::string place(Index row) const {
-    return row < std::ssize(lines_) ? detail::concat(source_, ", line ", lines_[row])
-                                    : detail::concat(source_, ", row ", first_row(row));
-  }
+  [[nodiscard]] std::string place(Index row) const;
 
  private:
   [[nodiscard]] Index first_row(Index row) const {

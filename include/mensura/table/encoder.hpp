@@ -111,7 +111,3 @@ struct FittedEncoder {
 };
 
 }  // namespace mensura
-
-#ifndef MENSURA_USE_COMPILED
-#include <mensura/table/encoder-inl.hpp>
-#endif

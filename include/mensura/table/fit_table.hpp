@@ -3,13 +3,13 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include <mensura/core/reporting.hpp>
 #include <mensura/evaluate/learner_choice.hpp>
 #include <mensura/evaluate/retrieval_gain.hpp>
 #include <mensura/table/encoder.hpp>
-#include <mensura/table/mean_targets.hpp>
 
 // Learning from a raw table. Each function here has the learner scale uniformly where it would have
 // standardised, which would let rare categories rule. A learner without a `scaling` member, such as
@@ -71,40 +71,29 @@ EncoderOptions options_for(const L& learner, EncoderOptions options) {
   return options;
 }
 
+/// The supervision that an encoder can learn mean targets from, or none.
+using MeanSupervision = std::variant<std::monostate, const Labels*, const Tags*, const Targets*>;
+
+template <class Supervision>
+MeanSupervision mean_supervision(const Supervision& supervision) {
+  if constexpr (OneOf<Supervision, Labels, Tags, Targets>) return &supervision;
+  return {};
+}
+
 /// The rows of `table`, which a hold-out can encode anew from its own training rows. Mean targets
 /// are out of fold.
-template <Real S, class Supervision>
-Rows<S> encoded_rows(const TableEncoder& encoder, const std::shared_ptr<const DataFrame>& table,
-                     const Supervision& supervision, Relations relations,
-                     const EncoderOptions& options, const Control& control) {
-  const Control quiet{.threads = control.threads};
-  Matrix<S> all = encoder.encode<S>(*table, quiet);
-  const auto folds = std::make_shared<MeanFolds>();
-  if constexpr (OneOf<Supervision, Labels, Tags, Targets>) {
-    if (encoder.has_mean_targets()) {
-      relations =
-          find_relations(with_relations(Rows<S>(all), relations), supervision, Workers(quiet));
-      *folds = MeanFolds::of(Ballots(supervision), relations);
-      encoder.hold_out_means(*table, *folds, all, quiet);
-    }
-  }
-  Provenance<S> provenance{std::move(relations)};
-  for (const EncodedColumn& column : encoder.columns()) provenance.widths.push_back(column.width);
-  provenance.refit = [=](std::span<const Index> train) {
-    const TableEncoder of_fold = encoder.refit(table->select(train), options);
-    Matrix<S> rows = of_fold.encode<S>(*table, quiet);
-    if (of_fold.has_mean_targets()) of_fold.hold_out_means(*table, folds->only(train), rows, quiet);
-    return Rows<S>::owning(std::move(rows));
-  };
-  return with_provenance(Rows<S>::owning(std::move(all)), std::move(provenance));
-}
+template <Real S>
+Rows<S> encoded_table(const TableEncoder& encoder, const std::shared_ptr<const DataFrame>& table,
+                      MeanSupervision supervision, Relations relations,
+                      const EncoderOptions& options, const Control& control);
 
 /// The same by a new encoder for `learner`. It borrows the table.
 template <Real S, class L, class Supervision>
 Rows<S> encoded_rows(const L& learner, const DataFrame& table, const Supervision& supervision,
                      const EncoderOptions& options, const Control& control) {
-  return encoded_rows<S>(fit_encoder(table, supervision, options_for(learner, options)).encoder,
-                         borrow_or_own(table), supervision, {}, options, control);
+  return encoded_table<S>(fit_encoder(table, supervision, options_for(learner, options)).encoder,
+                          borrow_or_own(table), detail::mean_supervision(supervision), {}, options,
+                          control);
 }
 
 }  // namespace detail
@@ -117,8 +106,9 @@ auto fit_table(const L& learner, const DataFrame& table, const Supervision& supe
   const auto [encoder, encoding] =
       detail::fit_encoder(table, supervision, detail::options_for(learner, options));
   auto [metric, report] = for_encoded_rows(learner).fit(
-      detail::rows_for<L>(detail::encoded_rows<S>(encoder, detail::borrow_or_own(table),
-                                                  supervision, {}, options, control)),
+      detail::rows_for<L>(detail::encoded_table<S>(encoder, detail::borrow_or_own(table),
+                                                   detail::mean_supervision(supervision), {},
+                                                   options, control)),
       supervision, control);
   detail::add_encoding(encoding, report);
   return FittedTable<decltype(metric)>{encoder, std::move(metric), std::move(report)};
@@ -158,7 +148,8 @@ auto choose_learner(const Candidates& candidates, const DataFrame& table, const 
   const auto [encoder, encoding] = TableEncoder::fit(table, labels, options);
   auto choice = choose_learner(
       learners,
-      detail::encoded_rows<S>(encoder, detail::borrow_or_own(table), labels, {}, options, control),
+      detail::encoded_table<S>(encoder, detail::borrow_or_own(table),
+                               detail::mean_supervision(labels), {}, options, control),
       labels, tuning, control);
   detail::add_encoding(encoding, choice.report);
   return TableChoice<decltype(choice.metric)>{std::move(choice), encoder};

@@ -74,7 +74,3 @@ class Value {
 using Record = std::map<std::string, Value>;
 
 }  // namespace mensura
-
-#ifndef MENSURA_USE_COMPILED
-#include <mensura/table/value-inl.hpp>
-#endif

@@ -1,1 +1,0 @@
-#include <mensura/model/links-inl.hpp>

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <mensura/core/bundle.hpp>
+#include <mensura/core/lazy.hpp>
+
+namespace mensura {
+
+/// A part of a model file that only the toolkit understands, or none. Use it as a `std::optional`.
+///
+/// It holds the part's arrays, which the library loads and saves as they are. They become a `T`
+/// when that is first asked for, so only a program that asks needs the toolkit. Copies share both.
+template <class T>
+class StoredPart {
+ public:
+  // NOLINTBEGIN(*-explicit-*): it converts as an optional does
+  StoredPart() = default;
+  /// None.
+  StoredPart(std::nullopt_t /*none*/) {}
+
+  /// Holds `part`.
+  template <std::same_as<T> Part>
+  StoredPart(const Part& part) : StoredPart(part.to_bundle(), part.output_dimension()) {
+    static_cast<void>(held_->part.get([&] { return std::make_shared<const T>(part); }));
+  }
+
+  /// Holds `part`, if there is one.
+  template <std::same_as<T> Part>
+  StoredPart(const std::optional<Part>& part)
+      : StoredPart(part ? StoredPart(*part) : StoredPart()) {}
+
+  /// The part, if there is one.
+  template <std::same_as<T> Part>
+  operator std::optional<Part>() const {
+    return has_value() ? std::optional(value()) : std::nullopt;
+  }
+  // NOLINTEND(*-explicit-*)
+
+  /// From the arrays of a part that gives rows of so many `outputs`. None if there are no arrays.
+  StoredPart(Bundle arrays, Index outputs) {
+    if (!arrays.arrays().empty())
+      held_ = std::make_shared<const Held>(Held{std::move(arrays), outputs});
+  }
+
+  /// Whether there is a part.
+  [[nodiscard]] bool has_value() const { return held_ != nullptr; }
+  /// The same.
+  explicit operator bool() const { return has_value(); }
+
+  /// The part. Throws DataError if there is none, or if its arrays are not valid.
+  [[nodiscard]] const T& value() const {
+    return *held().part.get([&] {
+      auto part = std::make_shared<const T>(T::from_bundle(arrays()));
+      detail::check_columns(part->output_dimension(), outputs(), "the encoded rows");
+      return part;
+    });
+  }
+  /// The same.
+  const T& operator*() const { return value(); }
+  /// The same.
+  const T* operator->() const { return &value(); }
+  /// The part, or else `other`.
+  [[nodiscard]] T value_or(const T& other) const { return has_value() ? value() : other; }
+  /// Drops the part.
+  void reset() { held_.reset(); }
+
+  /// The arrays that a file keeps of the part.
+  [[nodiscard]] const Bundle& arrays() const { return held().arrays; }
+  /// The length of the rows that it gives.
+  [[nodiscard]] Index outputs() const { return held().outputs; }
+
+  /// Whether both are none, or have equal arrays.
+  bool operator==(const StoredPart& other) const {
+    return held_ == other.held_ || (held_ && other.held_ && arrays() == other.arrays());
+  }
+
+ private:
+  struct Held {
+    Bundle arrays;
+    Index outputs;
+    detail::Lazy<std::shared_ptr<const T>> part{};
+  };
+
+  [[nodiscard]] const Held& held() const {
+    if (!held_) detail::fail<DataError>("the model has no such encoder or matcher");
+    return *held_;
+  }
+
+  std::shared_ptr<const Held> held_;
+};
+
+}  // namespace mensura

@@ -1,0 +1,126 @@
+#include "problem.hpp"
+#include "record_problem.hpp"
+
+namespace mensura {
+namespace detail {
+
+/// When tuning, "cdml" is the usual method and stands for its ready list of settings, and no
+/// learning comes last.
+inline std::vector<Learner> learners_to_fit(Learners& learners, bool tune) {
+  std::vector<Learner> all;
+  const std::vector<std::string> names = learners.names(tune ? "cdml" : learners.usual_method());
+  for (const std::string& name : names) {
+    const Learner learner = learners.make(name);
+    if (!tune || name != "cdml") {
+      all.push_back(learner);
+      continue;
+    }
+    for (const Cdml& each : cdml_candidates(std::get<Cdml>(learner.options))) {
+      all.push_back({concat("cdml --degree ", each.degree.value_or(2), " --noise ", each.noise,
+                            each.dropout ? concat(" --dropout ", *each.dropout) : ""),
+                     each, learner.method, learner.is_scaling_given});
+    }
+  }
+  if (!learners.unused().empty()) fail<OptionError>("the method does not have ", learners.unused());
+  if (!tune && all.size() > 1) fail<OptionError>("several methods need the tune option");
+  if (tune && std::ranges::count(names, "euclidean") == 0)
+    all.push_back(learners.make("euclidean"));
+  return all;
+}
+
+/// A fit that starts from a model must see the rows as that does, so it takes its encoder.
+inline std::optional<TableEncoder> inherited_encoder(const Learners& learners,
+                                                     const Problem& problem,
+                                                     const FitOptions& options, bool is_encoded) {
+  const std::optional<Model>& start = learners.start();
+  if (!start) return std::nullopt;
+  if (is_encoded && !start->metadata().encoder)
+    fail<DataError>(learners.start_name(), ": was fitted to plain numbers, and ",
+                    problem.input.name(), " needs an encoder");
+  if (options.encoder)
+    fail<OptionError>(learners.start_name(),
+                      ": its encoder has settled the columns' types and gaps");
+  return start->metadata().encoder;
+}
+
+/// The model without its known rows. Unless an `encoder` is given, one is learned if `is_encoded`.
+template <Real S>
+FittedModel fit_problem(Problem& problem, const std::vector<Learner>& candidates,
+                        std::optional<TableEncoder> encoder, bool is_encoded,
+                        const FitOptions& options, const Control& control) {
+  ModelReport report;
+  std::optional<DataFrame> table;
+  if (is_encoded && !encoder)
+    encoder = problem.fit_encoder(table.emplace(problem.table()), candidates, report);
+  if (encoder && (problem.queries || !table)) {
+    const Metadata encoded = problem.input.metadata(encoder);
+    problem.input.match(encoded, encoder->output_dimension());
+    if (problem.queries) problem.queries->match(encoded, encoder->output_dimension());
+    table.reset();
+  }
+  const Rows<S> rows =
+      table ? problem.encoded<S>(*encoder, std::move(*table), control) : problem.numbers<S>();
+
+  std::size_t best = 0;
+  auto [metric, learned] = [&]() -> Fitted<AnyMetric<S>> {
+    if (problem.queries && !options.tune)
+      return candidates[0].fit(problem.query_rows<S>(), rows,
+                               *problem.supervision.get_if<Matches>(), control);
+    if (!options.tune) return candidates[0].fit(rows, problem.supervision, control);
+    if (!problem.has<Labels>()) fail<OptionError>("the tune option needs labels");
+    auto choice =
+        choose_learner(candidates, rows, *problem.supervision.get_if<Labels>(), {}, control);
+    report.measure = "error";
+    for (const CrossValidation& trial : choice.trials)
+      report.methods.push_back(
+          {candidates[report.methods.size()].name, trial.error, trial.spread, trial.fit_seconds});
+    best = choice.best;
+    return {std::move(choice.metric), std::move(choice.report)};
+  }();
+  if (encoder) add_encoding(report, learned);
+  static_cast<Report&>(report) = std::move(learned);
+  if (encoder) report.columns = encoder->columns();
+
+  Metadata metadata = problem.metadata(encoder);
+  metadata.notes["method"] = candidates[best].name;
+  metadata.vote = report.vote;
+  return {Model(metric, metadata), std::move(report)};
+}
+
+/// The model of a table or an array, without its known rows.
+inline FittedModel fit_rows(const Sources& sources, const FitOptions& options, Learners& learners,
+                            const Control& control) {
+  std::vector<Learner> candidates = learners_to_fit(learners, options.tune);
+  Problem problem(sources, options, learners, options.tune || !candidates[0].is_unsupervised());
+  bool is_encoded = std::ranges::any_of(
+      candidates, [&](const auto& each) { return problem.is_encoded_for(each); });
+  const std::optional<TableEncoder> encoder =
+      inherited_encoder(learners, problem, options, is_encoded);
+  is_encoded = is_encoded || encoder;
+  for (Learner& each : candidates) each = each.suited(is_encoded);
+
+  const auto fit = problem.is_in_double(is_encoded) ? fit_problem<double> : fit_problem<float>;
+  FittedModel fitted = fit(problem, candidates, encoder, is_encoded, options, control);
+  problem.describe(fitted.report);
+  return fitted;
+}
+
+}  // namespace detail
+
+FittedModel Model::fit(const Data& data, const FitOptions& options, const Control& control) {
+  detail::Learners learners(options.method);
+  detail::Sources sources(data, options);
+  FittedModel fitted = detail::RecordProblem::suits(sources, options, learners)
+                           ? detail::RecordProblem(sources, options, learners, control).fit()
+                           : detail::fit_rows(sources, options, learners, control);
+  if (!options.keep_rows) return fitted;
+
+  AddOptions known{.target = options.target};
+  const Supervision& given = options.supervision;
+  if (given.has_value() && (sources.has<Tags>() || sources.has<Labels>() || sources.has<Targets>()))
+    known.supervision = given;
+  fitted.model.add(sources.input.data(), known, {.seed = control.seed, .threads = control.threads});
+  return fitted;
+}
+
+}  // namespace mensura

@@ -1,0 +1,199 @@
+#pragma once
+
+#include <mensura/search/annotator.hpp>
+#include <mensura/search/classifier.hpp>
+#include <mensura/search/regressor.hpp>
+
+#include "../match/matcher_parts.hpp"
+
+namespace mensura::detail {
+
+/// Tags go by name if both sides have names, and else by number. It gives the tags of `more` as
+/// those of `known`, which has no rows, and gains any new ones.
+inline std::vector<std::vector<Tags::Entry>> in_terms_of(Tags& known, const Tags& more) {
+  const bool by_name = !more.names().empty() && (known.tag_count() == 0 || !known.names().empty());
+  Labels names(known.names());
+  std::vector<std::int32_t> codes;
+  for (std::int32_t tag = 0; tag < more.tag_count(); ++tag)
+    codes.push_back(by_name ? names.add_class(more.name(tag)) : tag);
+  if (by_name || more.tag_count() > known.tag_count())
+    known = by_name ? Tags(names.class_count(), names.classes()) : Tags(more.tag_count());
+  std::vector<std::vector<Tags::Entry>> rows(more.size());
+  for (Index row = 0; row < more.size(); ++row) {
+    for (const auto [tag, value] : more[row]) rows[row].push_back({codes[tag], value});
+  }
+  return rows;
+}
+
+/// Without the names that none of these rows has, which may be another tenant's.
+inline Tags with_own_names(const Tags& tags) {
+  if (tags.names().empty()) return tags;
+  Labels used;
+  std::vector<std::vector<Tags::Entry>> rows(tags.size());
+  for (Index row = 0; row < tags.size(); ++row) {
+    for (const auto [tag, value] : tags[row])
+      rows[row].push_back({used.add_class(tags.name(tag)), value});
+  }
+  Tags own(used.class_count(), used.classes());
+  for (const std::vector<Tags::Entry>& row : rows) own.push_back(row);
+  return own;
+}
+
+/// All that is known of some rows, apart from their embeddings. What they lack is empty.
+struct RowFacts {
+  RowNumbers numbers{};
+  Labels labels{};  ///< Always there, if only as empty ones.
+  std::vector<std::string> ids{};
+  std::optional<Targets> targets{};
+  std::optional<Tags> tags{};
+  std::optional<DataFrame> records{};  ///< With a column for each of a matcher's fields.
+  Relations relations{};
+
+  [[nodiscard]] Index size() const { return std::ssize(numbers.values); }
+
+  /// The `rows` ascend.
+  [[nodiscard]] RowFacts select(std::span<const Index> rows) const {
+    if (std::ssize(rows) == size()) return *this;
+    RowFacts some{{{}, numbers.next}};
+    for (const Index row : rows) {
+      some.numbers.values.push_back(numbers.values[row]);
+      if (!ids.empty()) some.ids.push_back(ids[row]);
+    }
+    some.labels = labels.select(rows);
+    if (targets) some.targets = targets->select(rows);
+    if (tags) some.tags = with_own_names(tags->select(rows));
+    if (records) some.records = records->select(rows);
+    some.relations = relations.select(rows);
+    return some;
+  }
+};
+
+/// The known rows that one query may see, with all that votes on them. Its copies share their rows.
+/// Each list has an entry for each row, or none.
+template <Real S>
+struct Partition {
+  std::string name;
+  KnnClassifier<AnyMetric<S>> rows;  ///< Under their numbers in the whole model.
+  SharedList<std::string> ids{};
+  SharedList<std::vector<double>> targets{};
+  SharedList<std::vector<Tags::Entry>> tags{};
+  std::shared_ptr<const Tags> tag_names = std::make_shared<const Tags>(0);
+  /// Whether rows have left, so that some of those names may belong to no row.
+  bool has_lost_rows = false;
+  std::shared_ptr<const DataFrame> records{};
+  std::shared_ptr<const RecordIndex> tokens{};  ///< Of those.
+  std::shared_ptr<const RowFacts>
+      first_rows{};  ///< The numbers and relations of the first that came.
+
+  /// `matcher` is null unless the rows are records.
+  static Partition of(std::string name, NeighbourIndex<AnyMetric<S>> index, const RowFacts& facts,
+                      const MatcherParts* matcher, const Control& control) {
+    Partition made{std::move(name), {std::move(index), facts.labels}};
+    if (!facts.relations.groups.empty() || !facts.relations.order.empty())
+      made.first_rows = std::make_shared<const RowFacts>(
+          RowFacts{.numbers = facts.numbers, .relations = facts.relations});
+    made.append_facts(facts, matcher, control);
+    return made;
+  }
+
+  [[nodiscard]] const NeighbourIndex<AnyMetric<S>>& index() const { return rows.index(); }
+  [[nodiscard]] const RowIds<Index>& numbers() const { return IndexParts::ids(index()); }
+  [[nodiscard]] Index size() const { return index().size(); }
+  [[nodiscard]] Index labelled() const { return size() - rows.classes().unlabelled(); }
+
+  [[nodiscard]] std::string id_at(Index position) const {
+    return ids.size() > 0 ? ids[position] : std::to_string(numbers()[position]);
+  }
+
+  /// Their groups and times, for as long as all rows are among the first.
+  [[nodiscard]] Relations relations() const {
+    if (!first_rows || numbers()[size() - 1] > first_rows->numbers.values.back()) return {};
+    const std::vector<Index>& first = first_rows->numbers.values;
+    std::vector<Index> places;
+    for (const Index number : numbers().all())
+      places.push_back(std::ranges::lower_bound(first, number) - first.begin());
+    return first_rows->relations.select(places);
+  }
+
+  [[nodiscard]] Matrix<double> targets_matrix() const {
+    Matrix<double> values(size(), std::ssize(targets[0]));
+    double* out = values.data();
+    targets.for_each(
+        [&](const std::vector<double>& row) { out = std::copy(row.begin(), row.end(), out); });
+    return values;
+  }
+
+  void add(const Rows<S>& more, const RowFacts& facts, const MatcherParts* matcher,
+           const Control& control) {
+    rows.append(more, facts.numbers, facts.labels, control);
+    append_facts(facts, matcher, control);
+  }
+
+  /// Of some, not all, of its rows, by their numbers.
+  void remove(const std::vector<Index>& gone, const MatcherParts* matcher) {
+    const std::vector<Index> positions = numbers().positions_among(gone);
+    rows.remove(gone);
+    shorten_lists([&](const auto& list) { return list.without(positions); });
+    if (!records) return;
+    std::vector<Index> kept;
+    std::ranges::set_difference(first_indices(records->rows()), positions,
+                                std::back_inserter(kept));
+    keep_records(kept, matcher, {});
+  }
+
+  /// The same for those that stay.
+  void keep(const std::vector<Index>& kept, const MatcherParts* matcher, const Control& control) {
+    const std::vector<Index> positions = numbers().positions_among(kept);
+    rows = rows.within(kept, control);
+    shorten_lists([&](const auto& list) { return list.select(positions); });
+    if (records) keep_records(positions, matcher, control);
+  }
+
+ private:
+  template <class Change>
+  void shorten_lists(const Change& change) {
+    has_lost_rows = true;
+    if (ids.size() > 0) ids = change(ids);
+    if (targets.size() > 0) targets = change(targets);
+    if (tags.size() > 0) tags = change(tags);
+  }
+
+  void append_facts(const RowFacts& facts, const MatcherParts* matcher, const Control& control) {
+    ids = ids.appended(facts.ids);
+    std::vector<std::vector<double>> values;
+    for (Index row = 0; facts.targets && row < facts.size(); ++row)
+      values.emplace_back(facts.targets->values().row(row).begin(),
+                          facts.targets->values().row(row).end());
+    targets = targets.appended(std::move(values));
+    if (facts.tags || tags.size() > 0) {
+      Tags names = *tag_names;
+      std::vector<std::vector<Tags::Entry>> more =
+          facts.tags ? in_terms_of(names, *facts.tags) : decltype(more)();
+      more.insert(more.begin(), size() - tags.size() - more.size(), {});
+      tags = tags.appended(std::move(more));
+      tag_names = std::make_shared<const Tags>(std::move(names));
+    }
+    if (facts.records && matcher != nullptr) add_records(*facts.records, *matcher, control);
+  }
+
+  void add_records(const DataFrame& more, const MatcherParts& matcher, const Control& control) {
+    const auto index =
+        std::make_shared<RecordIndex>(tokens ? *tokens : RecordIndex(matcher.fields()));
+    index->append(more, matcher.all_columns(), Workers(control));
+    index->weigh(matcher.weights, Workers(control));
+    tokens = index;
+    DataFrame all = records ? *records : more;
+    if (records) all.append(more);
+    all.set_source("the known rows");
+    records = std::make_shared<const DataFrame>(std::move(all));
+  }
+
+  void keep_records(std::span<const Index> positions, const MatcherParts* matcher,
+                    const Control& control) {
+    const DataFrame kept = std::exchange(records, nullptr)->select(positions);
+    tokens = nullptr;
+    add_records(kept, *matcher, control);
+  }
+};
+
+}  // namespace mensura::detail

@@ -1,0 +1,216 @@
+#pragma once
+
+#include <variant>
+
+#include <mensura/data/provenance.hpp>
+#include <mensura/model.hpp>
+#include <mensura/store/index_contents.hpp>
+
+#include "../instances/store.hpp"
+#include "input.hpp"
+#include "partition.hpp"
+
+// What a `Model` holds. It never changes once it is shared: a change makes a new one, which shares
+// all that it leaves alone.
+
+namespace mensura::detail {
+
+/// A model without partitions has one, whose name is empty. None is without rows.
+template <Real S>
+struct KnownRows {
+  using Held = std::shared_ptr<const Partition<S>>;
+
+  AnyMetric<S> metric;
+  SharedList<Held> partitions{};  ///< In order of name.
+
+  static const std::string& name_of(const Held& partition) { return partition->name; }
+
+  /// Null if there is none.
+  [[nodiscard]] const Partition<S>* find(const std::string& name) const {
+    const Held* const found = partitions.find(name, name_of).item;
+    return found != nullptr ? found->get() : nullptr;
+  }
+
+  /// In the place of any with its name.
+  void set(Partition<S> partition) {
+    const auto [old, position] = partitions.find(partition.name, name_of);
+    partitions = partitions.edited(
+        {{position, old != nullptr, {std::make_shared<const Partition<S>>(std::move(partition))}}});
+  }
+
+  void erase(const std::string& name) {
+    partitions = partitions.edited({{partitions.lower_bound(name, name_of), true}});
+  }
+
+  template <std::invocable<Partition<S>&> Change>
+  void change_each(const Change& change) {
+    std::vector<Held> all = partitions.all();
+    for (Held& each : all) {
+      Partition<S> copy = *each;
+      change(copy);
+      each = std::make_shared<const Partition<S>>(std::move(copy));
+    }
+    partitions = SharedList<Held>(std::move(all));
+  }
+};
+
+/// Where the row with an id is.
+struct RowPlace {
+  std::string id;
+  Index number;
+  std::string partition;
+};
+
+struct ModelState {
+  std::variant<KnownRows<float>, KnownRows<double>> known;
+  Shared<Metadata> metadata;
+  IndexInfo info{};
+  bool has_index = false;
+  bool is_selection = false;  ///< From `Model::within`.
+  Index size = 0;
+  Index next_number = 0;
+  /// In order of id. Numbered rows are here only if they have partitions.
+  SharedList<RowPlace> places{};
+
+  // What any rows came with.
+  bool has_labels = false;
+  bool has_tags = false;
+  std::optional<Targets> no_targets{};  ///< Their count and origin, with no rows.
+
+  std::optional<Vote> vote{};
+  bool is_vote_settled = false;  ///< Whether what was automatic is filled in.
+  std::optional<double> threshold{};
+
+  Lazy<IndexContents> contents{};
+  Lazy<Labels> classes{};
+
+  [[nodiscard]] bool has_ids() const { return info.id_type != IdType::numbers; }
+  [[nodiscard]] bool is_partitioned() const {
+    return metadata->notes.contains(Metadata::partition_note);
+  }
+  [[nodiscard]] const MatcherParts* matcher() const {
+    return metadata->matcher ? &metadata->matcher->parts() : nullptr;
+  }
+  [[nodiscard]] Vote usual_vote() const { return vote.value_or(metadata->vote.value_or(Vote{})); }
+
+  /// Those of all partitions. It has no rows.
+  [[nodiscard]] const Labels& all_classes() const {
+    return classes.get([&] {
+      Labels names;
+      const auto add = [&](const auto& partition) {
+        const Classes& own = partition->rows.classes();
+        for (const Index code : own.present()) names.add_class(own.name(code));
+      };
+      std::visit([&](const auto& rows) { rows.partitions.for_each(add); }, known);
+      return names;
+    });
+  }
+
+  /// A copy, after `change(its known rows, the copy)`.
+  template <class Change>
+  [[nodiscard]] ModelState changed(const Change& change) const {
+    ModelState next = *this;
+    next.contents = {};
+    next.classes = {};
+    std::visit([&](auto& rows) { change(rows, next); }, next.known);
+    return next;
+  }
+};
+
+template <Real S>
+NearRow near_row(const Partition<S>& partition, Index position, double distance) {
+  const Classes& classes = partition.rows.classes();
+  return {partition.numbers()[position], partition.id_at(position),
+          classes.name(classes.codes()[position]), distance};
+}
+
+template <Real S>
+NearRow near_row_numbered(const Partition<S>& partition, Index number, double distance) {
+  return near_row(partition, partition.numbers().find(number).value_or(0), distance);
+}
+
+/// The cells of all known rows, of one partition after another.
+template <Real S>
+DataFrame all_records(const KnownRows<S>& known, const MatcherParts& matcher) {
+  DataFrame all;
+  for (const std::string& name : matcher.all_columns().names) {
+    DataFrame::Column column;
+    known.partitions.for_each([&](const auto& partition) {
+      for (Index row = 0; row < partition->size(); ++row)
+        column.push_back(partition->records->column(name)[row]);
+    });
+    all.add(name, std::move(column));
+  }
+  return all;
+}
+
+/// Enters these rows, each in its partition, among the places.
+inline void enter_places(ModelState& state, const RowFacts& facts, const Labels& partitions) {
+  if (!state.has_ids() && !state.is_partitioned()) return;
+  std::vector<RowPlace> places;
+  places.reserve(facts.size());
+  for (Index row = 0; const Index number : facts.numbers.values) {
+    places.push_back(
+        {state.has_ids() ? facts.ids[row] : std::to_string(number), number, partitions[row]});
+    ++row;
+  }
+  state.places = state.places.with_sorted(std::move(places), &RowPlace::id);
+}
+
+inline void take_ids_as_in_training(Input& input, const Metadata& metadata) {
+  const std::optional<std::string> id = metadata.note(Metadata::id_note);
+  if (id && !input.roles().id && input.has(*id)) input.set_roles({}, id);
+}
+
+/// From now on `input` has the inputs of a model.
+inline void take_inputs(Input& input, const Metadata& metadata, Index width) {
+  const std::string partition = metadata.note(Metadata::partition_note).value_or("");
+  if (input.has(partition) && partition != input.roles().id) input.set_roles({}, {}, {partition});
+  input.match(metadata, width);
+}
+
+inline Input input_for(const Model& model, const Data& data) {
+  Input input(data);
+  take_inputs(input, model.metadata(), model.input_dimension());
+  return input;
+}
+
+/// The partition of each row: as `given`, or from its `column`. Without a column, all are in the
+/// one with no name. Throws DataError for a row that has none.
+inline Labels partitions_of(const Input& input, const std::optional<std::string>& column,
+                            const std::vector<std::string>& given) {
+  if (!column && !given.empty())
+    fail<OptionError>("the partitions option was given, but the known rows have no partitions");
+  if (!column || input.size() == 0) return Labels(std::vector<std::string>(input.size()));
+  if (given.empty() && !input.has(*column))
+    fail<DataError>(input.name(), ": each row needs its partition, ",
+                    column->empty() ? "" : "from the column " + quoted_text(*column) + " or ",
+                    "from the partitions option");
+  Labels names = given.empty()
+                     ? input.texts(*column)
+                     : Labels(given.size() == 1 ? std::vector(input.size(), given[0]) : given);
+  check_one_per_row(names.size(), input.size(), "partitions");
+  for (Index row = 0; row < names.size(); ++row) {
+    if (marks_missing_value(names[row]) && (names[row].empty() || given.empty()))
+      fail<DataError>(input.name(), ": row ", row, " has no partition",
+                      given.empty() ? " in the column " + quoted_text(*column) : "");
+  }
+  return names;
+}
+
+/// Calls `visit(partition, its queries)` for each partition that is known, and that some are in.
+template <Real S, std::invocable<const Partition<S>&, std::vector<Index>> Visit>
+void for_each_asked(const KnownRows<S>& known, const Labels& partitions, const Visit& visit) {
+  for (Index code = 0; const std::vector<Index>& queries : partitions.rows_by_class()) {
+    if (const Partition<S>* const partition = known.find(partitions.classes()[code++]))
+      visit(*partition, queries);
+  }
+}
+
+/// Those at these ascending places. Sparse rows stay sparse.
+template <Real S>
+Rows<S> some_rows(const Rows<S>& rows, std::span<const Index> places) {
+  return std::ssize(places) == rows.rows() ? rows : rows_at(rows, {places.begin(), places.end()});
+}
+
+}  // namespace mensura::detail

@@ -1,0 +1,285 @@
+#include <mensura/store/index_format.hpp>
+
+#include "vote_choice.hpp"
+
+// The members of `Model` that make, describe, save and load it.
+
+namespace mensura {
+namespace detail {
+
+/// Integers stay integers in a file, unless a text has joined them.
+inline StoredIds stored_ids(std::vector<std::string> ids, IdType type) {
+  if (type == IdType::numbers) return {};
+  StoredIds stored{type};
+  for (const std::string& id : ids) {
+    const auto bits = static_cast<std::int64_t>(std::strtoull(id.c_str(), nullptr, 10));
+    if (type == IdType::text ||
+        id != (type == IdType::int64 ? std::to_string(bits)
+                                     : std::to_string(static_cast<std::uint64_t>(bits))))
+      return {IdType::text, {}, std::move(ids)};
+    stored.integers.push_back(bits);
+  }
+  return stored;
+}
+
+inline std::vector<std::string> as_texts(StoredIds stored) {
+  for (const std::int64_t bits : stored.integers)
+    stored.texts.push_back(stored.type == IdType::int64
+                               ? std::to_string(bits)
+                               : std::to_string(static_cast<std::uint64_t>(bits)));
+  return std::move(stored.texts);
+}
+
+using TextLists = decltype(IndexContents::records);
+
+/// A number is kept beside its text, which another locale may have spelled.
+inline TextLists as_texts(const DataFrame& records) {
+  TextLists lists{{"records.columns", records.names()}};
+  for (Index j = 0; j < records.cols(); ++j) {
+    const DataFrame::Column& cells = records.column(records.names()[j]);
+    std::vector<std::string>& texts = lists[concat("records.texts", j)];
+    std::vector<std::string>& numbers = lists[concat("records.numbers", j)];
+    for (Index row = 0; row < records.rows(); ++row) {
+      texts.push_back(cells[row].text());
+      numbers.push_back(Value(cells[row].number()).text());
+    }
+  }
+  return lists;
+}
+
+inline DataFrame records_in(const TextLists& lists) {
+  const auto list = [&](const std::string& name) -> const std::vector<std::string>& {
+    if (!lists.contains(name)) fail<DataError>("has no array \"", name, ".bytes\"");
+    return lists.at(name);
+  };
+  DataFrame records;
+  for (const std::string& name : list("records.columns")) {
+    const std::vector<std::string>& texts = list(concat("records.texts", records.cols()));
+    const std::vector<std::string>& numbers = list(concat("records.numbers", records.cols()));
+    DataFrame::Column column;
+    for (std::size_t row = 0; row < texts.size(); ++row)
+      column.push_back(numbers[row].empty() ? Value::verbatim(texts[row])
+                                            : Value(texts[row], parse_number(numbers[row])));
+    records.add(name, std::move(column));
+  }
+  return records;
+}
+
+/// Decodes the encoder or the matcher now, so that a damaged one is refused before any query.
+inline std::shared_ptr<const Metadata> decoded(const Metadata& metadata) {
+  if (metadata.encoder) static_cast<void>(metadata.encoder.value());
+  if (metadata.matcher) static_cast<void>(metadata.matcher.value());
+  return std::make_shared<const Metadata>(metadata);
+}
+
+template <Real S>
+ModelState state_of_model(const ModelFile<S>& file) {
+  check_metadata(file.metadata, file.metric.input_dimension());
+  return {KnownRows<S>{file.metric},
+          decoded(file.metadata),
+          {file.format_version, std::same_as<S, double>}};
+}
+
+template <Real S>
+ModelState state_of_loaded(LoadedIndex<S> loaded, IndexInfo info, const Control& control) {
+  IndexContents& contents = loaded.contents;
+  const Index rows = std::ssize(loaded.index.numbers.values);
+  ModelState state{KnownRows<S>{loaded.metric}, decoded(contents.metadata), info, true};
+  state.size = rows;
+  state.next_number = loaded.index.numbers.next;
+  state.has_labels = contents.labels.has_value();
+  state.has_tags = contents.tags.has_value();
+  if (contents.targets) state.no_targets = contents.targets->select({});
+  std::tie(state.vote, state.threshold) = std::tie(contents.vote, contents.threshold);
+
+  RowFacts facts{
+      loaded.index.numbers, contents.labels.value_or(Labels(std::vector<std::string>(rows))),
+      as_texts(std::move(loaded.index.ids)), std::move(contents.targets), std::move(contents.tags)};
+  if (!contents.records.empty()) facts.records = records_in(contents.records);
+  if (state.has_ids()) check_one_per_row(std::ssize(facts.ids), rows, "ids");
+  check_new_ids(facts.ids, [](const std::string& /*id*/) { return false; });
+  auto& known = std::get<KnownRows<S>>(state.known);
+  Labels partitions;
+  for (std::size_t p = 0; rows > 0 && p < loaded.index.stores.size(); ++p) {
+    const std::string name = contents.partitions.empty() ? "" : contents.partitions[p].first;
+    std::vector<Index> own;
+    while (std::ssize(own) < loaded.index.stores[p].size()) {
+      own.push_back(partitions.size());
+      partitions.push_back(name);
+    }
+    const RowFacts some = facts.select(own);
+    auto partition = Partition<S>::of(
+        name,
+        IndexParts::assemble(loaded.metric, loaded.index.stores[p], RowIds<Index>(some.numbers)),
+        some, state.matcher(), control);
+    apply_vote(partition, state, control);
+    known.set(std::move(partition));
+  }
+  enter_places(state, facts, partitions);
+  settle_vote(known, state, control);
+  return state;
+}
+
+template <Real S>
+ModelState state_of_index(const InputFile& file, IndexInfo info, const Control& control) {
+  info.saved_in_double = std::same_as<S, double>;
+  return naming_file(
+      file, [&] { return state_of_loaded(read_index<S>(file, Workers(control)), info, control); });
+}
+
+/// Those of one partition after another. A name that only removed rows had is gone.
+template <Real S>
+Tags all_tags(const KnownRows<S>& known) {
+  Tags all(0);
+  std::vector<std::vector<Tags::Entry>> rows;
+  known.partitions.for_each([&](const auto& partition) {
+    Tags more = *partition->tag_names;
+    partition->tags.for_each([&](const auto& entries) { more.push_back(entries); });
+    std::vector<std::vector<Tags::Entry>> some =
+        in_terms_of(all, partition->has_lost_rows ? with_own_names(more) : more);
+    some.resize(partition->size());
+    std::ranges::move(some, std::back_inserter(rows));
+  });
+  for (const std::vector<Tags::Entry>& row : rows) all.push_back(row);
+  return all;
+}
+
+template <Real S>
+IndexContents contents_of(const KnownRows<S>& known, const ModelState& state) {
+  IndexContents contents{
+      .metadata = *state.metadata, .vote = state.vote, .threshold = state.threshold};
+  Labels labels;
+  Matrix<double> targets(state.size, state.no_targets ? state.no_targets->values().cols() : 0);
+  bool has_records = state.size > 0;
+  for (Index first = 0; const auto& partition : known.partitions.all()) {
+    const Classes& classes = partition->rows.classes();
+    for (const Index code : classes.present()) labels.add_class(classes.name(code));
+    if (state.has_labels)
+      classes.codes().for_each([&](Index code) { labels.push_back(classes.name(code)); });
+    if (state.no_targets)
+      targets.middleRows(first, partition->size()) = partition->targets_matrix();
+    if (state.is_partitioned())
+      contents.partitions.emplace_back(partition->name, partition->size());
+    has_records = has_records && partition->records;
+    first += partition->size();
+  }
+  if (state.has_labels) contents.labels = std::move(labels);
+  if (state.no_targets) contents.targets = Targets(targets, state.no_targets->origin());
+  if (state.has_tags) contents.tags = all_tags(known);
+  if (has_records) contents.records = as_texts(all_records(known, *state.matcher()));
+  return contents;
+}
+
+template <Real S>
+StoredIndex<S> stored_index(const KnownRows<S>& known, const ModelState& state) {
+  StoredIndex<S> index{{}, {{}, state.next_number}, {}};
+  std::vector<std::string> ids;
+  known.partitions.for_each([&](const auto& partition) {
+    index.stores.push_back(IndexParts::store(partition->index()));
+    std::ranges::copy(partition->numbers().numbers().values,
+                      std::back_inserter(index.numbers.values));
+    partition->ids.for_each([&](const std::string& id) { ids.push_back(id); });
+  });
+  index.ids = stored_ids(std::move(ids), state.info.id_type);
+  return index;
+}
+
+}  // namespace detail
+
+Model::Model(detail::ModelState state)
+    : state_(std::make_shared<const detail::ModelState>(std::move(state))) {}
+
+template <Real S>
+Model::Model(const AnyMetric<S>& metric, const Metadata& metadata)
+    : Model(detail::state_of_model<S>({metric, detail::with_loaded(metadata, metric)})) {}
+
+Model Model::load(const InputFile& file, std::optional<Precision> precision,
+                  const Control& control) {
+  const auto is_double = [&](bool as_saved) {
+    return precision ? precision == Precision::float64 : as_saved;
+  };
+  if (file.start().starts_with("PK") &&
+      detail::is_index_archive(detail::read_zip_directory(file))) {
+    const IndexInfo info = detail::read_index_info(file);
+    return Model(is_double(info.saved_in_double)
+                     ? detail::state_of_index<double>(file, info, control)
+                     : detail::state_of_index<float>(file, info, control));
+  }
+  const Bundle bundle = detail::decode_model_archive(file);
+  return Model(detail::naming_file(file, [&] {
+    return is_double(detail::is_in_double(bundle))
+               ? detail::state_of_model(detail::decode_model<double>(bundle, file.name()))
+               : detail::state_of_model(detail::decode_model<float>(bundle, file.name()));
+  }));
+}
+
+void Model::save(std::ostream& out) const {
+  std::visit(
+      [&]<Real S>(const detail::KnownRows<S>& known) {
+        if (!has_index()) return mensura::save(known.metric, out, metadata());
+        detail::write_index<S>(out, detail::model_bundle(known.metric, metadata()),
+                               detail::stored_index(known, *state_),
+                               known.metric.output_dimension(),
+                               detail::contents_of(known, *state_));
+      },
+      state_->known);
+  detail::check_written(out);
+}
+
+void Model::save(const std::filesystem::path& path) const {
+  write_file(path, [&](std::ostream& out) {
+    try {
+      save(out);
+    } catch (const FileError&) {
+      if (out) throw;  // Otherwise `write_file` names the file and the cause.
+    }
+  });
+}
+
+bool Model::has_index() const { return state_->has_index; }
+Index Model::size() const { return state_->size; }
+IndexInfo Model::info() const { return state_->info; }
+const Metadata& Model::metadata() const& { return *state_->metadata; }
+
+void Model::set_note(const std::string& name, const std::string& text) {
+  if (name == Metadata::partition_note)
+    detail::fail<OptionError>("partitions come from the partition option, and not from a note");
+  Metadata changed = metadata();
+  changed.notes[name] = text;
+  *this = Model(state_->changed([&](auto& /*known*/, detail::ModelState& state) {
+    state.metadata = std::make_shared<const Metadata>(std::move(changed));
+  }));
+}
+
+const IndexContents& Model::contents() const& {
+  return state_->contents.get([&] {
+    return std::visit([&](const auto& known) { return detail::contents_of(known, *state_); },
+                      state_->known);
+  });
+}
+
+std::vector<std::string> Model::classes() const { return state_->all_classes().classes(); }
+
+template <Real S>
+AnyMetric<S> Model::metric() const {
+  if (const auto* const known = std::get_if<detail::KnownRows<S>>(&state_->known))
+    return known->metric;
+  detail::fail<OptionError>("the model is in the other precision; load it in this one");
+}
+
+Index Model::input_dimension() const {
+  return std::visit([](const auto& known) { return known.metric.input_dimension(); },
+                    state_->known);
+}
+
+Index Model::output_dimension() const {
+  return std::visit([](const auto& known) { return known.metric.output_dimension(); },
+                    state_->known);
+}
+
+template Model::Model(const AnyMetric<float>&, const Metadata&);
+template Model::Model(const AnyMetric<double>&, const Metadata&);
+template AnyMetric<float> Model::metric() const;
+template AnyMetric<double> Model::metric() const;
+
+}  // namespace mensura

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <mensura/read/data_file.hpp>
+
+#include "support/helpers.hpp"
+
+namespace mensura::test {
+
+inline Table table_of(const std::string& text, const CsvOptions& options = {}) {
+  return Table(InputFile::from_bytes(text, "t.csv"), options);
+}
+
+}  // namespace mensura::test
