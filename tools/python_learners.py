@@ -63,6 +63,7 @@ def named_values(learner: str, option: str) -> list[str]:
 
 
 def options_of(learner: str, body: str) -> Iterator[Option]:
+    body = re.sub(r"EarlyStoppingFlag<.*> (\w+)\{\}", r"bool \1 = false", body)
     members = r"^((?:  ///.*\n)*)  (?:std::optional<(.+)>|(\w+)) (\w+)(?: = (.+)|\{\});$"
     for comment, optional, plain, name, default in re.findall(members, body, re.MULTILINE):
         about = " ".join(comment.replace("///", "").split()).replace("Empty ", "None ")

@@ -134,4 +134,5 @@ namespace mensura {}
 #include <mensura/table/explain.hpp>
 #include <mensura/table/fit_table.hpp>
 #include <mensura/table/value.hpp>
+#include <mensura/train/early_stopping_flag.hpp>
 #include <mensura/train/hinge.hpp>

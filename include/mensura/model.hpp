@@ -2,7 +2,6 @@
 
 #include <mensura/model/options.hpp>
 #include <mensura/model/results.hpp>
-#include <mensura/store/input_file.hpp>
 
 // This header has what the main job needs, and no more, so that it compiles quickly. The other
 // types that it names, such as `Labels` and `DataFrame`, come with their own or with mensura.hpp.
@@ -13,6 +12,7 @@ namespace detail {
 struct ModelState;
 }  // namespace detail
 
+class InputFile;
 struct FittedModel;
 struct IndexContents;
 struct IndexInfo;
@@ -38,7 +38,11 @@ class Model {
                              const CompareOptions& how = {}, const Control& control = {});
 
   /// Opens a model file or an index file of any release, by default in its own precision.
-  static Model load(const InputFile& file, std::optional<Precision> precision = {},
+  static Model load(const std::filesystem::path& path, std::optional<Precision> precision = {},
+                    const Control& control = {});
+  /// The same from an `InputFile`, such as one of bytes or of a stream.
+  template <std::same_as<InputFile> File>
+  static Model load(const File& file, std::optional<Precision> precision = {},
                     const Control& control = {});
 
   /// From a metric that was learned or built with the library's parts. It has no known rows yet.

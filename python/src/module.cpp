@@ -7,6 +7,7 @@
 #include <mensura/model/retrieval.hpp>
 #include <mensura/simd/instruction_set.hpp>
 #include <mensura/store/index_contents.hpp>
+#include <mensura/store/input_file.hpp>
 
 #include "instances/search.hpp"
 #include "results.hpp"

@@ -6,6 +6,7 @@
 #include "cdml.hpp"
 #include "kernel.hpp"
 #include "linear.hpp"
+#include "validation.hpp"
 
 namespace mensura::detail {
 

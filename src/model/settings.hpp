@@ -133,6 +133,13 @@ class Learners {
     if (has(setting)) take(setting, option.emplace(), names);
   }
 
+  template <class... Kinds>
+  void take(const std::string& setting, EarlyStoppingFlag<Kinds...>& option) {
+    bool is_on = option;
+    take(setting, is_on);
+    option = is_on;
+  }
+
   void take(const std::string& setting, std::optional<StartingMetric>& option) {
     if (use(setting) == nullptr || !start_) return;
     option = start_->info().saved_in_double ? StartingMetric(start_->metric<double>())

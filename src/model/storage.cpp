@@ -193,8 +193,13 @@ template <Real S>
 Model::Model(const AnyMetric<S>& metric, const Metadata& metadata)
     : Model(detail::state_of_model<S>({metric, detail::with_loaded(metadata, metric)})) {}
 
-Model Model::load(const InputFile& file, std::optional<Precision> precision,
+Model Model::load(const std::filesystem::path& path, std::optional<Precision> precision,
                   const Control& control) {
+  return load(InputFile(path), precision, control);
+}
+
+template <std::same_as<InputFile> File>
+Model Model::load(const File& file, std::optional<Precision> precision, const Control& control) {
   const auto is_double = [&](bool as_saved) {
     return precision ? precision == Precision::float64 : as_saved;
   };
@@ -277,6 +282,7 @@ Index Model::output_dimension() const {
                     state_->known);
 }
 
+template Model Model::load(const InputFile&, std::optional<Precision>, const Control&);
 template Model::Model(const AnyMetric<float>&, const Metadata&);
 template Model::Model(const AnyMetric<double>&, const Metadata&);
 template AnyMetric<float> Model::metric() const;

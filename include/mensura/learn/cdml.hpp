@@ -11,6 +11,7 @@
 #include <mensura/prepare/used_columns.hpp>
 #include <mensura/train/comparison_objectives.hpp>
 #include <mensura/train/curve_starts.hpp>
+#include <mensura/train/early_stopping_flag.hpp>
 #include <mensura/train/label_objectives.hpp>
 #include <mensura/train/loop.hpp>
 #include <mensura/train/threaded_start.hpp>
@@ -66,7 +67,7 @@ struct Cdml {
   /// sparse.
   Scaling scaling = Scaling::automatic;
   /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy labels.
-  bool early_stopping = false;
+  EarlyStoppingFlag<Labels, Pairs, Triplets> early_stopping{};
 
   /// A step costs batch_size x curves x (inputs x degree + batch_size); memory beyond the rows is
   /// a few numbers for each. Throws OptionError or DataError before training starts.
@@ -337,8 +338,8 @@ Fitted<Curvilinear<S>> fit_cdml(const Cdml& options, const ShardedRows<S>& rows,
     return CdmlFit<S>(options, part, validation, control).run(of_part);
   };
   const auto used = options.warm_start ? std::nullopt : UsedColumns<S>::of(rows);
-  auto fitted = fit_with_validation(options.early_stopping, used ? used->narrowed(rows) : rows,
-                                    supervision, control, fit);
+  auto fitted =
+      options.early_stopping.fit<S>(used ? used->narrowed(rows) : rows, supervision, control, fit);
   if (!used) return fitted;
   const Curvilinear<S>& narrow = fitted.metric;
   // The model has its curves in several forms, one of them in double.

@@ -36,25 +36,25 @@ namespace detail {
 
 /// Row i is the sum over j of A_ij (x_i - x_j), for the affinity A_ij = exp(-D_ij / (s_i s_j)) with
 /// local scales s. The affinities exist only a block at a time.
-inline Matrix<double> affinity_offsets(const Matrix<double>& points, Index k,
-                                       const Control& control) {
-  const Matrix<double> nearest = NeighbourIndex(Euclidean<double>(points.cols()), points, control)
-                                     .search_self(k, control)
-                                     .distances;
-  const RowVector<double> inverse_scales =
+template <Real T>
+Matrix<T> affinity_offsets(const Matrix<T>& points, Index k, const Control& control) {
+  const Matrix<T> nearest = NeighbourIndex(Euclidean<T>(points.cols()), points, control)
+                                .search_self(k, control)
+                                .distances;
+  const RowVector<T> inverse_scales =
       nearest.rightCols(1).transpose().cwiseMax(1e-100).cwiseInverse();
-  const Packed<double> columns(points.transpose());
-  const Packed<double> rows(points);
-  Matrix<double> offsets(points.rows(), points.cols());
+  const Packed<T> columns(points.transpose());
+  const Packed<T> rows(points);
+  Matrix<T> offsets(points.rows(), points.cols());
   for_each_block(points.rows(), 4 * tile_rows, Workers(control), [&](Block block) {
     const auto own = points.middleRows(block.first, block.size);
     auto out = offsets.middleRows(block.first, block.size);
-    Scratch<double> affinities(block.size, points.rows());
+    Scratch<T> affinities(block.size, points.rows());
     multiply(own, columns, *affinities, Write::assign, Term::squared_difference);
     for (Index i = 0; i < block.size; ++i) {
       affinities->row(i).array() *= inverse_scales.array();
-      simd::similarity_kernels<double>().decay(&(*affinities)(i, 0),
-                                               inverse_scales[block.first + i], points.rows());
+      simd::similarity_kernels<T>().decay(&(*affinities)(i, 0), inverse_scales[block.first + i],
+                                          points.rows());
     }
     multiply(*affinities, rows, out);
     for (Index i = 0; i < block.size; ++i)

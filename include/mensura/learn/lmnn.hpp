@@ -5,6 +5,7 @@
 #include <mensura/learn/linear_descent.hpp>
 #include <mensura/metric/euclidean.hpp>
 #include <mensura/search/neighbour_index.hpp>
+#include <mensura/train/early_stopping_flag.hpp>
 #include <mensura/train/margin_objective.hpp>
 
 namespace mensura {
@@ -36,7 +37,7 @@ struct Lmnn {
   /// another class weighs less. Empty pushes all, as the paper does.
   std::optional<Index> impostors{};
   /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy labels.
-  bool early_stopping = false;
+  EarlyStoppingFlag<Labels> early_stopping{};
 
   /// Finding the targets costs rows x class size x inputs; a step, as for `Nca`.
   /// Throws OptionError or DataError.
@@ -130,7 +131,7 @@ Fitted<Mahalanobis<S>> fit_lmnn(const Lmnn& options, const Rows<S>& rows, const 
                        Validation<S>* validation) {
     return train_lmnn(options, part, of_part, validation, control);
   };
-  return fit_with_validation<S>(options.early_stopping, rows, labels, control, fit);
+  return options.early_stopping.fit<S>(rows, labels, control, fit);
 }
 
 }  // namespace detail

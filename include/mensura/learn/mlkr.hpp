@@ -3,6 +3,7 @@
 #include <optional>
 
 #include <mensura/learn/linear_descent.hpp>
+#include <mensura/train/early_stopping_flag.hpp>
 #include <mensura/train/regression_objective.hpp>
 
 namespace mensura {
@@ -25,7 +26,7 @@ struct Mlkr {
   Scaling scaling = Scaling::automatic;
   /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy
   /// targets.
-  bool early_stopping = false;
+  EarlyStoppingFlag<Targets> early_stopping{};
 
   /// A step costs batch_size^2 x (dimensions + targets). Throws OptionError or DataError.
   template <RowData X>
@@ -63,7 +64,7 @@ Fitted<Mahalanobis<S>> fit_mlkr(const Mlkr& options, const Rows<S>& rows, const 
                        Validation<S>* validation) {
     return train_mlkr(options, part, of_part, validation, control);
   };
-  return fit_with_validation<S>(options.early_stopping, rows, targets, control, fit);
+  return options.early_stopping.fit<S>(rows, targets, control, fit);
 }
 
 }  // namespace detail

@@ -5,6 +5,7 @@
 
 #include <mensura/learn/linear_descent.hpp>
 #include <mensura/prepare/used_columns.hpp>
+#include <mensura/train/early_stopping_flag.hpp>
 #include <mensura/train/label_objectives.hpp>
 
 namespace mensura {
@@ -34,7 +35,7 @@ struct Nca {
   /// sparse.
   Scaling scaling = Scaling::automatic;
   /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy labels.
-  bool early_stopping = false;
+  EarlyStoppingFlag<Labels> early_stopping{};
 
   /// A step costs batch_size x dimensions x (inputs + batch_size). Throws OptionError or DataError.
   template <RowData X>
@@ -71,8 +72,8 @@ Fitted<Mahalanobis<S>> fit_nca(const Nca& options, const ShardedRows<S>& rows, c
     return train_nca(options, part, of_part, validation, control);
   };
   const auto used = UsedColumns<S>::of(rows);
-  auto fitted = fit_with_validation<S>(options.early_stopping, used ? used->narrowed(rows) : rows,
-                                       labels, control, fit);
+  auto fitted =
+      options.early_stopping.fit<S>(used ? used->narrowed(rows) : rows, labels, control, fit);
   if (!used) return fitted;
   return {{used->widened(fitted.metric.scaler()), used->widened(fitted.metric.scaled_factor())},
           used->widened(fitted.report)};

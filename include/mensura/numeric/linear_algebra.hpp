@@ -4,8 +4,6 @@
 #include <cmath>
 #include <optional>
 
-#include <Eigen/Eigenvalues>  // For users' programs, which may rely on it.
-
 #include <mensura/numeric/symmetric_eigen.hpp>
 
 namespace mensura::detail {

@@ -15,20 +15,22 @@ constexpr std::uint32_t crc32_times_x(std::uint32_t bits) {
   return bits >> 1U ^ (bits & 1U) * 0xEDB88320U;
 }
 
+/// Entry [n][b] is the remainder of the byte b followed by n zero bytes.
+inline auto crc32_tables() {
+  std::array<std::array<std::uint32_t, 256>, 16> all{};
+  for (std::uint32_t b = 0; b < 256; ++b) {
+    std::uint32_t bits = b;
+    for (auto& table : all) {
+      for (int bit = 0; bit < 8; ++bit) bits = crc32_times_x(bits);
+      table[b] = bits;
+    }
+  }
+  return all;
+}
+
 /// `earlier` is the checksum of the bytes before these. It takes 16 at a time ("slicing by 16").
 inline std::uint32_t crc32(std::string_view bytes, std::uint32_t earlier = 0) {
-  // tables[n][b] is the remainder of the byte b followed by n zero bytes.
-  static const auto tables = [] {
-    std::array<std::array<std::uint32_t, 256>, 16> all{};
-    for (std::uint32_t b = 0; b < 256; ++b) {
-      std::uint32_t bits = b;
-      for (auto& table : all) {
-        for (int bit = 0; bit < 8; ++bit) bits = crc32_times_x(bits);
-        table[b] = bits;
-      }
-    }
-    return all;
-  }();
+  static const auto tables = crc32_tables();
   std::uint32_t crc = ~earlier;
   const auto take = [&]<std::size_t... I>(std::index_sequence<I...>) {
     const auto byte_at = [&](std::size_t i) {

@@ -213,7 +213,9 @@ ModelFile<S> load_with_metadata(std::istream& in) {
 }
 
 /// Reads a model in the precision that it was saved in.
-inline std::variant<ModelFile<float>, ModelFile<double>> load_as_saved(const InputFile& file) {
+template <std::convertible_to<InputFile> File>
+std::variant<ModelFile<float>, ModelFile<double>> load_as_saved(const File& given) {
+  const InputFile file = given;
   const Bundle bundle = detail::decode_model_archive(file);
   if (detail::is_in_double(bundle)) return detail::decode_model<double>(bundle, file.name());
   return detail::decode_model<float>(bundle, file.name());

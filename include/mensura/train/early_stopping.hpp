@@ -25,47 +25,45 @@ struct Validation {
   std::vector<Checkpoint> history{};  ///< What the loop has found.
 };
 
-/// `fit(rows, supervision, validation)`: on all the supervision with a null validation, or for
-/// `early_stopping` on all but a part that is held out.
-template <Real S, class Supervision, class Fit>
-auto fit_with_validation(bool early_stopping, const ShardedRows<S>& rows,
-                         const Supervision& supervision, const Control& control, const Fit& fit) {
-  Validation<S>* const none = nullptr;
-  if (!early_stopping) return fit(rows, supervision, none);
-  if (rows.shard().team != nullptr)
-    fail<OptionError>("early_stopping does not work across processes");
+/// What is left to train on, once some supervision is held out for a `Validation`.
+template <Real S, class Supervision>
+struct ValidatedPart {
+  Rows<S> rows;
+  Supervision supervision;
+  Validation<S> validation;
+  std::string description;
+};
+
+/// Empty if there is too little to hold any out. The result borrows `control`.
+template <Real S, class Supervision>
+std::optional<ValidatedPart<S, Supervision>> hold_out_validation(const Rows<S>& rows,
+                                                                 const Supervision& supervision,
+                                                                 const Control& control) {
   if constexpr (OneOf<Supervision, Labels, Targets>)
     check_one_per_row(supervision.size(), rows.rows(),
                       std::same_as<Supervision, Labels> ? "labels" : "targets");
-
-  const HoldOut<Supervision> held_out = [&] {
+  const auto held_out = std::make_shared<const HoldOut<Supervision>>([&] {
     if constexpr (std::same_as<Supervision, Pairs>) {
       Report unused;
       return HoldOut<Pairs>(rows, with_negatives(supervision, rows.rows(), unused), {}, control);
     } else {
       return HoldOut<Supervision>(rows, supervision, {}, control);
     }
-  }();
-  if (held_out.folds().empty()) {
-    auto fitted = fit(rows, supervision, none);
-    fitted.report.warnings.push_back(
-        {Warning::Kind::option_reduced, 1,
-         "early_stopping was turned off: there is too little to hold any out"});
-    return fitted;
-  }
-  const auto& fold = held_out.folds().front();
-  const auto errors = [&](const Points<S>& embeddings) {
+  }());
+  if (held_out->folds().empty()) return std::nullopt;
+  const auto& fold = held_out->folds().front();
+  const auto errors = [held_out, &control](const Points<S>& embeddings) {
     if constexpr (OneOf<Supervision, Labels, Targets>) {
-      return held_out.template vote_errors<S>({&embeddings, 1}, control);
+      return held_out->template vote_errors<S>({&embeddings, 1}, control);
     } else {
-      return held_out.template errors<S>({&embeddings, 1}, control);
+      return held_out->template errors<S>({&embeddings, 1}, control);
     }
   };
   const Rows<S> seen = refit_on<S>(rows, fold.train);
-  Validation<S> validation{seen.hold(fold.judged), errors, held_out.measure()};
-  auto fitted = fit(ShardedRows<S>(rows_at(seen, fold.train)), fold.supervision, &validation);
-  fitted.report.notes.push_back(held_out.description());
-  return fitted;
+  return ValidatedPart<S, Supervision>{rows_at(seen, fold.train),
+                                       fold.supervision,
+                                       {seen.hold(fold.judged), errors, held_out->measure()},
+                                       held_out->description()};
 }
 
 /// Keeps the parameters that do best on a `Validation`, and tells when to give up on better ones.
