@@ -12,6 +12,8 @@ namespace detail {
 struct ModelState;
 }  // namespace detail
 
+template <Real S>
+class AnyMetric;
 class InputFile;
 struct FittedModel;
 struct IndexContents;

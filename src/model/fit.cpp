@@ -18,7 +18,7 @@ inline std::vector<Learner> learners_to_fit(Learners& learners, bool tune) {
     for (const Cdml& each : cdml_candidates(std::get<Cdml>(learner.options))) {
       all.push_back({concat("cdml --degree ", each.degree.value_or(2), " --noise ", each.noise,
                             each.dropout ? concat(" --dropout ", *each.dropout) : ""),
-                     each, learner.method, learner.is_scaling_given});
+                     each, learner.is_scaling_given});
     }
   }
   if (!learners.unused().empty()) fail<OptionError>("the method does not have ", learners.unused());

@@ -68,10 +68,9 @@ class Problem : public Sources {
     if (input.is_raw_table() && !queries && !learners_.has("scaling")) {
       // `Auto` decides by itself how to scale columns that may share a unit.
       const Rows<double> all = input.rows<double>();
-      if (learner.name != "auto" || !(looks_like_embeddings(all) || may_share_a_unit(all)))
-        return true;
+      return learner.name != "auto" || !(looks_like_embeddings(all) || may_share_a_unit(all));
     }
-    return learners_.has_only_float() && input.needs_double();
+    return false;
   }
 
   /// Encoded rows suit float.

@@ -57,7 +57,7 @@ class Learners {
     const std::map<std::string, LearnerOptions> known = learners_by_name();
     std::vector<std::string> all;
     for (const auto& entry : known) all.push_back(entry.first);
-    Learner learner{name, known.at(all[place_among(all, name, "the method")]), method_,
+    Learner learner{name, known.at(all[place_among(all, name, "the method")]),
                     has("scaling") || start_};
     std::visit([&](auto& options) { take_all(options); }, learner.options);
     return learner;
@@ -80,7 +80,6 @@ class Learners {
     return has(setting) && method_->settings_.at(setting) == value;
   }
   [[nodiscard]] std::optional<Precision> precision() const { return method_->precision_; }
-  [[nodiscard]] bool has_only_float() const { return method_->fit_double_ == nullptr; }
 
   /// The model that a learner starts from, and its file.
   [[nodiscard]] const std::optional<Model>& start() const { return start_; }

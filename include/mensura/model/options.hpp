@@ -49,29 +49,14 @@ inline std::string_view to_string(Precision precision) {
   return precision == Precision::float32 ? "float" : "double";
 }
 
-template <Real S>
-class AnyMetric;
-
 namespace detail {
-
-struct Learner;
 class Learners;
-
-/// Fits `learner` to `rows`; with `Matches`, those are the documents.
-template <Real S>
-Fitted<AnyMetric<S>> fit_learner(const Learner& learner, const Rows<S>& rows,
-                                 const Rows<S>* queries, const Supervision& supervision,
-                                 const Control& control);
-
 }  // namespace detail
 
 /// How a `Model` learns: `.method = "nca"`, or `.method = {"nca", {{"dimensions", 2}}}`.
-///
-/// With the headers alone, a program that names a method compiles every learner in both precisions,
-/// and one that names none compiles only `Auto`, in float.
 class Method {
  public:
-  /// `Auto`, in float. Rows that float would blur go through the encoder, which rescales them.
+  /// The same as "auto".
   Method() = default;
 
   /// `names` are those of learners in lower case, such as "cdml" and "adaptive-rkml", or
@@ -81,11 +66,7 @@ class Method {
   template <std::convertible_to<std::string_view> Names>
   Method(const Names& names, Record settings = {},
          std::optional<Precision> precision = {})  // NOLINT(*-explicit-*)
-      : names_(names),
-        settings_(std::move(settings)),
-        precision_(precision),
-        fit_float_(detail::fit_learner<float>),
-        fit_double_(detail::fit_learner<double>) {}
+      : names_(names), settings_(std::move(settings)), precision_(precision) {}
 
   /// The same method with an option that is no number or name. "prior" and "warm_start" take a
   /// `Model`; "landmark_rows" and "basis" a matrix; and "margins" a matrix of two numbers.
@@ -98,15 +79,12 @@ class Method {
   }
 
  private:
-  friend detail::Learner;
   friend detail::Learners;
 
   std::string names_ = "auto";
   Record settings_;
   std::map<std::string, std::any> objects_;  // The values of those that came through `with`.
-  std::optional<Precision> precision_ = Precision::float32;
-  decltype(&detail::fit_learner<float>) fit_float_ = nullptr;
-  decltype(&detail::fit_learner<double>) fit_double_ = nullptr;
+  std::optional<Precision> precision_;
 };
 
 /// The options of `Model::fit` and `Model::compare`.
