@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(mensura VERSION 2.0.0 LANGUAGES CXX DESCRIPTION "Learns distances from examples")
+project(mensura VERSION 2.1.0 LANGUAGES CXX DESCRIPTION "Learns distances from examples")
 
 # Unless they are asked for, the examples are built only where that needs no download.
 set(examples_by_default OFF)

@@ -10,7 +10,7 @@ install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 configure_package_config_file(cmake/mensura-config.cmake.in mensura-config.cmake
   INSTALL_DESTINATION ${config_folder} PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
-write_basic_package_version_file(mensura-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(mensura-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/mensura-config.cmake ${PROJECT_BINARY_DIR}/mensura-config-version.cmake
   DESTINATION ${config_folder})
 

@@ -12,7 +12,7 @@ struct Parsed : LabelledRows<double> {
 
 /// Column by column. `read_csv` must give the same, or refuse with the first warning.
 Parsed parse_csv(const std::string& bytes, const CsvOptions& options = {}) {
-  Table table = table_of(bytes, options);
+  DataFile table = table_of(bytes, options);
   const std::vector<std::string> columns = table.feature_columns();
   const Matrix<double> rows = table.numbers<double>(columns);
   const Labels labels = table.labels(table.label_column());
@@ -193,7 +193,7 @@ TEST_CASE("A lone quote swallows no row") {
     std::string file;
     for (const char* const word : {"a", "\"so", "b", "\"", "said\"", "c", "\"end"})
       file += detail::concat(word, separator, "1.5", separator, "2\n");
-    const Table table = table_of(file, {.format = FileFormat::csv});
+    const DataFile table = table_of(file, {.format = FileFormat::csv});
     CHECK(table.labels("column 1") == Labels{"a", "\"so", "b", "\"", "said\"", "c", "\"end"});
   }
   CHECK_ERROR(FileError, table_of("a,b\n1,\"x\n2,y\"\n3,z\n"), "quoting option");
@@ -223,7 +223,7 @@ TEST_CASE("A mark that may group thousands is proved or refused") {
 TEST_CASE("A header above nothing but text needs a sign, or a model that knows its names") {
   CHECK(table_of("name,motto\nAl,go\nBo,stay\n").frame().rows() == 2);
   CHECK(table_of("Al,red\nBo,red\nCy,blue\n").frame().rows() == 3);
-  Table table = table_of("hue,form\nred,round\n");
+  DataFile table = table_of("hue,form\nred,round\n");
   CHECK_ERROR(FileError, table.frame(), "header option");
   table.match({.columns = {"form", "hue"}}, 2);
   CHECK(table.frame().record(0).at("hue") == Value("red"));
@@ -252,7 +252,7 @@ TEST_CASE("A label column that looks like a measurement is refused") {
 
 TEST_CASE("The layout is a value that reads the file again without a guess") {
   const std::string file = "A survey\n\n;400;410;420;kind\n" + lines_like("@;", ";$", ';');
-  const Table table = table_of(file);
+  const DataFile table = table_of(file);
   CHECK(table.layout() == CsvOptions{.label = "kind",
                                      .separator = ';',
                                      .header = true,
@@ -261,7 +261,7 @@ TEST_CASE("The layout is a value that reads the file again without a guess") {
                                      .quoting = Quoting::doubled,
                                      .skip_lines = 2,
                                      .format = FileFormat::csv});
-  const Table again = table_of(file, table.layout());
+  const DataFile again = table_of(file, table.layout());
   CHECK(again.layout() == table.layout());
   CHECK(again.warnings().empty());
   CHECK(table_of(file, {.id = "column 1"}).ids()[11] == "11");
@@ -279,7 +279,7 @@ TEST_CASE("Every name in an option counts, and every bad column is listed") {
 }
 
 TEST_CASE("Columns are found by name") {
-  const Table table = table_of("note,b,a\nfine,1,2\n");
+  const DataFile table = table_of("note,b,a\nfine,1,2\n");
   CHECK(table.numbers<float>(std::vector<std::string>{"a", "b"}) == Matrix<float>{{2, 1}});
   CHECK(parse_csv("a,kind,note\n1,x,\n", {.ignore = {"note"}}).labels == Labels{"x"});
   CHECK_ERROR(FileError, table.numbers<float>(std::vector<std::string>{"a", "c"}),
@@ -303,7 +303,7 @@ TEST_CASE("What is written reads back exactly, and labels stay text") {
 }
 
 TEST_CASE("A file, a frame, a matrix and a record give the same rows") {
-  const Table file = table_of("a;b\n1,5;7\n;8\n2,5;NA\n4;9\n");
+  const DataFile file = table_of("a;b\n1,5;7\n;8\n2,5;NA\n4;9\n");
   const Matrix<double> matrix{{1.5, 7}, {std::nan(""), 8}, {2.5, std::nan("")}, {4, 9}};
   const TableEncoder encoder = TableEncoder::fit(file.frame({"a", "b"})).encoder;
   const Matrix<double> rows = encoder.encode<double>(file.frame({"b", "a"}));

@@ -52,7 +52,7 @@ TEST_CASE("A model file keeps its metadata, and loads in either precision") {
 TEMPLATE_TEST_CASE("Files of format version 1 load, and give the same distances", "", float,
                    double) {
   const std::filesystem::path folder = MENSURA_FIXTURES "/format-1";
-  const Table table(folder / "distances.csv");
+  const DataFile table(folder / "distances.csv");
   const Labels files = table.labels("label");
   const Matrix<TestType> cases = table.numbers<TestType>(table.feature_columns());
   CHECK(files.class_count() == 11);

@@ -6,8 +6,8 @@
 
 namespace mensura::test {
 
-inline Table table_of(const std::string& text, const CsvOptions& options = {}) {
-  return Table(InputFile::from_bytes(text, "t.csv"), options);
+inline DataFile table_of(const std::string& text, const CsvOptions& options = {}) {
+  return DataFile(InputFile::from_bytes(text, "t.csv"), options);
 }
 
 }  // namespace mensura::test

@@ -9,7 +9,7 @@
 // symbols. So two libraries that were built on different releases never mix them up. Every later
 // `namespace mensura::detail` reopens this one.
 namespace mensura {
-inline namespace v2_0 {
+inline namespace v2_1 {
 namespace detail {}
-}  // namespace v2_0
+}  // namespace v2_1
 }  // namespace mensura

@@ -136,9 +136,6 @@ class DataFile {
   std::unique_ptr<State> state_;
 };
 
-/// The name that reads better where a file is taken column by column.
-using Table = DataFile;
-
 /// What `read_csv` returns.
 template <Real S>
 struct LabelledRows {
