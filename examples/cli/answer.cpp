@@ -44,8 +44,8 @@ Known known_rows(const Arguments& args, Inputs& inputs, Wanted wanted) {
   Model& model = known.model;
   DataFile* const data = args.data.empty() ? nullptr : &inputs.data_for(model, args.data);
   if (!args.queries.empty()) known.queries = &inputs.data_for(model, args.queries);
-  if (const auto vote = vote_from(args, model.vote()); vote && wanted != Wanted::nothing)
-    model.set_vote(*vote, args.control);
+  if (!args.vote.empty() && wanted != Wanted::nothing)
+    model.set_vote(args.vote.applied_to(model.vote()), args.control);
   if (data != nullptr) {
     mensura::AddOptions options = supervision_of(*data, wanted, args, inputs);
     options.junk = args.junk;
@@ -287,9 +287,9 @@ Outcome search(const Arguments& args, Inputs& inputs) {
 Outcome index(const Arguments& args, Inputs& inputs) {
   const Model model = known_rows(args, inputs, Wanted::any).model;
   const mensura::IndexContents& has = model.contents();
-  if (model.classes().empty() && (args.threshold || args.balanced))
+  if (model.classes().empty() && (args.threshold || args.vote.balanced))
     throw mensura::OptionError("--threshold and --balanced need rows with classes");
-  if (model.classes().empty() && !has.targets && (args.vote || (args.k && !has.tags)))
+  if (model.classes().empty() && !has.targets && (args.vote.rule || (args.vote.k && !has.tags)))
     throw mensura::OptionError("--vote and -k need rows with classes or real targets");
   model.save(output_path(args));
   return {describe_rows(model)};
@@ -379,7 +379,7 @@ void add_answering_commands(CLI::App& app, Arguments& args) {
   annotate.known_rows("Tagged rows", "The rows to tag");
   annotate.file("--tags", args.tags, "A file with the tags of DATA");
   annotate.file("--query-tags", args.query_tags, "A file with the true tags of QUERIES");
-  annotate.value("-k", args.k, "Neighbours that vote; by default 20");
+  annotate.value("-k", args.vote.k, "Neighbours that vote; by default 20");
   annotate.value("-t,--top", args.predict.tags, "Tags to give each row; by default 5");
   annotate.output("the tags");
 

@@ -58,9 +58,7 @@ struct Arguments {
   mensura::Record settings;  ///< The learners' options, by the library's names.
   Count folds;
 
-  std::optional<mensura::Vote::Rule> vote;
-  bool balanced = false;
-  Count k;
+  mensura::VoteOptions vote;
   Number keep;
   Number threshold;
   mensura::PredictOptions predict{.neighbours = 0};

@@ -6,17 +6,6 @@
 
 namespace cli {
 
-/// The value of an enumeration, up to `last`, that `text` spells for the flag `name`.
-template <class Choice>
-Choice choice_called(const std::string& text, Choice last, const std::string& name) {
-  std::string known;
-  for (int i = 0; i <= static_cast<int>(last); ++i) {
-    if (to_string(static_cast<Choice>(i)) == text) return static_cast<Choice>(i);
-    known.append(i > 0 ? ", " : "").append(to_string(static_cast<Choice>(i)));
-  }
-  throw mensura::OptionError(name + " is \"" + text + "\"; it must be one of " + known);
-}
-
 /// CLI11 would read 010 as octal.
 inline std::string without_leading_zeros(std::string text) {
   while (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9') text.erase(0, 1);
@@ -80,8 +69,7 @@ class CommandOptions {
 
   template <class Choice>
   Option choice(Name name, std::optional<Choice>& to, Choice last, Name about) {
-    return each(name, about,
-                [&to, last, name](Name text) { to = choice_called(text, last, name); });
+    return each(name, about, [&to, last, name](Name text) { to = value_called(text, last, name); });
   }
 
   Option output(Name what, Name formats = ".csv, .tsv or .json") {
@@ -184,7 +172,7 @@ class CommandOptions {
                           if (sign == std::string::npos)
                             throw CLI::ValidationError("must be COLUMN=TYPE");
                           types[entry.substr(0, sign)] =
-                              choice_called(entry.substr(sign + 1), ColumnType::text, "--type");
+                              value_called(entry.substr(sign + 1), ColumnType::text, "--type");
                         });
     for (Option option :
          {categories->delimiter(',')->take_all(), typed->delimiter(',')->take_all(),
@@ -193,10 +181,10 @@ class CommandOptions {
   }
 
   void vote() {
-    choice("--vote", args_->vote, mensura::Vote::Rule::centroid,
+    choice("--vote", args_->vote.rule, mensura::Vote::Rule::centroid,
            "majority, soft or centroid; by default the model's, else majority");
-    flag("--balanced", args_->balanced, "Divide each row's vote by the size of its class");
-    value("-k", args_->k, "Neighbours that vote; by default 5, or 64 for the soft vote");
+    flag("--balanced", args_->vote.balanced, "Divide each row's vote by the size of its class");
+    value("-k", args_->vote.k, "Neighbours that vote; by default 5, or 64 for the soft vote");
   }
 
   void rejection() {

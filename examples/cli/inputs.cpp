@@ -227,13 +227,6 @@ void Inputs::describe(Result& summary) const {
   if (!warnings.empty() || summary.contains("warnings")) summary["warnings"] = warnings;
 }
 
-std::optional<mensura::Vote> vote_from(const Arguments& args, mensura::Vote vote) {
-  if (args.vote && args.vote != vote.rule) vote = {*args.vote};
-  if (args.k) vote.k = args.k;
-  if (args.balanced) vote.balanced = true;
-  return args.vote || args.k || args.balanced ? std::optional(vote) : std::nullopt;
-}
-
 Result describe(const std::vector<mensura::EncodedColumn>& columns) {
   Result lines;
   for (const mensura::EncodedColumn& each : columns)

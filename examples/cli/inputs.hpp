@@ -92,16 +92,7 @@ class Inputs {
   std::vector<std::string> warnings_;
 };
 
-/// `vote` with the changes that the flags ask for. Empty if they ask for none.
-std::optional<mensura::Vote> vote_from(const Arguments& args, mensura::Vote vote);
-
 /// Each column that an encoder met.
 Result describe(const std::vector<mensura::EncodedColumn>& columns);
-
-/// Calls `run(AnyMetric<S>)` in the model's precision.
-template <class Run>
-auto with_metric(const Model& model, const Run& run) {
-  return model.info().saved_in_double ? run(model.metric<double>()) : run(model.metric<float>());
-}
 
 }  // namespace cli

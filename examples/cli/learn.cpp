@@ -59,7 +59,8 @@ Result describe(const mensura::MethodScore& each, const mensura::ModelReport& re
 
 Outcome compare(const Arguments& args, Inputs& inputs) {
   DataFile& file = inputs.data(args.data);
-  const mensura::CompareOptions how{args.folds, vote_from(args, {})};
+  mensura::CompareOptions how{args.folds};
+  if (!args.vote.empty()) how.vote = args.vote.applied_to({});
   const mensura::ModelReport report =
       Model::compare(&file, options_from(args, inputs, file), how, args.control);
   Result result{{"rows", report.rows}};

@@ -27,13 +27,9 @@ Model model_from(const Arguments& args, Inputs& inputs) {
   if ((args.head + args.matrix).empty())
     throw mensura::OptionError("refine needs MODEL, --head or --matrix");
   const auto values = inputs.read(mensura::read_matrix<double>, args.head + args.matrix);
-  const auto in_precision = [&]<Real S>(S) {
-    using Linear = mensura::Mahalanobis<S>;
-    return Model(
-        AnyMetric<S>(args.head.empty() ? Linear::from_matrix(values) : Linear::from_factor(values)),
-        {});
-  };
-  return args.precision == mensura::Precision::float64 ? in_precision(0.0) : in_precision(0.0F);
+  const mensura::Precision precision = args.precision.value_or(mensura::Precision::float32);
+  return args.head.empty() ? model_from_matrix(values, precision)
+                           : model_from_factor(values, precision);
 }
 
 Outcome refine(const Arguments& args, Inputs& inputs) {
@@ -78,7 +74,7 @@ void add_refine_command(CLI::App& app, Arguments& args) {
       ->excludes("MODEL");
   refine.file("--matrix", args.matrix, "Or a matrix M")->excludes("MODEL", "--head");
   const auto set_rule = [&rule = args.refine.rule](const std::string& name) {
-    if (name != "auto") rule = choice_called(name, mensura::Refinement::Rule::diagonal, "--rule");
+    if (name != "auto") rule = value_called(name, mensura::Refinement::Rule::diagonal, "--rule");
   };
   refine.each("--rule", "identity, diagonal, random or auto", set_rule)->required();
   refine.value("--strength", args.refine.strength,

@@ -90,6 +90,7 @@ namespace mensura {}
 #include <mensura/model.hpp>
 #include <mensura/model/answer_tables.hpp>
 #include <mensura/model/data.hpp>
+#include <mensura/model/front_end.hpp>
 #include <mensura/model/options.hpp>
 #include <mensura/model/refine.hpp>
 #include <mensura/model/results.hpp>

@@ -43,20 +43,6 @@ class Keywords {
   nb::dict given_;
 };
 
-/// The value of an enumeration, up to `last`, that `to_string` calls `name`.
-template <class Enum>
-  requires std::is_enum_v<Enum>
-Enum value_called(const std::string& name, Enum last, const std::string& option) {
-  std::string known;
-  for (int place = 0; place <= static_cast<int>(last); ++place) {
-    const auto value = static_cast<Enum>(place);
-    if (to_string(value) == name) return value;
-    known += (place == 0 ? "" : ", ") + std::string(to_string(value));
-  }
-  throw mensura::OptionError("the " + option + " option is \"" + name + "\"; it must be one of " +
-                             known);
-}
-
 /// The latest progress, which one thread posts and another shows.
 class ProgressBox {
  public:

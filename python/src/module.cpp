@@ -19,12 +19,6 @@ using mensura::AnyMetric;
 using mensura::Control;
 using mensura::Mahalanobis;
 
-template <class Visit>
-auto with_metric(const Model& model, const Visit& visit) {
-  return model.info().saved_in_double ? visit(model.metric<double>())
-                                      : visit(model.metric<float>());
-}
-
 /// A copy of `model` after `change(the copy, control)`.
 template <std::invocable<Model&, const Control&> Change>
 Model changed(Model model, const Keywords& given, const Change& change) {
@@ -41,13 +35,6 @@ nb::object factor_of(const Model& model) {
     if (linear == nullptr || model.metadata().encoder) return nb::none();
     return to_array(linear->factor());
   });
-}
-
-template <mensura::Real S>
-Model linear_model(const Matrix<double>& values, bool is_factor) {
-  using Linear = Mahalanobis<S>;
-  return Model(AnyMetric<S>(is_factor ? Linear::from_factor(values) : Linear::from_matrix(values)),
-               {});
 }
 
 void bind_fitting(nb::class_<Model>& model) {
@@ -69,7 +56,8 @@ void bind_fitting(nb::class_<Model>& model) {
   model.def_static("linear", [](const Array2<double>& array, bool is_factor, bool in_double) {
     const Matrix<double> values = view_of(array);
     const nb::gil_scoped_release released;
-    return (in_double ? linear_model<double> : linear_model<float>)(values, is_factor);
+    const auto precision = in_double ? mensura::Precision::float64 : mensura::Precision::float32;
+    return is_factor ? model_from_factor(values, precision) : model_from_matrix(values, precision);
   });
   model.def("refine", [](const Model& self, const nb::kwargs& keywords) {
     const Keywords given(keywords);
@@ -201,7 +189,7 @@ void bind_changes(nb::class_<Model>& model) {
   });
   model.def("with_vote", [](const Model& self, const nb::kwargs& keywords) {
     const Keywords given(keywords);
-    const mensura::Vote vote = vote_from(given, self.vote());
+    const mensura::Vote vote = vote_options(given).applied_to(self.vote());
     return changed(self, given,
                    [&](Model& copy, const Control& control) { copy.set_vote(vote, control); });
   });

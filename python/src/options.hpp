@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/map.h>
 
+#include <mensura/model/front_end.hpp>
 #include <mensura/model/refine.hpp>
 
 #include "inputs.hpp"
@@ -15,10 +16,8 @@ using mensura::Model;
 inline std::optional<mensura::Precision> precision_from(const Keywords& given) {
   const auto name = given.get<std::string>("precision");
   if (!name) return std::nullopt;
-  if (name != "float32" && name != "float64")
-    throw mensura::OptionError("the precision option is \"" + *name +
-                               "\"; it must be float32 or float64");
-  return name == "float32" ? mensura::Precision::float32 : mensura::Precision::float64;
+  return static_cast<mensura::Precision>(
+      mensura::place_among({"float32", "float64"}, *name, "the precision option"));
 }
 
 inline mensura::Method method_from(const Keywords& given) {
@@ -44,7 +43,7 @@ inline std::optional<mensura::EncoderOptions> encoder_from(const Keywords& given
   using Types = std::map<std::string, std::string>;
   mensura::EncoderOptions options;
   for (const auto& [column, type] : given.get<Types>("types").value_or(Types()))
-    options.types[column] = value_called(type, mensura::ColumnType::text, "types");
+    options.types[column] = value_called(type, mensura::ColumnType::text, "the types option");
   given.take("missing", options.missing);
   given.take("day_first", options.day_first);
   if (options.types.empty() && options.missing.empty() && !options.day_first) return std::nullopt;
@@ -110,12 +109,10 @@ inline mensura::LinkOptions link_options(const Keywords& given) {
   return options;
 }
 
-/// `vote` with the given changes. Another rule starts from its own defaults.
-inline mensura::Vote vote_from(const Keywords& given, mensura::Vote vote) {
-  if (const auto name = given.get<std::string>("vote")) {
-    const auto rule = value_called(*name, mensura::Vote::Rule::centroid, "vote");
-    if (rule != vote.rule) vote = {rule};
-  }
+inline mensura::VoteOptions vote_options(const Keywords& given) {
+  mensura::VoteOptions vote;
+  if (const auto name = given.get<std::string>("vote"))
+    vote.rule = value_called(*name, mensura::Vote::Rule::centroid, "the vote option");
   given.take("k", vote.k);
   given.take("temperature", vote.temperature);
   given.take("smoothing", vote.smoothing);
@@ -131,7 +128,7 @@ inline std::optional<Labels> labels_from(const Keywords& given, const char* name
 inline mensura::RefineOptions refine_options(const Keywords& given) {
   mensura::RefineOptions options{.labels = labels_from(given, "labels")};
   if (const auto name = given.get<std::string>("rule"))
-    options.rule = value_called(*name, mensura::Refinement::Rule::diagonal, "rule");
+    options.rule = value_called(*name, mensura::Refinement::Rule::diagonal, "the rule option");
   given.take("strength", options.strength);
   given.take("keep_semidefinite", options.keep_semidefinite);
   given.take("flip", options.flip);

@@ -5,39 +5,9 @@
 #include <mensura/search/regressor.hpp>
 
 #include "../match/matcher_parts.hpp"
+#include "tag_rows.hpp"
 
 namespace mensura::detail {
-
-/// Tags go by name if both sides have names, and else by number. It gives the tags of `more` as
-/// those of `known`, which has no rows, and gains any new ones.
-inline std::vector<std::vector<Tags::Entry>> in_terms_of(Tags& known, const Tags& more) {
-  const bool by_name = !more.names().empty() && (known.tag_count() == 0 || !known.names().empty());
-  Labels names(known.names());
-  std::vector<std::int32_t> codes;
-  for (std::int32_t tag = 0; tag < more.tag_count(); ++tag)
-    codes.push_back(by_name ? names.add_class(more.name(tag)) : tag);
-  if (by_name || more.tag_count() > known.tag_count())
-    known = by_name ? Tags(names.class_count(), names.classes()) : Tags(more.tag_count());
-  std::vector<std::vector<Tags::Entry>> rows(more.size());
-  for (Index row = 0; row < more.size(); ++row) {
-    for (const auto [tag, value] : more[row]) rows[row].push_back({codes[tag], value});
-  }
-  return rows;
-}
-
-/// Without the names that none of these rows has, which may be another tenant's.
-inline Tags with_own_names(const Tags& tags) {
-  if (tags.names().empty()) return tags;
-  Labels used;
-  std::vector<std::vector<Tags::Entry>> rows(tags.size());
-  for (Index row = 0; row < tags.size(); ++row) {
-    for (const auto [tag, value] : tags[row])
-      rows[row].push_back({used.add_class(tags.name(tag)), value});
-  }
-  Tags own(used.class_count(), used.classes());
-  for (const std::vector<Tags::Entry>& row : rows) own.push_back(row);
-  return own;
-}
 
 /// All that is known of some rows, apart from their embeddings. What they lack is empty.
 struct RowFacts {
@@ -167,8 +137,7 @@ struct Partition {
     targets = targets.appended(std::move(values));
     if (facts.tags || tags.size() > 0) {
       Tags names = *tag_names;
-      std::vector<std::vector<Tags::Entry>> more =
-          facts.tags ? in_terms_of(names, *facts.tags) : decltype(more)();
+      TagRows more = facts.tags ? in_terms_of(names, *facts.tags) : TagRows();
       more.insert(more.begin(), size() - tags.size() - more.size(), {});
       tags = tags.appended(std::move(more));
       tag_names = std::make_shared<const Tags>(std::move(names));

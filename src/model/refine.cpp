@@ -1,3 +1,4 @@
+#include <mensura/model/front_end.hpp>
 #include <mensura/model/refine.hpp>
 
 #include "state.hpp"
@@ -23,11 +24,10 @@ inline std::vector<Refinement> refinements_for(const RefineOptions& options) {
 }
 
 template <Real S>
-RefinementChoice<Model> refine(const Model& model, const RefineOptions& options,
-                               const Control& control) {
+RefinementChoice<Model> refine(const Model& model, AnyMetric<S> metric,
+                               const RefineOptions& options, const Control& control) {
   using Cosine = Normalized<AnyMetric<S>>;
   const std::vector<Refinement> candidates = refinements_for(options);
-  AnyMetric<S> metric = model.metric<S>();
   const bool adds_cosine = options.cosine && metric.template get_if<Cosine>() == nullptr;
   if (adds_cosine) metric = Cosine(metric);
   const auto result = [&](const auto& refined, const std::vector<RefinementTrial>& trials,
@@ -55,8 +55,8 @@ RefinementChoice<Model> refine(const Model& model, const RefineOptions& options,
 
 RefinementChoice<Model> refine(const Model& model, const RefineOptions& options,
                                const Control& control) {
-  return model.info().saved_in_double ? detail::refine<double>(model, options, control)
-                                      : detail::refine<float>(model, options, control);
+  return with_metric(
+      model, [&](const auto& metric) { return detail::refine(model, metric, options, control); });
 }
 
 }  // namespace mensura

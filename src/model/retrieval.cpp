@@ -1,4 +1,5 @@
 #include <mensura/evaluate/retrieval.hpp>
+#include <mensura/model/front_end.hpp>
 #include <mensura/model/retrieval.hpp>
 
 #include "state.hpp"
@@ -9,11 +10,9 @@ namespace detail {
 /// Calls `score(metric, encoded)`, where `encoded(data)` gives rows as that metric takes them.
 template <class Score>
 RetrievalScores with_metric_of(const Model& model, const Score& score) {
-  const auto in_precision = [&]<Real S>(const AnyMetric<S>& metric) {
+  return with_metric(model, [&]<Real S>(const AnyMetric<S>& metric) {
     return score(metric, [&](const Data& data) { return input_for(model, data).rows<S>(); });
-  };
-  return model.info().saved_in_double ? in_precision(model.metric<double>())
-                                      : in_precision(model.metric<float>());
+  });
 }
 
 }  // namespace detail

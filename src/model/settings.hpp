@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include <mensura/model.hpp>
+#include <mensura/model/front_end.hpp>
 #include <mensura/store/index_contents.hpp>
 
 #include "learners.hpp"
@@ -10,16 +10,6 @@
 // From a `Method`'s names and settings to learners.
 
 namespace mensura::detail {
-
-/// The place of `name` among `names`. Throws OptionError if it has none.
-template <std::ranges::input_range Names>
-Index place_among(const Names& names, const std::string& name, std::string_view what) {
-  const Index place = std::ranges::find(names, name) - std::ranges::begin(names);
-  if (place < std::ranges::ssize(names)) return place;
-  std::string known;
-  for (const auto& each : names) known += concat(known.empty() ? "" : ", ", each);
-  fail<OptionError>(what, " is ", quoted_text(name), "; it must be one of ", known);
-}
 
 /// Makes the learners of one `Method`, which it borrows. Each takes the settings that it has.
 class Learners {
@@ -55,9 +45,9 @@ class Learners {
   /// Throws OptionError for an unknown name, or a setting of the wrong type.
   Learner make(const std::string& name) {
     const std::map<std::string, LearnerOptions> known = learners_by_name();
-    std::vector<std::string> all;
-    for (const auto& entry : known) all.push_back(entry.first);
-    Learner learner{name, known.at(all[place_among(all, name, "the method")]),
+    std::vector<std::string_view> all;
+    for (const auto& entry : known) all.emplace_back(entry.first);
+    Learner learner{name, std::next(known.begin(), place_among(all, name, "the method"))->second,
                     has("scaling") || start_};
     std::visit([&](auto& options) { take_all(options); }, learner.options);
     return learner;
@@ -107,14 +97,15 @@ class Learners {
 
   /// For an enumeration, `names` are those of its values.
   template <class T>
-  void take(const std::string& setting, T& option, std::initializer_list<const char*> names = {}) {
+  void take(const std::string& setting, T& option,
+            std::initializer_list<std::string_view> names = {}) {
     const Value* const value = use(setting);
     if (value == nullptr) return;
     const std::string what = "the " + setting + " option";
     if constexpr (std::is_enum_v<T>) {
       option = static_cast<T>(place_among(names, value->text(), what));
     } else if constexpr (std::same_as<T, bool>) {
-      option = place_among(std::array{"false", "true"}, value->text(), what) == 1;
+      option = place_among({"false", "true"}, value->text(), what) == 1;
     } else {
       const std::optional<double> number = value->number();
       if (!number ||
@@ -128,7 +119,7 @@ class Learners {
 
   template <class T>
   void take(const std::string& setting, std::optional<T>& option,
-            std::initializer_list<const char*> names = {}) {
+            std::initializer_list<std::string_view> names = {}) {
     if (has(setting)) take(setting, option.emplace(), names);
   }
 
@@ -141,8 +132,7 @@ class Learners {
 
   void take(const std::string& setting, std::optional<StartingMetric>& option) {
     if (use(setting) == nullptr || !start_) return;
-    option = start_->info().saved_in_double ? StartingMetric(start_->metric<double>())
-                                            : StartingMetric(start_->metric<float>());
+    option = with_metric(*start_, [](const auto& metric) { return StartingMetric(metric); });
   }
 
   void take(const std::string& setting, std::optional<Matrix<double>>& option) {

@@ -8,26 +8,16 @@ namespace mensura {
 namespace detail {
 
 /// Integers stay integers in a file, unless a text has joined them.
-inline StoredIds stored_ids(std::vector<std::string> ids, IdType type) {
+inline StoredIds with_type(std::vector<std::string> ids, IdType type) {
   if (type == IdType::numbers) return {};
-  StoredIds stored{type};
-  for (const std::string& id : ids) {
-    const auto bits = static_cast<std::int64_t>(std::strtoull(id.c_str(), nullptr, 10));
-    if (type == IdType::text ||
-        id != (type == IdType::int64 ? std::to_string(bits)
-                                     : std::to_string(static_cast<std::uint64_t>(bits))))
-      return {IdType::text, {}, std::move(ids)};
-    stored.integers.push_back(bits);
+  if (type != IdType::text) {
+    StoredIds integers{type};
+    for (const std::string& id : ids)
+      integers.integers.push_back(
+          static_cast<std::int64_t>(std::strtoull(id.c_str(), nullptr, 10)));
+    if (integers.as<std::string>() == ids) return integers;
   }
-  return stored;
-}
-
-inline std::vector<std::string> as_texts(StoredIds stored) {
-  for (const std::int64_t bits : stored.integers)
-    stored.texts.push_back(stored.type == IdType::int64
-                               ? std::to_string(bits)
-                               : std::to_string(static_cast<std::uint64_t>(bits)));
-  return std::move(stored.texts);
+  return {IdType::text, {}, std::move(ids)};
 }
 
 using TextLists = decltype(IndexContents::records);
@@ -92,9 +82,10 @@ ModelState state_of_loaded(LoadedIndex<S> loaded, IndexInfo info, const Control&
   if (contents.targets) state.no_targets = contents.targets->select({});
   std::tie(state.vote, state.threshold) = std::tie(contents.vote, contents.threshold);
 
-  RowFacts facts{
-      loaded.index.numbers, contents.labels.value_or(Labels(std::vector<std::string>(rows))),
-      as_texts(std::move(loaded.index.ids)), std::move(contents.targets), std::move(contents.tags)};
+  RowFacts facts{loaded.index.numbers,
+                 contents.labels.value_or(Labels(std::vector<std::string>(rows))),
+                 loaded.index.ids.template as<std::string>(), std::move(contents.targets),
+                 std::move(contents.tags)};
   if (!contents.records.empty()) facts.records = records_in(contents.records);
   if (state.has_ids()) check_one_per_row(std::ssize(facts.ids), rows, "ids");
   check_new_ids(facts.ids, [](const std::string& /*id*/) { return false; });
@@ -131,17 +122,14 @@ ModelState state_of_index(const InputFile& file, IndexInfo info, const Control& 
 template <Real S>
 Tags all_tags(const KnownRows<S>& known) {
   Tags all(0);
-  std::vector<std::vector<Tags::Entry>> rows;
+  TagRows rows;
   known.partitions.for_each([&](const auto& partition) {
-    Tags more = *partition->tag_names;
-    partition->tags.for_each([&](const auto& entries) { more.push_back(entries); });
-    std::vector<std::vector<Tags::Entry>> some =
-        in_terms_of(all, partition->has_lost_rows ? with_own_names(more) : more);
+    const Tags more = with_rows(*partition->tag_names, partition->tags.all());
+    TagRows some = in_terms_of(all, partition->has_lost_rows ? with_own_names(more) : more);
     some.resize(partition->size());
     std::ranges::move(some, std::back_inserter(rows));
   });
-  for (const std::vector<Tags::Entry>& row : rows) all.push_back(row);
-  return all;
+  return with_rows(all, rows);
 }
 
 template <Real S>
@@ -180,7 +168,7 @@ StoredIndex<S> stored_index(const KnownRows<S>& known, const ModelState& state) 
                       std::back_inserter(index.numbers.values));
     partition->ids.for_each([&](const std::string& id) { ids.push_back(id); });
   });
-  index.ids = stored_ids(std::move(ids), state.info.id_type);
+  index.ids = with_type(std::move(ids), state.info.id_type);
   return index;
 }
 

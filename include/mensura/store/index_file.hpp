@@ -69,30 +69,13 @@ StoredIds stored_ids(const RowIds<Id>& ids) {
 /// Throws DataError for an id that is repeated, or that `Id` cannot hold.
 template <RowId Id>
 RowIds<Id> restored_ids(const RowNumbers& numbers, const StoredIds& stored) {
+  if (stored.type != IdType::numbers) return {numbers, stored.as<Id>()};
   if constexpr (std::same_as<Id, Index>) {
-    if (stored.type == IdType::numbers) return RowIds<Id>(numbers);
-  }
-  if constexpr (std::integral<Id>) {
-    if (stored.type == IdType::text)
-      fail<DataError>("its ids are text; load it with std::string as the id");
+    return RowIds<Id>(numbers);
   } else {
-    if (stored.type == IdType::text) return {numbers, stored.texts};
+    return {numbers,
+            StoredIds{stored.type, {numbers.values.begin(), numbers.values.end()}}.as<Id>()};
   }
-  std::vector<Id> ids;
-  const auto add = [&](std::integral auto id) {
-    if constexpr (std::integral<Id>) {
-      if (!std::in_range<Id>(id))
-        fail<DataError>("its id ", id, " needs the type that it was saved with, ",
-                        to_string(stored.type));
-      ids.push_back(static_cast<Id>(id));
-    } else {
-      ids.push_back(std::to_string(id));
-    }
-  };
-  if (stored.type == IdType::numbers) std::ranges::for_each(numbers.values, add);
-  for (const std::int64_t bits : stored.integers)
-    stored.type == IdType::uint64 ? add(static_cast<std::uint64_t>(bits)) : add(bits);
-  return {numbers, ids};
 }
 
 template <class T>

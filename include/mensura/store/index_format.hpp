@@ -19,6 +19,31 @@ struct StoredIds {
   IdType type = IdType::numbers;
   Integers integers{};  ///< Those of uint64 by their bits.
   std::vector<std::string> texts{};
+
+  /// Throws DataError for one that `Id` cannot hold.
+  template <RowId Id>
+  [[nodiscard]] std::vector<Id> as() const {
+    if constexpr (std::integral<Id>) {
+      if (type == IdType::text)
+        fail<DataError>("its ids are text; load it with std::string as the id");
+    } else {
+      if (type == IdType::text) return texts;
+    }
+    std::vector<Id> ids;
+    const auto add = [&](std::integral auto id) {
+      if constexpr (std::integral<Id>) {
+        if (!std::in_range<Id>(id))
+          fail<DataError>("its id ", id, " needs the type that it was saved with, ",
+                          to_string(type));
+        ids.push_back(static_cast<Id>(id));
+      } else {
+        ids.push_back(std::to_string(id));
+      }
+    };
+    for (const std::int64_t bits : integers)
+      type == IdType::uint64 ? add(static_cast<std::uint64_t>(bits)) : add(bits);
+    return ids;
+  }
 };
 
 /// All of an index file but its model.
