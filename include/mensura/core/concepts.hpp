@@ -69,7 +69,7 @@ concept RowData = DenseRows<X> || SparseRows<X> || RowSource<X>;
 template <class X, class S>
 concept RowDataOf = RowData<X> && std::same_as<typename X::Scalar, S>;
 
-/// Names the kinds of supervision that a learner takes, so that another kind fails to compile.
+/// Whether `T` is among these types.
 template <class T, class... Kinds>
 concept OneOf = (std::same_as<T, Kinds> || ...);
 

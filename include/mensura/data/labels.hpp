@@ -11,12 +11,20 @@
 #include <unordered_map>
 #include <vector>
 
+#include <mensura/core/concepts.hpp>
 #include <mensura/core/numerals.hpp>
 
 namespace mensura {
 
 template <class T>
 concept LabelValue = std::integral<T> || std::convertible_to<const T&, std::string_view>;
+
+/// Integers that stand for classes, such as a `std::vector<int>` or an `Eigen::VectorXi`. They go
+/// wherever `Labels` go.
+template <class Y>
+concept IntegerRange =
+    std::ranges::input_range<const Y> && std::integral<std::ranges::range_value_t<const Y>> &&
+    !std::same_as<std::ranges::range_value_t<const Y>, char>;
 
 /// The class of each row. A label is its text: `hid` and `hId` differ, and 7 equals "7".
 ///
@@ -29,11 +37,11 @@ class Labels {
 
   Labels() = default;
 
-  /// From any range of integers or strings, an Eigen vector included. A `char` is a letter, unless
-  /// the range holds one that cannot be printed.
+  /// From any range of integers or strings, an Eigen vector included. Integers convert implicitly.
+  /// A `char` is a letter, unless the range holds one that cannot be printed.
   template <std::ranges::input_range Range>
     requires LabelValue<std::ranges::range_value_t<Range>>
-  explicit Labels(const Range& values) {
+  explicit(!IntegerRange<Range>) Labels(const Range& values) {
     using Item = std::ranges::range_value_t<Range>;
     for (const auto& value : values) push_back<Item>(value);
     if constexpr (std::same_as<Item, char>) {
@@ -153,22 +161,10 @@ class Labels {
     [[maybe_unused]] const bool are_letters =
         std::ranges::all_of(classes_, [](const std::string& label) { return label.size() == 1; });
     for (Index row = 0; row < size(); ++row) {
-      const std::string& text = (*this)[row];
-      if constexpr (std::same_as<T, char>) {
-        if (are_letters) {
-          values[row] = text[0];
-          continue;
-        }
-      }
       if constexpr (std::integral<T>) {
-        const char* const end = text.data() + text.size();
-        const auto parsed = std::from_chars(text.data(), end, values[row]);
-        if (parsed.ec != std::errc{} || parsed.ptr != end) {
-          detail::fail<DataError>("labels: row ", row, " is \"", text,
-                                  "\", which is no integer of the type asked for");
-        }
+        values[row] = std::same_as<T, char> && are_letters ? (*this)[row][0] : integer_at<T>(row);
       } else {
-        values[row] = text;
+        values[row] = (*this)[row];
       }
     }
     return values;
@@ -179,6 +175,20 @@ class Labels {
     Index row = 0;
     while (row < a.size() && row < b.size() && a[row] == b[row]) ++row;
     return row == a.size() && row == b.size();
+  }
+
+ protected:
+  /// The label of a row. Throws DataError if it is no such integer.
+  template <std::integral T>
+  [[nodiscard]] T integer_at(Index row) const {
+    const std::string& text = (*this)[row];
+    const char* const end = text.data() + text.size();
+    T value = 0;
+    const auto parsed = std::from_chars(text.data(), end, value);
+    if (parsed.ec == std::errc{} && parsed.ptr == end) return value;
+    detail::fail<DataError>("labels: row ", row, " is \"", text,
+                            "\", which is no integer of the type asked for",
+                            text.empty() ? ": it has no class, or was rejected" : "");
   }
 
  private:
@@ -196,6 +206,44 @@ class Labels {
   std::vector<std::string> classes_;
   std::unordered_map<std::string, Code> code_of_;
 };
+
+/// `Labels` that read as integers, as a classifier predicts that was given integers. Reading an
+/// empty one, of a query that was rejected, throws DataError.
+template <std::integral T>
+class IntegerLabels : public Labels {
+ public:
+  /// The label of a row.
+  [[nodiscard]] T operator[](Index row) const { return integer_at<T>(row); }
+
+  // NOLINTBEGIN(*-explicit-*)
+  /// All of them.
+  template <std::integral U>
+  operator std::vector<U>() const {
+    const std::vector<T> values = as<T>();
+    return {values.begin(), values.end()};
+  }
+
+  /// The same as an Eigen vector.
+  template <std::integral U>
+  operator Vector<U>() const {
+    const std::vector<T> values = as<T>();
+    return detail::as_row(std::span(values)).transpose().template cast<U>();
+  }
+  // NOLINTEND(*-explicit-*)
+};
+
+namespace detail {
+
+/// The type in which the library holds this supervision.
+template <class Supervision>
+using KindOf = std::conditional_t<IntegerRange<Supervision>, Labels, Supervision>;
+
+}  // namespace detail
+
+/// Names the kinds of supervision that a learner takes, so that another kind fails to compile.
+/// Integers are `Labels`.
+template <class Supervision, class... Kinds>
+concept SupervisionOf = OneOf<detail::KindOf<Supervision>, Kinds...>;
 
 namespace detail {
 

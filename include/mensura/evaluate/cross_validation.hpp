@@ -87,12 +87,13 @@ double error_on(M metric, const FoldRows<X>& rows, const Targets& known, const T
 /// nearest training rows. `std::nullopt` takes the vote in each fit's report, or else a majority of
 /// 5. Once `control` asks to stop, the folds that were tested give the result; if there are none,
 /// it throws Stopped.
-template <RowData X, OneOf<Labels, Targets> Supervision,
-          LearnerFrom<Supervision, typename X::Scalar> L>
-CrossValidation cross_validate(const L& learner, const X& rows, const Supervision& supervision,
+template <RowData X, SupervisionOf<Labels, Targets> Given, LearnerFrom<Given, typename X::Scalar> L>
+CrossValidation cross_validate(const L& learner, const X& rows, const Given& given,
                                std::span<const Split> splits, const std::optional<Vote>& vote,
                                const Control& control = {}) {
   using namespace detail;
+  using Supervision = KindOf<Given>;
+  const Supervision& supervision = given;
   constexpr bool are_labels = std::same_as<Supervision, Labels>;
   check_one_per_row(supervision.size(), rows.rows(), are_labels ? "labels" : "targets");
   if (vote) check_vote(*vote);

@@ -41,7 +41,7 @@ struct Adapter {
 
   /// `Pairs` may all be similar. A step costs batch_size x inputs x (rank + batch_size), and the
   /// rows may stay on disk. Throws OptionError or DataError.
-  template <RowData X, OneOf<Labels, Pairs, Triplets> Supervision>
+  template <RowData X, SupervisionOf<Labels, Pairs, Triplets> Supervision>
   [[nodiscard]] Fitted<Normalized<AnyMetric<typename X::Scalar>>> fit(
       const X& rows, const Supervision& supervision, const Control& control = {}) const;
 
@@ -271,12 +271,13 @@ Fitted<Normalized<AnyMetric<S>>> fit_adapter(const Adapter& options, const Shard
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Pairs, Triplets> Supervision>
+template <RowData X, SupervisionOf<Labels, Pairs, Triplets> Supervision>
 Fitted<Normalized<AnyMetric<typename X::Scalar>>> Adapter::fit(const X& rows,
                                                                const Supervision& supervision,
                                                                const Control& control) const {
+  const detail::KindOf<Supervision>& known = supervision;
   return detail::fit_adapter<typename X::Scalar>(*this, detail::Rows<typename X::Scalar>(rows),
-                                                 supervision, control);
+                                                 known, control);
 }
 
 template <RowData Q, RowDataOf<typename Q::Scalar> D>

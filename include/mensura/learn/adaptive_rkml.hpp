@@ -46,13 +46,13 @@ struct AdaptiveRkml {
 
   /// Two passes of `Rkml`, in memory that does not grow with the rows. Throws OptionError or
   /// DataError.
-  template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+  template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
   [[nodiscard]] Fitted<AdaptiveKernelMetric<typename X::Scalar>> fit(
       const X& rows, const Supervision& supervision, const Control& control = {}) const;
 
   /// An empty accumulator, whose map and landmarks are learned from these rows. They should be
   /// typical of those to come, and are not yet added.
-  template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+  template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
   [[nodiscard]] AdaptiveRkmlAccumulator<typename X::Scalar> accumulator(
       const X& rows, const Supervision& supervision, const Control& control = {}) const;
 };
@@ -248,7 +248,7 @@ class AdaptiveRkmlAccumulator {
       : setup_(std::make_shared<const detail::AdaptiveSetup<S>>(std::move(setup))), sums_(sums) {}
 
   /// Adds rows with their supervision to the sums.
-  template <RowDataOf<S> X, OneOf<Labels, Tags, Targets> Supervision>
+  template <RowDataOf<S> X, SupervisionOf<Labels, Tags, Targets> Supervision>
   void add(const X& rows, const Supervision& supervision, const Control& control = {}) {
     sums_.add(EmbeddedRows(setup_->map, rows, {.threads = 1}), supervision, control);
   }
@@ -269,22 +269,23 @@ class AdaptiveRkmlAccumulator {
   RkmlAccumulator<S> sums_;
 };
 
-template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
 Fitted<AdaptiveKernelMetric<typename X::Scalar>> AdaptiveRkml::fit(const X& rows,
                                                                    const Supervision& supervision,
                                                                    const Control& control) const {
-  return detail::fit_adaptive_rkml<typename X::Scalar>(*this, detail::Rows(rows), &supervision,
-                                                       control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_adaptive_rkml<typename X::Scalar>(*this, detail::Rows(rows), &known, control);
 }
 
-template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
 AdaptiveRkmlAccumulator<typename X::Scalar> AdaptiveRkml::accumulator(
     const X& rows, const Supervision& supervision, const Control& control) const {
+  const detail::KindOf<Supervision>& known = supervision;
   const detail::Rows<typename X::Scalar> given(rows);
   const auto setup =
-      detail::set_up_adaptive_rkml<typename X::Scalar>(*this, given, &supervision, control);
-  return {setup, setup.regression.accumulator(EmbeddedRows(setup.map, given, {.threads = 1}),
-                                              supervision, control)};
+      detail::set_up_adaptive_rkml<typename X::Scalar>(*this, given, &known, control);
+  return {setup, setup.regression.accumulator(EmbeddedRows(setup.map, given, {.threads = 1}), known,
+                                              control)};
 }
 
 }  // namespace mensura

@@ -40,7 +40,7 @@ struct Auto {
 
   /// It chooses on a few thousand rows, and then fits all. If it is stopped, it returns the best
   /// model that it has finished. Throws OptionError or DataError.
-  template <RowData X, OneOf<Labels, Tags, Targets, Pairs, Triplets> Supervision>
+  template <RowData X, SupervisionOf<Labels, Tags, Targets, Pairs, Triplets> Supervision>
   [[nodiscard]] Fitted<AnyMetric<typename X::Scalar>> fit(const X& rows,
                                                           const Supervision& supervision,
                                                           const Control& control = {}) const;
@@ -424,10 +424,11 @@ Fitted<AnyMetric<S>> fit_auto(const Auto& options, const Rows<S>& rows,
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Tags, Targets, Pairs, Triplets> Supervision>
+template <RowData X, SupervisionOf<Labels, Tags, Targets, Pairs, Triplets> Supervision>
 Fitted<AnyMetric<typename X::Scalar>> Auto::fit(const X& rows, const Supervision& supervision,
                                                 const Control& control) const {
-  return detail::fit_auto(*this, detail::Rows<typename X::Scalar>(rows), supervision, control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_auto(*this, detail::Rows<typename X::Scalar>(rows), known, control);
 }
 
 }  // namespace mensura

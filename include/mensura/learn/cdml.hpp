@@ -71,7 +71,7 @@ struct Cdml {
 
   /// A step costs batch_size x curves x (inputs x degree + batch_size); memory beyond the rows is
   /// a few numbers for each. Throws OptionError or DataError before training starts.
-  template <RowData X, OneOf<Labels, Pairs, Triplets> Supervision>
+  template <RowData X, SupervisionOf<Labels, Pairs, Triplets> Supervision>
   [[nodiscard]] Fitted<Curvilinear<typename X::Scalar>> fit(const X& rows,
                                                             const Supervision& supervision,
                                                             const Control& control = {}) const;
@@ -353,10 +353,11 @@ Fitted<Curvilinear<S>> fit_cdml(const Cdml& options, const ShardedRows<S>& rows,
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Pairs, Triplets> Supervision>
+template <RowData X, SupervisionOf<Labels, Pairs, Triplets> Supervision>
 Fitted<Curvilinear<typename X::Scalar>> Cdml::fit(const X& rows, const Supervision& supervision,
                                                   const Control& control) const {
-  return detail::fit_cdml<typename X::Scalar>(*this, detail::Rows(rows), supervision, control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_cdml<typename X::Scalar>(*this, detail::Rows(rows), known, control);
 }
 
 }  // namespace mensura

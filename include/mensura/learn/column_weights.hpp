@@ -27,7 +27,7 @@ struct ColumnWeights {
 
   /// A step costs batch_size x rows x columns, for a sample of at most 100,000 rows. Its neighbours
   /// do best with the soft vote. Throws OptionError or DataError.
-  template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+  template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
   [[nodiscard]] Fitted<Euclidean<typename X::Scalar>> fit(const X& rows,
                                                           const Supervision& supervision,
                                                           const Control& control = {}) const;
@@ -101,12 +101,12 @@ Fitted<Euclidean<S>> fit_column_weights(const ColumnWeights& options, const Rows
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
 Fitted<Euclidean<typename X::Scalar>> ColumnWeights::fit(const X& rows,
                                                          const Supervision& supervision,
                                                          const Control& control) const {
-  return detail::fit_column_weights(*this, detail::Rows<typename X::Scalar>(rows), supervision,
-                                    control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_column_weights(*this, detail::Rows<typename X::Scalar>(rows), known, control);
 }
 
 }  // namespace mensura

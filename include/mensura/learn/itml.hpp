@@ -32,7 +32,7 @@ struct Itml {
   Scaling scaling = Scaling::automatic;
 
   /// A sweep costs pairs x inputs^2, on one thread. Throws OptionError or DataError.
-  template <RowData X, OneOf<Labels, Pairs> Supervision>
+  template <RowData X, SupervisionOf<Labels, Pairs> Supervision>
   [[nodiscard]] Fitted<Mahalanobis<typename X::Scalar>> fit(const X& rows,
                                                             const Supervision& supervision,
                                                             const Control& control = {}) const;
@@ -180,10 +180,11 @@ Fitted<Mahalanobis<S>> fit_itml(const Itml& options, const Rows<S>& rows,
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Pairs> Supervision>
+template <RowData X, SupervisionOf<Labels, Pairs> Supervision>
 Fitted<Mahalanobis<typename X::Scalar>> Itml::fit(const X& rows, const Supervision& supervision,
                                                   const Control& control) const {
-  return detail::fit_itml(*this, detail::Rows(rows), &supervision, control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_itml(*this, detail::Rows(rows), &known, control);
 }
 
 }  // namespace mensura

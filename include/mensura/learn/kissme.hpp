@@ -22,7 +22,7 @@ struct Kissme {
   Scaling scaling = Scaling::automatic;
 
   /// Costs (rows + pairs) x inputs^2. Throws OptionError or DataError.
-  template <RowData X, OneOf<Labels, Pairs> Supervision>
+  template <RowData X, SupervisionOf<Labels, Pairs> Supervision>
   [[nodiscard]] Fitted<Mahalanobis<typename X::Scalar>> fit(const X& rows,
                                                             const Supervision& supervision,
                                                             const Control& control = {}) const;
@@ -118,10 +118,11 @@ Fitted<Mahalanobis<S>> fit_kissme(const Kissme& options, const Rows<S>& rows,
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Pairs> Supervision>
+template <RowData X, SupervisionOf<Labels, Pairs> Supervision>
 Fitted<Mahalanobis<typename X::Scalar>> Kissme::fit(const X& rows, const Supervision& supervision,
                                                     const Control& control) const {
-  return detail::fit_kissme(*this, detail::Rows(rows), &supervision, control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_kissme(*this, detail::Rows(rows), &known, control);
 }
 
 }  // namespace mensura

@@ -29,7 +29,7 @@ struct Lsml {
   Scaling scaling = Scaling::automatic;
 
   /// A step costs quadruplets x inputs^2. Throws OptionError or DataError.
-  template <RowData X, OneOf<Labels, Quadruplets> Supervision>
+  template <RowData X, SupervisionOf<Labels, Quadruplets> Supervision>
   [[nodiscard]] Fitted<Mahalanobis<typename X::Scalar>> fit(const X& rows,
                                                             const Supervision& supervision,
                                                             const Control& control = {}) const;
@@ -83,10 +83,11 @@ Fitted<Mahalanobis<S>> fit_lsml(const Lsml& options, const Rows<S>& rows,
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Quadruplets> Supervision>
+template <RowData X, SupervisionOf<Labels, Quadruplets> Supervision>
 Fitted<Mahalanobis<typename X::Scalar>> Lsml::fit(const X& rows, const Supervision& supervision,
                                                   const Control& control) const {
-  return detail::fit_lsml(*this, detail::Rows(rows), &supervision, control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_lsml(*this, detail::Rows(rows), &known, control);
 }
 
 }  // namespace mensura

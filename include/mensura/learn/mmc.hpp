@@ -32,7 +32,7 @@ struct Mmc {
   Scaling scaling = Scaling::automatic;
 
   /// A step costs pairs x inputs^2. Throws OptionError or DataError.
-  template <RowData X, OneOf<Labels, Pairs> Supervision>
+  template <RowData X, SupervisionOf<Labels, Pairs> Supervision>
   [[nodiscard]] Fitted<Mahalanobis<typename X::Scalar>> fit(const X& rows,
                                                             const Supervision& supervision,
                                                             const Control& control = {}) const;
@@ -82,10 +82,11 @@ Fitted<Mahalanobis<S>> fit_mmc(const Mmc& options, const Rows<S>& rows, LabelsOr
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Pairs> Supervision>
+template <RowData X, SupervisionOf<Labels, Pairs> Supervision>
 Fitted<Mahalanobis<typename X::Scalar>> Mmc::fit(const X& rows, const Supervision& supervision,
                                                  const Control& control) const {
-  return detail::fit_mmc(*this, detail::Rows(rows), &supervision, control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_mmc(*this, detail::Rows(rows), &known, control);
 }
 
 }  // namespace mensura

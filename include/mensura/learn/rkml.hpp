@@ -51,14 +51,14 @@ struct Rkml {
   Scaling scaling = Scaling::automatic;
 
   /// Costs rows x landmarks x (inputs + landmarks). Throws OptionError or DataError.
-  template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+  template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
   [[nodiscard]] Fitted<KernelMetric<typename X::Scalar>> fit(const X& rows,
                                                              const Supervision& supervision,
                                                              const Control& control = {}) const;
 
   /// An empty accumulator, whose scaling, landmarks, bandwidth and soft tags suit these rows. They
   /// should be typical of those to come, and are not yet added.
-  template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+  template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
   [[nodiscard]] RkmlAccumulator<typename X::Scalar> accumulator(const X& rows,
                                                                 const Supervision& supervision,
                                                                 const Control& control = {}) const;
@@ -294,19 +294,21 @@ Fitted<KernelMetric<S>> fit_rkml(const Rkml& options, const ShardedRows<S>& rows
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
 Fitted<KernelMetric<typename X::Scalar>> Rkml::fit(const X& rows, const Supervision& supervision,
                                                    const Control& control) const {
-  return detail::fit_rkml<typename X::Scalar>(*this, detail::Rows(rows), &supervision, control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_rkml<typename X::Scalar>(*this, detail::Rows(rows), &known, control);
 }
 
-template <RowData X, OneOf<Labels, Tags, Targets> Supervision>
+template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
 RkmlAccumulator<typename X::Scalar> Rkml::accumulator(const X& rows, const Supervision& supervision,
                                                       const Control& control) const {
+  const detail::KindOf<Supervision>& known = supervision;
   if (method == Method::literal)
     detail::fail<OptionError>("Rkml::method: the literal method needs all rows at once");
   return RkmlAccumulator(
-      detail::set_up_rkml<typename X::Scalar>(*this, detail::Rows(rows), &supervision, control));
+      detail::set_up_rkml<typename X::Scalar>(*this, detail::Rows(rows), &known, control));
 }
 
 }  // namespace mensura

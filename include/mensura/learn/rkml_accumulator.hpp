@@ -90,11 +90,12 @@ class RkmlAccumulator {
 
   /// The supervision must be of the kind that the accumulator began with; labels may bring new
   /// classes. If `control` asks to stop, only the first rows are taken: see `size`.
-  template <RowDataOf<S> X, OneOf<Labels, Tags, Targets> Supervision>
+  template <RowDataOf<S> X, SupervisionOf<Labels, Tags, Targets> Supervision>
   void add(const X& rows, const Supervision& supervision, const Control& control = {}) {
+    const detail::KindOf<Supervision>& known = supervision;
     detail::RkmlSetup<S> setup = setup_;
     const auto given = detail::Rows<S>::for_model(rows, setup.basis->scaler().size());
-    take(setup.sum(given, &supervision, detail::RowOrder::given, control), setup.coder);
+    take(setup.sum(given, &known, detail::RowOrder::given, control), setup.coder);
   }
 
   /// Takes the rows of another copy of the same accumulator, which may have come through a file.

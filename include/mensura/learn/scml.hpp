@@ -38,7 +38,7 @@ struct Scml {
 
   /// A step costs triplets x directions; from `Labels`, finding the triplets costs anchors x rows x
   /// inputs. Throws OptionError or DataError.
-  template <RowData X, OneOf<Labels, Triplets> Supervision>
+  template <RowData X, SupervisionOf<Labels, Triplets> Supervision>
   [[nodiscard]] Fitted<Mahalanobis<typename X::Scalar>> fit(const X& rows,
                                                             const Supervision& supervision,
                                                             const Control& control = {}) const;
@@ -154,10 +154,11 @@ Fitted<Mahalanobis<S>> fit_scml(const Scml& options, const Rows<S>& rows,
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Triplets> Supervision>
+template <RowData X, SupervisionOf<Labels, Triplets> Supervision>
 Fitted<Mahalanobis<typename X::Scalar>> Scml::fit(const X& rows, const Supervision& supervision,
                                                   const Control& control) const {
-  return detail::fit_scml(*this, detail::Rows(rows), &supervision, control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_scml(*this, detail::Rows(rows), &known, control);
 }
 
 }  // namespace mensura

@@ -38,7 +38,7 @@ struct Sdml {
   Scaling scaling = Scaling::automatic;
 
   /// It takes inputs^2 of memory, and a sweep inputs^3. Throws OptionError or DataError.
-  template <RowData X, OneOf<Labels, Pairs> Supervision>
+  template <RowData X, SupervisionOf<Labels, Pairs> Supervision>
   [[nodiscard]] Fitted<Mahalanobis<typename X::Scalar>> fit(const X& rows,
                                                             const Supervision& supervision,
                                                             const Control& control = {}) const;
@@ -96,10 +96,11 @@ Fitted<Mahalanobis<S>> fit_sdml(const Sdml& options, const Rows<S>& rows,
 
 }  // namespace detail
 
-template <RowData X, OneOf<Labels, Pairs> Supervision>
+template <RowData X, SupervisionOf<Labels, Pairs> Supervision>
 Fitted<Mahalanobis<typename X::Scalar>> Sdml::fit(const X& rows, const Supervision& supervision,
                                                   const Control& control) const {
-  return detail::fit_sdml(*this, detail::Rows(rows), &supervision, control);
+  const detail::KindOf<Supervision>& known = supervision;
+  return detail::fit_sdml(*this, detail::Rows(rows), &known, control);
 }
 
 }  // namespace mensura

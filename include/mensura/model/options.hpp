@@ -4,6 +4,7 @@
 
 #include <mensura/core/report.hpp>
 #include <mensura/data/comparisons.hpp>
+#include <mensura/data/labels.hpp>
 #include <mensura/model/data.hpp>
 #include <mensura/table/column_type.hpp>
 
@@ -11,7 +12,6 @@
 
 namespace mensura {
 
-class Labels;
 class Matches;
 class Model;
 class Tags;
@@ -26,6 +26,10 @@ class Supervision {
   template <OneOf<Labels, Targets, Tags, Pairs, Triplets, Quadruplets, Matches> T>
   Supervision(T given)  // NOLINT(*-explicit-*)
       : held_(std::make_shared<const T>(std::move(given))) {}
+
+  /// Integers are `Labels`.
+  template <IntegerRange Y>
+  Supervision(const Y& labels) : Supervision(Labels(labels)) {}  // NOLINT(*-explicit-*)
 
   /// Whether there is any supervision.
   [[nodiscard]] bool has_value() const { return held_.has_value(); }

@@ -65,7 +65,7 @@ namespace mensura::mpi {
 /// rank throws is thrown on all, with that rank's number. Only the calling thread calls MPI, and it
 /// works alone unless MPI has granted `MPI_THREAD_FUNNELED`.
 template <OneOf<Rkml, AdaptiveRkml, Cdml, Nca, Adapter> Learner, RowData X, class Supervision>
-  requires std::same_as<Supervision, Labels> ||
+  requires SupervisionOf<Supervision, Labels> ||
            (OneOf<Learner, Rkml, AdaptiveRkml> && OneOf<Supervision, Tags, Targets>)
 auto fit(MPI_Comm communicator, const Learner& learner, const X& rows,
          const Supervision& supervision, const Control& control = {}) {
@@ -85,7 +85,7 @@ auto fit(MPI_Comm communicator, const Learner& learner, const X& rows,
     if (must_work_alone) allowed.threads = 1;
 
     auto fitted = [&] {
-      if constexpr (std::same_as<Supervision, Labels>) {
+      if constexpr (SupervisionOf<Supervision, Labels>) {
         return detail::fit_shard(learner, shard, detail::agreed(supervision, team), allowed);
       } else {
         if constexpr (std::same_as<Supervision, Tags>)

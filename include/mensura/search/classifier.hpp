@@ -31,12 +31,27 @@ struct Answer {
   std::vector<LabelledNeighbour<S, Id>> neighbours{};  ///< The vote's `k` nearest rows, in order.
 };
 
+namespace detail {
+
+template <LabelValue Label>
+auto no_labels() {
+  if constexpr (std::integral<Label>) {
+    return IntegerLabels<decltype(+Label())>();  // A bool reads as an int.
+  } else {
+    return Labels();
+  }
+}
+
+}  // namespace detail
+
 /// Gives a row the class with the most weight among its nearest rows. A tie goes to the class of
 /// the nearest tied neighbour. The order of the rows changes no answer.
 ///
 /// Rows and classes may come and go. Ids, threads and failed changes are as for a `NeighbourIndex`.
 /// A change keeps the vote and the threshold. A row with an empty label does not vote.
-template <Proximity M, RowId Id = Index>
+///
+/// One that is made from integer labels has their type as `Label`, and predicts integers.
+template <Proximity M, RowId Id = Index, LabelValue Label = std::string>
 class KnnClassifier {
  public:
   /// The precision: float or double.
@@ -184,10 +199,10 @@ class KnnClassifier {
     return distances;
   }
 
-  /// The class of each query. It is empty for one that is rejected.
+  /// The class of each query, as `Labels` or `IntegerLabels`. It is empty for one that is rejected.
   template <detail::InputOf<Scalar> X>
-  [[nodiscard]] Labels predict(const X& queries, const Control& control = {}) const {
-    Labels predicted;
+  [[nodiscard]] auto predict(const X& queries, const Control& control = {}) const {
+    auto predicted = detail::no_labels<Label>();
     for (const Tally& tally : tallies(queries, threshold_.has_value(), control))
       predicted.push_back(label_for(tally));
     return predicted;
@@ -374,5 +389,15 @@ class KnnClassifier {
   Vote vote_;
   std::optional<double> threshold_;
 };
+
+/// Deduces the type of integer labels.
+template <Proximity M, RowId Id, IntegerRange Y>
+KnnClassifier(NeighbourIndex<M, Id>, const Y&, const Vote& = {}, const Control& = {})
+    -> KnnClassifier<M, Id, std::ranges::range_value_t<const Y>>;
+
+/// The same with rows, and a vote or a `k`.
+template <Proximity M, RowData X, IntegerRange Y, class Voters = Vote>
+KnnClassifier(M, const X&, const Y&, const Voters& = {}, const Control& = {})
+    -> KnnClassifier<M, Index, std::ranges::range_value_t<const Y>>;
 
 }  // namespace mensura

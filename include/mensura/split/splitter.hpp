@@ -81,10 +81,11 @@ struct Splitter {
 
   /// There are fewer splits than `folds` if there are too few groups or times. Throws DataError if
   /// none can be made.
-  template <RowData X, OneOf<Labels, Targets, Tags> Supervision>
-  [[nodiscard]] std::vector<Split> split(const X& rows, const Supervision& supervision,
+  template <RowData X, SupervisionOf<Labels, Targets, Tags> Supervision>
+  [[nodiscard]] std::vector<Split> split(const X& rows, const Supervision& given,
                                          const Control& control = {}) const {
     using namespace detail;
+    const KindOf<Supervision>& supervision = given;
     const Rows<typename X::Scalar> all(rows);
     check_folds(folds, all.rows(), "rows");
     check_one_per_row(supervision.size(), all.rows(), "the supervision");

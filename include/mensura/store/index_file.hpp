@@ -109,8 +109,8 @@ void save(const NeighbourIndex<M, Id>& index, To&& to, const Metadata& metadata 
 }
 
 /// Saves a classifier as an index file, with its labels, vote and threshold.
-template <EmbeddingMetric M, RowId Id, detail::PathOrStream To>
-void save(const KnnClassifier<M, Id>& classifier, To&& to, const Metadata& metadata = {}) {
+template <EmbeddingMetric M, RowId Id, LabelValue Label, detail::PathOrStream To>
+void save(const KnnClassifier<M, Id, Label>& classifier, To&& to, const Metadata& metadata = {}) {
   detail::save_index(classifier.index(), to,
                      {.metadata = metadata,
                       .labels = classifier.labels(),

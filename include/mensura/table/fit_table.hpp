@@ -101,8 +101,9 @@ Rows<S> encoded_rows(const L& learner, const DataFrame& table, const Supervision
 /// Learns an encoder from `table`, and then a metric from its rows, which are held in memory. The
 /// report has the findings of both. Throws as they do.
 template <Real S = float, class Supervision, LearnerFrom<Supervision, S> L>
-auto fit_table(const L& learner, const DataFrame& table, const Supervision& supervision,
+auto fit_table(const L& learner, const DataFrame& table, const Supervision& given,
                const EncoderOptions& options = {}, const Control& control = {}) {
+  const detail::KindOf<Supervision>& supervision = given;
   const auto [encoder, encoding] =
       detail::fit_encoder(table, supervision, detail::options_for(learner, options));
   auto [metric, report] = for_encoded_rows(learner).fit(
@@ -116,11 +117,11 @@ auto fit_table(const L& learner, const DataFrame& table, const Supervision& supe
 
 /// `cross_validate` with an encoder whose scales and categories are learned anew from each split's
 /// training rows.
-template <Real S = float, OneOf<Labels, Targets> Supervision, LearnerFrom<Supervision, S> L>
-CrossValidation cross_validate(const L& learner, const DataFrame& table,
-                               const Supervision& supervision, std::span<const Split> splits,
-                               const std::optional<Vote>& vote = {},
+template <Real S = float, SupervisionOf<Labels, Targets> Supervision, LearnerFrom<Supervision, S> L>
+CrossValidation cross_validate(const L& learner, const DataFrame& table, const Supervision& given,
+                               std::span<const Split> splits, const std::optional<Vote>& vote = {},
                                const EncoderOptions& options = {}, const Control& control = {}) {
+  const detail::KindOf<Supervision>& supervision = given;
   return cross_validate(for_encoded_rows(learner),
                         detail::encoded_rows<S>(learner, table, supervision, options, control),
                         supervision, splits, vote, control);
