@@ -66,6 +66,8 @@ def options_of(learner: str, body: str) -> Iterator[Option]:
     body = re.sub(r"EarlyStoppingFlag<.*> (\w+)\{\}", r"bool \1 = false", body)
     members = r"^((?:  ///.*\n)*)  (?:std::optional<(.+)>|(\w+)) (\w+)(?: = (.+)|\{\});$"
     for comment, optional, plain, name, default in re.findall(members, body, re.MULTILINE):
+        if optional == "AnyPairLoss":  # It is called for each pair in each step, so it is C++.
+            continue
         about = " ".join(comment.replace("///", "").split()).replace("Empty ", "None ")
         default = re.sub(r"^\w+::(\w+)(\(\))?", r'"\1"', default).replace("_classes", "-classes")
         if default and default != '"automatic"':

@@ -137,3 +137,4 @@ namespace mensura {}
 #include <mensura/table/value.hpp>
 #include <mensura/train/early_stopping_flag.hpp>
 #include <mensura/train/hinge.hpp>
+#include <mensura/train/pair_loss.hpp>

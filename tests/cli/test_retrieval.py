@@ -34,6 +34,12 @@ class Retrieval(ProgramTest):
         line = "refine --head w.npy --rule auto --validate x.npy --labels y.npy -o r.npz"
         self.assertEqual({t["rule"] for t in self.result(line)["sweep"] if t["flip"]}, {"diagonal"})
 
+    def test_every_rule_takes_straight_curves(self):
+        self.result("fit x.npy --labels y.npy --method straight --steps 20 -o s.npz")
+        self.result("refine s.npz --rule diagonal --strength 0 -o r.npz")
+        with self.load("s.npz") as before, self.load("r.npz") as after:
+            np.testing.assert_array_equal(after["factor"], before["coefficients"][:, 0])
+
     def test_the_automatic_choice_is_what_evaluate_measures(self):
         line = "refine --head w.npy --rule auto --cosine --validate x.npy --labels y.npy -o r.npz"
         scores = [trial["map_at_r"] for trial in self.result(line)["sweep"]]

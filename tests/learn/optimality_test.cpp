@@ -181,4 +181,37 @@ TEST_CASE("Comparisons that leave other libraries without a minimum give a model
   CHECK_ERROR(OptionError, Mmc{.prior_weight = -1}.fit(x, pairs), "prior_weight");
 }
 
+TEST_CASE("With a user's loss, Mmc and Itml end where its gradient balances the prior's") {
+  const SmallProblem problem;
+  const Pairs pairs = problem.weighted_pairs();
+  const auto loss = [](double d, bool similar) { return similar ? d * d : std::exp(-d); };
+  const auto mean_gradient = [&](const Matrix<double>& m) {
+    Matrix<double> sum = 0 * m;
+    double weight = 0;
+    for (const Pair& pair : pairs) {
+      const double d = std::pow(problem.distance(m, pair.first, pair.second), 2);
+      sum += pair.weight * (pair.similar ? 2 * d : -std::exp(-d)) *
+             problem.outer(pair.first, pair.second);
+      weight += pair.weight;
+    }
+    return Matrix<double>(sum / weight);
+  };
+  const auto check = [&](const auto& learner, double divergence_weight) {
+    const Matrix<double> m = learner.fit(problem.x, pairs).metric.matrix();
+    CHECK(largest_entry(m - problem.identity) > 0.1);
+    CHECK(largest_entry(mean_gradient(m) +
+                        divergence_weight * (problem.identity - plain_inverse(m))) < 1e-5);
+  };
+  check(Mmc{.prior_weight = 0.5,
+            .steps = 500,
+            .tolerance = 0,
+            .scaling = Scaling::none,
+            .pair_loss = loss},
+        0.5 / SmallProblem::size);
+  check(
+      Itml{
+          .gamma = 0.05, .steps = 500, .tolerance = 0, .scaling = Scaling::none, .pair_loss = loss},
+      1 / (0.05 * pairs.size()));
+}
+
 }  // namespace mensura::test

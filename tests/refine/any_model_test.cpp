@@ -18,6 +18,23 @@ TEST_CASE("The diagonal rule flips: it takes the eigenvalues' absolute values") 
   CHECK(std::ranges::is_sorted(detail::values_of(report.after.spectrum), std::greater{}));
 }
 
+TEST_CASE("Curves of degree 1 are a Mahalanobis metric, which every rule takes") {
+  auto [x, y] = blobs<double>(120, 5, 4, 3, 2);
+  x.col(1) *= 1000;
+  const auto straight = Cdml{.curves = 3, .degree = 1, .steps = 40}.fit(x, y).metric;
+  const Mahalanobis<double> linear = straight.to_mahalanobis();
+  CHECK(relative_error(linear.embed(x), straight.embed(x)) < 1e-12);
+  for (const auto rule :
+       {Refinement::Rule::identity, Refinement::Rule::random, Refinement::Rule::diagonal}) {
+    const Refinement how{rule};
+    CHECK(same_bits(how.apply(straight).metric.embed(x), how.apply(linear).metric.embed(x)));
+    CHECK(same_bits(how.apply(Normalized(straight)).metric.embed(x),
+                    how.apply(Normalized(linear)).metric.embed(x)));
+  }
+  CHECK(choose_refinement(straight, x, y).trials.size() == 1 + refinement_candidates().size());
+  CHECK_ERROR(DataError, Cdml{.steps = 1}.fit(x, y).metric.to_mahalanobis(), "degree 2");
+}
+
 TEST_CASE("The identity rule blends any model with its scaled rows, at the same spread") {
   auto [x, y] = blobs<double>(120, 5, 4, 3, 2);
   x.col(1) *= 1000;

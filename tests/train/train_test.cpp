@@ -44,6 +44,14 @@ TEST_CASE("The gradient through curves matches finite differences for every loss
   SECTION("hinge on triplets") {
     check(detail::ComparisonObjective<double, Triplet, detail::TripletHinge>(triplets, 45, {}));
   }
+  const AnyPairLoss own = [](double d, bool similar) {
+    return similar ? std::log1p(d) : std::exp(-d);
+  };
+  SECTION("a user's loss") {
+    check(detail::LabelPairObjective<double>(y, 27, own));
+    check(detail::ComparisonObjective<double, Pair, detail::OwnLoss>(pairs, 200, {&own}));
+    check(detail::ComparisonObjective<double, Triplet, detail::OwnLoss>(triplets, 45, {&own}));
+  }
   SECTION("softmax on triplets") {
     check(detail::ComparisonObjective<double, Triplet, detail::TripletSoftmax>(triplets, 45, {}));
   }

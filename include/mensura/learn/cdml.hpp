@@ -20,6 +20,19 @@ namespace mensura {
 
 /// Curvilinear distance metric learning (Chen and others, NeurIPS 2019).
 ///
+/// It learns curves c(t) = M_1 t + ... + M_degree t^degree. A row x gets one coordinate from each,
+///
+///   e(x) = A(1) A(T(x)),   T(x) = the t that minimises |c(t) - x|,   A(t) = the arc length from 0
+///   to t,
+///
+/// and a pair's squared distance is D = sum over the curves of (e(x) - e(x'))^2. The paper
+/// minimises
+///
+///   (mean over pairs of L(D, similar)) + lambda |M|^2,
+///
+/// with the squared hinge as L. From labels the default is instead the mean over rows of -log p,
+/// where p is the share of the row's class in the softmax of -D.
+///
 /// Lengths below are shares of the scaled rows' root-mean-square length. An empty option is chosen
 /// from the data, and the report gives its value.
 struct Cdml {
@@ -68,6 +81,9 @@ struct Cdml {
   Scaling scaling = Scaling::automatic;
   /// Hold out a fifth of the supervision, and keep the step that does best on it. For noisy labels.
   EarlyStoppingFlag<Labels, Pairs, Triplets> early_stopping{};
+  /// Your own L, in place of `loss`: any `PairLoss`. Labels stand for all their pairs, with half
+  /// the weight for the similar ones, and a triplet for two.
+  std::optional<AnyPairLoss> pair_loss{};
 
   /// A step costs batch_size x curves x (inputs x degree + batch_size); memory beyond the rows is
   /// a few numbers for each. Throws OptionError or DataError before training starts.
@@ -121,6 +137,8 @@ void check_options(const Cdml& options, const Supervision& /*supervision*/) {
   if (options.loss == Cdml::Loss::neighbourhood && std::same_as<Supervision, Pairs>) {
     fail<OptionError>("Cdml::loss: the neighbourhood loss needs Labels or Triplets, not Pairs");
   }
+  if (options.loss && options.pair_loss)
+    fail<OptionError>("Cdml::loss and Cdml::pair_loss are both set; give one");
   if (options.start == Cdml::Start::threaded && !std::same_as<Supervision, Labels>) {
     fail<OptionError>("Cdml::start: the threaded start needs Labels");
   }
@@ -146,7 +164,7 @@ class CdmlFit {
   Fitted<Curvilinear<S>> run(const Supervision& supervision) {
     constexpr auto suited =
         std::same_as<Supervision, Pairs> ? Cdml::Loss::squared_hinge : Cdml::Loss::neighbourhood;
-    if (!options_.loss) report_.choices["loss"] = to_string(suited);
+    if (!options_.loss && !options_.pair_loss) report_.choices["loss"] = to_string(suited);
     return train_on(*objective_for(supervision));
   }
 
@@ -196,6 +214,8 @@ class CdmlFit {
                                                             .most_steps = most_steps,
                                                             .largest_batch = largest_batch,
                                                             .most_pairs = 2.5e9});
+    if (options_.pair_loss)
+      return std::make_unique<LabelPairObjective<S>>(labels, batch_size, *options_.pair_loss);
     if (options_.loss == Cdml::Loss::squared_hinge) {
       return std::make_unique<LabelHingeObjective<S>>(labels, batch_size, options_.margins);
     }
@@ -203,10 +223,12 @@ class CdmlFit {
   }
 
   std::unique_ptr<Objective<S>> objective_for(const Pairs& pairs) {
+    if (options_.pair_loss) return comparison_objective(pairs, OwnLoss{&*options_.pair_loss});
     return comparison_objective(pairs, PairHinge{options_.margins});
   }
 
   std::unique_ptr<Objective<S>> objective_for(const Triplets& triplets) {
+    if (options_.pair_loss) return comparison_objective(triplets, OwnLoss{&*options_.pair_loss});
     return options_.loss == Cdml::Loss::squared_hinge
                ? comparison_objective(triplets, TripletHinge{options_.margins})
                : comparison_objective(triplets, TripletSoftmax{});

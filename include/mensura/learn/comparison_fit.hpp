@@ -9,6 +9,7 @@
 #include <mensura/learn/starting_metric.hpp>
 #include <mensura/numeric/lbfgs.hpp>
 #include <mensura/prepare/samplers.hpp>
+#include <mensura/train/pair_loss.hpp>
 
 // What the linear learners from pairs, triplets and quadruplets share.
 
@@ -89,6 +90,20 @@ std::vector<double> minimise(const Lbfgs::Function& function, std::vector<double
 /// Returns a loss on some distances, and writes its slope in each.
 using DistanceLoss =
     std::function<double(std::span<const double> distances, std::span<double> slopes)>;
+
+/// The weighted mean of a user's `loss` over `pairs`. It borrows both.
+inline DistanceLoss mean_pair_loss(const AnyPairLoss& loss, const std::vector<Pair>& pairs) {
+  return [&loss, &pairs](std::span<const double> distances, std::span<double> slopes) {
+    double mean = 0;
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+      const double share = pairs[i].weight / static_cast<double>(pairs.size());
+      const auto [value, slope] = loss.at(square(distances[i]), pairs[i].similar);
+      mean += share * value;
+      slopes[i] = share * slope * 2 * distances[i];
+    }
+    return mean;
+  };
+}
 
 /// The triangular or diagonal L that minimises, for M = L'L of size n,
 ///

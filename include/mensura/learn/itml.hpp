@@ -30,6 +30,9 @@ struct Itml {
   /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
   /// sparse.
   Scaling scaling = Scaling::automatic;
+  /// Your own `PairLoss`, in place of `margins`. L-BFGS then minimises the divergence plus `gamma`
+  /// times the sum of the pairs' losses.
+  std::optional<AnyPairLoss> pair_loss{};
 
   /// A sweep costs pairs x inputs^2, on one thread. Throws OptionError or DataError.
   template <RowData X, SupervisionOf<Labels, Pairs> Supervision>
@@ -135,13 +138,31 @@ Margins percentile_margins(const Matrix<S>& points, Random random) {
 }
 
 template <Real S>
+Matrix<double> prior_factor(const Itml& options, LinearFit<S>& fit) {
+  return options.prior ? starting_factor(*options.prior, fit.rows())
+                       : fit.axes().vectors * fit.rows().unit();
+}
+
+template <Real S>
+Fitted<Mahalanobis<S>> minimise_own_loss(const AnyPairLoss& loss, const std::vector<Pair>& pairs,
+                                         const Itml& options, LinearFit<S>& fit) {
+  const Matrix<double> prior = prior_factor(options, fit);
+  const Matrix<double> points = fit.points_along(prior);
+  // The objective over gamma and the count of pairs, with the divergence taken per dimension.
+  const double prior_weight = points.cols() / (options.gamma * std::ssize(pairs));
+  const Matrix<double> root =
+      minimise_over_factor(mean_pair_loss(loss, pairs), differences_of(points, pairs), prior_weight,
+                           false, options, fit);
+  return fit.finish_rotated(root, points, prior);
+}
+
+template <Real S>
 Fitted<Mahalanobis<S>> project_onto(std::vector<Pair> pairs, const Itml& options,
                                     LinearFit<S>& fit) {
   const Control& control = fit.control();
   Report& report = fit.report();
 
-  const Matrix<double> prior = options.prior ? starting_factor(*options.prior, fit.rows())
-                                             : fit.axes().vectors * fit.rows().unit();
+  const Matrix<double> prior = prior_factor(options, fit);
   const Matrix<double> points = fit.points_along(prior);
   const Margins margins =
       options.margins ? *options.margins : percentile_margins(points, Random(control.seed));
@@ -168,6 +189,8 @@ Fitted<Mahalanobis<S>> fit_itml(const Itml& options, const Rows<S>& rows,
   check_at_least(options.pairs, 2, "Itml::pairs");
   check_at_least(options.steps, 0, "Itml::steps");
   check_at_least(options.tolerance, 0, "Itml::tolerance");
+  if (options.margins && options.pair_loss)
+    fail<OptionError>("Itml::margins and Itml::pair_loss are both set; give one");
   if (options.margins) {
     check_margins(*options.margins);
     check_positive(options.margins->similar, "margins.similar");
@@ -175,7 +198,10 @@ Fitted<Mahalanobis<S>> fit_itml(const Itml& options, const Rows<S>& rows,
   LinearFit<S> fit(options, rows, control);
   std::vector<Pair> pairs =
       comparisons_for<Pair>(supervision, options.pairs, 2 * rows.rows(), "pairs", fit);
-  return fit.run([&] { return project_onto(std::move(pairs), options, fit); });
+  return fit.run([&] {
+    return options.pair_loss ? minimise_own_loss(*options.pair_loss, pairs, options, fit)
+                             : project_onto(std::move(pairs), options, fit);
+  });
 }
 
 }  // namespace detail

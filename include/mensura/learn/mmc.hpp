@@ -30,6 +30,9 @@ struct Mmc {
   /// How the columns are scaled before learning. Automatic: standardised, unless the rows are
   /// sparse.
   Scaling scaling = Scaling::automatic;
+  /// Your own `PairLoss`, whose mean over the pairs is minimised in place of the above. Training
+  /// starts from the scaled rows, at a mean square length of 1.
+  std::optional<AnyPairLoss> pair_loss{};
 
   /// A step costs pairs x inputs^2. Throws OptionError or DataError.
   template <RowData X, SupervisionOf<Labels, Pairs> Supervision>
@@ -70,10 +73,11 @@ Fitted<Mahalanobis<S>> fit_mmc(const Mmc& options, const Rows<S>& rows, LabelsOr
         options.diagonal ? fit.column_directions() : fit.axes().vectors;
     const Matrix<double> points = fit.points_along(directions);
     const Matrix<double> differences = differences_of(points, pairs);
+    const DistanceLoss loss =
+        options.pair_loss ? mean_pair_loss(*options.pair_loss, pairs) : mmc_loss(pairs);
     // With no prior at all, similar pairs that do not span the rows would leave no optimum.
-    const Matrix<double> root =
-        minimise_over_factor(mmc_loss(pairs), differences, std::max(options.prior_weight, 1e-12),
-                             options.diagonal, options, fit);
+    const Matrix<double> root = minimise_over_factor(
+        loss, differences, std::max(options.prior_weight, 1e-12), options.diagonal, options, fit);
     if (are_separated(pairs, lengths_after(root, differences))) note_nothing_violated(fit.report());
     if (options.diagonal && !options.dimensions) return fit.finish(product(root, directions));
     return fit.finish_rotated(root, points, directions);

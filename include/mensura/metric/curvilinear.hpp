@@ -7,6 +7,7 @@
 #include <mensura/data/scaling.hpp>
 #include <mensura/metric/curve.hpp>
 #include <mensura/metric/embedding.hpp>
+#include <mensura/metric/mahalanobis.hpp>
 #include <mensura/numeric/curve_bank.hpp>
 
 namespace mensura {
@@ -92,6 +93,17 @@ class Curvilinear : public detail::Embedding<Curvilinear<S>, S> {
   [[nodiscard]] Curve<S> curve(Index j) const {
     detail::check_between(j, 0, output_dimension() - 1, "the curve's index");
     return Curve<S>(coefficients_[j]);
+  }
+
+  /// The same metric as a matrix: the line through m gives a scaled row z the coordinate m . z.
+  /// Throws DataError unless the degree is 1.
+  [[nodiscard]] Mahalanobis<S> to_mahalanobis() const {
+    if (degree() != 1)
+      detail::fail<DataError>("the curves have degree ", degree(),
+                              "; only those of degree 1 are a Mahalanobis metric");
+    Matrix<S> factor(output_dimension(), input_dimension());
+    for (Index j = 0; j < factor.rows(); ++j) factor.row(j) = coefficients_[j];
+    return {scaler_, std::move(factor)};
   }
 
   /// T(x) for each raw row and curve: n x curves.

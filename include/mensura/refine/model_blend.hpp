@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <mensura/metric/curvilinear.hpp>
 #include <mensura/metric/joined.hpp>
 #include <mensura/metric/mahalanobis.hpp>
 #include <mensura/metric/normalized.hpp>
@@ -15,7 +16,8 @@
 
 namespace mensura::detail {
 
-/// A model without the `Normalized` that may be around it.
+/// A model without the `Normalized` that may be around it. Curves of degree 1 are a `Mahalanobis`
+/// here.
 template <Real S>
 struct Unwrapped {
   AnyMetric<S> inner;
@@ -26,9 +28,16 @@ struct Unwrapped {
   }
 };
 
+template <Real S>
+AnyMetric<S> straightened(const AnyMetric<S>& metric) {
+  const auto* const curves = metric.template get_if<Curvilinear<S>>();
+  return curves != nullptr && curves->degree() == 1 ? AnyMetric<S>(curves->to_mahalanobis())
+                                                    : metric;
+}
+
 template <EmbeddingMetric M>
 Unwrapped<typename M::Scalar> unwrapped(const Normalized<M>& metric) {
-  return {metric.inner(), true};
+  return {straightened<typename M::Scalar>(metric.inner()), true};
 }
 
 template <EmbeddingMetric M, class S = typename M::Scalar>
@@ -38,7 +47,7 @@ Unwrapped<S> unwrapped(const M& metric) {
     return unwrapped(*cosine);
   if (const auto* const cosine = any.template get_if<Normalized<Mahalanobis<S>>>())
     return unwrapped(*cosine);
-  return {any, false};
+  return {straightened(any), false};
 }
 
 /// For a model's embedding e, and the scaled row z that its first step makes, strength r gives

@@ -81,9 +81,10 @@ struct Refinement {
   template <Refinable M>
   [[nodiscard]] Refined<M> apply(const M& metric, const Control& control = {}) const;
 
-  /// For a model of any other kind. Unless it holds a `Mahalanobis`, only the identity rule
-  /// applies: (1 - r) times its squared distance, plus r times that of the scaled rows at the same
-  /// spread. A `Cdml` model knows that spread; for others it is estimated. Throws OptionError.
+  /// For a model of any other kind. Unless it holds a `Mahalanobis` or curves of degree 1, only the
+  /// identity rule applies: (1 - r) times its squared distance, plus r times that of the scaled
+  /// rows at the same spread. A `Cdml` model knows that spread; for others it is estimated. Throws
+  /// OptionError.
   template <EmbeddingMetric M>
     requires(!Refinable<M>)
   [[nodiscard]] Refined<AnyMetric<typename M::Scalar>> apply(const M& metric,

@@ -9,6 +9,7 @@
 #include <mensura/train/batches.hpp>
 #include <mensura/train/hinge.hpp>
 #include <mensura/train/objective.hpp>
+#include <mensura/train/pair_loss.hpp>
 
 namespace mensura::detail {
 
@@ -40,6 +41,22 @@ struct TripletHinge {
     return {(too_far * too_far + too_near * too_near) / 2,
             {too_far, too_near},
             distances[0] >= distances[1]};
+  }
+};
+
+/// A user's loss. A triplet is one similar and one dissimilar pair.
+struct OwnLoss {
+  const AnyPairLoss* loss;
+
+  ComparisonLoss<1> operator()(const Pair& pair, std::array<double, 1> distance) const {
+    const auto [value, slope] = loss->at(distance[0], pair.similar);
+    return {value, {slope}, slope != 0};
+  }
+
+  ComparisonLoss<2> operator()(const Triplet& /*triplet*/, std::array<double, 2> distances) const {
+    const auto [positive, pull] = loss->at(distances[0], true);
+    const auto [negative, push] = loss->at(distances[1], false);
+    return {(positive + negative) / 2, {pull / 2, push / 2}, pull != 0 || push != 0};
   }
 };
 

@@ -7,6 +7,7 @@
 #include <mensura/train/anchor_objective.hpp>
 #include <mensura/train/batches.hpp>
 #include <mensura/train/hinge.hpp>
+#include <mensura/train/pair_loss.hpp>
 
 namespace mensura::detail {
 
@@ -79,6 +80,12 @@ class LabelObjective : public AnchorObjective<S> {
   [[nodiscard]] const BatchClasses<S>& classes() const { return classes_; }
   [[nodiscard]] const Counts& counts() const { return counts_; }
 
+  /// The weight of one pair, where the similar and the dissimilar ones weigh half each.
+  [[nodiscard]] S pair_share(bool similar) const {
+    const Index pairs = similar ? counts_.similar_pairs : counts_.dissimilar_pairs;
+    return S(0.5) / static_cast<S>(std::max<Index>(pairs, 1));
+  }
+
  private:
   ClassBatches batches_;
   BatchClasses<S> classes_;
@@ -115,7 +122,7 @@ class NeighbourhoodObjective final : public LabelObjective<S> {
   MassLoss form_;
 };
 
-/// The squared hinge on every pair of a batch. Similar and dissimilar pairs weigh half each.
+/// The squared hinge on every pair of a batch.
 template <Real S>
 class LabelHingeObjective final : public LabelObjective<S> {
  public:
@@ -124,18 +131,44 @@ class LabelHingeObjective final : public LabelObjective<S> {
 
  private:
   [[nodiscard]] Loss anchor_loss(Index anchor, std::span<S> row) const override {
-    const auto share_of = [](Index pairs) {
-      return S(0.5) / static_cast<S>(std::max<Index>(pairs, 1));
-    };
-    const simd::Hinge<S> hinge{
-        static_cast<S>(margins_.similar), static_cast<S>(margins_.dissimilar),
-        share_of(this->counts().similar_pairs), share_of(this->counts().dissimilar_pairs)};
+    const simd::Hinge<S> hinge{static_cast<S>(margins_.similar),
+                               static_cast<S>(margins_.dissimilar), this->pair_share(true),
+                               this->pair_share(false)};
     const auto [value, violations] =
         kernels<S>().hinge_loss(this->classes().anchor(anchor, row), hinge);
     return {value, violations};
   }
 
   Margins margins_;
+};
+
+/// A user's loss on every pair of a batch. It borrows the loss.
+template <Real S>
+class LabelPairObjective final : public LabelObjective<S> {
+ public:
+  LabelPairObjective(const Labels& labels, Index batch_size, const AnyPairLoss& loss)
+      : LabelObjective<S>(labels, batch_size), loss_(&loss) {}
+
+ private:
+  [[nodiscard]] Loss anchor_loss(Index anchor, std::span<S> row) const override {
+    const simd::Anchor<S> batch = this->classes().anchor(anchor, row);
+    const std::array shares{this->pair_share(false), this->pair_share(true)};
+    Loss total;
+    for (Index j = 0; j < batch.width; ++j) {
+      if (j == anchor || batch.classes[j] < 0) {  // The anchor itself, or padding.
+        row[j] = 0;
+        continue;
+      }
+      const bool similar = batch.classes[j] == batch.own_class;
+      const auto [value, slope] = loss_->at(std::max<double>(row[j], 0), similar);
+      const double share = shares[similar ? 1 : 0];
+      total += {share * value, slope != 0 ? 1 : 0};
+      row[j] = static_cast<S>(share * slope);
+    }
+    return total;
+  }
+
+  const AnyPairLoss* loss_;
 };
 
 }  // namespace mensura::detail

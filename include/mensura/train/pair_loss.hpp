@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+
+#include <mensura/core/check.hpp>
+
+namespace mensura {
+
+/// The loss L(D, y) of a pair, from its squared distance D and whether it is similar, as in
+///
+///     [](double squared, bool similar) { return similar ? squared : std::exp(-squared); }
+///
+/// It must be continuous in D, and safe to call from several threads at once.
+template <class F>
+concept PairLoss =
+    std::copy_constructible<F> && requires(const F& loss, double squared_distance, bool similar) {
+      { loss(squared_distance, similar) } -> std::floating_point;
+    };
+
+/// Holds any `PairLoss`, and finds its slope by central differences.
+class AnyPairLoss {
+ public:
+  /// The loss at one squared distance.
+  struct Tangent {
+    double value;  ///< The loss.
+    double slope;  ///< Its derivative in the squared distance.
+  };
+
+  /// Keeps a copy of `loss`.
+  template <PairLoss F>
+  AnyPairLoss(F loss)  // NOLINT(*-explicit-*): converts as std::function does
+      : at_([loss](double squared_distance, bool similar) {
+          const auto value = loss(squared_distance, similar);
+          // The cube root of the loss's precision balances its rounding against its curvature.
+          const double share = sizeof value < sizeof(double) ? 5e-3 : 6e-6;
+          const double step = share * std::max(squared_distance, share);
+          const double low = std::max(squared_distance - step, squared_distance / 2);
+          const double high = squared_distance + step;
+          const auto rise = static_cast<double>(loss(high, similar) - loss(low, similar));
+          return Tangent{static_cast<double>(value), rise / (high - low)};
+        }) {}
+
+  /// Throws OptionError where the loss is NaN.
+  [[nodiscard]] Tangent at(double squared_distance, bool similar) const {
+    const Tangent tangent = at_(squared_distance, similar);
+    if (detail::is_nan(tangent.value) && detail::is_finite(squared_distance)) {
+      detail::fail<OptionError>("pair_loss: is NaN for a ", similar ? "similar" : "dissimilar",
+                                " pair at the squared distance ", squared_distance);
+    }
+    return tangent;
+  }
+
+ private:
+  std::function<Tangent(double, bool)> at_;
+};
+
+}  // namespace mensura
