@@ -8,51 +8,6 @@
 
 namespace mensura::detail {
 
-/// 0, 1 or 2 for a name of those three.
-inline std::optional<std::size_t> match_role(std::string_view name) {
-  std::string word = lower_case(name);
-  std::erase_if(word, [](char c) { return c == '_' || c == '-' || c == ' '; });
-  constexpr std::array<std::string_view, 3> spellings{
-      " query queryid queryrow qid topic ",
-      " document documentid documentrow doc docid docno corpusid ", " grade relevance rel score "};
-  for (std::size_t role = 0; role < spellings.size(); ++role) {
-    if (spellings[role].find(' ' + word + ' ') != std::string_view::npos) return role;
-  }
-  return std::nullopt;
-}
-
-/// The place of each role's column, or -1: by name, or else by the count of columns.
-inline std::array<Index, 3> match_columns(RowList& list) {
-  const std::vector<Index>& places = list.places;
-  std::array<Index, 3> named{-1, -1, -1};
-  std::string other;
-  for (const Index place : places) {
-    const std::optional<std::size_t> role = match_role(list.table->name_at(place));
-    if (role && named[*role] < 0) {
-      named[*role] = place;
-    } else if (!list.table->surveys[place].has_text &&
-               !is_word(list.table->name_at(place), "iteration")) {
-      other = list.table->name_at(place);
-    }
-  }
-  if (named[0] >= 0 && named[1] >= 0) {
-    if (named[2] < 0 && !other.empty())
-      fail<FileError>(list.report.name, ": if ", quoted_text(other),
-                      " holds the grades, call it grade; if not, name it in the ignore option");
-    return named;
-  }
-  if (named[0] > places[0] || named[1] == places[0])
-    fail<FileError>(list.report.name,
-                    ": its columns are in another order, so call them query and document");
-  if (places.size() == 2) return {places[0], places[1], -1};
-  if (places.size() == 3) return {places[0], places[1], places[2]};
-  if (places.size() == 4 && list.report.layout.header != true)
-    return {places[0], places[2], places[3]};
-  fail<FileError>(list.report.name, ": has ", places.size(),
-                  " columns; it must have query, document and perhaps grade, or be TREC qrels, "
-                  "which have four and no header");
-}
-
 /// Whether two rows have the same inputs.
 class RowComparer {
  public:
@@ -76,59 +31,7 @@ class RowComparer {
 };
 
 /// `sides` are the queries and the documents.
-inline FromFile<Matches> matches_in(const InputFile& file, std::array<const DataFile*, 2> sides,
-                                    const CsvOptions& options) {
-  const std::array finders{finders_of(*sides[0]), finders_of(*sides[1])};
-  // A first line is a header if none of its cells is a number or an id.
-  RowList list(file, options, [&](TextTable& text, const SampledRecord& first, const auto& next) {
-    const auto is_known = [&](const Cell& cell) {
-      return is_id(finders[0], cell.text) || is_id(finders[1], cell.text);
-    };
-    text.layout.header = first.numbers == 0 && std::ranges::none_of(first.cells, is_known);
-    if (first[0] == "0" && first[1] == "1" && (first.width() == 2 || first[2] == "2") &&
-        next[0] == "0" && next[1] == "0" && text.layout.separator == ',')
-      text.refuse(first.line,
-                  "this may be a match, or the header that pandas writes; begin the file with the "
-                  "header query, document");
-  });
-
-  const std::array<Index, 3> columns = match_columns(list);
-  const auto rows_of_side = [&](std::size_t side, const char* role) {
-    const RowFinder* const finder =
-        list.finder_for({&columns[side], 1}, *sides[side], finders[side]);
-    const std::vector<Index> rows = list.rows_at(columns[side], role, *sides[side], finder, true);
-    const bool has_none = std::ranges::count(rows, -1) == std::ssize(rows);
-    return has_none ? list.rows_at(columns[side], role, *sides[side], finder) : rows;
-  };
-  const std::vector<Index> queries = rows_of_side(0, "query");
-  const std::vector<Index> documents = rows_of_side(1, "document");
-  const auto grades = columns[2] >= 0 ? list.answers_at(columns[2])
-                                      : std::vector<std::optional<double>>(queries.size(), 1);
-  const Labels names = list.table->texts_at(columns[1]);
-  std::vector<Match> items;
-  std::vector<Match> absent;
-  for (std::size_t i = 0; i < queries.size(); ++i) {
-    if (!grades[i]) continue;
-    // TREC marks spam and unreadable documents with negative grades.
-    const double grade = std::max(grades[i].value_or(0), 0.0);
-    if (queries[i] >= 0 && documents[i] >= 0) items.push_back({queries[i], documents[i], grade});
-    if (queries[i] >= 0 && documents[i] < 0 && grade > 0)
-      absent.push_back({queries[i], names.codes()[i], grade});
-  }
-  const auto tell = [&](Index count, const std::string& what) {
-    if (count > 0) list.warn(Warning::Kind::left_out, count, concat(what, ": ", count));
-  };
-  tell(std::ssize(absent), "matches whose document is not in " + sides[1]->report().name +
-                               ", which count as not found");
-  tell(std::ranges::count(queries, -1),
-       "judgements whose query is not in " + sides[0]->report().name + ", which were left out");
-  return {naming_file(file,
-                      [&] {
-                        return Matches(std::move(items))
-                            .with_absent(std::move(absent))
-                            .with_own_documents(own_documents(*sides[0], *sides[1]));
-                      }),
-          list.report};
-}
+FromFile<Matches> matches_in(const InputFile& file, std::array<const DataFile*, 2> sides,
+                             const CsvOptions& options);
 
 }  // namespace mensura::detail
