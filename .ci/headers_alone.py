@@ -62,7 +62,6 @@ def main(folder: Path, compiler: list[str]) -> None:
         str(path.relative_to(INCLUDE))
         for path in INCLUDE.rglob("*.hpp")
         if not re.search(r"^namespace mensura::(detail|simd)", path.read_text("utf-8"), re.M)
-        and "-inl" not in path.name
         or "namespace mensura::mpi" in path.read_text("utf-8")
     }
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -15,9 +15,8 @@ endif()
 set(precompiled_headers <mensura/data/labels.hpp> <mensura/data/rows.hpp> <mensura/numeric/product.hpp>
   ${PROJECT_SOURCE_DIR}/src/instances/kernels.hpp)
 
-set(toolkit_folders instances learners text table match read plot model)
 set(below mensura-program)
-foreach(folder ${toolkit_folders})
+foreach(folder instances learners text table match read plot model)
   file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
   add_library(mensura-${folder} STATIC EXCLUDE_FROM_ALL ${sources})
   mensura_set_toolkit_requirements(mensura-${folder})
@@ -29,6 +28,8 @@ foreach(folder ${toolkit_folders})
   endif()
   set(below mensura-${folder})
 endforeach()
+# The other folders are compiled file by file, so that an edit costs seconds.
+set_target_properties(mensura-model PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_target_properties(mensura::compiled PROPERTIES INTERFACE_LINK_LIBRARIES ${below})
 
 # The kernels keep their vectors in registers only from -O2 on.

@@ -24,8 +24,10 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # g++ 12 reports these inside its own AVX-512 and std::string headers. Clang still checks them.
   target_compile_options(mensura-program INTERFACE -Wno-uninitialized -Wno-maybe-uninitialized -Wno-restrict
-    -Wno-array-bounds)
+    -Wno-array-bounds -Wno-stringop-overflow)
 endif()
+# g++ otherwise spends a fifth of its time on collecting its own garbage.
+target_compile_options(mensura-program INTERFACE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1500000>)
 
 target_link_libraries(mensura-compiled PUBLIC mensura-program)
 

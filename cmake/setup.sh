@@ -41,3 +41,6 @@ configure() {
 
 # make_targets TARGET...
 make_targets() { cmake --build "$build" --parallel "$jobs" --target "$@" >&2; }
+
+# run_tests CTEST_OPTION...
+run_tests() { ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$jobs" "$@"; }

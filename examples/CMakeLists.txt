@@ -13,9 +13,14 @@ endif()
 
 add_custom_target(mensura-examples)
 add_dependencies(mensura-examples mensura-cli)
-foreach(example adapt_queries quickstart refine_layer serve_live serve_record tagging)
+foreach(example adapt_queries refine_layer serve_live tagging)
   add_executable(mensura-${example} ${example}.cpp)
   target_link_libraries(mensura-${example} PRIVATE mensura-with-instances)
+  add_dependencies(mensura-examples mensura-${example})
+endforeach()
+foreach(example quickstart serve_record) # These use only Model.
+  add_executable(mensura-${example} ${example}.cpp)
+  target_link_libraries(mensura-${example} PRIVATE mensura::compiled)
   add_dependencies(mensura-examples mensura-${example})
 endforeach()
 

@@ -35,12 +35,22 @@ mensura_add_tests(match match)
 mensura_add_tests(read learn read store)
 mensura_add_tests(model model)
 
+# tests/races runs this under ThreadSanitizer.
+add_executable(mensura-races EXCLUDE_FROM_ALL system/parallel_test.cpp learn/threads_test.cpp model/threads_test.cpp)
+target_link_libraries(mensura-races PRIVATE mensura-test-support mensura::compiled)
+
+# tests/fuzz/run runs this. It has the readers' sources, so that only they pay for guiding the fuzzer.
+file(GLOB readers ../src/read/*.cpp ../src/table/*.cpp ../src/instances/store.cpp)
+add_executable(mensura-fuzz EXCLUDE_FROM_ALL fuzz/readers.cpp ${readers})
+target_compile_options(mensura-fuzz PRIVATE -fsanitize=fuzzer)
+target_link_options(mensura-fuzz PRIVATE -fsanitize=fuzzer)
+target_link_libraries(mensura-fuzz PRIVATE mensura-match)
+
 # What depends most on the platform, with no learner, so that it builds quickly. See tests/portable.
 add_executable(mensura-platform-tests EXCLUDE_FROM_ALL platforms/exchange.cpp system/parallel_test.cpp
-  core/numerals_test.cpp store/saving_test.cpp simd/kernels_test.cpp support/helpers.cpp
-  ../src/instances/kernels.cpp ../src/instances/search.cpp)
+  core/numerals_test.cpp store/saving_test.cpp simd/kernels_test.cpp)
 set_target_properties(mensura-platform-tests PROPERTIES UNITY_BUILD ON)
-target_link_libraries(mensura-platform-tests PRIVATE mensura-test-main mensura::mensura mensura-program)
+target_link_libraries(mensura-platform-tests PRIVATE mensura-test-support)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_library(mensura-plugin MODULE system/plugin.cpp)

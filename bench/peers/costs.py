@@ -111,25 +111,31 @@ def threads(bench: Bench) -> None:
 
 
 def builds(bench: Bench) -> None:
-    def compiling(source: str, *flags: str) -> Callable[[], float]:
+    def compiling(source: str) -> Callable[[], float]:
         def seconds() -> float:
             command = ["g++", "-std=c++20", "-O2", "-I/usr/include/eigen3", f"-I{ROOT / 'include'}"]
-            command += [*flags, "-c", "-x", "c++", "-", "-o", str(bench.scratch / "a.o")]
+            command += ["-c", "-x", "c++", "-", "-o", str(bench.scratch / "a.o")]
             start = time.perf_counter()
             subprocess.run(command, input=source, text=True, check=True)
             return time.perf_counter() - start
 
         return seconds
 
+    def example(name: str) -> str:
+        return (ROOT / "examples" / f"{name}.cpp").read_text(encoding="utf-8")
+
     bare = compiling("#include <Eigen/Dense>\n#include <filesystem>\n#include <iostream>\n")
-    readme = (ROOT / "examples" / "quickstart.cpp").read_text(encoding="utf-8")
+    everything = "#include <mensura/mensura.hpp>\n"
+    fit = "auto fit(const Eigen::MatrixXf& x, const Eigen::VectorXi& y) {"
+    fit += " return mensura::Cdml{}.fit(x, y); }"
     for name, source in (
-        ("the README's program", readme),
-        ("that with a named method", readme.replace('"customer"', '"customer", .method = "nca"')),
-        ("`mensura.hpp` alone", "#include <mensura/mensura.hpp>"),
+        ("`mensura.hpp` alone", everything),
+        ("a `Cdml` fit", everything + fit),
+        ("that through its own header", "#include <mensura/learn/cdml.hpp>\n" + fit),
+        ("the README's three methods", example("three_methods")),
+        ("the README's program with `Model`", example("quickstart")),
     ):
-        bench.row(f"compiling {name}", compiling(source, "-DMENSURA_USE_COMPILED"), "Eigen", bare)
-        bench.row("the same with the headers alone", compiling(source), "Eigen", bare)
+        bench.row(f"compiling {name}", compiling(source), "Eigen", bare)
 
 
 def growth(bench: Bench) -> None:

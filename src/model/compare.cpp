@@ -83,10 +83,8 @@ struct Comparer {
   void by_vote(const T& supervision, std::string_view usual) {
     const std::vector<Learner> all = candidates(usual, true);
     const auto is_encoded = [&](const Learner& each) { return problem.is_encoded_for(each); };
-    const bool encodes_all =
-        problem.needs_encoder() || (std::ranges::any_of(all, is_encoded) &&
-                                    (problem.input.has_text_or_gaps() ||
-                                     (learners.has_only_float() && problem.input.needs_double())));
+    const bool encodes_all = problem.needs_encoder() || (std::ranges::any_of(all, is_encoded) &&
+                                                         problem.input.has_text_or_gaps());
     std::optional<Rows<S>> encoded;
     if (std::ranges::any_of(all, is_encoded)) encoded = encoded_table({}, report);
     const Rows<S> plain = encodes_all ? *encoded : problem.numbers<S>();

@@ -1,6 +1,5 @@
 #include <mensura/metric/mahalanobis.hpp>
 #include <mensura/model/front_end.hpp>
-#include <mensura/store/metadata.hpp>
 
 #include "../instances/kernels.hpp"
 

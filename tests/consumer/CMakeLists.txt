@@ -1,4 +1,4 @@
-# A user's project. tests/package builds it against each way of getting Mensura.
+# A user's project. tests/package builds it against each way of getting Mensura, with the README's quickstart.cpp.
 cmake_minimum_required(VERSION 3.22)
 project(consumer CXX)
 
@@ -17,11 +17,11 @@ endif()
 add_executable(consumer main.cpp refusal.cpp)
 target_link_libraries(consumer PRIVATE mensura::mensura)
 
-add_executable(consumer-compiled main.cpp refusal.cpp)
+add_executable(consumer-compiled quickstart.cpp refusal.cpp)
 target_link_libraries(consumer-compiled PRIVATE mensura::compiled)
 
 # Its Eigen allocates otherwise than the library's does, so it must not link.
-add_executable(consumer-mismatched EXCLUDE_FROM_ALL main.cpp refusal.cpp)
+add_executable(consumer-mismatched EXCLUDE_FROM_ALL quickstart.cpp)
 target_link_libraries(consumer-mismatched PRIVATE mensura::compiled)
 target_compile_definitions(consumer-mismatched PRIVATE EIGEN_MAX_ALIGN_BYTES=128)
 

@@ -1,5 +1,7 @@
 #include <sstream>
 
+#include <Eigen/Cholesky>
+
 #include "metric/plain_kernels.hpp"
 #include "support/learners.hpp"
 

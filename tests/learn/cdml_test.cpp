@@ -9,7 +9,7 @@ namespace mensura::test {
 template <class Learner, class Supervision>
 concept LearnsFrom =
     requires(Learner learner, Matrix<float> x, Supervision y) { learner.fit(x, y); };
-static_assert(LearnsFrom<Cdml, Triplets> && !LearnsFrom<Cdml, std::vector<int>>);
+static_assert(LearnsFrom<Cdml, Triplets> && !LearnsFrom<Cdml, std::vector<double>>);
 
 TEMPLATE_TEST_CASE("Cdml beats the Euclidean distance from each kind of supervision", "", float,
                    double) {

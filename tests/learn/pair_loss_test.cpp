@@ -9,7 +9,9 @@ TEST_CASE("A user's loss gets its slope, also at 0 and in float") {
   const AnyPairLoss contrastive = [](double d, bool similar) {
     return similar ? d : std::pow(3 - std::sqrt(d), 2);
   };
-  const AnyPairLoss coarse = [](float d, bool /*similar*/) { return std::log1p(d); };
+  const AnyPairLoss coarse = [](double d, bool /*similar*/) {
+    return std::log1p(static_cast<float>(d));
+  };
   for (const double d : {1e-3, 0.5, 4.0, 1e6}) {
     CHECK(contrastive.at(d, false).slope == Approx(1 - 3 / std::sqrt(d)).epsilon(1e-6));
     CHECK(coarse.at(d, true).slope == Approx(1 / (1 + d)).epsilon(1e-3));

@@ -92,9 +92,8 @@ CrossValidation cross_validate(const L& learner, const X& rows, const Given& giv
                                std::span<const Split> splits, const std::optional<Vote>& vote,
                                const Control& control = {}) {
   using namespace detail;
-  using Supervision = KindOf<Given>;
-  const Supervision& supervision = given;
-  constexpr bool are_labels = std::same_as<Supervision, Labels>;
+  const KindOf<Given>& supervision = given;
+  constexpr bool are_labels = SupervisionOf<Given, Labels>;
   check_one_per_row(supervision.size(), rows.rows(), are_labels ? "labels" : "targets");
   if (vote) check_vote(*vote);
   if (splits.empty()) fail<DataError>("splits: the list is empty");
@@ -102,8 +101,8 @@ CrossValidation cross_validate(const L& learner, const X& rows, const Given& giv
   CrossValidation result;
   double tested = 0;
   for (const Split& split : splits) {
-    const auto fold = rows_of_fold<L, Supervision>(rows, split);
-    const Supervision known = supervision.select(split.train);
+    const auto fold = rows_of_fold<L, KindOf<Given>>(rows, split);
+    const KindOf<Given> known = supervision.select(split.train);
     const auto start = std::chrono::steady_clock::now();
     auto fitted = learner.fit(fold.train, known, control);
     const std::chrono::duration<double> fit_time = std::chrono::steady_clock::now() - start;

@@ -2,6 +2,7 @@
 
 #include <mensura/metric/any_metric.hpp>
 #include <mensura/model.hpp>
+#include <mensura/store/index_contents.hpp>
 
 // For a program that takes its options at run time, as the command and the Python package do.
 

@@ -12,10 +12,9 @@ namespace mensura {
 ///
 /// It must be continuous in D, and safe to call from several threads at once.
 template <class F>
-concept PairLoss =
-    std::copy_constructible<F> && requires(const F& loss, double squared_distance, bool similar) {
-      { loss(squared_distance, similar) } -> std::floating_point;
-    };
+concept PairLoss = requires(const F& loss, double squared_distance, bool similar) {
+  { loss(squared_distance, similar) } -> std::floating_point;
+};
 
 /// Holds any `PairLoss`, and finds its slope by central differences.
 class AnyPairLoss {
