@@ -1,8 +1,8 @@
 """Check that each folder includes only itself and the folders before it.
 
-So the library includes nothing of the toolkit. Also check that simd/ stays free of Eigen, that
-nothing uses its internals, that the examples use nothing from `detail`, and that mensura.hpp and
-src/mensura.cpp are complete.
+So the library includes nothing of the toolkit, but for mpi::fit_encoder. Also check that simd/
+stays free of Eigen, that nothing uses its internals, that the examples use nothing from `detail`,
+and that mensura.hpp and src/mensura.cpp are complete.
 """
 
 import re

@@ -24,7 +24,15 @@ class Mensura(ConanFile):  # type: ignore[misc]
 
     def export_sources(self) -> None:
         root = Path(self.recipe_folder).parent
-        for pattern in "CMakeLists.txt", "LICENSE", "*.md", "cmake/*", "docs/*", "include/*", "src/*":
+        for pattern in (
+            "CMakeLists.txt",
+            "LICENSE",
+            "*.md",
+            "cmake/*",
+            "docs/*",
+            "include/*",
+            "src/*",
+        ):
             copy(self, pattern, root, self.export_sources_folder, excludes="build*")
 
     def requirements(self) -> None:

@@ -44,7 +44,7 @@ file(GLOB readers ../src/read/*.cpp ../src/table/*.cpp ../src/instances/store.cp
 add_executable(mensura-fuzz EXCLUDE_FROM_ALL fuzz/readers.cpp ${readers})
 target_compile_options(mensura-fuzz PRIVATE -fsanitize=fuzzer)
 target_link_options(mensura-fuzz PRIVATE -fsanitize=fuzzer)
-target_link_libraries(mensura-fuzz PRIVATE mensura-match)
+target_link_libraries(mensura-fuzz PRIVATE mensura::compiled)
 
 # What depends most on the platform, with no learner, so that it builds quickly. See tests/portable.
 add_executable(mensura-platform-tests EXCLUDE_FROM_ALL platforms/exchange.cpp system/parallel_test.cpp

@@ -1,12 +1,13 @@
 #pragma once
 
-// Everything that needs only Eigen.
+// The library, which needs only Eigen, and the declarations of the toolkit, which is
+// mensura::compiled.
 
 /// @mainpage
 ///
-/// This is the reference of Mensura's C++ interface, generated from the headers. Start at
-/// mensura::Model, which does the main job, and at mensura::FitOptions. Each learner, such as
-/// mensura::Auto or mensura::Cdml, is a struct whose members are its options.
+/// This is the reference of Mensura's C++ interface, generated from the headers. Each learner, such
+/// as mensura::Cdml, mensura::Rkml or mensura::Auto, is a struct whose members are its options. For
+/// tables, link mensura::compiled, and start at mensura::Model and mensura::FitOptions.
 ///
 /// `mensura/mensura.hpp` includes everything but MPI, and each header also works alone.
 

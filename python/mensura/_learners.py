@@ -154,6 +154,18 @@ class Auto(Learner):
 class Cdml(Learner):
     """Curvilinear distance metric learning (Chen and others, NeurIPS 2019).
 
+    It learns curves c(t) = M_1 t + ... + M_degree t^degree. Each gives a row x one coordinate,
+
+      e(x) = A(1) A(T(x)),   where T(x) minimises |c(t) - x|, and A is the arc length from 0.
+
+    A pair's squared distance D is the sum of (e(x) - e(x'))^2 over the curves. The paper
+    minimises
+
+      (the mean of L(D, similar) over the pairs) + lambda |M|^2,
+
+    with the squared hinge as L. From labels the default is instead the mean over rows of -log p,
+    where p is the share of the row's class in the softmax of -D.
+
     Lengths below are shares of the scaled rows' root-mean-square length. An empty option is
     chosen from the data, and the report gives its value.
 

@@ -9,9 +9,10 @@
 namespace mensura::detail {
 
 template <int EigenAlignment>
-bool build_mensura_compiled_with_the_same_processor_flags() noexcept {
+bool build_mensura_compiled_with_the_same_processor_flags() noexcept {  // NOLINT(*-internal-linkage)
 #ifdef MENSURA_ZLIB
-  inflate = inflate_with_zlib;
+  if (inflate == refuse_compressed)
+    inflate = inflate_with_zlib;  // Later, threads may be reading it.
 #endif
   return true;
 }

@@ -11,9 +11,10 @@
 
 namespace mensura {
 namespace detail {
+namespace {
 
 /// Queries are embedded so many at a time, so that memory does not grow with their count.
-inline constexpr Index queries_per_batch = 3072;
+constexpr Index queries_per_batch = 3072;
 
 template <Real S>
 std::vector<NearRow> near_rows(const Partition<S>& partition, const Neighbours<S>& found,
@@ -182,13 +183,13 @@ void search(const KnownRows<S>& known, const Rows<S>& queries, const Labels& par
     found(NearRow{query}, std::move(all[query]));
 }
 
-inline ColumnGroups columns_to_explain(const Metadata& metadata, const Input& input) {
+ColumnGroups columns_to_explain(const Metadata& metadata, const Input& input) {
   if (metadata.encoder) return *metadata.encoder;
   return metadata.columns.empty() ? input.metadata({}).columns : metadata.columns;
 }
 
-inline Matrix<float> embed(const ModelState& state, const Input& input, bool are_queries,
-                           const Control& control) {
+Matrix<float> embed(const ModelState& state, const Input& input, bool are_queries,
+                    const Control& control) {
   return std::visit(
       [&]<Real S>(const KnownRows<S>& known) -> Matrix<float> {
         const Rows<S> rows = input.rows<S>();
@@ -198,6 +199,7 @@ inline Matrix<float> embed(const ModelState& state, const Input& input, bool are
       state.known);
 }
 
+}  // namespace
 }  // namespace detail
 
 Data::Data(const DataFile& file) : file_(std::make_shared<const DataFile>(file)) {}

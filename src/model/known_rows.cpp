@@ -5,11 +5,11 @@
 
 namespace mensura {
 namespace detail {
+namespace {
 
 /// The rows of `input` that are to be kept, and the supervision of those.
-inline std::pair<std::vector<Index>, Supervision> rows_to_add(Input& input,
-                                                              const AddOptions& options,
-                                                              const ModelState& known) {
+std::pair<std::vector<Index>, Supervision> rows_to_add(Input& input, const AddOptions& options,
+                                                       const ModelState& known) {
   Supervision given = options.supervision.value_or(Supervision{});
   if (!options.supervision && input.roles().label) {
     const bool are_targets =
@@ -38,8 +38,8 @@ inline std::pair<std::vector<Index>, Supervision> rows_to_add(Input& input,
 }
 
 /// Those of the `rows` of `input`, by the columns that had these roles in training.
-inline Relations relations_in(const Input& input, const std::vector<Index>& rows,
-                              const Metadata& metadata) {
+Relations relations_in(const Input& input, const std::vector<Index>& rows,
+                       const Metadata& metadata) {
   const auto column = [&](const char* note) -> std::optional<ColumnProfile> {
     const std::optional<std::string> name = metadata.note(note);
     if (!name || rows.empty() || !input.has(*name)) return std::nullopt;
@@ -52,8 +52,8 @@ inline Relations relations_in(const Input& input, const std::vector<Index>& rows
 }
 
 /// With a column for each field. `table` has the columns of the documents, or those of the queries.
-inline DataFrame fields_of(const MatcherParts& matcher, const DataFrame& table,
-                           std::span<const Index> rows) {
+DataFrame fields_of(const MatcherParts& matcher, const DataFrame& table,
+                    std::span<const Index> rows) {
   const FieldColumns columns = matcher.columns_of(table);
   DataFrame fields;
   for (Index field = 0; field < matcher.fields(); ++field) {
@@ -66,8 +66,8 @@ inline DataFrame fields_of(const MatcherParts& matcher, const DataFrame& table,
 
 /// Of the `kept` rows of `input`. Those that are left out take their numbers too, so that a row's
 /// number is its place. Throws DataError unless they suit the known rows.
-inline RowFacts facts_of(const Input& input, const std::vector<Index>& kept,
-                         const Supervision& given, const Labels& ids, const ModelState& state) {
+RowFacts facts_of(const Input& input, const std::vector<Index>& kept, const Supervision& given,
+                  const Labels& ids, const ModelState& state) {
   if (state.has_ids() != (ids.size() > 0) && (state.has_ids() || state.next_number > 0) &&
       input.size() > 0)
     fail<DataError>(input.name(), state.has_ids() ? ": has no ids, but the known rows have"
@@ -94,7 +94,7 @@ inline RowFacts facts_of(const Input& input, const std::vector<Index>& kept,
 }
 
 /// The metadata once these rows are added. Throws OptionError if they would change its partitions.
-inline Shared<Metadata> with_partitions(const ModelState& state, const AddOptions& options) {
+Shared<Metadata> with_partitions(const ModelState& state, const AddOptions& options) {
   const std::optional<std::string> column = state.metadata->note(Metadata::partition_note);
   if (options.partition ? options.partition == column : column || options.partitions.empty())
     return state.metadata;
@@ -108,7 +108,7 @@ inline Shared<Metadata> with_partitions(const ModelState& state, const AddOption
 }
 
 /// Notes what kinds of supervision these rows have. A new kind may need another vote.
-inline void note_supervision(ModelState& state, const RowFacts& facts, bool has_labels) {
+void note_supervision(ModelState& state, const RowFacts& facts, bool has_labels) {
   const auto kinds = [&] {
     return std::tuple(state.has_labels, state.has_tags, state.no_targets.has_value());
   };
@@ -163,6 +163,7 @@ std::pair<std::map<std::string, std::vector<Index>>, std::vector<Index>> find_ro
   return {std::move(numbers), std::move(entries)};
 }
 
+}  // namespace
 }  // namespace detail
 
 Index Model::add(const Data& rows, const AddOptions& options, const Control& control) {

@@ -9,8 +9,9 @@
 
 namespace mensura {
 namespace detail {
+namespace {
 
-inline const MatcherParts& matcher_for(const Model& model, const LinkOptions& options) {
+const MatcherParts& matcher_for(const Model& model, const LinkOptions& options) {
   const std::optional<Matcher>& matcher = model.metadata().matcher;
   if (!matcher)
     fail<OptionError>(
@@ -57,9 +58,8 @@ struct NamedRecords {
   }
 };
 
-inline std::shared_ptr<const RecordIndex> indexed(const NamedRecords& records,
-                                                  const TokenWeights& weights,
-                                                  const Control& control) {
+std::shared_ptr<const RecordIndex> indexed(const NamedRecords& records, const TokenWeights& weights,
+                                           const Control& control) {
   notify(control, {"reading the records", 0, 1});
   auto index = std::make_shared<RecordIndex>(std::ssize(weights.of_fields));
   index->append(*records.cells, records.columns, Workers(control));
@@ -68,9 +68,9 @@ inline std::shared_ptr<const RecordIndex> indexed(const NamedRecords& records,
 }
 
 /// One table whose rows are set against one another.
-inline std::shared_ptr<const RecordIndex> indexed_alone(const NamedRecords& records,
-                                                        const MatcherParts& parts,
-                                                        const Control& control) {
+std::shared_ptr<const RecordIndex> indexed_alone(const NamedRecords& records,
+                                                 const MatcherParts& parts,
+                                                 const Control& control) {
   TokenWeights weights = parts.weights;
   weights.slopes.tail<TokenTraits::of_two_tables>().setZero();
   return indexed(records, weights, control);
@@ -118,9 +118,9 @@ NamedRecords records_of(const Partition<S>& partition, const MatcherParts& parts
 
 /// Calls `visit` for each partition that has both queries and documents. Those are the known rows,
 /// unless `documents` are given.
-inline void for_each_linking(const ModelState& state, const NamedRecords& queries,
-                             const std::optional<NamedRecords>& documents, const Control& control,
-                             const std::function<void(const Linking&)>& visit) {
+void for_each_linking(const ModelState& state, const NamedRecords& queries,
+                      const std::optional<NamedRecords>& documents, const Control& control,
+                      const std::function<void(const Linking&)>& visit) {
   const MatcherParts& parts = *state.matcher();
   if (!documents && !state.has_index)
     fail<DataError>("the model has no known records to link to; add some, or give the documents");
@@ -143,7 +143,7 @@ inline void for_each_linking(const ModelState& state, const NamedRecords& querie
   }
 }
 
-inline std::optional<NamedRecords> documents_in(const Model& model, const LinkOptions& options) {
+std::optional<NamedRecords> documents_in(const Model& model, const LinkOptions& options) {
   if (!options.documents && options.partition &&
       options.partition != model.metadata().note(Metadata::partition_note))
     fail<OptionError>("the partition option must be that of the known rows");
@@ -152,7 +152,7 @@ inline std::optional<NamedRecords> documents_in(const Model& model, const LinkOp
 }
 
 /// All known rows, of one partition after another.
-inline NamedRecords all_known(const ModelState& state) {
+NamedRecords all_known(const ModelState& state) {
   const auto rows = std::make_shared<std::vector<NearRow>>();
   const auto list = [&](const auto& partition) {
     for (Index place = 0; place < partition->size(); ++place)
@@ -166,9 +166,9 @@ inline NamedRecords all_known(const ModelState& state) {
 }
 
 /// `pairs` have the rows' numbers. `roles` name the two records and the answer.
-inline Sheet sheet_of(std::vector<LikelyPair> pairs, Index count, const KnownPairs& answered,
-                      const std::array<const NamedRecords*, 2>& sides,
-                      const std::array<std::string, 3>& roles, std::uint64_t seed) {
+Sheet sheet_of(std::vector<LikelyPair> pairs, Index count, const KnownPairs& answered,
+               const std::array<const NamedRecords*, 2>& sides,
+               const std::array<std::string, 3>& roles, std::uint64_t seed) {
   const bool is_one_table = sides[0] == sides[1];
   std::unordered_map<Index, Index> places;  // Of the second rows.
   for (Index place = 0; place < sides[1]->cells->rows(); ++place)
@@ -210,8 +210,8 @@ KnownPairs answered_in(const LinkOptions& options, Index count) {
   return given != nullptr ? KnownPairs(*given) : KnownPairs();
 }
 
-inline void add_links(const MatcherParts& parts, const Linking& found, const LinkOptions& options,
-                      const Workers& workers, std::vector<RecordLink>& links) {
+void add_links(const MatcherParts& parts, const Linking& found, const LinkOptions& options,
+               const Workers& workers, std::vector<RecordLink>& links) {
   for (Index query = 0; query < found.pairs.size(); ++query) {
     workers.check_stop();
     for (const JudgedPairs::Pair& pair : found.pairs[query]) {
@@ -231,9 +231,9 @@ inline void add_links(const MatcherParts& parts, const Linking& found, const Lin
 
 /// Fills the entries of `all` for these `rows`, which are one partition. A group goes by its first
 /// row.
-inline void group_duplicates(const MatcherParts& parts, const NamedRecords& rows,
-                             const LinkOptions& options, const Control& control,
-                             std::vector<Membership>& all) {
+void group_duplicates(const MatcherParts& parts, const NamedRecords& rows,
+                      const LinkOptions& options, const Control& control,
+                      std::vector<Membership>& all) {
   const auto index = indexed_alone(rows, parts, control);
   const TablePair table(*index);
   const Workers workers(control);
@@ -250,6 +250,7 @@ inline void group_duplicates(const MatcherParts& parts, const NamedRecords& rows
   }
 }
 
+}  // namespace
 }  // namespace detail
 
 std::vector<RecordLink> Model::link(const Data& queries, const LinkOptions& options,

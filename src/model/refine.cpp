@@ -5,9 +5,10 @@
 
 namespace mensura {
 namespace detail {
+namespace {
 
 /// The candidates that `options` leave open.
-inline std::vector<Refinement> refinements_for(const RefineOptions& options) {
+std::vector<Refinement> refinements_for(const RefineOptions& options) {
   if (options.labels ? !options.rows : !options.rule)
     fail<OptionError>("choosing a rule needs rows of held-out classes, with their labels");
   std::vector<Refinement> all = refinement_candidates();
@@ -47,10 +48,12 @@ RefinementChoice<Model> refine(const Model& model, AnyMetric<S> metric,
       {.candidates = candidates, .retrieval = {.junk = options.junk, .unlabelled = {""}}}, control);
   if (choice.trials.size() == 1)
     fail<OptionError>("the ", to_string(first.rule),
-                      " rule needs a Mahalanobis metric; other models take the identity rule");
+                      " rule needs a Mahalanobis metric or curves of degree 1; other models take "
+                      "the identity rule");
   return result(choice, choice.trials, choice.best);
 }
 
+}  // namespace
 }  // namespace detail
 
 RefinementChoice<Model> refine(const Model& model, const RefineOptions& options,

@@ -6,6 +6,7 @@
 
 namespace mensura {
 namespace detail {
+namespace {
 
 /// Calls `score(metric, encoded)`, where `encoded(data)` gives rows as that metric takes them.
 template <class Score>
@@ -15,6 +16,7 @@ RetrievalScores with_metric_of(const Model& model, const Score& score) {
   });
 }
 
+}  // namespace
 }  // namespace detail
 
 RetrievalScores evaluate_retrieval(const Model& model, const Data& rows, const Labels& labels,

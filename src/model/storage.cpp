@@ -6,9 +6,10 @@
 
 namespace mensura {
 namespace detail {
+namespace {
 
 /// Integers stay integers in a file, unless a text has joined them.
-inline StoredIds with_type(std::vector<std::string> ids, IdType type) {
+StoredIds with_type(std::vector<std::string> ids, IdType type) {
   if (type == IdType::numbers) return {};
   if (type != IdType::text) {
     StoredIds integers{type};
@@ -23,7 +24,7 @@ inline StoredIds with_type(std::vector<std::string> ids, IdType type) {
 using TextLists = decltype(IndexContents::records);
 
 /// A number is kept beside its text, which another locale may have spelled.
-inline TextLists as_texts(const DataFrame& records) {
+TextLists as_texts(const DataFrame& records) {
   TextLists lists{{"records.columns", records.names()}};
   for (Index j = 0; j < records.cols(); ++j) {
     const DataFrame::Column& cells = records.column(records.names()[j]);
@@ -37,7 +38,7 @@ inline TextLists as_texts(const DataFrame& records) {
   return lists;
 }
 
-inline DataFrame records_in(const TextLists& lists) {
+DataFrame records_in(const TextLists& lists) {
   const auto list = [&](const std::string& name) -> const std::vector<std::string>& {
     if (!lists.contains(name)) fail<DataError>("has no array \"", name, ".bytes\"");
     return lists.at(name);
@@ -56,7 +57,7 @@ inline DataFrame records_in(const TextLists& lists) {
 }
 
 /// Decodes the encoder or the matcher now, so that a damaged one is refused before any query.
-inline std::shared_ptr<const Metadata> decoded(const Metadata& metadata) {
+std::shared_ptr<const Metadata> decoded(const Metadata& metadata) {
   if (metadata.encoder) static_cast<void>(metadata.encoder.value());
   if (metadata.matcher) static_cast<void>(metadata.matcher.value());
   return std::make_shared<const Metadata>(metadata);
@@ -172,6 +173,7 @@ StoredIndex<S> stored_index(const KnownRows<S>& known, const ModelState& state) 
   return index;
 }
 
+}  // namespace
 }  // namespace detail
 
 Model::Model(detail::ModelState state)
@@ -199,11 +201,9 @@ Model Model::load(const File& file, std::optional<Precision> precision, const Co
                      : detail::state_of_index<float>(file, info, control));
   }
   const Bundle bundle = detail::decode_model_archive(file);
-  return Model(detail::naming_file(file, [&] {
-    return is_double(detail::is_in_double(bundle))
-               ? detail::state_of_model(detail::decode_model<double>(bundle, file.name()))
-               : detail::state_of_model(detail::decode_model<float>(bundle, file.name()));
-  }));
+  return Model(is_double(detail::is_in_double(bundle))
+                   ? detail::state_of_model(detail::decode_model<double>(bundle, file.name()))
+                   : detail::state_of_model(detail::decode_model<float>(bundle, file.name())));
 }
 
 void Model::save(std::ostream& out) const {

@@ -6,10 +6,11 @@
 
 namespace mensura {
 namespace detail {
+namespace {
 
 /// From the column called `name`, or else from the usual one.
-inline FromFile<Labels> labels_in(OpenFile file, const std::optional<std::string>& name,
-                                  const std::vector<std::string>& unlabelled) {
+FromFile<Labels> labels_of_file(OpenFile file, const std::optional<std::string>& name,
+                                const std::vector<std::string>& unlabelled) {
   if (!file.table) return {file.finish_labels({file.array->labels(true)}, unlabelled), file.report};
   const TableColumns& table = *file.table;
   const std::string column = name ? *name : table.label_column();
@@ -25,7 +26,7 @@ inline FromFile<Labels> labels_in(OpenFile file, const std::optional<std::string
   return {std::move(labels), file.report};
 }
 
-inline Tags tags_in(const OpenFile& file) {
+Tags tags_of_file(const OpenFile& file) {
   if (file.table) {
     const TableColumns& table = *file.table;
     if (!table.text.tags.empty() || table.text.layout.format == FileFormat::libsvm)
@@ -55,8 +56,7 @@ inline Tags tags_in(const OpenFile& file) {
 }
 
 /// The count of `rows`, if it is known, tells whether there is a header.
-inline FromFile<Labels> ids_in(const InputFile& file, std::optional<Index> rows,
-                               CsvOptions options) {
+FromFile<Labels> ids_of_file(const InputFile& file, std::optional<Index> rows, CsvOptions options) {
   const auto is_header = [&](std::string_view name) {
     return name == options.id || (rows && name == "0") ||
            (ColumnName(name).is_usual() && std::ranges::none_of(name, is_digit));
@@ -86,11 +86,13 @@ inline FromFile<Labels> ids_in(const InputFile& file, std::optional<Index> rows,
   file.refuse("has several columns; call that of the ids id, or name it in the id option");
 }
 
+}  // namespace
 }  // namespace detail
 
 FromFile<Labels> read_labels(const InputFile& file, const CsvOptions& options) {
-  return detail::labels_in(detail::open_file(file, options, {{}, true, detail::prefer_whole_lines}),
-                           options.label, options.unlabelled);
+  return detail::labels_of_file(
+      detail::open_file(file, options, {{}, true, detail::prefer_whole_lines}), options.label,
+      options.unlabelled);
 }
 
 FromFile<Labels> read_labels(const InputFile& file, const DataFile& data, CsvOptions options) {
@@ -101,7 +103,7 @@ FromFile<Labels> read_labels(const InputFile& file, const DataFile& data, CsvOpt
     options.label.reset();
     opened = detail::open_joined(file, data, options, expected, "labels");
   }
-  auto [labels, report] = detail::labels_in(opened, options.label, options.unlabelled);
+  auto [labels, report] = detail::labels_of_file(opened, options.label, options.unlabelled);
   return {detail::in_order(std::move(labels), opened.order), report};
 }
 
@@ -114,18 +116,18 @@ FromFile<Labels> read_cameras(const InputFile& file, const DataFile& data, CsvOp
                            detail::is_word(name, "camid");
     if (is_camera && !options.label) options.label = name;
   }
-  const auto [cameras, report] = detail::labels_in(opened, options.label, {});
+  const auto [cameras, report] = detail::labels_of_file(opened, options.label, {});
   return {detail::in_order(cameras, opened.order), report};
 }
 
 FromFile<Labels> read_ids(const InputFile& file, const DataFile& data, const CsvOptions& options) {
-  FromFile<Labels> ids = detail::ids_in(file, data.size(), options);
+  FromFile<Labels> ids = detail::ids_of_file(file, data.size(), options);
   detail::join_rows(data, nullptr, {}, ids.value.size(), file.name(), "ids");
   return ids;
 }
 
 FromFile<Labels> read_ids(const InputFile& file, const CsvOptions& options) {
-  return detail::ids_in(file, {}, options);
+  return detail::ids_of_file(file, {}, options);
 }
 
 template <Real S>
@@ -157,7 +159,7 @@ FromFile<Tags> read_tags(const InputFile& file, const DataFile& data, const CsvO
     }
   }
   const detail::JoinedFile opened = detail::open_joined(file, data, layout, {}, "tags");
-  return {detail::in_order(detail::tags_in(opened), opened.order), opened.report};
+  return {detail::in_order(detail::tags_of_file(opened), opened.order), opened.report};
 }
 
 FromFile<Pairs> read_pairs(const InputFile& file, const DataFile& data, const CsvOptions& options) {

@@ -9,10 +9,11 @@
 
 namespace mensura {
 namespace detail {
+namespace {
 
 /// For each of the `coders`, that of `table`; null if it has no outputs.
-inline std::vector<const DataFrame::Column*> columns_in(const DataFrame& table,
-                                                        const std::vector<ColumnCoder>& coders) {
+std::vector<const DataFrame::Column*> columns_in(const DataFrame& table,
+                                                 const std::vector<ColumnCoder>& coders) {
   if (!table.has_names() && table.cols() != std::ssize(coders))
     fail<DataError>(table.source(), ": has ", table.cols(), " columns, but the encoder takes ",
                     coders.size());
@@ -25,7 +26,7 @@ inline std::vector<const DataFrame::Column*> columns_in(const DataFrame& table,
 }
 
 /// `coders`, with the style of each date column as `table` has it.
-inline Shared<TableCoders> suited_to(const DataFrame& table, const Shared<TableCoders>& coders) {
+Shared<TableCoders> suited_to(const DataFrame& table, const Shared<TableCoders>& coders) {
   std::shared_ptr<TableCoders> suited;
   for (std::size_t j = 0; j < coders->columns.size(); ++j) {
     const ColumnCoder& coder = coders->columns[j];
@@ -57,8 +58,8 @@ void encode_row(const TableCoders& coders, const Cell& cell, const Where& place,
 
 /// `ballots` is null for no mean targets or predictions. Many categories that are made of words are
 /// read as text too.
-inline void add_means_and_text(ColumnCoder& coder, const DataFrame& table, const Ballots* ballots,
-                               const EncoderOptions& options, Report& report) {
+void add_means_and_text(ColumnCoder& coder, const DataFrame& table, const Ballots* ballots,
+                        const EncoderOptions& options, Report& report) {
   if (!coder.has_categories() && coder.type != ColumnType::text) return;
   const std::vector<Value> cells = cells_of(table, coder.name, options);
   if (ballots != nullptr && coder.has_categories()) fit_means(coder, cells, *ballots);
@@ -75,6 +76,7 @@ inline void add_means_and_text(ColumnCoder& coder, const DataFrame& table, const
                 " has no words that occur in several rows but not in all, and was left out")});
 }
 
+}  // namespace
 }  // namespace detail
 
 TableEncoder::TableEncoder(detail::TableCoders coders)

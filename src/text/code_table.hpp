@@ -5,6 +5,8 @@
 #include <string>
 #include <unordered_map>
 
+#include <mensura/core/version.hpp>
+
 namespace mensura::detail {
 
 /// One of the tables in unicode_data.hpp: a few values for each of some code points.

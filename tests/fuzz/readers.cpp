@@ -1,5 +1,6 @@
 #include <cstdint>
 
+#include <mensura/model.hpp>
 #include <mensura/read/supervision_files.hpp>
 #include <mensura/store/accumulator_file.hpp>
 #include <mensura/store/index_file.hpp>
@@ -44,6 +45,7 @@ void read(const std::string& bytes) {
       attempt([&] { return encoder->encode(ones(std::ssize(encoder->columns()))); });
     return model.metric.embed(ones(model.metric.input_dimension()));
   });
+  attempt([&] { return Model::load(file, {}, {.threads = 1}); });
   attempt([&] {
     const Control one_thread{.threads = 1};
     const auto known = load_index<float, std::string>(file, one_thread);

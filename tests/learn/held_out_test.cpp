@@ -71,7 +71,8 @@ TEST_CASE("Early stopping keeps what helps, from each kind of supervision") {
     CHECK(score_in(report).learned < 0.9 * score_in(report).untrained);
     CHECK(has_note(report, "kept the model of step"));
   };
-  const Cdml curves{.steps = 100, .early_stopping = true};
+  constexpr Lmnn other{.early_stopping = true};
+  const Cdml curves{.steps = 100, .early_stopping = other.early_stopping};
   check(curves.fit(x, y).report);
   check(curves.fit(x, nearby_pairs(y, 3)).report);
   check(curves.fit(x, nearby_triplets(y)).report);

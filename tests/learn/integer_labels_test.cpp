@@ -52,6 +52,9 @@ TEST_CASE("A classifier that is given integers predicts integers") {
   CHECK(as_list == std::vector<long>{7, -1, 30});
   CHECK(error_rate(predicted, std::vector{7, -1, 7}) == Approx(1.0 / 3));
 
+  const auto narrowed = [&]() -> std::vector<std::uint8_t> { return predicted; };
+  CHECK_ERROR(DataError, narrowed(), "row 1", "-1");
+
   const std::vector truths{false, false, true, false};
   CHECK(KnnClassifier(NeighbourIndex(metric, x), truths, Vote::majority(1)).predict(queries)[0] ==
         1);

@@ -29,7 +29,7 @@ Labels plain_average_linkage(const Matrix<double>& probabilities) {
     }
     std::pair<double, std::pair<Index, Index>> best{};
     for (const auto& [both, sum] : sums) best = std::max(best, {sum.first / sum.second, both});
-    if (best.first < 0.5) return Labels(groups);
+    if (best.first < 0.5) return groups;
     std::ranges::replace(groups, best.second.second, best.second.first);
   }
 }

@@ -1,6 +1,7 @@
 #include <mensura/evaluate/matching.hpp>
 #include <mensura/model.hpp>
 #include <mensura/store/index_contents.hpp>
+#include <mensura/store/index_file.hpp>
 
 #include "instances/store.hpp"
 #include "support/helpers.hpp"
@@ -19,6 +20,14 @@ struct Linked {
 };
 
 }  // namespace
+
+TEST_CASE("The library saves an index of records again, byte for byte") {
+  std::stringstream first;
+  Linked().model.save(first);
+  std::stringstream second;
+  save(load_index<float>(first), second);
+  CHECK(second.str() == first.str());
+}
 
 TEST_CASE("Links are found from a few matches and no negatives") {
   const Linked linked;

@@ -80,7 +80,9 @@ def test_page(page, tmp_path, monkeypatch, capfd):
 
 def test_the_readme_shows_the_example_programs():
     shown = [text for language, _, text in blocks("README.md") if language == "cpp"]
-    assert shown == [(ROOT / f"examples/{name}.cpp").read_text() for name in ("three_methods", "quickstart")]
+    assert shown == [
+        (ROOT / f"examples/{name}.cpp").read_text() for name in ("three_methods", "quickstart")
+    ]
 
 
 @pytest.mark.parametrize("page", [*PAGES, "CHANGELOG.md"])

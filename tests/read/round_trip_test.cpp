@@ -192,7 +192,7 @@ TEST_CASE("Random tables in the styles of other programs are never misread") {
       const auto is_right = [&](const LabelledRows<double>& found) {
         return same_bits(found.rows, table.values) && found.labels == table.labels;
       };
-      try {  // A `Table` may be right and still warn; `read_csv` then refuses.
+      try {  // A `DataFile` may be right and still warn; `read_csv` then refuses.
         const DataFile file = table_of(text);
         right += static_cast<Index>(is_right(
             {file.numbers<double>(file.feature_columns()), file.labels(file.label_column()), {}}));

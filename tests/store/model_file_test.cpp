@@ -104,6 +104,23 @@ TEST_CASE("Files of format version 3 load, and give an unknown category the same
                        Matrix<double>{{0.091231969, -0.058853444, 0.003044596}}) < 1e-7);
 }
 
+TEST_CASE("An encoder is carried as it is, and a damaged one is refused when it is used") {
+  Bundle arrays = detail::decode_model_archive(MENSURA_FIXTURES "/format-3/cities.npz");
+  arrays.set_text("encoder.names", "no list");
+  arrays.set_integer("encoder.unknown", 7);
+  const auto file =
+      load_with_metadata<double>(InputFile::from_bytes(detail::encode_npz(arrays), "damaged.npz"));
+  CHECK(detail::model_bundle(file.metric, {}).part("encoder") == arrays.part("encoder"));
+  CHECK_ERROR(FileError, file.metadata.encoder->columns(), "damaged.npz", "names");
+
+  const auto load_encoder = [] {
+    return load_with_metadata<double>(MENSURA_FIXTURES "/format-3/cities.npz").metadata.encoder;
+  };
+  const auto& kept = load_encoder().value();
+  CHECK(Metadata{.encoder = kept}.encoder == load_encoder());
+  CHECK_ERROR(DataError, detail::model_bundle(Euclidean<float>(99), {.encoder = kept}), "encoder");
+}
+
 TEST_CASE("Every cut and every flipped bit of a model file is refused, or changes nothing") {
   const std::string bytes = detail::encode_npz(detail::model_bundle(small_model(), {}));
   for (std::size_t at = 0; at < bytes.size(); ++at) {

@@ -2,6 +2,8 @@
 
 #include <version>
 
+#include <mensura/core/version.hpp>
+
 #ifdef __cpp_lib_jthread
 #include <stop_token>
 #else

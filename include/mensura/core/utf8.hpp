@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <mensura/core/version.hpp>
+
 namespace mensura::detail {
 
 /// A byte that is no UTF-8 stands for the code point this plus itself, as in Python's

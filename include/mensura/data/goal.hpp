@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include <mensura/core/version.hpp>
+
 namespace mensura {
 
 /// What a metric from `Labels` is for, and so what a learner holds out to judge it by.

@@ -213,21 +213,21 @@ template <std::integral T>
 class IntegerLabels : public Labels {
  public:
   /// The label of a row.
+  // NOLINTNEXTLINE(*-shadowing-base-method): reading as an integer is what this class is for
   [[nodiscard]] T operator[](Index row) const { return integer_at<T>(row); }
 
   // NOLINTBEGIN(*-explicit-*)
-  /// All of them.
+  /// All of them. Throws DataError for one that `U` cannot hold.
   template <std::integral U>
   operator std::vector<U>() const {
-    const std::vector<T> values = as<T>();
-    return {values.begin(), values.end()};
+    return as<U>();
   }
 
   /// The same as an Eigen vector.
   template <std::integral U>
   operator Vector<U>() const {
-    const std::vector<T> values = as<T>();
-    return detail::as_row(std::span(values)).transpose().template cast<U>();
+    const std::vector<U> values = as<U>();
+    return detail::as_row(std::span(values)).transpose();
   }
   // NOLINTEND(*-explicit-*)
 };

@@ -20,15 +20,13 @@ namespace mensura {
 
 /// Curvilinear distance metric learning (Chen and others, NeurIPS 2019).
 ///
-/// It learns curves c(t) = M_1 t + ... + M_degree t^degree. A row x gets one coordinate from each,
+/// It learns curves c(t) = M_1 t + ... + M_degree t^degree. Each gives a row x one coordinate,
 ///
-///   e(x) = A(1) A(T(x)),   T(x) = the t that minimises |c(t) - x|,   A(t) = the arc length from 0
-///   to t,
+///   e(x) = A(1) A(T(x)),   where T(x) minimises |c(t) - x|, and A is the arc length from 0.
 ///
-/// and a pair's squared distance is D = sum over the curves of (e(x) - e(x'))^2. The paper
-/// minimises
+/// A pair's squared distance D is the sum of (e(x) - e(x'))^2 over the curves. The paper minimises
 ///
-///   (mean over pairs of L(D, similar)) + lambda |M|^2,
+///   (the mean of L(D, similar) over the pairs) + lambda |M|^2,
 ///
 /// with the squared hinge as L. From labels the default is instead the mean over rows of -log p,
 /// where p is the share of the row's class in the softmax of -D.

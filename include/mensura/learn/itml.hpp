@@ -31,7 +31,7 @@ struct Itml {
   /// sparse.
   Scaling scaling = Scaling::automatic;
   /// Your own `PairLoss`, in place of `margins`. L-BFGS then minimises the divergence plus `gamma`
-  /// times the sum of the pairs' losses.
+  /// times the sum of the pairs' losses, with `steps` and `tolerance` as in `Mmc`.
   std::optional<AnyPairLoss> pair_loss{};
 
   /// A sweep costs pairs x inputs^2, on one thread. Throws OptionError or DataError.

@@ -78,7 +78,8 @@ Fitted<Mahalanobis<S>> fit_mmc(const Mmc& options, const Rows<S>& rows, LabelsOr
     // With no prior at all, similar pairs that do not span the rows would leave no optimum.
     const Matrix<double> root = minimise_over_factor(
         loss, differences, std::max(options.prior_weight, 1e-12), options.diagonal, options, fit);
-    if (are_separated(pairs, lengths_after(root, differences))) note_nothing_violated(fit.report());
+    if (!options.pair_loss && are_separated(pairs, lengths_after(root, differences)))
+      note_nothing_violated(fit.report());
     if (options.diagonal && !options.dimensions) return fit.finish(product(root, directions));
     return fit.finish_rotated(root, points, directions);
   });

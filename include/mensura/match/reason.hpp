@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include <mensura/core/version.hpp>
+
 namespace mensura {
 
 /// One part of the log odds that two records match.

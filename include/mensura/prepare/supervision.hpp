@@ -59,7 +59,7 @@ inline Labels classes_from_team(const Labels& own, std::span<const Index> rows,
         row >= shard.first && row < shard.first + own.size() ? own.codes()[row - shard.first] : 0);
   }
   shard.sum_all(codes);
-  return Labels(std::vector<Index>(codes.begin(), codes.end()));
+  return std::vector<Index>(codes.begin(), codes.end());
 }
 
 /// `check_classes` for a learner that compares rows with others of their class.

@@ -127,8 +127,8 @@ RefinementChoice<M> choose_refinement(const M& metric, const X& rows, const Labe
   return choice;
 }
 
-/// The same for a model of any other kind. Unless it holds a `Mahalanobis`, only the candidates of
-/// the identity rule are tried, with the spread that these rows have.
+/// The same for a model of any other kind. Unless it holds a `Mahalanobis` or curves of degree 1,
+/// only the candidates of the identity rule are tried, with the spread that these rows have.
 template <EmbeddingMetric M, RowDataOf<typename M::Scalar> X>
   requires(!Refinable<M>)
 RefinementChoice<AnyMetric<typename M::Scalar>> choose_refinement(const M& metric, const X& rows,

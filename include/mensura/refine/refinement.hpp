@@ -274,7 +274,8 @@ Refined<AnyMetric<S>> refine_any(const Refinement& how, const Unwrapped<S>& mode
   }
   if (how.rule != Refinement::Rule::identity)
     fail<OptionError>("the ", to_string(how.rule),
-                      " rule needs a Mahalanobis metric; other models take the identity rule");
+                      " rule needs a Mahalanobis metric or curves of degree 1; other models take "
+                      "the identity rule");
   const ModelBlend<S> blend(model.inner, rows, control);
   return {model.wrap(blend.at(how.strength)),
           {.stretch = blend.stretch(), .stretch_source = blend.source()}};

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include <mensura/core/version.hpp>
+
 // Integers in binary files.
 
 namespace mensura::detail {

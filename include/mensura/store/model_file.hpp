@@ -114,13 +114,13 @@ inline Bundle with_metadata(Bundle bundle, const Metadata& metadata) {
   return bundle;
 }
 
-inline Metadata metadata_in(const Bundle& bundle, Index inputs) {
+inline Metadata metadata_in(const Bundle& bundle, Index inputs, const std::string& file) {
   Metadata metadata;
   if (bundle.contains("columns")) metadata.columns = bundle.texts("columns");
   const Bundle notes = bundle.part("notes");
   for (const auto& note : notes.arrays()) metadata.notes[note.first] = notes.text(note.first);
-  metadata.encoder = {bundle.part("encoder"), inputs};
-  metadata.matcher = {bundle.part("matcher"), inputs};
+  metadata.encoder = {bundle.part("encoder"), inputs, file};
+  metadata.matcher = {bundle.part("matcher"), inputs, file};
   metadata.vote = vote_in(bundle);
   return metadata;
 }
@@ -162,7 +162,7 @@ ModelFile<S> decode_model(const Bundle& bundle, const std::string& name) {
   try {
     const int version = checked_version(bundle.integer("format_version"), model_format_version);
     const AnyMetric<S> metric = metric_from_bundle<S>(bundle);
-    ModelFile<S> file{metric, metadata_in(bundle, metric.input_dimension()), version,
+    ModelFile<S> file{metric, metadata_in(bundle, metric.input_dimension(), name), version,
                       bundle.text("precision") == "double"};
     check_metadata(file.metadata, file.metric.input_dimension());
     file.metric.set_loaded_with(std::make_shared<const Metadata>(file.metadata));

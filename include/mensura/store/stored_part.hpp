@@ -8,7 +8,8 @@
 
 namespace mensura {
 
-/// A part of a model file that only the toolkit understands, or none. Use it as a `std::optional`.
+/// A part of a model file that only the toolkit understands, or none. Read and assign it as a
+/// `std::optional`.
 ///
 /// It holds the part's arrays, which the library loads and saves as they are. They become a `T`
 /// when that is first asked for, so only a program that asks needs the toolkit. Copies share both.
@@ -22,7 +23,7 @@ class StoredPart {
 
   /// Holds `part`.
   template <std::same_as<T> Part>
-  StoredPart(const Part& part) : StoredPart(part.to_bundle(), part.output_dimension()) {
+  StoredPart(const Part& part) : StoredPart(part.to_bundle(), part.output_dimension(), "") {
     static_cast<void>(held_->part.get([&] { return std::make_shared<const T>(part); }));
   }
 
@@ -38,10 +39,11 @@ class StoredPart {
   }
   // NOLINTEND(*-explicit-*)
 
-  /// From the arrays of a part that gives rows of so many `outputs`. None if there are no arrays.
-  StoredPart(Bundle arrays, Index outputs) {
+  /// From the arrays that a `file` has of a part, which should give rows of so many `outputs`. None
+  /// if there are no arrays.
+  StoredPart(Bundle arrays, Index outputs, std::string file) {
     if (!arrays.arrays().empty())
-      held_ = std::make_shared<const Held>(Held{std::move(arrays), outputs});
+      held_ = std::make_shared<const Held>(Held{std::move(arrays), outputs, std::move(file)});
   }
 
   /// Whether there is a part.
@@ -49,16 +51,23 @@ class StoredPart {
   /// The same.
   explicit operator bool() const { return has_value(); }
 
-  /// The part. Throws DataError if there is none, or if its arrays are not valid.
-  [[nodiscard]] const T& value() const {
+  /// The part. Throws DataError if there is none, or FileError if its arrays are not valid.
+  [[nodiscard]] const T& value() const& {
     return *held().part.get([&] {
-      auto part = std::make_shared<const T>(T::from_bundle(arrays()));
-      detail::check_columns(part->output_dimension(), outputs(), "the encoded rows");
-      return part;
+      try {
+        auto part = std::make_shared<const T>(T::from_bundle(arrays()));
+        detail::check_columns(part->output_dimension(), outputs(), "the encoded rows");
+        return part;
+      } catch (const Error& error) {
+        detail::fail<FileError>(held_->file, ": ", error.what());
+      }
     });
   }
+  MENSURA_COPY_IF_TEMPORARY(value)
   /// The same.
-  const T& operator*() const { return value(); }
+  const T& operator*() const& { return value(); }
+  /// The same, as a copy.
+  T operator*() const&& { return value(); }
   /// The same.
   const T* operator->() const { return &value(); }
   /// The part, or else `other`.
@@ -67,7 +76,8 @@ class StoredPart {
   void reset() { held_.reset(); }
 
   /// The arrays that a file keeps of the part.
-  [[nodiscard]] const Bundle& arrays() const { return held().arrays; }
+  [[nodiscard]] const Bundle& arrays() const& { return held().arrays; }
+  MENSURA_COPY_IF_TEMPORARY(arrays)
   /// The length of the rows that it gives.
   [[nodiscard]] Index outputs() const { return held().outputs; }
 
@@ -80,6 +90,7 @@ class StoredPart {
   struct Held {
     Bundle arrays;
     Index outputs;
+    std::string file;
     detail::Lazy<std::shared_ptr<const T>> part{};
   };
 

@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <thread>
 
+#include <mensura/core/version.hpp>
+
 // Every call to the operating system, once for POSIX and once for Windows. Files go by their
 // descriptors' numbers. A call that fails returns -1 or false, and sets errno.
 

@@ -19,21 +19,26 @@ class EarlyStoppingFlag {
 
   // NOLINTBEGIN(*-explicit-*)
   /// On or off.
-  EarlyStoppingFlag(bool is_on)
+  constexpr EarlyStoppingFlag(bool is_on)
       : is_on_(is_on),
         hold_outs_(detail::hold_out_validation<float, Kinds>...,
                    detail::hold_out_validation<double, Kinds>...) {}
 
+  /// As that of another learner is.
+  template <class... Others>
+  constexpr EarlyStoppingFlag(const EarlyStoppingFlag<Others...>& other)
+      : EarlyStoppingFlag(static_cast<bool>(other)) {}
+
   /// Whether it is on.
-  operator bool() const { return is_on_; }
+  constexpr operator bool() const { return is_on_; }
   // NOLINTEND(*-explicit-*)
 
   /// For the library: `train(rows, supervision, validation)` on all but a part that is held out;
   /// or, if it is off, on all the supervision with a null validation.
   template <Real S, OneOf<Kinds...> Supervision,
             std::invocable<detail::ShardedRows<S>, Supervision, detail::Validation<S>*> Train>
-  auto fit(const detail::ShardedRows<S>& rows, const Supervision& supervision,
-           const Control& control, const Train& train) const {
+  [[nodiscard]] auto fit(const detail::ShardedRows<S>& rows, const Supervision& supervision,
+                         const Control& control, const Train& train) const {
     if (!is_on_) return train(rows, supervision, nullptr);
     if (rows.shard().team != nullptr)
       detail::fail<OptionError>("early_stopping does not work across processes");

@@ -39,12 +39,15 @@ class AnyPairLoss {
           return Tangent{static_cast<double>(value), rise / (high - low)};
         }) {}
 
-  /// Throws OptionError where the loss is NaN.
+  /// Throws OptionError where the loss or its slope is NaN. An infinite loss is left to the
+  /// learner.
   [[nodiscard]] Tangent at(double squared_distance, bool similar) const {
     const Tangent tangent = at_(squared_distance, similar);
-    if (detail::is_nan(tangent.value) && detail::is_finite(squared_distance)) {
+    const bool is_nan =
+        detail::is_nan(detail::is_finite(tangent.value) ? tangent.slope : tangent.value);
+    if (is_nan && detail::is_finite(squared_distance)) {
       detail::fail<OptionError>("pair_loss: is NaN for a ", similar ? "similar" : "dissimilar",
-                                " pair at the squared distance ", squared_distance);
+                                " pair at or beside the squared distance ", squared_distance);
     }
     return tangent;
   }
