@@ -34,6 +34,7 @@ mensura_add_tests(table table)
 mensura_add_tests(match match)
 mensura_add_tests(read learn read store)
 mensura_add_tests(model model)
+set_tests_properties(learn PROPERTIES COST 1) # The longest start first.
 
 # tests/races runs this under ThreadSanitizer.
 add_executable(mensura-races EXCLUDE_FROM_ALL system/parallel_test.cpp learn/threads_test.cpp model/threads_test.cpp)
@@ -103,5 +104,5 @@ if(TARGET mensura-cli AND TARGET mensura-python AND MPI_CXX_FOUND)
   # The manual shows what AVX2 gives.
   set_property(TEST python PROPERTY ENVIRONMENT ${local_ranks} OMP_NUM_THREADS=2 MENSURA_MAX_INSTRUCTION_SET=avx2
     MENSURA=$<TARGET_FILE:mensura-cli> PYTHONPATH=${PROJECT_BINARY_DIR}/python)
-  set_tests_properties(cli python PROPERTIES COST 1) # The longest start first.
+  set_tests_properties(cli python PROPERTIES COST 2)
 endif()
