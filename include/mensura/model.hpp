@@ -4,7 +4,7 @@
 #include <mensura/model/results.hpp>
 
 // This header has what the main job needs, and no more, so that it compiles quickly. The other
-// types that it names, such as `Tags` and `DataFrame`, come with their own or with mensura.hpp.
+// types that it names, such as `Labels` and `DataFrame`, come with their own or with mensura.hpp.
 
 namespace mensura {
 

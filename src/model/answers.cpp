@@ -206,6 +206,8 @@ Data::Data(const DataFile& file) : file_(std::make_shared<const DataFile>(file))
 
 Data::Data(std::initializer_list<Record::value_type> record) { keep(Record(record)); }
 
+void Supervision::keep_labels(const std::vector<std::string>& texts) { *this = Labels(texts); }
+
 void Data::keep(const Record& record) {
   DataFrame frame = DataFrame::from_records({&record, 1});
   frame.set_source("record");

@@ -34,7 +34,7 @@ TEST_CASE("Integers teach what their Labels do") {
         evaluate_retrieval(Euclidean<float>(4), x, labels).map);
   CHECK(fit_table(Lfda{}, DataFrame(x), y).metric.to_bundle() ==
         fit_table(Lfda{}, DataFrame(x), labels).metric.to_bundle());
-  CHECK(*Supervision(listed).get_if<Labels>() == labels);
+  STATIC_REQUIRE(!IntegerRange<Eigen::MatrixXi>);
   STATIC_REQUIRE(!std::convertible_to<std::string, Labels>);
   STATIC_REQUIRE(!LearnerFrom<Rkml, Eigen::VectorXf, float>);
 }

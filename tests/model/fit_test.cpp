@@ -155,6 +155,13 @@ TEST_CASE("Rows that float would blur are kept apart, whatever the method") {
   CHECK(wide.search(Matrix<float>(sample.x.cast<float>()))[9][0].row == 9);
 }
 
+TEST_CASE("Integers are a model's labels") {
+  const Matrix<float> x{{0, 1}, {1, 1}, {8, 0}, {9, 2}};
+  const Model model =
+      Model::fit(x, {.supervision = Eigen::Vector4i(7, 7, -3, -3), .method = "euclidean"}).model;
+  CHECK(model.contents().labels == Labels{7, 7, -3, -3});
+}
+
 TEST_CASE("A method's names and settings are checked") {
   const auto fit = [frame = customer_frame(40, 1)](const Method& method) {
     return Model::fit(frame, {.label = "left", .method = method});

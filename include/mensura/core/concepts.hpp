@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <iterator>
 #include <span>
 
 #include <mensura/core/types.hpp>
@@ -72,5 +73,13 @@ concept RowDataOf = RowData<X> && std::same_as<typename X::Scalar, S>;
 /// Whether `T` is among these types.
 template <class T, class... Kinds>
 concept OneOf = (std::same_as<T, Kinds> || ...);
+
+/// Integers that stand for classes, such as a `std::vector<int>` or an `Eigen::VectorXi`. They go
+/// wherever `Labels` go.
+template <class Y>
+concept IntegerRange = requires(const Y& labels) {
+  requires std::integral<std::iter_value_t<decltype(std::begin(labels))>>;
+  requires !std::same_as<std::iter_value_t<decltype(std::begin(labels))>, char>;
+};
 
 }  // namespace mensura

@@ -19,13 +19,6 @@ namespace mensura {
 template <class T>
 concept LabelValue = std::integral<T> || std::convertible_to<const T&, std::string_view>;
 
-/// Integers that stand for classes, such as a `std::vector<int>` or an `Eigen::VectorXi`. They go
-/// wherever `Labels` go.
-template <class Y>
-concept IntegerRange =
-    std::ranges::input_range<const Y> && std::integral<std::ranges::range_value_t<const Y>> &&
-    !std::same_as<std::ranges::range_value_t<const Y>, char>;
-
 /// The class of each row. A label is its text: `hid` and `hId` differ, and 7 equals "7".
 ///
 /// The readers of files give an empty label to a row that has no class. Take such rows out, with

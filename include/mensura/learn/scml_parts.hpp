@@ -14,27 +14,28 @@ namespace mensura::detail {
 
 /// For up to `anchors` random rows, each of its 3 nearest class-mates with each of its 10 nearest
 /// rows of other classes.
-inline Triplets nearest_triplets(const Matrix<double>& points, const Labels& labels, Index anchors,
-                                 Random& random, const Workers& workers) {
+template <Real T>
+Triplets nearest_triplets(const Matrix<T>& points, const Labels& labels, Index anchors,
+                          Random& random, const Workers& workers) {
   const std::vector<std::vector<Index>> members = labels.rows_by_class();
   std::vector<Index> rows = first_indices(labels.size());
   std::erase_if(rows, [&](Index row) { return members[labels.codes()[row]].size() < 2; });
   rows = thinned(rows, anchors, random);
-  const GalleryScanner<double> scanner(points);
+  const GalleryScanner<T> scanner(points);
   std::vector<std::vector<Triplet>> found(rows.size());
   for_each_block(std::ssize(rows), scanner.block_size(), workers, [&](Block block) {
-    Scratch<double> distances(block.size, points.rows());
+    Scratch<T> distances(block.size, points.rows());
     scanner.scan(Rows(points).gather(std::span(rows).subspan(block.first, block.size)), *distances);
     for (Index i = 0; i < block.size; ++i) {
       const Index anchor = rows[block.first + i];
-      NearestList<double> mates(3, largest<double>, anchor);
-      NearestList<double> others(10, largest<double>, anchor);
+      NearestList<T> mates(3, largest<T>, anchor);
+      NearestList<T> others(10, largest<T>, anchor);
       for (Index j = 0; j < points.rows(); ++j)
         (labels.codes()[j] == labels.codes()[anchor] ? mates : others)
             .offer({(*distances)(i, j), j});
-      const std::vector<Neighbour<double>> impostors = others.take();
-      for (const Neighbour<double>& mate : mates.take()) {
-        for (const Neighbour<double>& other : impostors)
+      const std::vector<Neighbour<T>> impostors = others.take();
+      for (const Neighbour<T>& mate : mates.take()) {
+        for (const Neighbour<T>& other : impostors)
           found[block.first + i].push_back({anchor, mate.id, other.id});
       }
     }

@@ -70,14 +70,13 @@ inline Matrix<double> positive_factor(const Eigenpairs& pairs) {
 }
 
 /// L with L'L = the symmetric `m`, or its positive part.
-inline Matrix<double> factor_of(const Matrix<double>& m, Indefinite indefinite,
-                                const Workers& workers) {
+template <Real T>
+Matrix<T> factor_of(const Matrix<T>& m, Indefinite indefinite, const Workers& workers) {
   // With columns in very different units, M's small eigenvalues drown in the rounding of its large
   // ones. With a unit diagonal they do not.
-  const Vector<double> units =
-      m.diagonal().unaryExpr([](double x) { return x > 0 ? std::sqrt(x) : 0; });
-  const Vector<double> inverse = units.unaryExpr([](double x) { return x > 0 ? 1 / x : 0; });
-  if ((units.array() > 0 || m.rowwise().lpNorm<1>().array() == 0).all()) {
+  const Vector<T> units = m.diagonal().unaryExpr([](double x) { return x > 0 ? std::sqrt(x) : 0; });
+  const Vector<T> inverse = units.unaryExpr([](double x) { return x > 0 ? 1 / x : 0; });
+  if ((units.array() > 0 || m.rowwise().template lpNorm<1>().array() == 0).all()) {
     const Eigenpairs pairs =
         symmetric_eigen(inverse.asDiagonal() * m * inverse.asDiagonal(), workers);
     if (!is_indefinite(pairs.values)) return positive_factor(pairs) * units.asDiagonal();

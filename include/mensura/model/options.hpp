@@ -4,7 +4,6 @@
 
 #include <mensura/core/report.hpp>
 #include <mensura/data/comparisons.hpp>
-#include <mensura/data/labels.hpp>
 #include <mensura/model/data.hpp>
 #include <mensura/table/column_type.hpp>
 
@@ -12,6 +11,7 @@
 
 namespace mensura {
 
+class Labels;
 class Matches;
 class Model;
 class Tags;
@@ -29,7 +29,11 @@ class Supervision {
 
   /// Integers are `Labels`.
   template <IntegerRange Y>
-  Supervision(const Y& labels) : Supervision(Labels(labels)) {}  // NOLINT(*-explicit-*)
+  Supervision(const Y& labels) {  // NOLINT(*-explicit-*)
+    std::vector<std::string> texts;
+    for (const auto label : labels) texts.push_back(std::to_string(label));
+    keep_labels(texts);
+  }
 
   /// Whether there is any supervision.
   [[nodiscard]] bool has_value() const { return held_.has_value(); }
@@ -42,6 +46,8 @@ class Supervision {
   }
 
  private:
+  void keep_labels(const std::vector<std::string>& texts);
+
   std::any held_;
 };
 

@@ -7,14 +7,13 @@ namespace mensura::detail {
 /// A ridge regression on Nystrom features Z = K W' by preconditioned conjugate gradients, after
 /// FALKON (Rudi, Carratino and Rosasco, 2017). It holds the kernel values K, and never forms Z or
 /// Z'Z. A step costs rows x landmarks x outputs, where those cost rows x landmarks^2. It borrows
-/// the basis.
-template <Real S>
+/// the basis. The iteration itself is in the precision `Wide`.
+template <Real S, Real Wide = double>
 class ConjugateRidge {
  public:
   /// Whether that is faster, and K is of a modest size.
   static bool pays(const Rows<S>& rows, Index landmarks, Index outputs) {
-    const double bytes =
-        static_cast<double>(rows.rows()) * static_cast<double>(landmarks) * sizeof(S);
+    const double bytes = static_cast<Wide>(rows.rows()) * static_cast<Wide>(landmarks) * sizeof(S);
     return !rows.is_streamed() && landmarks >= 100 * std::max<Index>(outputs, 10) &&
            rows.rows() >= 4 * sample_per_landmark * landmarks &&
            bytes <= std::min(0x1p31, available_memory().bytes / 4);
@@ -47,39 +46,39 @@ class ConjugateRidge {
     const RegressionSums sums =
         sums_of_some(basis, rows, Random(control.seed).sample(rows.rows(), count), read_target,
                      outputs, control);
-    double shift = std::max(ridge * count / rows.rows(),
-                            0.03 * sums.gram.trace() / static_cast<double>(count));
+    double shift =
+        std::max(ridge * count / rows.rows(), 0.03 * sums.gram.trace() / static_cast<Wide>(count));
     inverse_ =
         RidgeSolver(sums, nullptr, Workers(control)).inverse_factor(shift).template cast<S>();
   }
 
   [[nodiscard]] double target_squares() const {
-    return targets_.template cast<double>().squaredNorm();
+    return targets_.template cast<Wide>().squaredNorm();
   }
 
   /// Empty if it does not converge. The fit has no score.
   [[nodiscard]] std::optional<RidgeFit> solve() const {
     constexpr Index most_steps = 40;
     constexpr double tolerance = 1e-4;  // A step's gain, as a share of the objective.
-    const Matrix<double> cross = over_rows(
+    const Matrix<Wide> cross = over_rows(
         [&](Block block, View<S> out) { out = targets_.middleRows(block.first, block.size); });
-    Matrix<double> solution = Matrix<double>::Zero(cross.rows(), cross.cols());
-    Matrix<double> residual = cross;
-    Matrix<double> direction = preconditioned(residual);
-    Eigen::ArrayXd size = dots(residual, direction);
+    Matrix<Wide> solution = Matrix<Wide>::Zero(cross.rows(), cross.cols());
+    Matrix<Wide> residual = cross;
+    Matrix<Wide> direction = preconditioned(residual);
+    Eigen::ArrayX<Wide> size = dots(residual, direction);
     double objective = target_squares();
     for (Index step = 0; step < most_steps; ++step) {
       notify(control_, {"solving", step, most_steps});
-      const Matrix<double> image = times_gram(direction) + ridge_ * direction;
-      const Eigen::ArrayXd length = size / dots(direction, image).max(1e-300);
+      const Matrix<Wide> image = times_gram(direction) + ridge_ * direction;
+      const Eigen::ArrayX<Wide> length = size / dots(direction, image).max(1e-300);
       solution += length.matrix().asDiagonal() * direction;
       residual -= length.matrix().asDiagonal() * image;
       const double gain = (length * size).sum();
       objective -= gain;
       if (!is_finite(gain) || gain < 0 || objective < 0) break;  // Rounding has taken over.
       if (gain <= tolerance * objective) return checked(solution, objective);
-      const Matrix<double> next = preconditioned(residual);
-      const Eigen::ArrayXd before = std::exchange(size, dots(residual, next));
+      const Matrix<Wide> next = preconditioned(residual);
+      const Eigen::ArrayX<Wide> before = std::exchange(size, dots(residual, next));
       direction = next + (size / before.max(1e-300)).matrix().asDiagonal() * direction;
     }
     return std::nullopt;
@@ -90,7 +89,7 @@ class ConjugateRidge {
 
   // Each matrix below has a row for each output, and a column for each feature.
 
-  static Eigen::ArrayXd dots(const Matrix<double>& a, const Matrix<double>& b) {
+  static Eigen::ArrayX<Wide> dots(const Matrix<Wide>& a, const Matrix<Wide>& b) {
     return a.cwiseProduct(b).rowwise().sum();
   }
 
@@ -102,14 +101,15 @@ class ConjugateRidge {
     return out.transpose();
   }
 
-  [[nodiscard]] Matrix<double> preconditioned(const Matrix<double>& residual) const {
+  [[nodiscard]] Matrix<Wide> preconditioned(const Matrix<Wide>& residual) const {
     const Strided<S> inverse(inverse_);
-    return times(times(residual.cast<S>(), inverse.transposed()), inverse).template cast<double>();
+    return times(times(residual.template cast<S>(), inverse.transposed()), inverse)
+        .template cast<Wide>();
   }
 
   /// P' Z, where `fill(block, out)` gives these rows of P. Parts are summed in a fixed order.
   template <std::invocable<Block, View<S>> Fill>
-  [[nodiscard]] Matrix<double> over_rows(const Fill& fill) const {
+  [[nodiscard]] Matrix<Wide> over_rows(const Fill& fill) const {
     constexpr Index part_rows = 256;
     constexpr Index cached_rows = 32;  // Both of their products then take one read from memory.
     std::vector<Matrix<S>> parts(ceil_divide(values_.rows(), part_rows));
@@ -123,26 +123,28 @@ class ConjugateRidge {
                     parts[part.index], Write::add);
       });
     });
-    Matrix<double> sum = Matrix<double>::Zero(targets_.cols(), values_.cols());
-    for (const Matrix<S>& part : parts) sum += part.transpose().template cast<double>();
+    Matrix<Wide> sum = Matrix<Wide>::Zero(targets_.cols(), values_.cols());
+    for (const Matrix<S>& part : parts) sum += part.transpose().template cast<Wide>();
     return product(whitening_, sum.transpose(), Workers(control_)).transpose();
   }
 
   /// Empty unless the `objective` that the iteration has tracked equals the true one. With a very
   /// flat kernel, rounding makes the two drift apart.
-  [[nodiscard]] std::optional<RidgeFit> checked(const Matrix<double>& solution,
+  [[nodiscard]] std::optional<RidgeFit> checked(const Matrix<Wide>& solution,
                                                 double objective) const {
     Matrix<S> predicted(targets_.rows(), targets_.cols());
-    multiply<S>(values_, Strided<S>(times(solution.cast<S>(), basis_->whitening())).transposed(),
+    multiply<S>(values_,
+                Strided<S>(times(solution.template cast<S>(), basis_->whitening())).transposed(),
                 predicted, Write::assign, Workers(control_));
-    const double residual = (predicted - targets_).template cast<double>().squaredNorm();
+    const double residual = (predicted - targets_).template cast<Wide>().squaredNorm();
     if (std::abs(residual + ridge_ * solution.squaredNorm() - objective) > 1e-3 * objective)
       return std::nullopt;
     return RidgeFit{solution, ridge_, residual};
   }
 
-  [[nodiscard]] Matrix<double> times_gram(const Matrix<double>& coefficients) const {
-    const Packed<S> weights(times(coefficients.cast<S>(), basis_->whitening()).transpose());
+  [[nodiscard]] Matrix<Wide> times_gram(const Matrix<Wide>& coefficients) const {
+    const Packed<S> weights(
+        times(coefficients.template cast<S>(), basis_->whitening()).transpose());
     return over_rows([&](Block block, View<S> out) {
       multiply(values_.middleRows(block.first, block.size), weights, out);
     });
@@ -151,7 +153,7 @@ class ConjugateRidge {
   const NystromBasis<S>* basis_;
   Control control_;
   double ridge_;
-  Matrix<double> whitening_ = basis_->whitening().template cast<double>();
+  Matrix<Wide> whitening_ = basis_->whitening().template cast<Wide>();
   Matrix<S> values_;
   Matrix<S> targets_;
   Matrix<S> inverse_;  // The inverse Cholesky factor of the preconditioner.

@@ -43,20 +43,20 @@ struct RidgeTrial {
 
 /// The ridge with the least squared error on the rows `held_out`, which are among `all`. For the
 /// coefficients B of the other rows, that error is |Y|^2 - 2 tr(B Z'Y) + tr(B Z'Z B').
-inline RidgeTrial best_ridge_on(const RegressionSums& held_out, RegressionSums all,
-                                const Matrix<double>* projection, const Workers& workers) {
+template <Real T>
+RidgeTrial best_ridge_on(const RegressionSums& held_out, RegressionSums all,
+                         const Matrix<T>* projection, const Workers& workers) {
   all.gram -= held_out.gram;
-  std::array<Matrix<double>, 2> cross{all.cross - held_out.cross, held_out.cross};
-  for (Matrix<double>& each : cross) {
+  std::array<Matrix<T>, 2> cross{all.cross - held_out.cross, held_out.cross};
+  for (Matrix<T>& each : cross) {
     if (projection != nullptr) each = product(projection->transpose(), each, workers);
   }
-  const Matrix<double> gram = held_out.gram.selfadjointView<Eigen::Lower>();
+  const Matrix<T> gram = held_out.gram.selfadjointView<Eigen::Lower>();
   const double mean_square = all.gram.trace() / (all.rows - held_out.rows);
   const RidgeSolver solver(all, projection, workers);
   return minimise_on_log_grid(mean_square, 3, 8, [&](double ridge) -> RidgeTrial {
-    const Matrix<double> inverse = solver.inverse_factor(ridge);
-    const Matrix<double> b =
-        product(product(cross[0], inverse.transpose(), workers), inverse, workers);
+    const Matrix<T> inverse = solver.inverse_factor(ridge);
+    const Matrix<T> b = product(product(cross[0], inverse.transpose(), workers), inverse, workers);
     const double error =
         held_out.target_squares + b.cwiseProduct(product(b, gram, workers) - 2 * cross[1]).sum();
     return {ridge, std::max(error, 0.0) / held_out.rows};

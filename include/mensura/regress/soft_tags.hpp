@@ -44,13 +44,13 @@ inline Matrix<double> tag_sums(const Tags& tags, const Workers& workers) {
 /// The RKML paper's soft form of tags is log(1 + y) times this matrix, scaled to length 1. It
 /// weighs each tag by one minus its entropy over the rows, then keeps the top left singular
 /// vectors.
-inline Matrix<double> soft_tag_projection(const Tags& tags, const Shard& shard,
-                                          const Workers& workers) {
+template <Real T = double>
+Matrix<T> soft_tag_projection(const Tags& tags, const Shard& shard, const Workers& workers) {
   const Index count = tags.tag_count();
-  check_matrix_fits<double>(6 * count, count, "the soft form of these tags");
-  Matrix<double> sums = tag_sums(tags, workers);
+  check_matrix_fits<T>(6 * count, count, "the soft form of these tags");
+  Matrix<T> sums = tag_sums(tags, workers);
   shard.sum_all(sums);
-  Vector<double> weights = Vector<double>::Zero(count);
+  Vector<T> weights = Vector<T>::Zero(count);
   for (Index j = 0; j < count; ++j) {
     const double total = sums(count, j);
     if (total > 0)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 
 #include <mensura/core/check.hpp>
@@ -25,7 +26,8 @@ class AnyPairLoss {
     double slope;  ///< Its derivative in the squared distance.
   };
 
-  /// Keeps a copy of `loss`.
+  /// Keeps a copy of `loss`. Throws OptionError if it is flat, as a step is, since nothing could be
+  /// learned.
   template <PairLoss F>
   AnyPairLoss(F loss)  // NOLINT(*-explicit-*): converts as std::function does
       : at_([loss](double squared_distance, bool similar) {
@@ -37,7 +39,12 @@ class AnyPairLoss {
           const double high = squared_distance + step;
           const auto rise = static_cast<double>(loss(high, similar) - loss(low, similar));
           return Tangent{static_cast<double>(value), rise / (high - low)};
-        }) {}
+        }) {
+    if (!has_slope())
+      detail::fail<OptionError>(
+          "pair_loss: has no slope; it must take the squared distance first, and change "
+          "continuously with it");
+  }
 
   /// Throws OptionError where the loss or its slope is NaN. An infinite loss is left to the
   /// learner.
@@ -53,6 +60,17 @@ class AnyPairLoss {
   }
 
  private:
+  /// Whether it has one at any of some 300 squared distances, from about 1e-6 to 1e6.
+  [[nodiscard]] bool has_slope() const {
+    for (int i = -150; i < 150; ++i) {
+      const double squared_distance =
+          std::pow(1.1, i + 0.5);  // Never a round number, where a step may lie.
+      if (at_(squared_distance, true).slope != 0 || at_(squared_distance, false).slope != 0)
+        return true;
+    }
+    return false;
+  }
+
   std::function<Tangent(double, bool)> at_;
 };
 

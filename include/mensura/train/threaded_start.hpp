@@ -45,20 +45,21 @@ inline Matrix<double> curve_along(const Matrix<double>& stops, Index degree) {
 
 /// k-means centres of each class, in the order of a walk from the origin that takes the classes in
 /// random turn and always goes to the nearest centre not yet visited.
-inline Matrix<double> tour_of_classes(const Matrix<double>& points, const Labels& labels,
-                                      Random& random, const Workers& workers) {
+template <Real T>
+Matrix<T> tour_of_classes(const Matrix<T>& points, const Labels& labels, Random& random,
+                          const Workers& workers) {
   constexpr Index centres_per_class = 8;
   const auto members = labels.rows_by_class();
-  Matrix<double> stops(centres_per_class * labels.class_count(), points.cols());
-  Matrix<double> at = Matrix<double>::Zero(1, points.cols());
+  Matrix<T> stops(centres_per_class * labels.class_count(), points.cols());
+  Matrix<T> at = Matrix<T>::Zero(1, points.cols());
   Index visited = 0;
   for (const Index c : random.sample(labels.class_count(), labels.class_count())) {
     if (members[c].empty()) continue;
-    Matrix<double> centres =
+    Matrix<T> centres =
         kmeans(Rows(points).hold(members[c]), std::min(centres_per_class, std::ssize(members[c])),
                random, workers);
     for (Index left = centres.rows(); left > 0; --left) {
-      const Index nearest = nearest_centres<double>(at, centres.topRows(left), 1)[0];
+      const Index nearest = nearest_centres<T>(at, centres.topRows(left), 1)[0];
       std::ranges::copy(row_span(centres, nearest), at.data());
       std::ranges::copy(values_of(at), &stops(visited++, 0));
       centres.row(nearest) = centres.row(left - 1);
@@ -97,7 +98,7 @@ std::vector<WeightedCurve> threaded_curves(const Matrix<S>& points, const Labels
     for_each_block(tours, 1, workers, [&](Block tour) {
       Random own(seed + tour.index);
       const Matrix<double> coefficients =
-          curve_along(tour_of_classes(wide, labels, own, workers.serial()), degree);
+          curve_along(tour_of_classes<double>(wide, labels, own, workers.serial()), degree);
       candidates[tour.index] = weighted_curve(coefficients, 2.5 / std::sqrt(count), degree, own);
       changes[tour.index] = class_changes(candidates[tour.index].shape, points, labels);
     });
