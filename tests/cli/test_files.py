@@ -130,7 +130,7 @@ class Files(ProgramTest):
         more = np.vstack([self.x, self.x[:50] + 1e-3])
         self.table("t.csv", "a,b,c,d,label", *more.T, [*codes * 1.0, *[-1.0] * 40, *["NA"] * 10])
         self.table("q.csv", "a,b,c,d,label", *self.x.T, codes)
-        self.assertIn("--unlabelled", self.warnings("fit t.csv --method lfda -o l.npz"))
+        self.assertIn("name it in --unlabelled", self.warnings("fit t.csv --method lfda -o l.npz"))
         report = self.result("fit t.csv --method lfda --unlabelled -1 -o l.npz")
         self.assertEqual(report["rows"], 150)
         self.assertIn("no class: 10", report["warnings"][0])

@@ -10,10 +10,12 @@ from program import IRIS, ProgramTest
 
 
 class Limits(ProgramTest):
-    def fit(self, data, *words, megabytes=None, **environment):
+    def fit(self, data, *words, megabytes=None, stack_megabytes=None, **environment):
         def limit():
-            if megabytes:
-                resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
+            limits = {resource.RLIMIT_AS: megabytes, resource.RLIMIT_STACK: stack_megabytes}
+            for kind, size in limits.items():
+                if size:
+                    resource.setrlimit(kind, (size << 20, size << 20))
 
         command = [os.environ["MENSURA"], "fit", str(data), "-o", "m.npz", *words]
         return subprocess.run(
@@ -38,7 +40,9 @@ class Limits(ProgramTest):
     def test_a_fit_goes_on_when_threads_cannot_be_started(self):
         self.assertEqual(self.fit(IRIS, "--threads", "1").returncode, 0)
         alone = (self.folder / "m.npz").read_bytes()
-        self.assertEqual(self.fit(IRIS, "--threads", "64", megabytes=36).returncode, 0)
+        # There is room for one thread's stack and no second, and plenty is left for the fit.
+        done = self.fit(IRIS, "--threads", "64", megabytes=600, stack_megabytes=300)
+        self.assertEqual(done.returncode, 0)
         self.assertEqual((self.folder / "m.npz").read_bytes(), alone)
 
     def test_omp_num_threads_limits_the_default(self):

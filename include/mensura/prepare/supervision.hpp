@@ -44,8 +44,8 @@ Index check_classes(const Labels& labels, const Source& rows, Report& report) {
     if (!is_minus_one && !marks_missing_value(name)) continue;
     warn(report, Warning::Kind::doubtful_labels, std::llround(sizes[c]),
          concat("rows of the class \"", name,
-                "\"; if that label stands for no class, leave them out, or name it in a table's "
-                "unlabelled option"));
+                "\"; if that label stands for no class, leave them out, or for a table name it in "
+                "the unlabelled option"));
   }
   warn_of_embeddings(rows, report);
   return classes;
