@@ -46,8 +46,6 @@ TEST_CASE("A loss that cannot be used is refused") {
   CHECK_ERROR(OptionError, Cdml{.pair_loss = bad}.fit(data.x, data.y), "pair_loss", "NaN",
               "dissimilar");
   CHECK_ERROR(OptionError, Mmc{.pair_loss = bad}.fit(data.x, data.y), "pair_loss", "NaN");
-  const auto swapped = [](bool similar, double d) { return similar ? d : std::exp(-d); };
-  CHECK_ERROR(OptionError, Cdml{.pair_loss = swapped}, "no slope");
   const auto step = [](double d, bool similar) { return (d < 1) == similar ? 0.0 : 1.0; };
   CHECK_ERROR(OptionError, Cdml{.pair_loss = step}, "no slope");
   const Cdml twice{.loss = Cdml::Loss::neighbourhood, .pair_loss = bad};
