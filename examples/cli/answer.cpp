@@ -287,7 +287,7 @@ Outcome search(const Arguments& args, Inputs& inputs) {
 Outcome index(const Arguments& args, Inputs& inputs) {
   const Model model = known_rows(args, inputs, Wanted::any).model;
   const mensura::IndexContents& has = model.contents();
-  if (model.classes().empty() && (args.threshold || args.vote.balanced))
+  if (model.classes().empty() && (args.threshold || args.vote.balanced == true))
     throw mensura::OptionError("--threshold and --balanced need rows with classes");
   if (model.classes().empty() && !has.targets && (args.vote.rule || (args.vote.k && !has.tags)))
     throw mensura::OptionError("--vote and -k need rows with classes or real targets");

@@ -74,9 +74,8 @@ void add_refine_command(CLI::App& app, Arguments& args) {
       ->excludes("MODEL");
   refine.file("--matrix", args.matrix, "Or a matrix M")->excludes("MODEL", "--head");
   const auto set_rule = [&rule = args.refine.rule](const std::string& name) {
-    const Index place =
-        mensura::place_among({"identity", "random", "diagonal", "auto"}, name, "--rule");
-    if (name != "auto") rule = static_cast<mensura::Refinement::Rule>(place);
+    if (name != "auto")
+      rule = value_called(name, mensura::Refinement::Rule::diagonal, "--rule, unless it is auto,");
   };
   refine.each("--rule", "identity, diagonal, random or auto", set_rule)->required();
   refine.value("--strength", args.refine.strength,

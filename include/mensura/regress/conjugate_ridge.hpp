@@ -7,13 +7,15 @@ namespace mensura::detail {
 /// A ridge regression on Nystrom features Z = K W' by preconditioned conjugate gradients, after
 /// FALKON (Rudi, Carratino and Rosasco, 2017). It holds the kernel values K, and never forms Z or
 /// Z'Z. A step costs rows x landmarks x outputs, where those cost rows x landmarks^2. It borrows
-/// the basis. The iteration itself is in the precision `Wide`.
+/// the basis. The iteration itself is in double. `Wide` is a parameter only so that a
+/// program which never uses this class does not compile its Eigen expressions.
 template <Real S, Real Wide = double>
 class ConjugateRidge {
  public:
   /// Whether that is faster, and K is of a modest size.
   static bool pays(const Rows<S>& rows, Index landmarks, Index outputs) {
-    const double bytes = static_cast<Wide>(rows.rows()) * static_cast<Wide>(landmarks) * sizeof(S);
+    const double bytes =
+        static_cast<double>(rows.rows()) * static_cast<double>(landmarks) * sizeof(S);
     return !rows.is_streamed() && landmarks >= 100 * std::max<Index>(outputs, 10) &&
            rows.rows() >= 4 * sample_per_landmark * landmarks &&
            bytes <= std::min(0x1p31, available_memory().bytes / 4);
@@ -46,8 +48,8 @@ class ConjugateRidge {
     const RegressionSums sums =
         sums_of_some(basis, rows, Random(control.seed).sample(rows.rows(), count), read_target,
                      outputs, control);
-    double shift =
-        std::max(ridge * count / rows.rows(), 0.03 * sums.gram.trace() / static_cast<Wide>(count));
+    double shift = std::max(ridge * count / rows.rows(),
+                            0.03 * sums.gram.trace() / static_cast<double>(count));
     inverse_ =
         RidgeSolver(sums, nullptr, Workers(control)).inverse_factor(shift).template cast<S>();
   }

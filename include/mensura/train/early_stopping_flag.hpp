@@ -20,9 +20,8 @@ class EarlyStoppingFlag {
   // NOLINTBEGIN(*-explicit-*)
   /// On or off.
   constexpr EarlyStoppingFlag(bool is_on)
-      : is_on_(is_on),
-        hold_outs_(detail::hold_out_validation<float, Kinds>...,
-                   detail::hold_out_validation<double, Kinds>...) {}
+      : hold_outs_(is_on ? detail::hold_out_validation<float, Kinds> : nullptr...,
+                   is_on ? detail::hold_out_validation<double, Kinds> : nullptr...) {}
 
   /// As that of another learner is.
   template <class... Others>
@@ -30,7 +29,7 @@ class EarlyStoppingFlag {
       : EarlyStoppingFlag(static_cast<bool>(other)) {}
 
   /// Whether it is on.
-  constexpr operator bool() const { return is_on_; }
+  constexpr operator bool() const { return std::get<0>(hold_outs_) != nullptr; }
   // NOLINTEND(*-explicit-*)
 
   /// For the library: `train(rows, supervision, validation)` on all but a part that is held out;
@@ -39,7 +38,7 @@ class EarlyStoppingFlag {
             std::invocable<detail::ShardedRows<S>, Supervision, detail::Validation<S>*> Train>
   [[nodiscard]] auto fit(const detail::ShardedRows<S>& rows, const Supervision& supervision,
                          const Control& control, const Train& train) const {
-    if (!is_on_) return train(rows, supervision, nullptr);
+    if (!*this) return train(rows, supervision, nullptr);
     if (rows.shard().team != nullptr)
       detail::fail<OptionError>("early_stopping does not work across processes");
     auto part = std::get<HoldOut<S, Supervision>>(hold_outs_)(rows, supervision, control);
@@ -61,8 +60,7 @@ class EarlyStoppingFlag {
                                                                            const Supervision&,
                                                                            const Control&);
 
-  bool is_on_ = false;
-  std::tuple<HoldOut<float, Kinds>..., HoldOut<double, Kinds>...> hold_outs_;
+  std::tuple<HoldOut<float, Kinds>..., HoldOut<double, Kinds>...> hold_outs_;  // Null if it is off.
 };
 
 }  // namespace mensura
