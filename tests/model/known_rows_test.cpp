@@ -109,7 +109,7 @@ TEST_CASE("A model opens every stored model and index, and saves all that it hel
     }
     ++files;
   }
-  CHECK(files == 19);
+  CHECK(files == 21);
   const Matrix<float> query{{1, 1}};
   const std::filesystem::path folder = MENSURA_FIXTURES "/index-1";
   CHECK(Model::load(folder / "classifier.npz").predict(query)[0].label == "b");
