@@ -63,5 +63,6 @@ function(mensura_add_compiled src)
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
   endforeach()
   set_source_files_properties(${src}/model/fit.cpp ${src}/model/compare.cpp ${src}/model/learners.cpp
+    ${src}/model/fit_groups.cpp ${src}/model/problem.cpp
     PROPERTIES UNITY_GROUP fitting) # Only these see the learners.
 endfunction()

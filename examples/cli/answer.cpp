@@ -54,7 +54,7 @@ Known known_rows(const Arguments& args, Inputs& inputs, Wanted wanted) {
     known.ids = inputs.ids(*data, args.labels);
     options.ids = (wanted == Wanted::any ? known.ids : Labels()).as<std::string>();
     const Index all = data->size() + model.size();
-    model.add(data, options, args.control);
+    model.add(*data, options, args.control);
     if (wanted == Wanted::any && options.target && all > model.size())
       inputs.warn("rows without a target, which are left out: " +
                   std::to_string(all - model.size()));
@@ -74,7 +74,7 @@ Known known_rows(const Arguments& args, Inputs& inputs, Wanted wanted) {
   if (args.threshold) model.set_threshold(args.threshold);
   if (args.keep && args.held_out.empty()) model.calibrate_threshold(*args.keep, {}, args.control);
   if (args.keep && !args.held_out.empty())
-    model.calibrate_threshold(*args.keep, &inputs.data_for(model, args.held_out), args.control);
+    model.calibrate_threshold(*args.keep, inputs.data_for(model, args.held_out), args.control);
   model = inputs.within(model, known.ids);
   return known;
 }
@@ -95,7 +95,7 @@ Result describe_rows(const Model& model) {
 std::vector<Prediction> answers(const Known& known, mensura::PredictOptions options,
                                 const Arguments& args, Inputs& inputs) {
   options.partitions = known.partitions;
-  std::vector<Prediction> all = known.model.predict(known.queries, options, args.control);
+  std::vector<Prediction> all = known.model.predict(*known.queries, options, args.control);
   const auto is_alone = [](const Prediction& each) {
     return each.is_rejected && each.probability == 0;
   };
@@ -316,6 +316,7 @@ Outcome info(const Arguments& /*args*/, Inputs& inputs) {
                 {"precision", model.info().saved_in_double ? "double" : "float"}};
   if (model.has_index()) result["model"] = bundle.text("kind");
   result.update({{"inputs", model.input_dimension()}, {"outputs", model.output_dimension()}});
+  if (!model.schema().columns.empty()) result["schema"] = cli::describe(model.schema());
   if (model.has_index()) {
     result.update(describe_rows(model));
     result["notes"] = metadata.notes;

@@ -45,11 +45,10 @@ Outcome explain(const Arguments& args, Inputs& inputs) {
   std::vector<mensura::DataFrame> ends;
   for (const std::string& name : args.rows) {
     const std::array row{row_called(name, file)};
-    ends.push_back(metadata.encoder || metadata.matcher
-                       ? file.frame().select(row)
-                       : mensura::DataFrame(select_rows(file.rows<double>(), row),
-                                            metadata.columns.empty() ? file.metadata().columns
-                                                                     : metadata.columns));
+    const bool is_array = !file.is_table() && !metadata.encoder;
+    ends.push_back(is_array
+                       ? mensura::DataFrame(select_rows(file.rows<double>(), row), metadata.columns)
+                       : file.frame().select(row));
   }
   const mensura::Explanation found = ends.empty() ? model.explain(file, args.control)
                                                   : model.explain(ends[0], ends[1], args.control);

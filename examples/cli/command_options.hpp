@@ -107,6 +107,8 @@ class CommandOptions {
     value("--encoding", csv.encoding,
           "The encoding of text that is not UTF-8, such as windows-1252");
     value("--day-first", csv.day_first, "yes if 03/04/2026 is in April; by default it is found");
+    value("--zero-based", csv.zero_based,
+          "yes if a LIBSVM file counts from 0; by default it is found");
     heading("Options");
     return data->required(name == "DATA");
   }

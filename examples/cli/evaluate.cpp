@@ -124,7 +124,7 @@ Outcome evaluate(const Arguments& args, Inputs& inputs) {
     constexpr Index most_ranked = 20'000;  // Ranking takes all pairs, which matching avoids.
     if (asking == nullptr) {
       const Labels entities = inputs.labels(gallery, args.labels);
-      matching = judge_groups(inputs.model().duplicates(&gallery, {}, args.control), entities);
+      matching = judge_groups(inputs.model().duplicates(gallery, {}, args.control), entities);
     } else if (!args.matches.empty()) {
       matching = judge_links(gallery, *asking, args, inputs);
     }

@@ -58,9 +58,9 @@ mensura::CsvOptions Inputs::options_for(const std::string& path, bool is_data) c
   mensura::CsvOptions options = args_.csv;
   options.array = split_path(path).second;
   if (model_)
-    std::ranges::copy(model_->metadata().lines_of(mensura::Metadata::unlabelled_note),
-                      std::back_inserter(options.unlabelled));
+    std::ranges::copy(model_->schema().unlabelled, std::back_inserter(options.unlabelled));
   if (args_.target) options.label = args_.target;
+  if (is_data && model_ && args_.partition) options.ignore.push_back(*args_.partition);
   if (is_data) return options;
   std::erase_if(options.ignore, is_place);
   if (options.id && is_place(*options.id)) options.id.reset();
@@ -87,14 +87,10 @@ DataFile& Inputs::data(const std::string& path) {
 
 DataFile& Inputs::data_for(const Model& model, const std::string& path) {
   DataFile& file = data(path);
-  if (args_.partition && std::ranges::count(file.columns(), *args_.partition) > 0)
-    file.set_roles({}, {}, {*args_.partition});
-  // Files that name these rows are read before the model takes them.
-  const mensura::Metadata& metadata = model.metadata();
-  if (const Text id = metadata.note(mensura::Metadata::id_note);
-      metadata.matcher && id && !file.has_ids() && std::ranges::count(file.columns(), *id) > 0)
-    file.set_roles({}, id);
-  for (const mensura::Warning& warning : model.check(&file, args_.control)) warn(warning.message);
+  file.match(model.metadata(), model.input_dimension());
+  for (const mensura::Warning& warning : model.check(file, args_.control)) {
+    if (warning.kind != mensura::Warning::Kind::unknown_name) warn(warning.message);
+  }
   return file;
 }
 
@@ -147,7 +143,7 @@ std::vector<std::string> Inputs::partitions(const DataFile& data, const std::str
 
 std::vector<std::string> Inputs::listed_ids(const std::string& path) {
   mensura::CsvOptions options = options_for(path, false);
-  if (!options.id) options.id = model().metadata().note(mensura::Metadata::id_note);
+  if (!options.id) options.id = model().schema().name(mensura::ColumnRole::id);
   return take(read_ids(open(path), options)).as<std::string>();
 }
 
@@ -176,8 +172,25 @@ Labels Inputs::groups(const DataFile& data) {
 std::vector<FileReport> Inputs::all_reports() const {
   std::vector<FileReport> reports;
   for (const DataFile& file : data_) reports.push_back(file.report());
+  if (schema_) {
+    mensura::CsvOptions& layout = reports.front().layout;
+    layout.label =
+        schema_->name(args_.target ? mensura::ColumnRole::target : mensura::ColumnRole::label);
+    if (args_.labels.empty()) layout.unlabelled = schema_->unlabelled;
+  }
   reports.insert(reports.end(), reports_.begin(), reports_.end());
   return reports;
+}
+
+void Inputs::note(const mensura::ModelReport& report) {
+  std::set<std::string> of_files;
+  for (const DataFile& file : data_) {
+    for (const mensura::Warning& warning : file.warnings()) of_files.insert(warning.message);
+  }
+  for (const mensura::Warning& warning : report.warnings) {
+    if (!of_files.contains(warning.message)) warn(warning.message);
+  }
+  schema_ = report.schema;
 }
 
 void Inputs::refuse_unknown_columns() const {
@@ -225,6 +238,18 @@ void Inputs::describe(Result& summary) const {
   check("--junk", "label in use", args_.junk, junk_found_);
   for (const std::string& warning : warnings_) add_new(warnings, as_message(warning));
   if (!warnings.empty() || summary.contains("warnings")) summary["warnings"] = warnings;
+}
+
+Result describe(const mensura::Schema& schema) {
+  Result lines = Result::array();
+  for (const mensura::ColumnSchema& each : schema.columns) {
+    lines.push_back({{"column", each.name},
+                     {"role", to_string(each.role)},
+                     {"type", to_string(each.type)},
+                     {"unit", each.spelling.unit},
+                     {"reason", each.reason}});
+  }
+  return lines;
 }
 
 Result describe(const std::vector<mensura::EncodedColumn>& columns) {

@@ -64,6 +64,9 @@ class Inputs {
   /// from.
   void refuse_unknown_columns() const;
 
+  /// Takes the warnings of a fit to DATA, and its schema.
+  void note(const mensura::ModelReport& report);
+
   void warn(const std::string& message) { warnings_.push_back(message); }
 
   /// Adds each file's layout, and all warnings, those of names that no file has included.
@@ -87,10 +90,13 @@ class Inputs {
   std::map<std::string, mensura::InputFile> files_;
   std::optional<Model> model_;
   std::list<DataFile> data_;
+  std::optional<mensura::Schema> schema_;     // Of the first, after a fit.
   std::vector<mensura::FileReport> reports_;  // Of the other files.
   std::set<std::string> junk_found_;
   std::vector<std::string> warnings_;
 };
+
+Result describe(const mensura::Schema& schema);
 
 /// Each column that an encoder met.
 Result describe(const std::vector<mensura::EncodedColumn>& columns);

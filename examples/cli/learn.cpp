@@ -21,7 +21,7 @@ mensura::FitOptions options_from(const Arguments& args, Inputs& inputs, DataFile
   if (!args.encoder.types.empty() || !args.encoder.missing.empty()) options.encoder = args.encoder;
   DataFile& grouped = args.queries.empty() ? file : inputs.data(args.queries);
   if (!args.queries.empty()) {
-    options.queries = &grouped;
+    options.queries = grouped;
     if (!args.matches.empty()) options.supervision = inputs.matches(grouped, file);
   }
   if (!args.groups.empty()) options.group_of_row = inputs.groups(grouped).as<std::string>();
@@ -34,7 +34,8 @@ void add_findings(const mensura::ModelReport& report, const Arguments& args, Inp
                   Result& result) {
   if (!report.notes.empty()) result["report"] = report.notes;
   if (args.json && !report.columns.empty()) result["encoder"] = cli::describe(report.columns);
-  for (const mensura::Warning& warning : report.warnings) inputs.warn(warning.message);
+  if (args.json) result["schema"] = cli::describe(report.schema);
+  inputs.note(report);
 }
 
 Result describe(const mensura::MethodScore& each, const mensura::ModelReport& report) {
@@ -51,9 +52,13 @@ Result describe(const mensura::MethodScore& each, const mensura::ModelReport& re
                  {"low", or_null(each.gain_low)},
                  {"high", or_null(each.gain_high)}});
   }
-  if (each.mean)
-    line[report.measure == "error" ? "mean_percent" : "mean"] =
-        *each.mean * (report.measure == "error" ? 100 : 1);
+  for (const auto& [name, score] :
+       {std::pair<std::string, std::optional<double>>("mean", each.mean),
+        {"known_groups", each.known}}) {
+    if (score)
+      line[report.measure == "error" ? name + "_percent" : name] =
+          *score * (report.measure == "error" ? 100 : 1);
+  }
   return line;
 }
 
@@ -62,7 +67,7 @@ Outcome compare(const Arguments& args, Inputs& inputs) {
   mensura::CompareOptions how{args.folds};
   if (!args.vote.empty()) how.vote = args.vote.applied_to({});
   const mensura::ModelReport report =
-      Model::compare(&file, options_from(args, inputs, file), how, args.control);
+      Model::compare(file, options_from(args, inputs, file), how, args.control);
   Result result{{"rows", report.rows}};
   if (report.features > 0) result["features"] = report.features;
   if (report.classes > 0) result["classes"] = report.classes;
@@ -79,7 +84,7 @@ Outcome compare(const Arguments& args, Inputs& inputs) {
 Outcome fit(const Arguments& args, Inputs& inputs) {
   DataFile& file = inputs.data(args.data);
   const mensura::FitOptions options = options_from(args, inputs, file);
-  const auto [model, report] = Model::fit(&file, options, args.control);
+  const auto [model, report] = Model::fit(file, options, args.control);
   model.save(output_path(args));
 
   const std::string method = model.metadata().notes.at("method");

@@ -58,15 +58,14 @@ Outcome link(const Arguments& args, Inputs& inputs) {
   DataFile* const documents = args.data.empty() ? nullptr : &inputs.data_for(model, args.data);
   DataFile& queries = inputs.data_for(model, args.queries);
   options.partitions = inputs.partitions(queries, args.query_partitions);
-  if (documents != nullptr) options.documents = documents;
+  if (documents != nullptr) options.documents = *documents;
   if (!args.matches.empty()) {
     if (documents == nullptr)
       throw mensura::OptionError("--matches needs MODEL and DATA, not an index");
     options.answered = inputs.matches(queries, *documents);
   }
-  if (args.ask)
-    return as_outcome(model.ask_about_links(&queries, *args.ask, options, args.control));
-  auto links = model.link(&queries, options, args.control);
+  if (args.ask) return as_outcome(model.ask_about_links(queries, *args.ask, options, args.control));
+  auto links = model.link(queries, options, args.control);
   Labels linked;
   for (const mensura::RecordLink& each : links) linked.push_back(each.query);
   const Result result{{"queries", queries.size()}, {"linked_queries", linked.class_count()}};
@@ -121,8 +120,8 @@ Outcome duplicates(const Arguments& args, Inputs& inputs) {
   options.answered = inputs.supervision(file);
   options.partition = args.partition;
   if (args.ask)
-    return as_outcome(model.ask_about_duplicates(&file, *args.ask, options, args.control));
-  auto found = model.duplicates(&file, options, args.control);
+    return as_outcome(model.ask_about_duplicates(file, *args.ask, options, args.control));
+  auto found = model.duplicates(file, options, args.control);
   const Index groups =
       found.empty() ? 0 : std::ranges::max(found, {}, &mensura::Membership::group).group + 1;
   // Not "groups", which is the table.
@@ -162,7 +161,7 @@ std::array<CLI::Option*, 3> add_judging(CommandOptions& command, Arguments& args
 Result judge_links(DataFile& documents, DataFile& queries, const Arguments& args, Inputs& inputs) {
   std::vector<mensura::Match> found;
   for (const mensura::RecordLink& each :
-       inputs.model().link(&queries, {.documents = &documents}, args.control))
+       inputs.model().link(queries, {.documents = documents}, args.control))
     found.push_back({each.query, each.row});
   return describe(pairwise_scores(mensura::Matches(found), inputs.matches(queries, documents)),
                   "pairwise_");

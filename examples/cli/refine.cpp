@@ -40,7 +40,7 @@ Outcome refine(const Arguments& args, Inputs& inputs) {
   options.junk = args.junk;
   if (const std::string path = args.data + args.spread_rows; !path.empty()) {
     DataFile& file = inputs.data_for(model, path);
-    options.rows = &file;
+    options.rows = file;
     if (!args.data.empty()) options.labels = inputs.labels(file, args.labels);
   }
   const auto [refined, report, trials, best] = mensura::refine(model, options, args.control);

@@ -130,11 +130,13 @@ namespace mensura {}
 #include <mensura/store/model_file.hpp>
 #include <mensura/store/npy.hpp>
 #include <mensura/store/stored_part.hpp>
+#include <mensura/table/arrow.hpp>
 #include <mensura/table/column_type.hpp>
 #include <mensura/table/data_frame.hpp>
 #include <mensura/table/encoder.hpp>
 #include <mensura/table/explain.hpp>
 #include <mensura/table/fit_table.hpp>
+#include <mensura/table/schema.hpp>
 #include <mensura/table/value.hpp>
 #include <mensura/train/early_stopping_flag.hpp>
 #include <mensura/train/hinge.hpp>

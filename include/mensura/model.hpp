@@ -57,8 +57,9 @@ class Model {
   /// The same to a stream.
   void save(std::ostream& out) const;
 
-  // A record needs a value for each of the model's inputs: give `{}` for a gap. A column that is
-  // missing is an error, and in a record or a frame so is one that training did not have.
+  // A record needs a value for each of the model's inputs: give `{}` for a gap. It may leave out
+  // only a column in which training had gaps. In a record or a frame, a column that training did
+  // not have is an error.
 
   /// What each query's nearest known rows vote for.
   [[nodiscard]] std::vector<Prediction> predict(const Data& queries,
@@ -164,6 +165,10 @@ class Model {
   /// The classes of the known rows.
   [[nodiscard]] std::vector<std::string> classes() const;
 
+  /// How it reads a table.
+  [[nodiscard]] const Schema& schema() const&;
+  MENSURA_COPY_IF_TEMPORARY(schema)
+
   /// The columns, the encoder and the notes.
   [[nodiscard]] const Metadata& metadata() const&;
   MENSURA_COPY_IF_TEMPORARY(metadata)
@@ -191,6 +196,8 @@ class Model {
   [[nodiscard]] Index output_dimension() const;
 
  private:
+  friend detail::ModelState;
+
   explicit Model(detail::ModelState state);
 
   detail::Shared<detail::ModelState> state_;

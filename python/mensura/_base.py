@@ -20,7 +20,7 @@ from . import _core
 from ._names import texts_of
 from ._problem import FitArguments
 from ._results import DataWarning, Explanation, RetrievalScores, Table
-from ._rows import Rows, as_data, as_numbers, columns_of, is_frame, is_path, with_names
+from ._rows import Rows, Source, read
 from ._supervision import as_listed, ids_of
 
 _BAR_WIDTH = 25
@@ -116,12 +116,13 @@ class Estimator(BaseEstimator):
             }.items()
             if values is not None
         }
-        if matches is not None:
-            matches = as_listed("matches", matches, ids_of(queries, id), ids_of(X, id))
+        rows, asking = self._read(X), None if queries is None else self._read(queries)
+        if matches is not None and asking is not None:
+            matches = as_listed("matches", matches, ids_of(asking, id), ids_of(rows, id))
         with self._running() as control:
             scores = self._fitted().evaluate(
-                self._data(X),
-                queries=None if queries is None else self._data(queries),
+                rows.data,
+                queries=asking and asking.data,
                 matches=matches,
                 ks=None if ks is None else list(ks),
                 rerank=rerank,
@@ -166,27 +167,25 @@ class Estimator(BaseEstimator):
             if is_drawn:
                 print(file=sys.stderr)
 
-    def _note_inputs(self, X: Rows) -> None:
+    def _note_inputs(self, rows: Source) -> None:
         """Sets the attributes by which scikit-learn knows the training columns."""
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
-        if (columns := columns_of(X)) is not None:
-            self.n_features_in_ = len(columns)
-            self.feature_names_in_ = np.array(list(columns), dtype=object)
-        elif not is_path(X):
-            self.n_features_in_ = (X.shape if hasattr(X, "shape") else np.asarray(X).shape)[1]
+        if rows.columns:
+            self.feature_names_in_ = np.array(list(rows.columns), dtype=object)
+        if width := rows.width or len(rows.columns):
+            self.n_features_in_ = width
 
-    def _data(self, X: Rows, id: str | None = None) -> _core.Data:
-        """Rows for the fitted model. Columns go by place if either side has no names."""
-        notes = self._fitted().notes
-        is_by_place = hasattr(self, "n_features_in_") and not hasattr(self, "feature_names_in_")
-        if is_by_place and not is_path(X) and (is_frame(X) or columns_of(X) is None):
-            X = as_numbers(X, least_rows=0)
-            if X.shape[1] != self.n_features_in_:
-                raise ValueError(
-                    f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
-                    f"{self.n_features_in_} features as input"
-                )
-        elif hasattr(self, "feature_names_in_"):
-            X = with_names(X, self.feature_names_in_)
-        return as_data(X, (id, notes.get("id column"), notes.get("partition column")))
+    def _read(self, X: Rows) -> Source:
+        """Rows for the fitted model."""
+        rows = read(X, self._fitted())
+        width = getattr(self, "n_features_in_", rows.width)
+        if rows.width not in (None, width) and not hasattr(self, "feature_names_in_"):
+            raise ValueError(
+                f"X has {rows.width} features, but {type(self).__name__} is expecting "
+                f"{width} features as input"
+            )
+        return rows
+
+    def _data(self, X: Rows) -> _core.Data:
+        return self._read(X).data

@@ -57,18 +57,21 @@ def compare(
 
     `methods` are names in lower case, such as "nca" or "adaptive-rkml". The columns are the method,
     its score under the name of the measure, the spread over the folds, and the time of a fit.
+    Where a column names groups, the score is on new ones, and known_groups has that on the others.
     """
     learner = Auto(goal=goal, random_state=random_state, n_jobs=n_jobs, verbose=verbose)
     problem = learner._problem(X, y, groups, arguments)
     names = methods if isinstance(methods, str) else ",".join(methods)
     with learner._running() as control:
         report = _core.Model.compare(
-            problem.data,
+            problem.rows.data,
             **learner._options() | {"method": names},
             **problem.options,
             folds=folds,
             **control,
         )
     warn_of(report["warnings"])
+    if None in report["methods"]["known_groups"]:
+        del report["methods"]["known_groups"]
     columns = report["methods"].items()
     return Table({report["measure"] if name == "score" else name: cells for name, cells in columns})

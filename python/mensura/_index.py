@@ -12,11 +12,11 @@ from . import _core
 from ._base import Estimator, check_keywords
 from ._learners import Auto
 from ._metric import Learner, Metric
-from ._names import Names, texts_of
+from ._names import Names, text_of, texts_of
 from ._problem import FitArguments, Problem, RowArguments
 from ._results import Table
-from ._rows import Rows, columns_of
-from ._supervision import KINDS, partitions_of, with_y
+from ._rows import Rows
+from ._supervision import KINDS, partitions_of
 
 _ROLES = ("label", "tag", "id")
 
@@ -74,7 +74,7 @@ class KnownRows(Estimator):
         """Makes more rows known, with no training. Columns keep their roles from `fit`."""
         check_keywords(arguments, RowArguments)
         model = self._fitted()
-        problem = Problem(X, with_y(X, y, self._kinds, arguments), model.notes)
+        problem = Problem(X, y, self._kinds, arguments, model)
         with self._running() as control:
             self._add(model, problem, self._names, control)
         return self
@@ -86,7 +86,7 @@ class KnownRows(Estimator):
 
     def remove_partition(self, name: Any) -> Self:
         """Forgets all rows of a partition."""
-        self._keep(self._fitted().without_partition(str(name)), self._names)
+        self._keep(self._fitted().without_partition(text_of(name)), self._names)
         return self
 
     def within(self, ids: Iterable[Any]) -> Self:
@@ -106,8 +106,8 @@ class KnownRows(Estimator):
         options = dict(problem.options)
         if problem.kind not in KINDS[:3]:  # Pairs and their like say nothing of one row.
             options.pop("supervision", None)
-        model = model.with_rows(problem.data, **options, **control)
-        names = problem.names(names)
+        model = model.with_rows(problem.rows.data, **options, **control)
+        names = problem.names(model, names)
         for role, each in names.items():
             if each.dtype and each.dtype != model.notes.get(f"{role} type"):
                 model = model.with_note(f"{role} type", each.dtype)
@@ -155,18 +155,18 @@ class NeighbourIndex(KnownRows):
         metric = Auto() if self.metric is None else self.metric
         if not isinstance(metric, Learner | Metric):
             raise TypeError(f"metric must be a learner of Mensura's or a Metric, not {metric!r}")
-        notes = metric.model.notes if isinstance(metric, Metric) else None
-        problem = Problem(X, with_y(X, y, self._kinds, arguments) | {"groups": groups}, notes)
+        fitted = metric.model if isinstance(metric, Metric) else None
+        problem = Problem(X, y, self._kinds, {**arguments, "groups": groups}, fitted)
         self._check_supervision(problem)
         with self._running(metric) as control:
             if isinstance(metric, Metric):
                 model, report = metric.model, None
             else:
-                model, report = metric._learn(problem, control)
+                model, report = metric._learn(problem, control, self._kinds == ("labels",))
             model = self._prepared(_with_column_of(model, problem))
             self._add(model, problem, {}, control)
         self.report_ = report
-        self._note_inputs(X)
+        self._note_inputs(problem.rows)
         return self
 
     def kneighbors(
@@ -197,10 +197,6 @@ class NeighbourIndex(KnownRows):
 def _with_column_of(model: _core.Model, problem: Problem) -> _core.Model:
     """If `y` is a named series, a file of more rows will have it in the column of that name."""
     name = getattr(problem.given.get(problem.kind or ""), "name", None)
-    columns = columns_of(problem.rows)
     if problem.kind not in ("labels", "targets") or not isinstance(name, str) or not name:
         return model
-    if columns is None or name in columns:
-        return model
-    model = model.with_note("label column", name)
-    return model.with_note("target column", name) if problem.kind == "targets" else model
+    return model.with_answer_column(name, problem.kind == "targets")

@@ -13,8 +13,8 @@ from ._metric import ColumnType
 from ._names import Names
 from ._problem import FitArguments, Problem
 from ._results import Table, report_from
-from ._rows import Rows, columns_of
-from ._supervision import partitions_of, with_y
+from ._rows import Rows, Source
+from ._supervision import partitions_of
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -43,11 +43,11 @@ class Matcher(KnownRows):
         entity of each record as `y`, or some `pairs`, or nothing.
         """
         check_keywords(arguments)
-        problem = Problem(X, with_y(X, y, self._kinds, arguments))
+        problem = Problem(X, y, self._kinds, arguments)
         types = None if self.types is None else dict(self.types)
         with self._running() as control:
             model, described = _core.Model.fit(
-                problem.data, method="tokens", types=types, **problem.options, **control
+                problem.rows.data, method="tokens", types=types, **problem.options, **control
             )
             self._add(model, problem, {}, control)
         self.report_ = report_from(described)
@@ -70,11 +70,12 @@ class Matcher(KnownRows):
         is the least probability. Queries that compete for one record lower each other's
         probability, so give them all in one call.
         """
+        asking, asked = self._read(queries), self._documents(documents)
         found = self._ask(
-            "link", queries, documents, id, partitions, threshold=threshold, reasons=reasons
+            "link", asking, asked, id, partitions, threshold=threshold, reasons=reasons
         )
-        known = self._names["id"] if documents is None else self._id_names(documents, id)
-        found["query_id"] = self._id_names(queries, id).values_of(found["query_id"])
+        known = self._names["id"] if asked is None else self._id_names(asked, id)
+        found["query_id"] = self._id_names(asking, id).values_of(found["query_id"])
         found["id"] = known.values_of(found["id"])
         return Table({name: cells for name, cells in found.items() if reasons or name != "reasons"})
 
@@ -92,7 +93,13 @@ class Matcher(KnownRows):
         that is its likeliest match or -1, and on request the reasons for that.
         """
         found = self._ask(
-            "duplicates", X, None, None, partitions, threshold=threshold, reasons=reasons
+            "duplicates",
+            self._read(X),
+            None,
+            None,
+            partitions,
+            threshold=threshold,
+            reasons=reasons,
         )
         found = {"row": np.arange(len(found["group"])), **found}
         return Table({name: cells for name, cells in found.items() if reasons or name != "reasons"})
@@ -105,28 +112,38 @@ class Matcher(KnownRows):
         Write 1 or 0 into the column grade, and give the table to `fit` as `matches`.
         """
         return self._sheet(
-            self._ask("ask_about_links", queries, documents, None, partitions, count=count)
+            self._ask(
+                "ask_about_links",
+                self._read(queries),
+                self._documents(documents),
+                None,
+                partitions,
+                count=count,
+            )
         )
 
     def ask_about_duplicates(self, X: Rows, count: int, *, partitions: Any = None) -> Table:
         """The same within one table. Fill the column similar, and give it to `fit` as `pairs`."""
         return self._sheet(
-            self._ask("ask_about_duplicates", X, None, None, partitions, count=count)
+            self._ask("ask_about_duplicates", self._read(X), None, None, partitions, count=count)
         )
+
+    def _documents(self, rows: Rows) -> Source | None:
+        return None if rows is None else self._read(rows)
 
     def _ask(
         self,
         method: str,
-        rows: Rows,
-        documents: Rows,
+        rows: Source,
+        documents: Source | None,
         id: str | None,
         partitions: Any,
         **options: Any,
     ) -> dict[str, Any]:
         with self._running() as control:
             found: dict[str, Any] = getattr(self._fitted(), method)(
-                self._data(rows, id),
-                documents=None if documents is None else self._data(documents, id),
+                rows.data,
+                documents=documents and documents.data,
                 id=id,
                 partitions=partitions_of(partitions),
                 **options,
@@ -134,9 +151,9 @@ class Matcher(KnownRows):
             )
         return found
 
-    def _id_names(self, rows: Rows, id: str | None) -> Names:
-        column = id or self._fitted().notes.get("id column")
-        if (columns := columns_of(rows)) is None:  # A file.
+    def _id_names(self, rows: Source, id: str | None) -> Names:
+        column = id or self._fitted().column_for("id")
+        if not (columns := rows.columns):  # A file.
             return Names(None if column else "int64")
         return Names().including(columns[column], "ids") if column in columns else Names("int64")
 

@@ -14,7 +14,6 @@ from ._names import texts_of
 from ._problem import FitArguments, Problem
 from ._results import RefinementReport, Report, Table, report_from
 from ._rows import Rows, as_numbers, is_path
-from ._supervision import with_y
 
 ColumnType = Literal["number", "category", "boolean", "date", "time", "id", "text"]
 
@@ -65,7 +64,10 @@ class Transformer(TransformerMixin, Estimator):
         """This metric after posterior refinement, for classes that it never saw.
 
         With rows `X` of held-out classes `y`, it chooses the rule and the strength that you leave
-        open. Without them it needs a `rule`. With `cosine`, the result compares by cosine.
+        open, and may leave the metric unchanged. Without them it needs a `rule`, and the strength
+        is 0.5. With `cosine`, the result compares by cosine. Negative eigenvalues change sign if
+        `flip`, as they do by default under the diagonal rule, and else become 0.
+        `keep_semidefinite` limits the diagonal rule so that there are none.
         """
         with self._running() as control:
             model, described = self._fitted().refine(
@@ -149,6 +151,8 @@ class Learner(Transformer):
         What else stands for a gap, such as "unknown" or -9999.
     day_first : bool or None
         Whether the text 03/04/2026 is in April. None is as the column's other dates show.
+    decimal : ".", "," or None
+        The decimal mark of numbers that are written as text. None is as the cells show.
 
     Attributes
     ----------
@@ -160,6 +164,7 @@ class Learner(Transformer):
     types: Mapping[str, ColumnType] | None = None
     missing: Collection[Any] | None = None
     day_first: bool | None = None
+    decimal: Literal[".", ","] | None = None
 
     _method: ClassVar[str]
     _kinds: ClassVar[tuple[str, ...]]
@@ -182,7 +187,7 @@ class Learner(Transformer):
         problem = self._problem(X, y, groups, arguments)
         with self._running() as control:
             self._model, self.report_ = self._learn(problem, control)
-        self._note_inputs(X)
+        self._note_inputs(problem.rows)
         return self
 
     @property
@@ -200,7 +205,7 @@ class Learner(Transformer):
         check_keywords(arguments)
         if not self._kinds and not isinstance(y, str):  # A column of labels is still no input.
             y = None
-        return Problem(X, with_y(X, y, self._kinds or ["labels"], arguments) | {"groups": groups})
+        return Problem(X, y, self._kinds or ["labels"], {**arguments, "groups": groups})
 
     def _options(self) -> dict[str, Any]:
         passed_over = {field.name for field in fields(Learner)}
@@ -219,17 +224,20 @@ class Learner(Transformer):
             "types": None if self.types is None else dict(self.types),
             "missing": None if self.missing is None else texts_of(self.missing, "missing"),
             "day_first": self.day_first,
+            "decimal": self.decimal,
         }
 
-    def _learn(self, problem: Problem, control: dict[str, Any]) -> tuple[_core.Model, Report]:
-        is_supervised = problem.kind or "queries" in problem.given or is_path(problem.rows)
+    def _learn(
+        self, problem: Problem, control: dict[str, Any], labelled: bool = False
+    ) -> tuple[_core.Model, Report]:
+        is_supervised = problem.kind or "queries" in problem.given or problem.rows.is_file
         if self._kinds and not is_supervised:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None; "
                 f"it learns from {', '.join(self._kinds)}"
             )
         model, described = _core.Model.fit(
-            problem.data, **self._options(), **problem.options, **control
+            problem.rows.data, labelled=labelled, **self._options(), **problem.options, **control
         )
         warn_of(described["warnings"])
         return model, report_from(described)

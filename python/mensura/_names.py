@@ -15,17 +15,25 @@ def is_gap(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType" or bool(value != value)
 
 
+def text_of(value: Any) -> str:
+    """As C++ spells it: a number goes by its value, so 7.0 is 7. A gap is the empty text."""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return "" if is_gap(value) else str(value)
+
+
 def as_list(values: Any, name: str) -> list[Any]:
     """The items of a list, a series, an array or a table of one column."""
-    if hasattr(values, "to_list"):
-        return list(values.to_list())
+    for method in ("to_list", "to_pylist"):
+        if hasattr(values, method):
+            return list(getattr(values, method)())
     if isinstance(values, str | bytes) or not (
         hasattr(values, "__iter__") or hasattr(values, "__array__")
     ):
         raise TypeError(f"{name} must be a list or an array, not {values!r}")
     if not hasattr(values, "__array__"):
         return list(values)
-    array = np.asarray(values)
+    array = np.asanyarray(values)  # A masked item is None.
     if array.ndim != 1:
         array = column_or_1d(array, warn=True, input_name=name)
     return list(array) if array.dtype.kind in "mM" else list(array.tolist())
@@ -36,7 +44,7 @@ def _spelled(items: list[Any], name: str) -> dict[Any, str]:
         distinct = dict.fromkeys(items)
     except TypeError:
         raise ValueError(f"{name}: each row must have one value, and not a list") from None
-    spelled = {item: "" if is_gap(item) else str(item) for item in distinct}
+    spelled = {item: text_of(item) for item in distinct}
     texts = list(filter(None, spelled.values()))
     if len(set(texts)) < len(texts):
         raise ValueError(f"{name}: two different values have the same text, as 1 and '1' have")
@@ -44,7 +52,7 @@ def _spelled(items: list[Any], name: str) -> dict[Any, str]:
 
 
 def texts_of(values: Any, name: str) -> list[str]:
-    """A text for each value, as a CSV file would have it. A gap is the empty text."""
+    """The `text_of` each value."""
     items = as_list(values, name)
     return list(map(_spelled(items, name).__getitem__, items))
 

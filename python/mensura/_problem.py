@@ -5,8 +5,9 @@ from typing import Any, TypedDict
 
 from numpy.typing import ArrayLike
 
+from . import _core
 from ._names import Names, texts_of
-from ._rows import Rows, as_data, columns_of, is_path
+from ._rows import Rows, is_path, read
 from ._supervision import (
     KINDS,
     LISTS,
@@ -17,6 +18,7 @@ from ._supervision import (
     ids_of,
     partitions_of,
     tag_lists,
+    with_y,
 )
 
 
@@ -64,10 +66,16 @@ class Problem:
     """The rows of one call, with its arguments as the options of `Model.fit` and `Model.add`."""
 
     def __init__(
-        self, rows: Rows, arguments: Mapping[str, Any], notes: Mapping[str, str] | None = None
+        self,
+        X: Rows,
+        y: Any,
+        takes: Collection[str],
+        arguments: Mapping[str, Any],
+        model: _core.Model | None = None,
     ) -> None:
-        """`notes` are those of the model that the rows are for."""
-        self.rows = rows
+        """`y` holds one of the kinds that the estimator `takes`. The rows may be for a `model`."""
+        self.rows = rows = read(X, model)
+        arguments = with_y(rows, y, takes, arguments)
         self.given = given = {name: value for name, value in arguments.items() if value is not None}
         kinds = [kind for kind in KINDS if kind in given]
         if len(kinds) > 1:
@@ -77,7 +85,7 @@ class Problem:
             name: given.get(name) for name in ("id", "time", "partition")
         }
         partitions = given.get("partitions")
-        if isinstance(partitions, str) and partitions in (columns_of(rows) or ()):
+        if isinstance(partitions, str) and partitions in rows.columns:
             raise ValueError(f'a column of partitions is named as partition="{partitions}"')
         self.options["partitions"] = partitions_of(partitions)
         for name in ("ids", "ignore", "unlabelled"):
@@ -88,30 +96,24 @@ class Problem:
             self.options["groups"] = given["groups"]
         elif "groups" in given:
             self.options["group_of_row"] = texts_of(given["groups"], "groups")
+        self._queries = read(given["queries"], model) if "queries" in given else rows
+        if "queries" in given:
+            self.options["queries"] = self._queries.data
         if self.kind:
             self._take_supervision(self.kind, given[self.kind])
 
-        self._roles = {
-            role: self.options.get(role) or (notes or {}).get(f"{role} column")
-            for role in ("label", "id", "partition")
-        }
-        if notes and "target column" in notes:
-            self._roles["label"] = self.options.get("label")
-        self.data = as_data(rows, self._roles.values(), least_rows=0 if notes else 1)
-        if "queries" in given:
-            self.options["queries"] = as_data(given["queries"], self._roles.values(), least_rows=1)
-
-    def names(self, known: Mapping[str, Names]) -> dict[str, Names]:
+    def names(self, model: _core.Model, known: Mapping[str, Names]) -> dict[str, Names]:
         """The types of the labels, the tags and the ids, once these rows have joined `known`."""
-        columns = columns_of(self.rows) or {}
+
+        def column(role: str) -> Any:
+            return self.rows.columns.get(self.options.get(role) or model.column_for(role) or "")
+
         labels = self.given.get("labels")
         tags = tag_lists(self.given.get("tags"))
         sources = {
-            "label": columns.get(self._roles["label"] or "")
-            if labels is None or isinstance(labels, str)
-            else labels,
+            "label": column("label") if labels is None or isinstance(labels, str) else labels,
             "tag": [tag for row in tags for tag in row] if tags else None,
-            "id": self.given.get("ids", columns.get(self._roles["id"] or "")),
+            "id": self.given.get("ids", column("id")),
         }
         names = dict(known)
         for role, values in sources.items():
@@ -127,13 +129,13 @@ class Problem:
         elif kind in LISTS:
             ids = [ids_of(self.rows, self.given.get("id"), self.given.get("ids"))]
             if kind == "matches":
-                ids.insert(0, ids_of(self.given.get("queries"), self.given.get("id")))
+                ids.insert(0, ids_of(self._queries, self.given.get("id")))
             self.options["supervision"] = as_listed(kind, values, *ids)
         else:
             if isinstance(values, str):
-                columns = columns_of(self.rows) or {}
+                columns = self.rows.columns
                 if values not in columns:
-                    raise ValueError(f'tags: X is no data frame with a column "{values}"')
+                    raise ValueError(f'tags: X is no table with a column "{values}"')
                 self.options["ignore"] = [*self.options.get("ignore", []), values]
                 self.given["tags"] = values = columns[values]
             convert = {"labels": as_labels, "targets": as_targets, "tags": as_tags}[kind]

@@ -79,6 +79,8 @@ class Report:
     """These rows also chose the model, so the score is a little optimistic."""
     columns: Table
     """The type of each column, and the count of numbers that the encoder makes of it."""
+    schema: Table
+    """How the table was read: each column with its role, type and unit, and the reason."""
 
     def __repr__(self) -> str:
         return self.text.rstrip()
@@ -86,7 +88,7 @@ class Report:
 
 def report_from(described: dict[str, Any]) -> Report:
     """The report that the bindings describe so."""
-    described = described | {"columns": Table(described["columns"])}
+    described = described | {name: Table(described[name]) for name in ("columns", "schema")}
     return Report(**{field.name: described[field.name] for field in fields(Report)})
 
 

@@ -1,30 +1,45 @@
-"""From arrays, sparse matrices, data frames, records and paths to the library's rows."""
+"""From arrays, sparse matrices, tables, records and paths to the library's rows.
 
-from collections.abc import Collection, Mapping
-from datetime import date, time, timedelta
-from decimal import Decimal
-from enum import Enum
-from os import PathLike
+An array goes in as it is, and so does one dict of plain cells. Every other table goes through Arrow.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from numbers import Real
+from os import PathLike, fsdecode
+from pathlib import Path
 from typing import Any, TypeAlias
-from uuid import UUID
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute, feather, parquet
 from scipy import sparse
 from sklearn.utils import check_array
 
 from . import _core
-from ._names import is_gap, texts_of
+from ._names import as_list, is_gap
 
 Rows: TypeAlias = Any
-"""A NumPy array, a SciPy sparse matrix, a pandas or Polars frame, a list of dicts, one dict, a list
-of texts, or the path of a file."""
+"""A NumPy array, a SciPy sparse matrix, a table of pandas, Polars, DuckDB or Arrow, a list of dicts,
+one dict, a list of texts, or the path of a file."""
 
-_EXACT_IN_DOUBLE = 2**53
+_READERS = {b"PAR1": parquet.read_table, b"ARRO": feather.read_table}
+_NO_ARROW_TYPE = (pa.ArrowException, OverflowError, TypeError)
 
 
-class Columns(dict[str, Any]):
-    """The cells of each column of a table, by name."""
+@dataclass(frozen=True)
+class Source:
+    """Rows that have been read. A stream can be read only once."""
+
+    data: _core.Data
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    """The cells by name, if this is a table with names that Python has read."""
+    width: int | None = None
+    """The count of columns, if they go by place."""
+    is_file: bool = False
 
 
 def is_path(value: Any) -> bool:
@@ -32,135 +47,18 @@ def is_path(value: Any) -> bool:
     return isinstance(value, str | PathLike)
 
 
-def is_frame(value: Any) -> bool:
-    """Whether this is a data frame of pandas or Polars."""
-    return hasattr(value, "to_numpy") and hasattr(value, "columns")
-
-
-def _has_text(array: NDArray[Any]) -> bool:
-    return array.dtype.kind == "U" or (
-        array.dtype == object and any(isinstance(cell, str) for cell in array.flat)
+def is_table(value: Any) -> bool:
+    """Whether this is a table of pandas, or of any library that exports to Arrow."""
+    is_column = (
+        len(value.shape) == 1 if hasattr(value, "dtype") else isinstance(value, pa.ChunkedArray)
     )
-
-
-def _is_row_of_a_frame(value: Any) -> bool:
-    """Whether it is a pandas series of named cells, as opposed to a column of texts."""
-    names = getattr(value, "index", None) if hasattr(value, "iloc") and value.ndim == 1 else None
-    is_named = names is not None and all(isinstance(name, str) for name in names)
-    return is_named and not all(isinstance(cell, str) or is_gap(cell) for cell in value)
-
-
-def with_names(rows: Rows, names: Collection[str]) -> Rows:
-    """An array or a list gets these column names, if it has as many columns. Else `rows`."""
-    is_listed = isinstance(rows, list) and rows and not isinstance(rows[0], Mapping)
-    if not is_listed and not isinstance(rows, np.ndarray):
-        return rows
-    array = np.asarray(rows, dtype=object if is_listed else None)
-    array = array[:, None] if array.ndim == 1 else array
-    is_as_wide = array.ndim == 2 and array.shape[1] == len(names)
-    return Columns(zip(names, array.T, strict=True)) if is_as_wide else rows
-
-
-def columns_of(rows: Rows) -> dict[str, Any] | None:
-    """The columns of a table, by name. None for a path, or numbers whose columns go by place."""
-    if is_path(rows) or sparse.issparse(rows):
-        return None
-    if isinstance(rows, Columns):
-        return rows
-    if isinstance(rows, Mapping) or _is_row_of_a_frame(rows):
-        return {str(name): [cell] for name, cell in rows.items()}
-    if is_frame(rows):
-        names = list(rows.columns)
-        if names == list(range(len(names))) and rows.to_numpy().dtype.kind in "biuf":
-            return None
-        if len(set(map(str, names))) < len(names):
-            twice = next(name for name in names if list(map(str, names)).count(str(name)) > 1)
-            raise ValueError(f'X: two columns are called "{twice}"')
-        return {str(name): rows[name] for name in names}
-    if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
-        names = list(dict.fromkeys(name for row in rows for name in row))
-        return {str(name): [row.get(name) for row in rows] for name in names}
-    array = np.asarray(rows, dtype=None if hasattr(rows, "__array__") else object)
-    if array.ndim == 0:
-        raise TypeError(f"X must be an array, a data frame or a path, not {type(rows).__name__}")
-    if array.ndim > 2 or not _has_text(array):
-        return None
-    if array.ndim == 1 and isinstance(name := getattr(rows, "name", None), str) and name:
-        return {name: array}
-    return {f"column {j + 1}": cells for j, cells in enumerate(array.reshape(len(array), -1).T)}
-
-
-def _simplified(cell: Any) -> Any:
-    """A cell as None, a bool, a number or a text."""
-    if isinstance(cell, list | tuple | np.ndarray):
-        return str(list(cell))
-    if is_gap(cell):
-        return None
-    if isinstance(cell, timedelta | np.timedelta64):
-        return float(cell / np.timedelta64(1, "s"))
-    if isinstance(cell, date | time):
-        return cell.isoformat()
-    if isinstance(cell, np.datetime64 | Decimal | UUID | Enum) or hasattr(cell, "to_timestamp"):
-        return str(cell)
-    if isinstance(cell, np.floating | np.integer | np.bool_):
-        return float(cell) if isinstance(cell, np.floating) else cell.item()
-    if type(cell).__name__ == "Interval":  # From pandas.cut.
-        return str(cell)
-    raise TypeError(
-        f"X has a cell of type {type(cell).__name__}; "
-        "the argument must be a table of strings, numbers, dates and gaps"
-    )
-
-
-def _plain_numbers(column: Any) -> NDArray[np.float64] | None:
-    """The column as doubles, if it has a type of numbers, and they lose nothing."""
-    name = str(getattr(column, "dtype", "")).lower()
-    if not name.startswith(("float", "int", "uint")) or name.startswith("interval"):
-        return None
-    numbers = np.asarray(column)
-    if numbers.dtype == object:
-        return None
-    numbers = np.ascontiguousarray(numbers, dtype=np.float64)
-    is_exact = name.startswith("float") or not (np.abs(numbers) >= _EXACT_IN_DOUBLE).any()
-    return numbers if is_exact else None
-
-
-def _vectors(cells: list[Any]) -> NDArray[np.float64] | None:
-    """A row for each cell, if all but the gaps are lists of so many numbers."""
-    lists = (list, tuple, np.ndarray)
-    first = next((cell for cell in cells if isinstance(cell, lists) or not is_gap(cell)), None)
-    if not isinstance(first, lists) or len(first) == 0:
-        return None
-    gap = [np.nan] * len(first)
-    try:
-        vectors = np.array([cell if isinstance(cell, lists) else gap for cell in cells], np.float64)
-    except (TypeError, ValueError):
-        return None
-    return vectors if vectors.ndim == 2 else None
-
-
-def _frame(columns: dict[str, Any], verbatim: Collection[str | None]) -> _core.Frame:
-    frame = _core.Frame()
-    for name, column in columns.items():
-        if name in verbatim:
-            frame.add_texts(name, texts_of(column, name))
-        elif (numbers := _plain_numbers(column)) is not None:
-            frame.add_numbers(name, numbers)
-        else:
-            cells = column.to_list() if hasattr(column, "to_list") else list(column)
-            is_nominal = str(getattr(column, "dtype", "")).lower().startswith(("categor", "enum"))
-            if (vectors := _vectors(cells)) is None:
-                frame.add_cells(name, cells, is_nominal, _simplified)
-                continue
-            for j, numbers in enumerate(vectors.T.copy()):  # The names that they have in a file.
-                frame.add_numbers(f"{name}[{j}]", numbers)
-    return frame
+    return not is_column and (hasattr(value, "iloc") or hasattr(value, "__arrow_c_stream__"))
 
 
 def as_numbers(rows: Rows, name: str = "X", least_rows: int = 1) -> Any:
     """An array or a CSR matrix of float32 or float64. One that is so already is not copied."""
     return check_array(
-        rows,
+        rows.astype(float).filled(np.nan) if np.ma.isMaskedArray(rows) else rows,
         accept_sparse="csr",
         dtype=[np.float64, np.float32],
         ensure_all_finite=False,
@@ -181,14 +79,159 @@ def csr_arrays(matrix: Any) -> tuple[Any, NDArray[np.int32], NDArray[np.int32], 
     return np.ascontiguousarray(matrix.data), columns, starts, matrix.shape[1]
 
 
-def as_data(rows: Rows, verbatim: Collection[str | None] = (), least_rows: int = 0) -> _core.Data:
-    """The `verbatim` columns hold names, such as labels, so NA is no gap and 1.10 is not 1.1."""
-    if is_path(rows):
-        return _core.Data.file(rows)
-    if (columns := columns_of(rows)) is not None:
-        return _core.Data.frame(_frame(columns, verbatim))
+def _text_of(cell: Any) -> str | None:
+    """As a file would have it."""
+    if isinstance(cell, list | tuple | np.ndarray):
+        return str(as_list(cell, "X"))
+    if is_gap(cell):
+        return None
+    if isinstance(cell, timedelta | np.timedelta64):
+        seconds = cell / np.timedelta64(1, "s")
+        return f"{'-' * bool(seconds < 0)}PT{abs(seconds):f}S"
+    if not isinstance(cell, Real) and type(cell).__str__ is object.__str__:
+        raise TypeError(
+            f"X has a cell of type {type(cell).__name__}; "
+            "the argument must be a table of strings, numbers, dates and gaps"
+        )
+    return str(cell)
+
+
+def _arrow_column(cells: Any) -> Any:
+    """In its own type if Arrow has that, and else as text. Arrow would bring objects such as dates
+    and decimals to one zone and one scale, so those are text too."""
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return cells
+    dtype = str(getattr(cells, "dtype", "object"))
+    with suppress(*_NO_ARROW_TYPE):
+        column = pa.array(
+            cells.to_numpy() if dtype.startswith("Sparse") else cells, from_pandas=True
+        )
+        kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+        is_changed = dtype == "object" and (pa.types.is_temporal(kind) or pa.types.is_decimal(kind))
+        if not is_changed and not isinstance(kind, pa.BaseExtensionType):
+            return column
+    texts = pa.array(map(_text_of, cells), pa.large_string())
+    return texts.dictionary_encode() if dtype == "category" else texts
+
+
+def _table(columns: Mapping[str, Any], model: _core.Model | None, **form: Any) -> Source:
+    """`form` has the keywords of `Data.arrow`."""
+    arrays = {name: _arrow_column(cells) for name, cells in columns.items()}
+    for name, array in arrays.items():
+        if getattr(array.type, "tz", None) and model and model.ignores_zone(name):
+            arrays[name] = compute.local_timestamp(array)
+    data = _core.Data.arrow(pa.table(arrays).__arrow_c_stream__(), **form)
+    if not form.get("has_names", True):
+        return Source(data, width=len(columns))
+    return Source(data, columns, is_file="file" in form)
+
+
+def _named(names: Sequence[Any], columns: Sequence[Any]) -> dict[str, Any]:
+    named = dict(zip(map(str, names), columns, strict=True))
+    if len(named) < len(names):
+        twice = next(name for name in named if list(map(str, names)).count(name) > 1)
+        raise ValueError(f'X: two columns are called "{twice}"')
+    # Where pandas keeps an index that has no name.
+    return {name: cells for name, cells in named.items() if not name.startswith("__index_level_")}
+
+
+def columns_of(table: Any) -> dict[str, Any]:
+    """The columns of one for which `is_table` holds, by name."""
+    if hasattr(table, "iloc"):
+        return _named(table.columns, [cells for _, cells in table.items()])
+    table = pa.RecordBatchReader.from_stream(table).read_all()
+    return _named(table.column_names, table.columns)
+
+
+def _file(path: Any, model: _core.Model | None) -> Source:
+    with suppress(PermissionError):
+        if Path(path).is_file():  # A pipe can be read only once.
+            with Path(path).open("rb") as file:
+                start = file.read(6)
+            if start[:5] == b"PAR1\x15" or start == b"ARROW1":
+                try:
+                    table = _READERS[start[:4]](path)
+                except pa.ArrowException as error:
+                    raise OSError(f"{fsdecode(path)}: {error}") from None
+                return _table(columns_of(table), model, file=fsdecode(path))
+    return Source(_core.Data.file(path), is_file=True)
+
+
+def _records(rows: Sequence[Mapping[Any, Any]], model: _core.Model | None) -> Source:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    columns = _named(names, [[row.get(name) for row in rows] for name in names])
+    if len(rows) == 1 and (data := _core.Data.record(columns)):
+        return Source(data, columns)
+    return _table(columns, model, are_records=True)
+
+
+def _is_row_of_a_frame(value: Any, model: _core.Model | None) -> bool:
+    """Whether it is a pandas series of named cells, as opposed to a column of texts."""
+    if not hasattr(value, "iloc") or value.ndim != 1 or value.empty:
+        return False
+    if not all(isinstance(name, str) for name in value.index):
+        return False
+    if model and not set(value.index).isdisjoint(model.column_names):
+        return True
+    return not all(isinstance(cell, str) or is_gap(cell) for cell in value)
+
+
+def _array(rows: Rows, least_rows: int) -> Source:
     numbers = as_numbers(rows, least_rows=least_rows)
     if sparse.issparse(numbers):
-        return _core.Data.sparse(*csr_arrays(numbers))
+        return Source(_core.Data.sparse(*csr_arrays(numbers)), width=numbers.shape[1])
     is_usable = numbers.flags.aligned and min(numbers.strides) > 0
-    return _core.Data.dense(numbers if is_usable else numbers.copy())
+    return Source(
+        _core.Data.dense(numbers if is_usable else numbers.copy()), width=numbers.shape[1]
+    )
+
+
+def _by_place(rows: Rows, model: _core.Model | None) -> Source:
+    """An array or a list. It gets the model's names, if it has as many columns."""
+    array = np.asanyarray(rows, dtype=None if hasattr(rows, "__array__") else object)
+    if array.ndim == 0:
+        raise TypeError(f"X must be an array, a table or a path, not {type(rows).__name__}")
+    are_numbers = array.dtype.kind not in "OUTMm" or (
+        array.dtype == object and all(isinstance(cell, Real | None) for cell in array.flat)
+    )
+    names = model.column_names if model else []
+    columns = [rows if hasattr(rows, "dtype") else array] if array.ndim == 1 else array.T
+    if (
+        model
+        and array.ndim <= 2
+        and 0 < len(columns) == len(names)
+        and not (are_numbers and model.takes_arrays)
+    ):
+        return _table(_named(names, list(columns)), model)
+    if are_numbers or array.ndim > 2:
+        return _array(rows, least_rows=0 if model else 1)
+    if (
+        array.ndim == 1
+        and not model
+        and isinstance(name := getattr(rows, "name", None), str)
+        and name
+    ):
+        return _table({name: rows}, model)
+    return _table(
+        {f"column {j + 1}": cells for j, cells in enumerate(columns)}, model, has_names=False
+    )
+
+
+def read(rows: Rows, model: _core.Model | None = None) -> Source:
+    """The rows for a fit, or for this model."""
+    if is_path(rows):
+        return _file(rows, model)
+    if sparse.issparse(rows):
+        return _array(rows, least_rows=0 if model else 1)
+    if isinstance(rows, Mapping) or _is_row_of_a_frame(rows, model):
+        return _records([dict(rows.items())], model)
+    if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
+        return _records(rows, model)
+    if not is_table(rows):
+        return _by_place(rows, model)
+    numbers = range(len(rows.columns)) if hasattr(rows, "iloc") else None
+    if numbers and set(rows.columns) == set(numbers):  # As pandas numbers those of an array.
+        rows = rows[list(numbers)]
+        if all(dtype.kind in "biuf" for dtype in rows.dtypes):
+            return _by_place(rows, model)
+    return _table(columns_of(rows), model)

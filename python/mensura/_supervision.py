@@ -1,7 +1,8 @@
 """From labels, targets, tags and lists of rows to the library's supervision."""
 
 from collections.abc import Collection, Mapping, Set
-from numbers import Real
+from decimal import Decimal
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from . import _core
-from ._names import as_list, is_gap, texts_of
-from ._rows import Rows, as_numbers, columns_of, csr_arrays, is_frame, is_path
+from ._names import as_list, is_gap, text_of, texts_of
+from ._rows import Source, as_numbers, columns_of, csr_arrays, is_table
 
 # For each kind of list: the columns that name rows, and then those that are 1 if left out.
 LISTS = {
@@ -26,7 +27,7 @@ _ANSWERS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0, "": np.nan}
 
 def tag_lists(y: Any) -> list[list[Any]] | None:
     """Each row's tags, if `y` has a list or a gap for each row. None for a matrix of 0 and 1."""
-    if not isinstance(y, list | tuple) and len(getattr(y, "shape", ())) != 1:
+    if not isinstance(y, list | tuple) and not _is_column(y):
         return None
     rows = as_list(y, "y")
     if not any(issubclass(kind, _COLLECTIONS) for kind in set(map(type, rows))):
@@ -41,8 +42,14 @@ def tag_lists(y: Any) -> list[list[Any]] | None:
             lists.append([])
         else:
             raise ValueError(f"tags: each row must have a list of them, and not {row!r}")
-    is_matrix = _is_rectangular(rows) and all(tag in (0, 1) for row in lists for tag in row)
-    return None if is_matrix else lists
+    is_matrix = _is_rectangular(rows) and all(
+        not is_gap(tag) and tag in (0, 1) for row in lists for tag in row
+    )
+    return None if is_matrix else [[tag for tag in row if not is_gap(tag)] for row in lists]
+
+
+def _is_column(y: Any) -> bool:
+    return len(y.shape) == 1 if hasattr(y, "shape") else hasattr(y, "to_pylist")
 
 
 def _is_rectangular(rows: Any) -> bool:
@@ -52,36 +59,46 @@ def _is_rectangular(rows: Any) -> bool:
 
 
 def _unpacked(y: Any) -> Any:
-    """A series of lists as a list of them, which NumPy takes for a matrix."""
-    is_of_lists = hasattr(y, "to_list") and len(y) > 0 and _is_rectangular(y[:1].to_list())
-    return y.to_list() if is_of_lists else y
+    """A column of any library as a list, which keeps its integers, and any gap as NaN. NumPy takes
+    one of lists for a matrix."""
+    if isinstance(y, np.ndarray) and y.dtype != object and not np.ma.isMaskedArray(y):
+        return y
+    if not isinstance(y, list | tuple) and not _is_column(y):
+        return y
+    items = as_list(y, "y")
+    return [
+        each if isinstance(each, _COLLECTIONS) or not is_gap(each) else np.nan for each in items
+    ]
 
 
-def _kind_of(y: Any, rows: Rows, kinds: Collection[str]) -> str:
+def _kind_of(y: Any, rows: Source, kinds: Collection[str]) -> str:
     """Whether `y` holds labels, targets or tags, for a learner that takes these `kinds`."""
     kinds = [kind for kind in KINDS[:3] if kind in kinds]
     if len(kinds) == 1:
         return kinds[0]
     if isinstance(y, str):
-        if is_path(rows):
+        if rows.is_file and not rows.columns:
             raise ValueError(f'a file\'s column is named as labels="{y}" or as targets="{y}"')
-        columns = columns_of(rows)
-        return _kind_of(columns[y], None, kinds) if columns and y in columns else "labels"
+        return _kind_of(rows.columns[y], rows, kinds) if y in rows.columns else "labels"
     lists = tag_lists(y)
     if lists is not None:  # Rows of as many floats are targets.
         are_floats = all(isinstance(each, float) for row in lists for each in row)
-        return "targets" if are_floats and len(set(map(len, lists))) == 1 else "tags"
+        return "targets" if are_floats and len(set(map(len, as_list(y, "y")))) == 1 else "tags"
     if sparse.issparse(y):
         return "tags"
-    values = np.asarray(_unpacked(y))
-    if values.ndim == 2 and values.shape[1] > 1:
-        return "tags" if np.isin(values, (0, 1)).all() else "targets"
-    if values.dtype.kind not in "iuf":
+    if (matrix := np.asarray(_unpacked(y))).ndim == 2 and matrix.shape[1] > 1:
+        return "tags" if np.isin(matrix, (0, 1)).all() else "targets"
+    values = [each for each in as_list(y, "y") if not is_gap(each)]
+    types = set(map(type, values))
+    is_declared = str(getattr(y, "dtype", getattr(y, "type", ""))).startswith(
+        ("categ", "dictionary")
+    )
+    if is_declared or bool in types or not all(issubclass(each, Real | Decimal) for each in types):
         return "labels"
-    values = values[values == values]
     texts = texts_of(values, "y")
-    if values.dtype.kind == "f":
-        return "labels" if (values % 1 == 0).all() and _core.holds_classes(texts) else "targets"
+    if not all(issubclass(each, Integral) for each in types):
+        are_whole = all(each % 1 == 0 for each in values)
+        return "labels" if are_whole and _core.holds_classes(texts) else "targets"
     if _core.looks_like_measurement(texts):
         raise ValueError(
             f"y has {len(set(texts))} values in {len(texts)} rows, so it may hold classes or real "
@@ -90,7 +107,9 @@ def _kind_of(y: Any, rows: Rows, kinds: Collection[str]) -> str:
     return "labels"
 
 
-def with_y(rows: Rows, y: Any, kinds: Collection[str], given: Mapping[str, Any]) -> dict[str, Any]:
+def with_y(
+    rows: Source, y: Any, kinds: Collection[str], given: Mapping[str, Any]
+) -> dict[str, Any]:
     """The `given` arguments, and `y` among them under the name of what it holds."""
     if y is None:
         return dict(given)
@@ -113,15 +132,18 @@ def as_labels(values: Any) -> _core.Supervision:
 
 
 def as_targets(values: Any) -> _core.Supervision:
-    numbers = np.asarray(values.toarray() if hasattr(values, "toarray") else _unpacked(values))
+    numbers = np.asanyarray(values.toarray() if hasattr(values, "toarray") else _unpacked(values))
     numbers = as_numbers(numbers[:, None] if numbers.ndim == 1 else numbers, "y")
     return _core.Supervision.targets(np.ascontiguousarray(numbers, np.float64))
 
 
 def as_tags(values: Any) -> _core.Supervision:
     if (lists := tag_lists(values)) is not None:
-        return _core.Supervision.named_tags([[str(tag) for tag in row] for row in lists])
-    names = list(map(str, values.columns)) if is_frame(values) else []
+        return _core.Supervision.named_tags([list(map(text_of, row)) for row in lists])
+    columns = columns_of(values) if is_table(values) else {}
+    if columns:
+        values = np.column_stack(list(map(_unpacked, columns.values())))
+    names = [] if list(columns) == list(map(str, range(len(columns)))) else list(columns)
     matrix = sparse.csr_array(as_numbers(_unpacked(values), "tags"), dtype=np.float64)
     return _core.Supervision.tags(*csr_arrays(matrix), names)
 
@@ -129,7 +151,7 @@ def as_tags(values: Any) -> _core.Supervision:
 def _list_columns(kind: str, items: Any) -> list[list[Any]]:
     """The columns of `LISTS`. Those of a frame go by name if it has their names."""
     rows, others = LISTS[kind]
-    named = items if isinstance(items, Mapping) else columns_of(items) if is_frame(items) else None
+    named = items if isinstance(items, Mapping) else columns_of(items) if is_table(items) else None
     if named is None:
         array = np.asarray(items, dtype=None if hasattr(items, "__array__") else object)
         if array.ndim != 2:
@@ -161,8 +183,7 @@ def _positions(kind: str, cells: list[Any], ids: list[str] | None) -> list[float
     places = {text: place for place, text in enumerate(ids)}
     if len(places) < len(ids):
         raise ValueError(f"{kind}: the ids repeat, so they cannot name rows")
-    texts = texts_of(cells, kind)  # A column of weights may have turned whole numbers into floats.
-    texts = [text if text in places else text.removesuffix(".0") for text in texts]
+    texts = texts_of(cells, kind)
     if unknown := [text for text in texts if text not in places]:
         raise ValueError(f'{kind}: no row has the id "{unknown[0]}"')
     return [places[text] for text in texts]
@@ -193,14 +214,13 @@ def as_listed(kind: str, items: Any, *ids: list[str] | None) -> _core.Supervisio
     return supervision
 
 
-def ids_of(rows: Rows, column: str | None, ids: Any = None) -> list[str] | None:
+def ids_of(rows: Source, column: str | None, ids: Any = None) -> list[str] | None:
     """What a list calls these rows, or None if it goes by their positions."""
     if ids is not None:
         return texts_of(ids, "ids")
-    if column is not None and is_path(rows):
+    if column is not None and rows.is_file and not rows.columns:
         raise ValueError("the rows of a file with ids are named in a file; give the list as a path")
-    columns = columns_of(rows) if column is not None else None
-    return texts_of(columns[column], column) if column and columns and column in columns else None
+    return texts_of(rows.columns[column], column) if column in rows.columns else None
 
 
 def partitions_of(partitions: Any) -> list[str] | None:

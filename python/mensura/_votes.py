@@ -11,7 +11,7 @@ from . import _core
 from ._index import NeighbourIndex
 from ._problem import Problem
 from ._results import Table
-from ._rows import Rows, is_path
+from ._rows import Rows
 from ._supervision import partitions_of
 
 _VOTE_OPTIONS = ("vote", "k", "temperature", "smoothing", "balanced")
@@ -23,7 +23,7 @@ class Voter(NeighbourIndex):
     def _check_supervision(self, problem: Problem) -> None:
         if problem.kind == self._kinds[0]:
             return
-        if problem.kind is None and is_path(problem.rows) and self._kinds != ("targets",):
+        if problem.kind is None and problem.rows.is_file and self._kinds != ("targets",):
             return  # A file says where its labels or tags are.
         raise ValueError(
             f"{type(self).__name__} requires y to be passed, but the target y is None; to learn "

@@ -10,7 +10,7 @@
 #include <mensura/data/tags.hpp>
 #include <mensura/data/targets.hpp>
 #include <mensura/model.hpp>
-#include <mensura/table/data_frame.hpp>
+#include <mensura/table/arrow.hpp>
 
 #include "calls.hpp"
 #include "table/label_choice.hpp"
@@ -57,20 +57,40 @@ inline std::string_view text_of(nb::handle text) {
   return {bytes, static_cast<std::size_t>(size)};
 }
 
-/// Empty unless the cell is None, a text, a float, a bool or an int.
+/// As Arrow would give it. Empty unless the cell is None, a text, a float, a bool or an int.
 inline std::optional<Value> plain_value(nb::handle cell) {
   if (cell.is_none()) return Value();
-  if (PyUnicode_Check(cell.ptr()) != 0) return Value(text_of(cell));
+  if (PyUnicode_CheckExact(cell.ptr()) != 0) return Value::verbatim(text_of(cell));
   if (PyFloat_Check(cell.ptr()) != 0) return Value(nb::cast<double>(cell));
-  if (PyBool_Check(cell.ptr()) != 0) return Value(nb::cast<bool>(cell));
-  if (PyLong_CheckExact(cell.ptr()) != 0) return Value(nb::str(cell).c_str());
+  if (PyBool_Check(cell.ptr()) != 0) return Value(nb::cast<bool>(cell) ? "True" : "False");
+  if (std::int64_t whole = 0; PyLong_CheckExact(cell.ptr()) != 0 && nb::try_cast(cell, whole))
+    return Value(whole);
   return {};
 }
 
-/// `simplified` turns any other object into one of those, or raises TypeError.
-inline Value value_of(nb::handle cell, const nb::callable& simplified) {
-  const std::optional<Value> plain = plain_value(cell);
-  return plain ? *plain : plain_value(simplified(cell)).value_or(Value());
+/// From a list of one cell for each name. Empty unless all are plain.
+inline std::optional<Data> plain_record(const nb::dict& columns) {
+  DataFrame frame;
+  frame.is_from_records = true;
+  frame.set_source("record");
+  for (const auto [name, cells] : columns) {
+    const std::optional<Value> value = plain_value(nb::borrow<nb::list>(cells)[0]);
+    if (!value) return std::nullopt;
+    frame.add(std::string(text_of(name)), {*value});
+  }
+  return Data(std::move(frame));
+}
+
+inline Data arrow_table(const nb::capsule& stream, const std::string& file, bool has_names,
+                        bool are_records) {
+  auto* const batches = static_cast<ArrowArrayStream*>(stream.data("arrow_array_stream"));
+  const nb::gil_scoped_release released;
+  DataFrame frame = mensura::from_arrow(*batches);
+  frame.is_file = !file.empty();
+  frame.has_header = has_names;
+  frame.is_from_records = are_records;
+  if (frame.is_file) frame.set_source(file);
+  return {std::move(frame)};
 }
 
 /// Each row of `items` has `Rows` row numbers, and `make` gets them with that row.
@@ -98,36 +118,11 @@ void bind_rows(nb::class_<Data>& data) {
 }
 
 inline void bind_data(nb::module_& module) {
-  nb::class_<DataFrame>(module, "Frame")
-      .def(nb::init<>())
-      .def("add_numbers",
-           [](DataFrame& frame, const std::string& name, const Array1<double>& numbers) {
-             frame.add(name, std::span(numbers.data(), numbers.size()));
-           })
-      .def("add_cells",
-           [](DataFrame& frame, const std::string& name, const nb::list& cells, bool is_nominal,
-              const nb::callable& simplified) {
-             DataFrame::Column column;
-             column.is_nominal = is_nominal;
-             std::unordered_map<std::string_view, Value> parsed;  // Categories repeat.
-             for (const nb::handle cell : cells) {
-               if (PyUnicode_Check(cell.ptr()) == 0) {
-                 column.push_back(value_of(cell, simplified));
-               } else {
-                 column.push_back(parsed.try_emplace(text_of(cell), text_of(cell)).first->second);
-               }
-             }
-             frame.add(name, std::move(column));
-           })
-      .def("add_texts", [](DataFrame& frame, const std::string& name, const Texts& texts) {
-        DataFrame::Column column;
-        for (const std::string& text : texts) column.push_back(Value::verbatim(text));
-        frame.add(name, std::move(column));
-      });
-
   nb::class_<Data> data(module, "Data");
   data.def_static("file", [](const std::filesystem::path& path) { return Data(path); });
-  data.def_static("frame", [](DataFrame& frame) { return Data(std::exchange(frame, {})); });
+  data.def_static("record", plain_record);
+  data.def_static("arrow", arrow_table, nb::arg("stream"), nb::arg("file") = "",
+                  nb::arg("has_names") = true, nb::arg("are_records") = false);
   bind_rows<float>(data);
   bind_rows<double>(data);
 }
@@ -137,8 +132,9 @@ inline void bind_supervision(nb::module_& module) {
   nb::class_<Supervision>(module, "Supervision")
       .def(nb::init<>())
       .def_static("labels", [](const Texts& texts) -> Supervision { return Labels(texts); })
-      .def_static("targets",
-                  [](Items values) -> Supervision { return mensura::Targets(view_of(values)); })
+      .def_static(
+          "targets",
+          [](Items values) -> Supervision { return mensura::TargetsWithGaps{view_of(values)}; })
       .def_static("named_tags",
                   [](const std::vector<Texts>& rows) -> Supervision {
                     return mensura::Tags::from_names(rows);

@@ -2,6 +2,7 @@
 // never change, so any thread may use one; a change returns a new one. _core.pyi has the types.
 
 #include <mensura/metric/any_metric.hpp>
+#include <mensura/metric/curvilinear.hpp>
 #include <mensura/metric/mahalanobis.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/model/retrieval.hpp>
@@ -11,6 +12,7 @@
 
 #include "instances/search.hpp"
 #include "results.hpp"
+#include "table/vector_cells.hpp"
 
 namespace bindings {
 namespace {
@@ -18,6 +20,9 @@ namespace {
 using mensura::AnyMetric;
 using mensura::Control;
 using mensura::Mahalanobis;
+
+/// Of a column that the training table did not have.
+constexpr const char* apart_reason = "it came apart from the rows";
 
 /// A copy of `model` after `change(the copy, control)`.
 template <std::invocable<Model&, const Control&> Change>
@@ -30,10 +35,13 @@ Model changed(Model model, const Keywords& given, const Change& change) {
 nb::object factor_of(const Model& model) {
   return with_metric(model, [&]<mensura::Real S>(const AnyMetric<S>& metric) -> nb::object {
     const auto* const cosine = metric.template get_if<mensura::Normalized<AnyMetric<S>>>();
-    const auto* const linear =
-        (cosine != nullptr ? cosine->inner() : metric).template get_if<Mahalanobis<S>>();
-    if (linear == nullptr || model.metadata().encoder) return nb::none();
-    return to_array(linear->factor());
+    const AnyMetric<S>& inner = cosine != nullptr ? cosine->inner() : metric;
+    if (model.metadata().encoder) return nb::none();
+    if (const auto* const linear = inner.template get_if<Mahalanobis<S>>())
+      return to_array(linear->factor());
+    const auto* const curves = inner.template get_if<mensura::Curvilinear<S>>();
+    return curves != nullptr && curves->degree() == 1 ? to_array(curves->to_mahalanobis().factor())
+                                                      : nb::none();
   });
 }
 
@@ -179,8 +187,29 @@ void bind_changes(nb::class_<Model>& model) {
   model.def("without_rows", [](const Model& self) {
     mensura::Metadata metadata = self.metadata();
     metadata.notes.erase(mensura::Metadata::partition_note);
-    if (const auto column = self.metadata().note(mensura::Metadata::partition_note))
-      metadata.notes[mensura::Metadata::ignored_note] += *column + '\n';
+    mensura::Schema schema = self.schema();
+    const std::string column = self.metadata().note(mensura::Metadata::partition_note).value_or("");
+    if (!column.empty() && schema.find(column) == nullptr) {
+      schema.columns.push_back(
+          {.name = column, .role = mensura::ColumnRole::partition, .reason = apart_reason});
+      metadata.schema = schema;
+    }
+    return with_metric(self, [&](const auto& metric) { return Model(metric, metadata); });
+  });
+  model.def("with_answer_column", [](const Model& self, const std::string& name, bool has_targets) {
+    using enum mensura::ColumnRole;
+    mensura::Schema schema = self.schema();
+    if (!schema.has_names || !schema.name(input) || schema.find(name) != nullptr) return self;
+    std::erase_if(schema.columns, [](const auto& each) {
+      return each.reason == apart_reason && each.role != partition;
+    });
+    for (mensura::ColumnSchema& each : schema.columns) {
+      if (each.role == label || each.role == target) each.role = ignored;
+    }
+    schema.columns.push_back(
+        {.name = name, .role = has_targets ? target : label, .reason = apart_reason});
+    mensura::Metadata metadata = self.metadata();
+    metadata.schema = schema;
     return with_metric(self, [&](const auto& metric) { return Model(metric, metadata); });
   });
   model.def("within", [](const Model& self, const Texts& ids, const nb::kwargs& keywords) {
@@ -220,6 +249,30 @@ std::string_view kind_of(const Model& model) {
   return has.tags ? "tags" : "rows";
 }
 
+/// Those of the training table, with a vector as one. None if it had no names.
+Texts column_names(const Model& model) {
+  Labels names;
+  for (const mensura::ColumnSchema& each : model.schema().columns) {
+    if (model.schema().has_names && each.reason != apart_reason)
+      names.add_class(mensura::detail::vector_name(each.name));
+  }
+  return model.schema().name(mensura::ColumnRole::input) ? names.classes() : Texts();
+}
+
+void bind_schema(nb::class_<Model>& model) {
+  model.def_prop_ro("column_names", column_names);
+  model.def_prop_ro("takes_arrays", [](const Model& self) {
+    return !self.metadata().encoder && std::ssize(column_names(self)) == self.input_dimension();
+  });
+  model.def("column_for", [](const Model& self, std::string_view role) {
+    return self.schema().name(value_called(role, mensura::ColumnRole::left_out, "the role"));
+  });
+  model.def("ignores_zone", [](const Model& self, std::string_view name) {
+    const mensura::ColumnSchema* const column = self.schema().find(name);
+    return column != nullptr && column->spelling.takes_any_unit;
+  });
+}
+
 void bind_properties(nb::class_<Model>& model) {
   model.def("__repr__", [](const Model& self) {
     return nb::str("<{}, {} outputs>")
@@ -250,5 +303,6 @@ NB_MODULE(_core, core) {  // NOLINT: the macro's own code
   bind_answers(model);
   bind_matching(model);
   bind_changes(model);
+  bind_schema(model);
   bind_properties(model);
 }

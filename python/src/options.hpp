@@ -46,7 +46,11 @@ inline std::optional<mensura::EncoderOptions> encoder_from(const Keywords& given
     options.types[column] = value_called(type, mensura::ColumnType::text, "the types option");
   given.take("missing", options.missing);
   given.take("day_first", options.day_first);
-  if (options.types.empty() && options.missing.empty() && !options.day_first) return std::nullopt;
+  if (const auto mark = given.get<std::string>("decimal"))
+    options.decimal =
+        mensura::place_among({".", ","}, *mark, "the decimal option") == 0 ? '.' : ',';
+  if (options.types.empty() && options.missing.empty() && !options.day_first && !options.decimal)
+    return std::nullopt;
   return options;
 }
 
@@ -65,6 +69,7 @@ inline mensura::FitOptions fit_options(const Keywords& given) {
   given.take("supervision", options.supervision);
   given.take("queries", options.queries);
   given.take("matches", options.matches);
+  given.take("labelled", options.labelled);
   given.take("partition", options.partition);
   return options;
 }

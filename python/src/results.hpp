@@ -72,6 +72,16 @@ inline nb::object describe(const std::vector<mensura::Warning>& warnings) {
   return column(warnings, [](const mensura::Warning& each) { return as_text(each.message); });
 }
 
+inline nb::object describe(const mensura::Schema& schema) {
+  using Column = mensura::ColumnSchema;
+  return record(
+      "column"_a = column(schema.columns, &Column::name),
+      "role"_a = column(schema.columns, [](const Column& each) { return to_string(each.role); }),
+      "type"_a = column(schema.columns, [](const Column& each) { return to_string(each.type); }),
+      "unit"_a = column(schema.columns, [](const Column& each) { return each.spelling.unit; }),
+      "reason"_a = column(schema.columns, &Column::reason));
+}
+
 inline nb::object describe(const mensura::ModelReport& report) {
   using mensura::EncodedColumn;
   using mensura::MethodScore;
@@ -91,10 +101,11 @@ inline nb::object describe(const mensura::ModelReport& report) {
       "columns"_a = record("column"_a = column(report.columns, &EncodedColumn::name),
                            "type"_a = column(report.columns, type_of),
                            "width"_a = column(report.columns, &EncodedColumn::width)),
-      "measure"_a = report.measure,
+      "schema"_a = describe(report.schema), "measure"_a = report.measure,
       "methods"_a = record("method"_a = column(report.methods, &MethodScore::method),
                            "score"_a = column(report.methods, &MethodScore::score),
                            "spread"_a = column(report.methods, &MethodScore::spread),
+                           "known_groups"_a = column(report.methods, &MethodScore::known),
                            "fit_seconds"_a = column(report.methods, &MethodScore::fit_seconds)));
 }
 

@@ -68,7 +68,7 @@ class SpelledRecord {
 std::vector<std::string> texts_of(const DataFrame& table, const FieldColumns& columns, Index row) {
   std::vector<std::string> texts;
   for (Index field = 0; field < std::ssize(columns.names); ++field)
-    texts.push_back(columns.cell(table, row, field).text());
+    texts.push_back(columns.compared(table, row, field).text());
   return texts;
 }
 

@@ -1,5 +1,9 @@
 #include "fields.hpp"
 
+#include "../table/column_evidence.hpp"
+#include "../table/find_type.hpp"
+#include "../table/infer_schema.hpp"
+
 namespace mensura::detail {
 namespace {
 
@@ -12,32 +16,37 @@ std::vector<Value> sampled_cells(const DataFrame::Column& column) {
   return cells;
 }
 
-/// Whether a column only names its rows, as 1, 2, 3 or r1, r2, r3 do; or has ids that are all
-/// different, and that the `other` table does not share.
+/// Whether a column can match nothing: it numbers its rows, as 1, 2, 3 or r1, r2, r3 do; or it has
+/// codes that are all different, and that the `other` table does not share.
 bool only_names_rows(const DataFrame& table, const std::string& name, const DataFrame* other) {
+  const auto code_in = [](const Value& cell) {
+    std::string code = lower_case(cell.text());
+    std::erase_if(code, [](char c) { return !is_digit(c) && (c < 'a' || c > 'z'); });
+    return code;
+  };
   const DataFrame::Column& column = table.column(name);
-  const bool is_named_so = ColumnName(name).is_like_id();
-  Labels texts;
-  std::set<std::string> patterns;  // The cells without their digits.
-  std::vector<Value> numbers;
+  Labels codes;
+  std::set<std::string> patterns;  // The codes without their digits.
+  std::vector<double> numbers;
   for (Index row = 0; row < column.size(); ++row) {
-    const std::string text = column[row].text();
-    if (texts.add_class(text) < row) return false;
+    if (codes.add_class(code_in(column[row])) < row) return false;
     std::array<std::string, 2> parts;
-    for (const char c : text) parts[is_digit(c) ? 1 : 0] += c;
-    if (patterns.insert(parts[0]).second && patterns.size() > 1 && !is_named_so) return false;
-    numbers.emplace_back(parts[1]);
+    for (const char c : codes.classes().back()) parts[is_digit(c) ? 1 : 0] += c;
+    if (patterns.size() < 2) patterns.insert(parts[0]);
+    numbers.push_back(parse_number(parts[1]).value_or(0));
   }
-  const CellCensus census(numbers);
-  const bool is_dense = !census.numbers.empty() && census.numbers.back() - census.numbers.front() <
-                                                       2.0 * static_cast<double>(column.size());
-  if (patterns.size() == 1 && (is_counter(census) || (is_named_so && is_dense))) return true;
-  for (Index j = 0; is_named_so && other != nullptr && j < other->cols(); ++j) {
+  std::ranges::sort(numbers);
+  const bool is_dense =
+      numbers.back() - numbers.front() < 1.6 * static_cast<double>(numbers.size());
+  if (patterns.size() == 1 && is_dense && counting_of(ColumnKeys(numbers)) != Counting::none)
+    return true;
+  if (find_type(table, name, {}).type != ColumnType::id) return false;
+  for (Index j = 0; other != nullptr && j < other->cols(); ++j) {
     for (const Value& cell : sampled_cells(other->column(other->names()[j]))) {
-      if (texts.find(cell.text())) return false;
+      if (codes.find(code_in(cell))) return false;
     }
   }
-  return is_named_so;
+  return true;
 }
 
 /// For each token, the share of a column's cells that have it, at a length of 1.
@@ -94,9 +103,8 @@ bool holds_records(const DataFrame& table, const EncoderOptions& options) {
   Index numbers = 0;
   bool has_text = false;
   for (const std::string& name : table.names()) {
-    const std::vector<Value> cells = sampled_cells(table.column(name));
-    const ColumnType type = type_of(table, name, cells, options);
-    const CellCensus census(cells);
+    const ColumnType type = find_type(table, name, options).type;
+    const CellCensus census(table.column(name), GapMarks(options.missing));
     numbers += type == ColumnType::number ? 1 : 0;
     has_text =
         has_text || type == ColumnType::text ||

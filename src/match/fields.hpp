@@ -4,7 +4,6 @@
 
 #include <mensura/data/comparisons.hpp>
 
-#include "../table/fit_column.hpp"
 #include "matcher_parts.hpp"
 
 // Which columns of the tables a matcher reads, and which of two tables' columns are the same.

@@ -1,6 +1,7 @@
 #include <mensura/match/matcher.hpp>
 #include <mensura/metric/normalized.hpp>
 
+#include "../table/decimal_marks.hpp"
 #include "fields.hpp"
 #include "fit_matcher.hpp"
 
@@ -26,7 +27,11 @@ FittedMatcher Matcher::learn(const DataFrame& documents, const DataFrame* querie
   Report report;
   detail::MatcherParts parts{detail::field_names(documents, queries, options, report),
                              options.missing};
-  detail::fit_parts(parts, documents, queries, known, control, report);
+  const detail::MarkHints hints{.given = options.decimal};
+  const DataFrame asking =
+      detail::with_settled_marks(queries != nullptr ? *queries : DataFrame(), hints);
+  detail::fit_parts(parts, detail::with_settled_marks(documents, hints),
+                    queries != nullptr ? &asking : nullptr, known, control, report);
   report.rank = parts.weights.known.size();
   report.notes.push_back(
       detail::concat("read the rows as records of ", parts.fields(),
@@ -106,7 +111,8 @@ FileRows<S> Matcher::encode(const DataFrame& table, const Control& control) cons
                                                    token.bits % detail::unknown_token_columns);
   };
   detail::Records records(parts_->fields());
-  records.append(table, parts_->columns_of(table), column_of, detail::Workers(control));
+  records.append(detail::with_settled_marks(table), parts_->columns_of(table), column_of,
+                 detail::Workers(control));
   const detail::Weighting fields{{}, weights.of_fields};
   detail::SparseBlock<S> rows(output_dimension());
   for (Index row = 0; row < records.size(); ++row) {

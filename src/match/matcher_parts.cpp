@@ -8,6 +8,7 @@ Bundle parts_to_bundle(const MatcherParts& parts) {
   bundle.set("columns", {{parts.fields()}, parts.names[0]});
   bundle.set("query_columns", {{parts.fields()}, parts.names[1]});
   if (!parts.missing.empty()) bundle.set("missing", {{std::ssize(parts.missing)}, parts.missing});
+  if (parts.has_dates_alone) bundle.set_integer("has_dates_alone", 1);
   bundle.set("column_weights", {{parts.fields()}, weights.of_fields});
   bundle.set_vector<double>("slopes", weights.slopes);
   bundle.set_vector<double>("rows",
@@ -36,6 +37,8 @@ MatcherParts parts_from_bundle(const Bundle& bundle) {
   MatcherParts parts{{bundle.texts("columns"), bundle.texts("query_columns")}};
   require(parts.names[0].size() == parts.names[1].size() && parts.fields() <= most_fields);
   if (bundle.contains("missing")) parts.missing = bundle.texts("missing");
+  parts.has_dates_alone =
+      bundle.contains("has_dates_alone") && bundle.integer("has_dates_alone") != 0;
   TokenWeights& weights = parts.weights;
   for (const double weight : numbers("column_weights", parts.fields(), 1e-10))
     weights.of_fields.push_back(static_cast<float>(weight));

@@ -14,6 +14,8 @@ struct MatcherParts {
   std::vector<std::string> missing{};  ///< What else stands for a gap.
   TokenWeights weights{};
   Judge judge{};
+  /// Whether a date at midnight is compared as the date alone, as it is from format 4 on.
+  bool has_dates_alone = true;
 
   [[nodiscard]] Index fields() const { return std::ssize(names[0]); }
   [[nodiscard]] const std::string& name_of(Index field) const {
@@ -34,12 +36,12 @@ struct MatcherParts {
   }
 
   [[nodiscard]] FieldColumns columns_of(const DataFrame& table) const {
-    return {names_among(table.names()), GapMarks(missing)};
+    return {names_among(table.names()), GapMarks(missing), has_dates_alone};
   }
 
   /// Those of a table that has a column for each field, under `name_of`.
   [[nodiscard]] FieldColumns all_columns() const {
-    FieldColumns all{{}, GapMarks(missing)};
+    FieldColumns all{{}, GapMarks(missing), has_dates_alone};
     for (Index field = 0; field < fields(); ++field) all.names.push_back(name_of(field));
     return all;
   }

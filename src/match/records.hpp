@@ -4,7 +4,7 @@
 #include <mensura/table/data_frame.hpp>
 
 #include "../instances/search.hpp"
-#include "../table/column_coder.hpp"
+#include "../table/cells.hpp"
 #include "../text/vocabulary.hpp"
 
 namespace mensura::detail {
@@ -13,9 +13,20 @@ namespace mensura::detail {
 struct FieldColumns {
   std::vector<std::string> names;  ///< Empty for a field that it lacks.
   GapMarks marks;
+  bool has_dates_alone = true;  ///< See `MatcherParts`.
 
   [[nodiscard]] Value cell(const DataFrame& table, Index row, Index field) const {
-    return names[field].empty() ? Value() : marks.apply(table.column(names[field])[row]);
+    return names[field].empty() ? Value() : marks.cell(table.column(names[field]), row);
+  }
+
+  /// The same in the spelling that is compared, whichever form the table came in.
+  [[nodiscard]] Value compared(const DataFrame& table, Index row, Index field) const {
+    constexpr std::string_view midnight = " 00:00:00";
+    const Value value = by_value(cell(table, row, field));
+    const std::string text = value.text();
+    return has_dates_alone && text.ends_with(midnight)
+               ? Value(text.substr(0, text.size() - midnight.size()))
+               : value;
   }
 };
 
@@ -58,9 +69,10 @@ class Records {
       tokens.assign(batch.size * fields_, {});
       for_each_block(batch.size * fields_, 256, workers, [&](Block block) {
         for (Index n = block.first; n < block.first + block.size; ++n) {
-          const Value cell = columns.cell(table, batch.first + n / fields_, n % fields_);
+          const Value cell = columns.compared(table, batch.first + n / fields_, n % fields_);
           tokens[n] = tokens_of(cell.text());
-          numbers_[(before + batch.first) * fields_ + n] = amount_of(cell).value_or(no_number);
+          numbers_[(before + batch.first) * fields_ + n] =
+              cell.number().value_or(parse_boolean(cell.text()).value_or(no_number));
         }
       });
       for (Index n = 0; n < batch.size * fields_; ++n) {

@@ -185,7 +185,9 @@ void search(const KnownRows<S>& known, const Rows<S>& queries, const Labels& par
 
 ColumnGroups columns_to_explain(const Metadata& metadata, const Input& input) {
   if (metadata.encoder) return *metadata.encoder;
-  return metadata.columns.empty() ? input.metadata({}).columns : metadata.columns;
+  const bool has_own_names =
+      metadata.columns.empty() && input.source().cells.has_header && !input.source().has_array();
+  return has_own_names ? input.frame().names() : metadata.columns;
 }
 
 Matrix<float> embed(const ModelState& state, const Input& input, bool are_queries,
@@ -202,26 +204,12 @@ Matrix<float> embed(const ModelState& state, const Input& input, bool are_querie
 }  // namespace
 }  // namespace detail
 
-Data::Data(const DataFile& file) : file_(std::make_shared<const DataFile>(file)) {}
-
-Data::Data(std::initializer_list<Record::value_type> record) { keep(Record(record)); }
-
-void Supervision::keep_labels(const std::vector<std::string>& texts) { *this = Labels(texts); }
-
-void Data::keep(const Record& record) {
-  DataFrame frame = DataFrame::from_records({&record, 1});
-  frame.set_source("record");
-  frame_ = std::make_shared<const DataFrame>(std::move(frame));
-  is_record_ = true;
-}
-
 std::vector<Prediction> Model::predict(const Data& queries, const PredictOptions& options,
                                        const Control& control) const {
   detail::check_at_least(options.neighbours, 0, "the neighbours option");
   const detail::Input input = detail::input_for(*this, queries);
   detail::check_at_least(options.tags, 1, "the count of tags");
-  const Labels partitions =
-      detail::partitions_of(input, metadata().note(Metadata::partition_note), options.partitions);
+  const Labels partitions = detail::partitions_of(*this, input, options.partitions);
   // What a query gets that may see no rows.
   Prediction none{.is_rejected = true};
   if (options.probabilities) none.probabilities.resize(state_->all_classes().class_count(), 0);
@@ -278,8 +266,7 @@ void Model::search_each(const std::optional<Data>& queries, const SearchOptions&
           return;
         }
         const detail::Input input = detail::input_for(*this, *queries);
-        const Labels partitions = detail::partitions_of(
-            input, metadata().note(Metadata::partition_note), options.partitions);
+        const Labels partitions = detail::partitions_of(*this, input, options.partitions);
         detail::search(known, input.rows<S>(), partitions, options, found, control);
       },
       state_->known);
@@ -301,7 +288,7 @@ Explanation Model::explain(const Data& rows, const Control& control) const {
   const detail::Input input = detail::input_for(*this, rows);
   if (const std::optional<Matcher>& matcher = metadata().matcher) {
     if (input.size() < 2) detail::fail<DataError>("rows: there must be at least two");
-    const DataFrame some = input.sample(2000);
+    const DataFrame some = detail::evenly_sampled(input.frame(), 2000);
     std::vector<std::vector<std::string>> texts;
     for (const Index row : detail::Random(control.seed).sample(some.rows(), some.rows() / 2 * 2))
       texts.push_back(detail::texts_of(some, matcher->parts().columns_of(some), row));

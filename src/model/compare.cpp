@@ -24,11 +24,12 @@ inline double drift_of(const CrossValidation& found, std::span<const Split> spli
 /// One run of `Model::compare`. It borrows its arguments.
 template <Real S>
 struct Comparer {
-  Problem& problem;
+  const Problem& problem;
   Learners& learners;
   const CompareOptions& how;
   const Control& control;
   ModelReport report{};
+  std::optional<TableEncoder> encoder{};  ///< The latest.
 
   ModelReport run() {
     if (how.folds) check_between(*how.folds, 1, 5, "the folds option");
@@ -75,18 +76,33 @@ struct Comparer {
   /// Each fold learns the encoder's scales and categories anew.
   Rows<S> encoded_table(std::span<const Learner> suited, ModelReport& findings) {
     DataFrame table = problem.table();
-    const TableEncoder encoder = problem.fit_encoder(table, suited, findings);
-    return problem.encoded<S>(encoder, std::move(table), control);
+    encoder = problem.fit_encoder(table, suited, findings);
+    return problem.encoded<S>(*encoder, std::move(table), control);
+  }
+
+  /// The folds in which the test rows are of known groups. None unless a column names groups.
+  template <OneOf<Labels, Targets> T>
+  std::vector<Split> among_known_groups(const Rows<S>& rows, const T& supervision) {
+    if (std::ranges::none_of(problem.schema().columns, &ColumnSchema::names_groups)) return {};
+    Relations relations =
+        relations_in(problem.table(), problem.schema(), first_indices(rows.rows()));
+    relations.groups.clear();
+    relations.is_complete = true;
+    std::vector<Split> splits =
+        Splitter{}.split(with_relations(rows, relations), supervision, control);
+    splits.resize(std::min(report.folds, std::ssize(splits)));
+    return splits;
   }
 
   template <OneOf<Labels, Targets> T>
   void by_vote(const T& supervision, std::string_view usual) {
     const std::vector<Learner> all = candidates(usual, true);
     const auto is_encoded = [&](const Learner& each) { return problem.is_encoded_for(each); };
-    const bool encodes_all = problem.needs_encoder() || (std::ranges::any_of(all, is_encoded) &&
-                                                         problem.input.has_text_or_gaps());
+    const bool encodes_all = problem.needs_encoder() ||
+                             (std::ranges::any_of(all, is_encoded) && problem.has_text_or_gaps());
     std::optional<Rows<S>> encoded;
     if (std::ranges::any_of(all, is_encoded)) encoded = encoded_table({}, report);
+    const std::optional<TableEncoder> plain_encoder = encoder;
     const Rows<S> plain = encodes_all ? *encoded : problem.numbers<S>();
     const Relations relations = find_relations(plain, supervision, Workers(control));
     std::vector<Split> splits =
@@ -113,15 +129,20 @@ struct Comparer {
     report.folds =
         std::min(how.folds.value_or(are_related || is_small ? 5 : 1), std::ssize(splits));
     splits.resize(report.folds);
+    const std::vector<Split> known_splits = among_known_groups(plain, supervision);
 
     for (const Learner& each : all) {
       const bool takes_encoded = encodes_all || is_encoded(each);
       Rows<S> rows = takes_encoded ? *encoded : plain;
+      encoder = plain_encoder;
       if (ModelReport repeated; takes_encoded && each.takes_mean_targets())
         rows = encoded_table({&each, 1}, repeated);
-      const CrossValidation found =
-          cross_validate(each.suited(takes_encoded), with_relations(rows, relations), supervision,
-                         splits, how.vote, control);
+      const Learner learner = each.suited(takes_encoded ? encoder : std::nullopt);
+      const auto validate = [&](const std::vector<Split>& folds) {
+        return cross_validate(learner, with_relations(rows, relations), supervision, folds,
+                              how.vote, control);
+      };
+      const CrossValidation found = validate(splits);
       const double drift =
           relations.has_time() ? drift_of(found, splits, std::same_as<T, Labels>) : 0;
       report.methods.push_back(
@@ -129,6 +150,7 @@ struct Comparer {
            std::same_as<T, Labels> ? std::min(found.error + drift, 1.0) : found.error + drift,
            found.fold_errors.size() > 1 ? std::optional(found.spread) : std::nullopt,
            found.fit_seconds, relations.has_time() ? std::optional(found.error) : std::nullopt});
+      if (!known_splits.empty()) report.methods.back().known = validate(known_splits).error;
       keep(found.warnings, {Warning::Kind::doubtful_labels, Warning::Kind::rounding_noise,
                             Warning::Kind::embeddings});
       if (each.name == "auto" && !how.vote)
@@ -138,14 +160,13 @@ struct Comparer {
 
   /// `validate(learner, splits)` judges one method.
   template <std::invocable<Learner, std::vector<Split>> Validate>
-  void by_retrieval(std::vector<Split> splits, bool is_encoded, const Validate& validate) {
+  void by_retrieval(std::vector<Split> splits, const Validate& validate) {
     splits.resize(report.folds = std::min(how.folds.value_or(5), std::ssize(splits)));
     report.notes.emplace_back(
         "the gain is over the cosine; low and high bound it with 95% confidence");
     for (const Learner& each :
-         candidates(problem.input.is_sparse() ? "auto,cdml" : "adapter,cdml", false)) {
-      const auto [scores, cosine, gain, seconds, warnings] =
-          validate(each.suited(is_encoded), splits);
+         candidates(problem.is_sparse() ? "auto,cdml" : "adapter,cdml", false)) {
+      const auto [scores, cosine, gain, seconds, warnings] = validate(each.suited(encoder), splits);
       if (report.methods.empty())
         report.methods.push_back({"cosine", gain.baseline, {}, {}, {}, cosine.precision_at_1});
       report.methods.push_back(
@@ -159,9 +180,8 @@ struct Comparer {
     report.classes = labels.class_count();
     if (report.classes < 4)
       fail<DataError>("new classes need at least 4 to hold some out; there are ", report.classes);
-    const bool is_encoded = problem.needs_encoder();
-    const Rows<S> rows = is_encoded ? encoded_table({}, report) : problem.numbers<S>();
-    by_retrieval(folds_of_classes(problem.relations(), labels, control.seed).splits(), is_encoded,
+    const Rows<S> rows = problem.needs_encoder() ? encoded_table({}, report) : problem.numbers<S>();
+    by_retrieval(folds_of_classes(problem.relations(), labels, control.seed).splits(),
                  [&](const Learner& each, const std::vector<Split>& splits) {
                    return cross_validate_retrieval(each, rows, labels, splits, control);
                  });
@@ -169,15 +189,11 @@ struct Comparer {
 
   void on_matches(const Matches& matches) {
     report.measure = "mean_reciprocal_rank";
-    const bool is_encoded = problem.needs_encoder();
-    if (is_encoded) {  // It sees no match, so all folds may share it.
-      const TableEncoder encoder = problem.fit_encoder(problem.table(), {}, report);
-      for (Input* const side : {&problem.input, &*problem.queries})
-        side->match(problem.input.metadata(encoder), encoder.output_dimension());
-    }
-    const Rows<S> queries = problem.query_rows<S>();
-    const Rows<S> documents = problem.input.rows<S>();
-    by_retrieval(match_folds(matches, 5, control.seed, problem.relations()), is_encoded,
+    // It sees no match, so all folds may share it.
+    if (problem.needs_encoder()) encoder = problem.fit_encoder(problem.table(), {}, report);
+    const Rows<S> queries = problem.query_rows<S>(encoder);
+    const Rows<S> documents = problem.numbers<S>(encoder);
+    by_retrieval(match_folds(matches, 5, control.seed, problem.relations()),
                  [&](const Learner& each, const std::vector<Split>& splits) {
                    return cross_validate_retrieval(each, queries, documents, matches, splits,
                                                    control);
@@ -194,9 +210,8 @@ ModelReport Model::compare(const Data& data, const FitOptions& options, const Co
   if (detail::RecordProblem::suits(sources, options, learners))
     return detail::RecordProblem(sources, options, learners, control)
         .compare(how.folds.value_or(detail::RecordProblem::all_folds));
-  detail::Problem problem(std::move(sources), options, learners, true);
-  const bool is_raw = !problem.input.is_array() && problem.input.has_text_or_gaps();
-  return problem.is_in_double(is_raw)
+  const detail::Problem problem(std::move(sources), options, learners, detail::LabelNeed::certain);
+  return problem.is_in_double(!problem.rows.has_array() && problem.has_text_or_gaps())
              ? detail::Comparer<double>{problem, learners, how, control}.run()
              : detail::Comparer<float>{problem, learners, how, control}.run();
 }

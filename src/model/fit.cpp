@@ -36,7 +36,7 @@ inline std::optional<TableEncoder> inherited_encoder(const Learners& learners,
   if (!start) return std::nullopt;
   if (is_encoded && !start->metadata().encoder)
     fail<DataError>(learners.start_name(), ": was fitted to plain numbers, and ",
-                    problem.input.name(), " needs an encoder");
+                    problem.rows.name(), " needs an encoder");
   if (options.encoder)
     fail<OptionError>(learners.start_name(),
                       ": its encoder has settled the columns' types and gaps");
@@ -45,26 +45,24 @@ inline std::optional<TableEncoder> inherited_encoder(const Learners& learners,
 
 /// The model without its known rows. Unless an `encoder` is given, one is learned if `is_encoded`.
 template <Real S>
-FittedModel fit_problem(Problem& problem, const std::vector<Learner>& candidates,
+FittedModel fit_problem(const Problem& problem, std::vector<Learner> candidates,
                         std::optional<TableEncoder> encoder, bool is_encoded,
                         const FitOptions& options, const Control& control) {
   ModelReport report;
   std::optional<DataFrame> table;
   if (is_encoded && !encoder)
     encoder = problem.fit_encoder(table.emplace(problem.table()), candidates, report);
-  if (encoder && (problem.queries || !table)) {
-    const Metadata encoded = problem.input.metadata(encoder);
-    problem.input.match(encoded, encoder->output_dimension());
-    if (problem.queries) problem.queries->match(encoded, encoder->output_dimension());
-    table.reset();
-  }
-  const Rows<S> rows =
-      table ? problem.encoded<S>(*encoder, std::move(*table), control) : problem.numbers<S>();
+  // A model that is trained on keeps the form of its metric, so its groups are no case apart.
+  for (Learner& each : candidates)
+    each = table ? each.suited(encoder) : each.suited(encoder.has_value());
+  const Rows<S> rows = table && !problem.queries
+                           ? problem.encoded<S>(*encoder, std::move(*table), control)
+                           : problem.numbers<S>(encoder);
 
   std::size_t best = 0;
   auto [metric, learned] = [&]() -> Fitted<AnyMetric<S>> {
     if (problem.queries && !options.tune)
-      return candidates[0].fit(problem.query_rows<S>(), rows,
+      return candidates[0].fit(problem.query_rows<S>(encoder), rows,
                                *problem.supervision.get_if<Matches>(), control);
     if (!options.tune) return candidates[0].fit(rows, problem.supervision, control);
     if (!problem.has<Labels>()) fail<OptionError>("the tune option needs labels");
@@ -91,13 +89,18 @@ FittedModel fit_problem(Problem& problem, const std::vector<Learner>& candidates
 inline FittedModel fit_rows(const Sources& sources, const FitOptions& options, Learners& learners,
                             const Control& control) {
   std::vector<Learner> candidates = learners_to_fit(learners, options.tune);
-  Problem problem(sources, options, learners, options.tune || !candidates[0].is_unsupervised());
+  LabelNeed need = LabelNeed::certain;
+  if (!options.tune && candidates[0].is_unsupervised()) {
+    const bool is_labelled =
+        options.labelled.value_or(options.keep_rows || candidates[0].name == "euclidean");
+    need = is_labelled ? LabelNeed::likely : LabelNeed::none;
+  }
+  const Problem problem(sources, options, learners, need);
   bool is_encoded = std::ranges::any_of(
       candidates, [&](const auto& each) { return problem.is_encoded_for(each); });
   const std::optional<TableEncoder> encoder =
       inherited_encoder(learners, problem, options, is_encoded);
   is_encoded = is_encoded || encoder;
-  for (Learner& each : candidates) each = each.suited(is_encoded);
 
   const auto fit = problem.is_in_double(is_encoded) ? fit_problem<double> : fit_problem<float>;
   FittedModel fitted = fit(problem, candidates, encoder, is_encoded, options, control);
@@ -117,9 +120,11 @@ FittedModel Model::fit(const Data& data, const FitOptions& options, const Contro
 
   AddOptions known{.target = options.target};
   const Supervision& given = options.supervision;
-  if (given.has_value() && (sources.has<Tags>() || sources.has<Labels>() || sources.has<Targets>()))
+  if (given.has_value() && (sources.has<Tags>() || sources.has<Labels>() ||
+                            sources.has<Targets>() || sources.has<TargetsWithGaps>()))
     known.supervision = given;
-  fitted.model.add(sources.input.data(), known, {.seed = control.seed, .threads = control.threads});
+  fitted.model.add(DataFile(sources.rows), known,
+                   {.seed = control.seed, .threads = control.threads});
   return fitted;
 }
 

@@ -1,4 +1,4 @@
-#include "../table/column_roles.hpp"
+#include "../table/infer_schema.hpp"
 #include "vote_choice.hpp"
 
 // The members of `Model` that change its known rows and their vote.
@@ -8,24 +8,33 @@ namespace detail {
 namespace {
 
 /// The rows of `input` that are to be kept, and the supervision of those.
-std::pair<std::vector<Index>, Supervision> rows_to_add(Input& input, const AddOptions& options,
+std::pair<std::vector<Index>, Supervision> rows_to_add(const Input& input,
+                                                       const AddOptions& options,
                                                        const ModelState& known) {
+  const Schema& schema = known.reading->schema;
   Supervision given = options.supervision.value_or(Supervision{});
-  if (!options.supervision && input.roles().label) {
+  FileReport findings;
+  if (!options.supervision && input.label()) {
     const bool are_targets =
-        known.no_targets || (!known.has_labels && known.metadata->note(Metadata::target_note));
-    if (options.target || (!options.label && are_targets)) return input.targets();
-    given = input.labels();
+        known.no_targets || (!known.has_labels && schema.name(ColumnRole::target));
+    if (options.target || (!options.label && are_targets)) {
+      given = TargetsWithGaps{input.targets()};
+    } else {
+      given = input.labels(findings);
+    }
   }
-  if (auto tags = options.supervision ? std::nullopt : input.tags()) given = std::move(*tags);
+  if (!options.supervision && !input.source().tag_columns.empty()) given = input.source().tags();
+  if (const auto* const targets = given.get_if<TargetsWithGaps>()) {
+    check_one_per_row(targets->values.rows(), input.size(), "the supervision");
+    return known_targets(targets->values, input.name(), findings.warnings);
+  }
   std::vector<Index> kept = first_indices(input.size());
   const auto has = [&]<class T>(const T* each) {
     if (each != nullptr) check_one_per_row(each->size(), input.size(), "the supervision");
     return each != nullptr;
   };
   if (const auto* const labels = given.get_if<Labels>(); has(labels)) {
-    const Labels classes =
-        without_classes(*labels, known.metadata->lines_of(Metadata::unlabelled_note));
+    const Labels classes = without_classes(*labels, schema.unlabelled);
     // Only a number has other spellings.
     const bool has_numbers = std::ranges::any_of(
         classes.classes(), [](const std::string& name) { return label_value(name).has_value(); });
@@ -35,20 +44,6 @@ std::pair<std::vector<Index>, Supervision> rows_to_add(Input& input, const AddOp
     fail<OptionError>("the supervision of known rows must be labels, targets or tags");
   }
   return {std::move(kept), std::move(given)};
-}
-
-/// Those of the `rows` of `input`, by the columns that had these roles in training.
-Relations relations_in(const Input& input, const std::vector<Index>& rows,
-                       const Metadata& metadata) {
-  const auto column = [&](const char* note) -> std::optional<ColumnProfile> {
-    const std::optional<std::string> name = metadata.note(note);
-    if (!name || rows.empty() || !input.has(*name)) return std::nullopt;
-    return ColumnProfile(input.cells({*name}, rows), *name, {});
-  };
-  Relations relations;
-  if (const auto groups = column(Metadata::group_note)) relations.groups = groups->groups();
-  if (const auto times = column(Metadata::time_note)) relations.set_times(times->values());
-  return relations;
 }
 
 /// With a column for each field. `table` has the columns of the documents, or those of the queries.
@@ -78,18 +73,21 @@ RowFacts facts_of(const Input& input, const std::vector<Index>& kept, const Supe
                  labels != nullptr ? *labels : Labels(std::vector<std::string>(kept.size()))};
   for (Index& number : facts.numbers.values) number += state.next_number;
   if (ids.size() > 0) facts.ids = ids.select(kept).as<std::string>();
-  check_new_ids(facts.ids, [&](const std::string& id) {
-    return state.places.find(id, &RowPlace::id).item != nullptr;
-  });
+  check_new_ids(facts.ids, [&](const std::string& id) { return state.has_id(id); });
   if (const auto* const targets = given.get_if<Targets>()) facts.targets = *targets;
   if (const auto* const tags = given.get_if<Tags>()) facts.tags = *tags;
+  if (facts.tags && facts.tags->tag_count() > 0 &&
+      state.are_tags_named == facts.tags->names().empty())
+    fail<DataError>(facts.tags->names().empty()
+                        ? "tags: those of the known rows have names, so these must have too"
+                        : "tags: those of the known rows go by number, so these must too");
   const auto count = [](const std::optional<Targets>& each) {
     return each ? each->values().cols() : 0;
   };
   if (count(facts.targets) != count(state.no_targets) && (state.size > 0 || !facts.targets))
     fail<DataError>("targets: new rows must have as many as the known rows have");
   if (state.matcher() != nullptr) facts.records = fields_of(*state.matcher(), input.frame(), kept);
-  if (state.size == 0) facts.relations = relations_in(input, kept, *state.metadata);
+  if (state.size == 0) facts.relations = relations_in(input.cells(), state.reading->schema, kept);
   return facts;
 }
 
@@ -115,6 +113,8 @@ void note_supervision(ModelState& state, const RowFacts& facts, bool has_labels)
   const auto before = kinds();
   state.has_labels = state.has_labels || has_labels;
   state.has_tags = state.has_tags || facts.tags;
+  if (facts.tags && facts.tags->tag_count() > 0)
+    state.are_tags_named = !facts.tags->names().empty();
   if (facts.targets) state.no_targets = facts.targets->select({});
   if (kinds() != before) state.is_vote_settled = false;
 }
@@ -140,6 +140,11 @@ template <Real S>
 std::pair<std::map<std::string, std::vector<Index>>, std::vector<Index>> find_rows(
     const KnownRows<S>& known, const ModelState& state, std::vector<std::string> ids,
     bool may_lack) {
+  for (std::string& id : ids) {
+    id = as_known(id, [&](const std::string& name) {
+      return state.has_ids() ? state.has_id(name) : !name.ends_with(".0");
+    });
+  }
   if (!may_lack) check_new_ids(ids, [](const std::string& /*id*/) { return false; });
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
@@ -170,17 +175,22 @@ Index Model::add(const Data& rows, const AddOptions& options, const Control& con
   if (options.label && options.target)
     detail::fail<OptionError>("the label option and the target option exclude each other");
   const detail::Shared<Metadata> notes = detail::with_partitions(*state_, options);
-  detail::Input input(rows, options.target ? options.target : options.label, options.id, {},
-                      notes->lines_of(Metadata::unlabelled_note));
-  if (!options.ids) detail::take_ids_as_in_training(input, *notes);
-  detail::take_inputs(input, *notes, input_dimension());
+  const detail::Input input =
+      detail::input_for(*this, rows,
+                        {.label = options.target ? options.target : options.label,
+                         .id = options.id,
+                         .unlabelled = schema().unlabelled},
+                        options.partition);
   const auto added = detail::rows_to_add(input, options, *state_);
   const std::vector<Index>& kept = added.first;
   const Labels partitions =
-      detail::partitions_of(input, notes->note(Metadata::partition_note), options.partitions)
+      detail::partitions_of(*this, input, options.partitions, notes->note(Metadata::partition_note))
           .select(kept);
-  const detail::RowFacts facts = detail::facts_of(
-      input, kept, added.second, options.ids ? Labels(*options.ids) : input.ids(), *state_);
+  const Labels ids =
+      detail::as_known(options.ids ? Labels(*options.ids) : input.ids(),
+                       input.id() && !options.ids ? input.column(*input.id()) : nullptr,
+                       [&](const std::string& id) { return state_->has_id(id); });
+  const detail::RowFacts facts = detail::facts_of(input, kept, added.second, ids, *state_);
 
   const Index first = state_->next_number;
   *this =
@@ -227,7 +237,9 @@ void Model::remove_partition(const std::string& name) {
   std::vector<std::string> ids;
   std::visit(
       [&](const auto& known) {
-        const auto* const partition = name.empty() ? nullptr : known.find(name);
+        const auto is_known = [&](const std::string& each) { return state_->has_partition(each); };
+        const auto* const partition =
+            name.empty() ? nullptr : known.find(detail::as_known(name, is_known));
         if (partition == nullptr)
           detail::fail<DataError>("the index has no partition ", detail::quoted_text(name));
         for (Index position = 0; position < partition->size(); ++position)

@@ -1,5 +1,7 @@
 #include "learners.hpp"
 
+#include "../table/coder_bundle.hpp"
+
 namespace mensura::detail {
 namespace {
 
@@ -48,6 +50,18 @@ bool needs_uniform_scaling(const Learner& learner, const Rows<S>& rows,
 }
 
 }  // namespace
+
+Learner Learner::suited(const std::optional<TableEncoder>& encoder) const {
+  if (!encoder) return *this;
+  Learner learner = suited(true);
+  for (Index output = 0; const ColumnCoder& coder : encoder->coders().columns) {
+    for (const Index end = output + coder.width(); output < end; ++output) {
+      if (coder.names_groups) learner.group_codes.push_back(output);
+    }
+  }
+  if (std::ssize(learner.group_codes) == encoder->output_dimension()) learner.group_codes.clear();
+  return learner;
+}
 
 template <Real S>
 Fitted<AnyMetric<S>> fit_learner(const Learner& learner, const Rows<S>& rows,

@@ -65,11 +65,17 @@ Fitted<AnyMetric<S>> fit_learner(const Learner& learner, const Rows<S>& rows,
                                  const Rows<S>* queries, const Supervision& supervision,
                                  const Control& control);
 
+/// The same for rows in which some columns are the `Learner::group_codes`, from labels or targets.
+template <Real S>
+Fitted<AnyMetric<S>> fit_beside_groups(Learner learner, const Rows<S>& rows,
+                                       const Supervision& supervision, const Control& control);
+
 /// It has the `fit` of any other learner.
 struct Learner {
   std::string name;
   LearnerOptions options;
   bool is_scaling_given = false;
+  std::vector<Index> group_codes{};  ///< The columns that name groups, ascending.
 
   [[nodiscard]] bool is_unsupervised() const {
     return std::visit([]<class L>(const L&) { return Unsupervised<L>; }, options);
@@ -90,9 +96,14 @@ struct Learner {
             true};
   }
 
+  /// Set up for the rows of this encoder, if there is one.
+  [[nodiscard]] Learner suited(const std::optional<TableEncoder>& encoder) const;
+
   template <RowData X, class S = typename X::Scalar>
   [[nodiscard]] Fitted<AnyMetric<S>> fit(const X& rows, const Supervision& supervision,
                                          const Control& control) const {
+    if (!group_codes.empty())
+      return fit_beside_groups<S>(*this, Rows<S>(rows), supervision, control);
     return fit_learner<S>(*this, Rows<S>(rows), nullptr, supervision, control);
   }
 

@@ -32,18 +32,14 @@ struct NamedRecords {
   /// Its rows are in the partitions that are `given`, or else in those of their column.
   static NamedRecords of(const Data& data, const Model& model, const LinkOptions& options,
                          const std::vector<std::string>& given) {
-    Metadata metadata = model.metadata();
-    if (options.partition) metadata.notes[Metadata::partition_note] = *options.partition;
-    Input input(data, {}, options.id);
-    take_ids_as_in_training(input, metadata);
-    take_inputs(input, metadata, model.input_dimension());
+    const Input input = input_for(model, data, {.id = options.id}, options.partition);
     const auto table = std::make_shared<const DataFrame>(input.frame());
     const auto ids = std::make_shared<const Labels>(input.ids());
     return {table, matcher_for(model, options).columns_of(*table), ids->size() > 0,
             [ids](Index row) -> NearRow {
               return {row, ids->size() > 0 ? (*ids)[row] : std::to_string(row)};
             },
-            partitions_of(input, metadata.note(Metadata::partition_note), given)};
+            partitions_of(model, input, given, options.partition)};
   }
 
   /// Those at these ascending places.

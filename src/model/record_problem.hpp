@@ -26,54 +26,51 @@ class RecordProblem {
         (are_classes_new && (sources.has<Labels>() || !sources.supervision.has_value()));
     if (!says_which_are_one || learners.names("auto") != std::vector<std::string>{"auto"} ||
         !learners.unused().empty() || options.tune || options.target ||
-        !sources.input.is_raw_table() || (sources.queries && !sources.queries->is_raw_table()))
+        !sources.rows.is_raw_table() || (sources.queries && !sources.queries->is_raw_table()))
       return false;
     if (learners.is("goal", "known-classes")) return false;
-    Input all = sources.input.file() != nullptr ? Input(sources.input.data()) : sources.input;
-    all.expect_no_labels();
-    if (!all.has_text_or_gaps() ||
-        !holds_records(all.sample(2000), options.encoder.value_or(EncoderOptions{})))
+    const DataFrame all =
+        fields_in(sources.rows, schema_of(sources.rows, sources, options, are_classes_new));
+    if (!has_text_or_gaps(all) ||
+        !holds_records(evenly_sampled(all, 2000), options.encoder.value_or(EncoderOptions{})))
       return false;
     const auto* const pairs = sources.supervision.get_if<Pairs>();
-    return pairs == nullptr || are_classes_new || are_duplicates(all.frame(), *pairs);
+    return pairs == nullptr || are_classes_new || are_duplicates(all, *pairs);
   }
 
-  RecordProblem(Sources& sources, const FitOptions& options, const Learners& learners,
+  RecordProblem(Sources& sources, const FitOptions& options, Learners learners,
                 const Control& control)
       : sources_(&sources),
         options_(&options),
         control_(&control),
         is_double_(learners.precision() == Precision::float64),
         encoder_(options.encoder.value_or(EncoderOptions{})) {
-    Input& input = sources.input;
     const bool is_supported = !sources.supervision.has_value() || sources.has<Labels>() ||
                               sources.has<Pairs>() || sources.has<Matches>();
     if (!is_supported || options.target || options.tune)
       fail<OptionError>("tokens learns from matches, pairs or labels, and has nothing to tune");
-    for (Input* const side : {&input, sources.queries ? &*sources.queries : &input}) {
-      if (side->is_array())
-        fail<DataError>(side->name(), ": records need a table whose columns have names");
-      side->expect_no_labels();
-      std::vector<std::string> unused = options.ignore;
-      if (options.groups) unused.push_back(*options.groups);
-      std::erase_if(unused, [&](const std::string& name) {
-        return !side->has(name) || name == side->roles().id;
-      });
-      side->set_roles({}, {}, unused);
+    const Source& rows = sources.rows;
+    for (const Source* const side : {&rows, sources.queries ? &*sources.queries : &rows}) {
+      if (!side->is_raw_table()) side->refuse("records need a table whose columns have names");
     }
-    if (options.label || (!input.roles().label && input.has("entity")))
-      input.set_roles(options.label.value_or("entity"), {});
-    if (!sources.supervision.has_value() && !sources.queries && input.roles().label)
-      sources.supervision = input.labels();
+    schema_ = schema_of(rows, sources, options, learners.goal() == Goal::new_classes);
+    documents_ = fields_in(rows, schema_);
+    if (sources.queries) {
+      const Schema theirs = schema_of(*sources.queries, sources, options, false);
+      queries_ = fields_in(*sources.queries, theirs);
+      std::ranges::copy_if(theirs.columns, std::back_inserter(schema_.columns),
+                           [&](const ColumnSchema& column) { return !rows.has(column.name); });
+    }
+    const std::optional<std::string> label = schema_.name(ColumnRole::label);
+    if (!sources.supervision.has_value() && !sources.queries && label)
+      sources.read_labels_from(*label);
     if (const auto* const labels = sources.supervision.get_if<Labels>())
       entities_ = without_classes(*labels, options.unlabelled);
-    documents_ = input.frame();
-    if (sources.queries) queries_ = sources.queries->frame();
   }
 
   [[nodiscard]] FittedModel fit() const {
     FittedModel fitted = as_model(fit_matcher());
-    sources_->describe_reading(fitted.report);
+    sources_->describe_reading(fitted.model.schema(), fitted.report);
     return fitted;
   }
 
@@ -99,13 +96,41 @@ class RecordProblem {
         report.methods.back().spread =
             std::sqrt((scores - scores.mean()).square().sum() / static_cast<double>(folds - 1));
     }
-    sources_->describe_reading(report);
+    sources_->describe_reading(schema_, report);
     return report;
   }
 
   static constexpr Index all_folds = 5;
 
  private:
+  /// A column called `label` is one only if the classes are to be new, and nothing else tells them.
+  static Schema schema_of(const Source& source, const Sources& sources, const FitOptions& options,
+                          bool are_classes_new) {
+    const DataFrame cells = source.with_columns(source.columns());
+    std::optional<std::string> label = source.named().label;
+    for (const std::string& name : source.open_columns()) {
+      if (!label && are_classes_new && !sources.supervision.has_value() && !sources.queries &&
+          is_word(name, "label"))
+        label = name;
+    }
+    const SchemaOptions named = Sources::roles_in(source, options, label);
+    Schema schema = named_roles(cells, named);
+    const GapMarks marks(schema.missing);
+    for (ColumnSchema& column : schema.columns) {
+      const DataFrame::Column& own = cells.column(column.name);
+      column.spelling.decimal = own.decimal;
+      for (Index row = 0; row < own.size() && !column.spelling.has_gaps; ++row)
+        column.spelling.has_gaps = marks.is_gap(own, row);
+    }
+    return schema;
+  }
+
+  static DataFrame fields_in(const Source& source, const Schema& schema) {
+    DataFrame fields = source.cells.with_columns(schema.names(ColumnRole::input));
+    fields.has_header = true;
+    return fields;
+  }
+
   [[nodiscard]] FittedMatcher fit_matcher() const {
     const auto* const matches = sources_->supervision.get_if<Matches>();
     if (queries_)
@@ -118,22 +143,17 @@ class RecordProblem {
 
   [[nodiscard]] FittedModel as_model(const FittedMatcher& fitted) const {
     const Matcher& matcher = fitted.matcher;
-    Metadata metadata = sources_->input.metadata({});
-    metadata.columns.clear();
-    metadata.matcher = matcher;
-    metadata.notes["method"] = "tokens";
+    Schema schema = schema_;
+    const Labels used(matcher.columns_among(documents_.names()));
+    const Labels asked(matcher.columns_among(queries_.value_or(documents_).names()));
+    for (ColumnSchema& column : schema.columns) {
+      if (column.role != ColumnRole::input || used.find(column.name) || asked.find(column.name))
+        continue;
+      column.role = ColumnRole::left_out;
+      column.reason = "it only names rows, or has nothing to be compared with";
+    }
+    Metadata metadata{.notes = {{"method", "tokens"}}, .matcher = matcher, .schema = schema};
     if (options_->partition) metadata.notes[Metadata::partition_note] = *options_->partition;
-    // A record may have the columns that were left out.
-    for (const DataFrame* const table : {&documents_, queries_ ? &*queries_ : &documents_}) {
-      const Labels used(matcher.columns_among(table->names()));
-      for (const std::string& name : table->names()) {
-        if (!used.find(name)) metadata.notes[Metadata::ignored_note] += name + '\n';
-      }
-    }
-    for (const auto* const marks : {&options_->unlabelled, &sources_->input.roles().unlabelled}) {
-      for (const std::string& mark : *marks)
-        metadata.notes[Metadata::unlabelled_note] += mark + '\n';
-    }
     ModelReport report;
     static_cast<Report&>(report) = fitted.report;
     report.rows = documents_.rows();
@@ -192,6 +212,7 @@ class RecordProblem {
   const Control* control_;
   bool is_double_;
   EncoderOptions encoder_;
+  Schema schema_;
   DataFrame documents_;
   std::optional<DataFrame> queries_;
   Labels entities_;

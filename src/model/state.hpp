@@ -7,7 +7,7 @@
 #include <mensura/store/index_contents.hpp>
 
 #include "../instances/store.hpp"
-#include "input.hpp"
+#include "../read/input.hpp"
 #include "partition.hpp"
 
 // What a `Model` holds. It never changes once it is shared: a change makes a new one, which shares
@@ -64,6 +64,7 @@ struct RowPlace {
 struct ModelState {
   std::variant<KnownRows<float>, KnownRows<double>> known;
   Shared<Metadata> metadata;
+  std::shared_ptr<const Reading> reading;
   IndexInfo info{};
   bool has_index = false;
   bool is_selection = false;  ///< From `Model::within`.
@@ -75,6 +76,7 @@ struct ModelState {
   // What any rows came with.
   bool has_labels = false;
   bool has_tags = false;
+  std::optional<bool> are_tags_named{};
   std::optional<Targets> no_targets{};  ///< Their count and origin, with no rows.
 
   std::optional<Vote> vote{};
@@ -84,9 +86,17 @@ struct ModelState {
   Lazy<IndexContents> contents{};
   Lazy<Labels> classes{};
 
+  static const ModelState& of(const Model& model) { return *model.state_; }
+
   [[nodiscard]] bool has_ids() const { return info.id_type != IdType::numbers; }
   [[nodiscard]] bool is_partitioned() const {
     return metadata->notes.contains(Metadata::partition_note);
+  }
+  [[nodiscard]] bool has_partition(const std::string& name) const {
+    return std::visit([&](const auto& rows) { return rows.find(name) != nullptr; }, known);
+  }
+  [[nodiscard]] bool has_id(const std::string& id) const {
+    return places.find(id, &RowPlace::id).item != nullptr;
   }
   [[nodiscard]] const MatcherParts* matcher() const {
     return metadata->matcher ? &metadata->matcher->parts() : nullptr;
@@ -157,45 +167,66 @@ inline void enter_places(ModelState& state, const RowFacts& facts, const Labels&
   state.places = state.places.with_sorted(std::move(places), &RowPlace::id);
 }
 
-inline void take_ids_as_in_training(Input& input, const Metadata& metadata) {
-  const std::optional<std::string> id = metadata.note(Metadata::id_note);
-  if (id && !input.roles().id && input.has(*id)) input.set_roles({}, id);
+/// `data` as the model reads it. `named` has the columns that a call gives a role. Its column of
+/// partitions is the model's, unless it names a `partition`.
+inline Input input_for(const Model& model, const Data& data, const CsvOptions& named = {},
+                       std::optional<std::string> partition = {}) {
+  Source source = data.source(named);
+  if (!partition) partition = model.metadata().note(Metadata::partition_note);
+  if (partition && source.cells.has_header && source.has(*partition))
+    source = std::move(source).with_roles({.ignore = {*partition}});
+  return {std::move(source), ModelState::of(model).reading};
 }
 
-/// From now on `input` has the inputs of a model.
-inline void take_inputs(Input& input, const Metadata& metadata, Index width) {
-  const std::string partition = metadata.note(Metadata::partition_note).value_or("");
-  if (input.has(partition) && partition != input.roles().id) input.set_roles({}, {}, {partition});
-  input.match(metadata, width);
+/// `name`, unless it is a whole number that is known only in its other spelling: a file has 7.0 for
+/// 7 once its column has had a gap.
+template <std::predicate<std::string> IsKnown>
+std::string as_known(const std::string& name, const IsKnown& is_known) {
+  if (!whole_value(name) || is_known(name)) return name;
+  const std::string other = name.ends_with(".0") ? name.substr(0, name.size() - 2) : name + ".0";
+  return is_known(other) ? other : name;
 }
 
-inline Input input_for(const Model& model, const Data& data) {
-  Input input(data);
-  take_inputs(input, model.metadata(), model.input_dimension());
-  return input;
+/// The same for the names in a `column`, which may be null. A 7.0 that came as a string stays.
+template <std::predicate<std::string> IsKnown>
+Labels as_known(const Labels& names, const DataFrame::Column* column, const IsKnown& is_known) {
+  const bool are_strings = column == nullptr || column->is_verbatim(0);
+  std::vector<std::string> known;
+  for (const std::string& name : names.classes())
+    known.push_back(are_strings && name.ends_with(".0") ? name : as_known(name, is_known));
+  return known == names.classes() ? names : names.renamed(known);
 }
 
 /// The partition of each row: as `given`, or from its `column`. Without a column, all are in the
 /// one with no name. Throws DataError for a row that has none.
-inline Labels partitions_of(const Input& input, const std::optional<std::string>& column,
-                            const std::vector<std::string>& given) {
+inline Labels partitions_of(const Model& model, const Input& input,
+                            const std::vector<std::string>& given,
+                            std::optional<std::string> column = {}) {
+  if (!column) column = model.metadata().note(Metadata::partition_note);
   if (!column && !given.empty())
     fail<OptionError>("the partitions option was given, but the known rows have no partitions");
   if (!column || input.size() == 0) return Labels(std::vector<std::string>(input.size()));
-  if (given.empty() && !input.has(*column))
+  const DataFrame::Column* const cells = given.empty() ? input.column(*column) : nullptr;
+  if (given.empty() && cells == nullptr)
     fail<DataError>(input.name(), ": each row needs its partition, ",
                     column->empty() ? "" : "from the column " + quoted_text(*column) + " or ",
                     "from the partitions option");
-  Labels names = given.empty()
-                     ? input.texts(*column)
-                     : Labels(given.size() == 1 ? std::vector(input.size(), given[0]) : given);
+  const auto is_known = [&](const std::string& name) {
+    return ModelState::of(model).has_partition(name);
+  };
+  const ColumnSchema* const trained = model.schema().find(*column);
+  const Labels names =
+      cells != nullptr
+          ? names_in(*cells,
+                     (trained != nullptr && trained->spelling.marks_are_values) || is_known("NA"))
+          : Labels(given.size() == 1 ? std::vector(input.size(), given[0]) : given);
   check_one_per_row(names.size(), input.size(), "partitions");
   for (Index row = 0; row < names.size(); ++row) {
-    if (marks_missing_value(names[row]) && (names[row].empty() || given.empty()))
+    if (names[row].empty())
       fail<DataError>(input.name(), ": row ", row, " has no partition",
                       given.empty() ? " in the column " + quoted_text(*column) : "");
   }
-  return names;
+  return as_known(names, cells, is_known);
 }
 
 /// Calls `visit(partition, its queries)` for each partition that is known, and that some are in.

@@ -56,30 +56,32 @@ DataFrame records_in(const TextLists& lists) {
   return records;
 }
 
-/// Decodes the encoder or the matcher now, so that a damaged one is refused before any query.
-std::shared_ptr<const Metadata> decoded(const Metadata& metadata) {
-  if (metadata.encoder) static_cast<void>(metadata.encoder.value());
-  if (metadata.matcher) static_cast<void>(metadata.matcher.value());
-  return std::make_shared<const Metadata>(metadata);
+/// It decodes the encoder, the matcher and the schema now, so that a damaged one is refused before
+/// any query.
+template <Real S>
+ModelState state_of(const AnyMetric<S>& metric, const Metadata& metadata, IndexInfo info) {
+  return {KnownRows<S>{metric}, std::make_shared<const Metadata>(metadata),
+          std::make_shared<const Reading>(metadata, metric.input_dimension()), info};
 }
 
 template <Real S>
 ModelState state_of_model(const ModelFile<S>& file) {
   check_metadata(file.metadata, file.metric.input_dimension());
-  return {KnownRows<S>{file.metric},
-          decoded(file.metadata),
-          {file.format_version, std::same_as<S, double>}};
+  return state_of(file.metric, file.metadata, {file.format_version, std::same_as<S, double>});
 }
 
 template <Real S>
 ModelState state_of_loaded(LoadedIndex<S> loaded, IndexInfo info, const Control& control) {
   IndexContents& contents = loaded.contents;
   const Index rows = std::ssize(loaded.index.numbers.values);
-  ModelState state{KnownRows<S>{loaded.metric}, decoded(contents.metadata), info, true};
+  ModelState state = state_of(loaded.metric, contents.metadata, info);
+  state.has_index = true;
   state.size = rows;
   state.next_number = loaded.index.numbers.next;
   state.has_labels = contents.labels.has_value();
   state.has_tags = contents.tags.has_value();
+  if (contents.tags && contents.tags->tag_count() > 0)
+    state.are_tags_named = !contents.tags->names().empty();
   if (contents.targets) state.no_targets = contents.targets->select({});
   std::tie(state.vote, state.threshold) = std::tie(contents.vote, contents.threshold);
 
@@ -232,6 +234,7 @@ void Model::save(const std::filesystem::path& path) const {
 bool Model::has_index() const { return state_->has_index; }
 Index Model::size() const { return state_->size; }
 IndexInfo Model::info() const { return state_->info; }
+const Schema& Model::schema() const& { return state_->reading->schema; }
 const Metadata& Model::metadata() const& { return *state_->metadata; }
 
 void Model::set_note(const std::string& name, const std::string& text) {

@@ -1,5 +1,7 @@
 #include "arff.hpp"
 
+#include <mensura/data/rows.hpp>
+
 namespace mensura::detail {
 namespace {
 
@@ -69,7 +71,13 @@ struct ArffHeader {
   std::vector<std::string> names{};
   std::vector<Labels> categories{};  ///< Of each attribute; none unless it is nominal.
   std::vector<Index> not_numeric{};
-  std::map<Index, Declaration> declared{};
+  std::map<Index, DataFrame::Column> declared{};
+
+  /// Such categories are as good as numbers.
+  [[nodiscard]] bool is_zero_or_one(Index position) const {
+    const Labels& values = categories[position];
+    return values.class_count() == 2 && values.find("0") && values.find("1");
+  }
 
   void read_attribute(ArffLine& line) {
     TextRecord kept;
@@ -81,12 +89,13 @@ struct ArffHeader {
     not_numeric.push_back(std::ssize(names) - 1);
     if (type == "{") {
       while (!line.take('}')) values.add_class(std::string(line.value(kept).text));
-      declared[not_numeric.back()] = {
-          true, values.class_count() == 2 && values.find("0") && values.find("1")};
+      if (!is_zero_or_one(not_numeric.back())) declared[not_numeric.back()].is_nominal = true;
     } else if (type == "date") {
       declared[not_numeric.back()].date_pattern =
           line.is_done() ? "yyyy-MM-dd'T'HH:mm:ss" : line.value(kept).text;
-    } else if (type != "string") {
+    } else if (type == "string") {
+      declared[not_numeric.back()] = {};
+    } else {
       line.refuse("an attribute of type ", quoted_text(type), " cannot be read");
     }
   }
@@ -116,7 +125,8 @@ struct ArffHeader {
     if (!is_missing && values.class_count() > 0 && !values.find(std::string(cell.text)))
       line.refuse(quoted_text(cell.text), " is not a value of the attribute ",
                   quoted_text(names[position]));
-    record.cells.push_back({cell.text, position, !is_missing});
+    record.cells.push_back(
+        {is_missing ? "" : cell.text, position, !is_missing && declared.contains(position)});
   }
 
   /// An attribute that is left out is 0, or if it is nominal its first value.
@@ -131,8 +141,8 @@ struct ArffHeader {
       for (; unseen != not_numeric.end() && *unseen <= position; ++unseen) {
         const std::vector<std::string>& values = categories[*unseen].classes();
         if (*unseen < position)
-          record.cells.push_back(
-              {values.empty() ? "" : std::string_view(values[0]), *unseen, true});
+          record.cells.push_back({values.empty() ? "" : std::string_view(values[0]), *unseen,
+                                  declared.contains(*unseen)});
       }
       if (!is_over) read_value(line, position, record);
       last = position;
@@ -167,14 +177,16 @@ Labels mulan_labels(const std::string& arff) {
   return names;
 }
 
-/// The attributes that are tags. MEKA's -C n, in the relation's name, makes them the first n, or
-/// for a negative n the last. Mulan names them in another file.
+/// The attributes that are tags. MEKA's -C n, after a colon in the relation's name, makes them the
+/// first n, or for a negative n the last. Mulan names them in another file.
 std::vector<Index> find_tags(const TextTable& table, std::string_view relation) {
   const Index width = std::ssize(table.names);
   std::vector<Index> tags;
-  if (const std::size_t option = relation.find("-C "); option != std::string_view::npos) {
+  if (const std::size_t option = relation.find("-C ", relation.find(':'));
+      option != std::string_view::npos) {
     relation.remove_prefix(option + 3);
     const double count = parse_number(take_word(relation)).value_or(0);
+    if (count != std::floor(count)) return tags;
     if (std::abs(count) >= static_cast<double>(width))
       fail<FileError>(table.name,
                       ": its relation declares so many tags that no attribute is left as an input");
@@ -200,13 +212,6 @@ bool is_arff(TextCursor at) {
   return false;
 }
 
-bool may_end_in_tags(const TextTable& table) {
-  const Index width = std::ssize(table.names);
-  Index first = width;
-  while (table.declared.contains(first - 1) && table.declared.at(first - 1).is_zero_or_one) --first;
-  return width - first >= 3 && first > 0;
-}
-
 void lay_out_arff(TextTable& table) {
   const auto header = std::make_shared<ArffHeader>(ArffHeader{table.name});
   ArffLine line;
@@ -227,11 +232,21 @@ void lay_out_arff(TextTable& table) {
   table.names = header->names;
   table.declared = header->declared;
   if (!table.layout.label) table.tags = find_tags(table, relation);
-  const bool ends_with_class = table.tags.empty() && header->categories.back().class_count() > 0 &&
-                               std::ranges::none_of(table.names, is_label_name) &&
-                               std::ranges::count(table.layout.ignore, table.names.back()) == 0;
-  if (ends_with_class && !table.layout.label && table.layout.id != table.names.back())
-    table.layout.label = table.names.back();
+  const Index width = std::ssize(table.names);
+  const auto called = std::ranges::find_if(table.names, is_label_name);
+  const bool ends_with_class = table.tags.empty() && header->categories.back().class_count() > 0;
+  if (ends_with_class && (called == table.names.end() || *called == table.names.back()))
+    table.usual_label = table.names.back();
+  Index flags = 0;  // At the end, as Mulan's tags are.
+  while (flags < width && header->is_zero_or_one(width - 1 - flags)) ++flags;
+  table.may_end_in_tags = flags >= 3 && flags < width;
+
+  TextCursor first = table.body;
+  table.has_array =
+      is_worth_keeping_sparse(1, width, 0) && line.read(first, table.name) && line.take('{');
+  for (const Index j : table.tags) table.declared.try_emplace(j);
+  table.declared.try_emplace(called != table.names.end() ? called - table.names.begin()
+                                                         : width - 1);
   table.is_sparse = true;
   table.layout.header = true;
   table.read_row = [header](TextCursor& at, TextRecord& record) {

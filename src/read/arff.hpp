@@ -13,9 +13,6 @@ namespace mensura::detail {
 /// Whether the first line that is no comment begins with @relation.
 bool is_arff(TextCursor at);
 
-/// Whether three or more attributes of 0 and 1 follow all others, as Mulan's tags do.
-bool may_end_in_tags(const TextTable& table);
-
 void lay_out_arff(TextTable& table);
 
 }  // namespace mensura::detail

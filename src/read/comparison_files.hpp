@@ -15,41 +15,41 @@ inline std::string listed(const std::vector<std::string>& roles) {
   return list;
 }
 
-/// The place of each role's column, and then of the weight's if there is one: the column of that
+/// Each role's column, and then the weight's if there is one: the column of that
 /// name, else the next that has no role's name.
-inline std::vector<Index> comparison_columns(RowList& list, const std::vector<std::string>& roles) {
+inline std::vector<std::string> comparison_columns(RowList& list,
+                                                   const std::vector<std::string>& roles) {
   const Index required = std::ssize(roles);
   const Index width = std::ssize(list.places);
-  std::vector<Index> others = list.places;
-  std::vector<Index> columns(required + 1, -1);
+  std::vector<std::string> others = list.places;
+  std::vector<std::string> columns(required + 1);
   for (Index role = 0; role <= required; ++role) {
-    const auto named = std::ranges::find_if(others, [&](Index place) {
+    const auto named = std::ranges::find_if(others, [&](const std::string& column) {
       const std::string name = role < required ? roles[role] : "weight";
-      return is_word(list.table->name_at(place), name) ||
-             is_word(list.table->name_at(place), name + "_row");
+      return is_word(column, name) || is_word(column, name + "_row");
     });
     if (named == others.end()) continue;
     columns[role] = *named;
     others.erase(named);
   }
-  const Index usable = width - (columns[required] < 0 || width > required ? 0 : 1);
-  if (std::count(columns.begin(), columns.end() - 1, -1) > 0 && usable != required &&
+  const Index usable = width - (columns[required].empty() || width > required ? 0 : 1);
+  if (std::count(columns.begin(), columns.end() - 1, "") > 0 && usable != required &&
       usable != required + 1)
     fail<FileError>(list.report.name, ": has ", usable, " columns; it must have ", listed(roles),
                     " and perhaps weight");
   for (Index role = 0; role <= required && !others.empty(); ++role) {
-    if (columns[role] >= 0) continue;
+    if (!columns[role].empty()) continue;
     if (role == required) {
-      if (width > required + 1 || list.table->surveys[others[0]].has_text) break;
+      if (width > required + 1 || list.has_text(others[0])) break;
       if (list.report.layout.header == true)
-        fail<FileError>(list.report.name, ": if ", quoted_text(list.table->name_at(others[0])),
+        fail<FileError>(list.report.name, ": if ", quoted_text(others[0]),
                         " is the weight, call it weight; if not, name it in the ignore option");
     }
     columns[role] = others[0];
     others.erase(others.begin());
   }
-  for (const Index place : others) list.report.layout.ignore.push_back(list.table->name_at(place));
-  if (columns[required] < 0) columns.pop_back();
+  std::ranges::copy(others, std::back_inserter(list.report.layout.ignore));
+  if (columns[required].empty()) columns.pop_back();
   return columns;
 }
 
@@ -81,12 +81,12 @@ FromFile<Comparisons<Item>> read_comparisons(const InputFile& file, const DataFi
                       listed(roles));
       });
 
-  const std::vector<Index> columns = comparison_columns(list, roles);
+  const std::vector<std::string> columns = comparison_columns(list, roles);
   const auto of_rows = std::span(columns).first(are_pairs ? 2 : roles.size());
   const RowFinder* const finder = list.finder_for(of_rows, data, finders);
   std::vector<std::vector<Index>> cells;
-  for (const Index place : of_rows)
-    cells.push_back(list.rows_at(place, roles[cells.size()], data, finder));
+  for (const std::string& column : of_rows)
+    cells.push_back(list.rows_at(column, roles[cells.size()], data, finder));
   const auto answers =
       are_pairs ? list.answers_at(columns[2]) : std::vector<std::optional<double>>();
   std::vector<double> similar;

@@ -102,16 +102,17 @@ char find_separator(const TextCursor& at, std::optional<Quoting> quoting) {
   SeparatorFit best = fit_of('\t');
   for (const char separator : {';', ',', '|'}) {
     const SeparatorFit fit = fit_of(separator);
-    const bool finds_more =
-        std::pair(fit.digits, fit.cuts_all) > std::pair(best.digits, best.cuts_all);
+    const bool finds_more = std::tuple(fit.digits, fit.cuts_all, !fit.is_erratic) >
+                            std::tuple(best.digits, best.cuts_all, !best.is_erratic);
     if (fit.rules_out(best) || (finds_more && !best.rules_out(fit))) best = fit;
   }
   const SeparatorFit blanks = fit_of(' ');
-  const bool fails = best.digits == 0 || best.leaves_run_on_cells || best.ragged > blanks.ragged;
-  if (fails && !best.rules_out(blanks) && blanks.numbers > best.numbers &&
+  const bool fails = (best.digits == 0 && best.is_erratic) || best.leaves_run_on_cells ||
+                     best.ragged > blanks.ragged;
+  if (fails && (blanks.cuts_all || !best.cuts_all) && blanks.numbers > best.numbers &&
       blanks.digits > best.digits)
     return ' ';
-  return best.digits > 0 || best.cuts_all ? best.separator : ',';
+  return best.digits > 0 || !best.is_erratic ? best.separator : ',';
 }
 
 CsvDialect find_dialect(TextTable& table) {

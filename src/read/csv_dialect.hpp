@@ -1,8 +1,8 @@
 #pragma once
 
 #include "../table/local_numbers.hpp"
+#include "../table/vector_cells.hpp"
 #include "csv_records.hpp"
-#include "vector_cells.hpp"
 
 // Finds a text's separator, and what its quotes mean.
 

@@ -2,7 +2,6 @@
 
 #include <mensura/data/labels.hpp>
 
-#include "../table/column_names.hpp"
 #include "../table/dates.hpp"
 #include "csv_dialect.hpp"
 
@@ -12,6 +11,25 @@ namespace mensura::detail {
 
 /// With fewer rows below it, a first line of numbers may look unlike them by chance.
 inline constexpr std::size_t fewest_rows_to_judge_a_header = 8;
+
+/// Whether headers often have this text, and rows seldom: as "city", "customer_id" and "First
+/// Name".
+inline bool is_usual_name(std::string_view text) {
+  constexpr std::string_view endings =
+      " id ids name names code key no number date time url path file text type ";
+  constexpr std::string_view words =
+      " address answer author authors brand category city class comment company country "
+      "description "
+      "email embedding filename image label labels manufacturer message phone product question "
+      "sentence surname tag tags target timestamp title user vector year ";
+  const std::string whole = lower_case(text);
+  const std::string last = ' ' + whole.substr(whole.find_last_of("_ -.") + 1) + ' ';
+  const bool is_one_name = whole.find(' ') == std::string::npos;
+  return std::ranges::none_of(text, is_digit) && last.size() > 2 &&
+         (endings.find(last) != std::string_view::npos ||
+          (is_one_name && words.find(last) != std::string_view::npos) || text.ends_with("Id") ||
+          text.ends_with("Name"));
+}
 
 enum class FirstLine : std::uint8_t {
   row,
@@ -133,8 +151,13 @@ class HeaderJudge {
                                 std::ranges::all_of(below_, [&](const SampledRecord& record) {
                                   return record[j].size() > 2 * text.size();
                                 });
-    usual_names_ += !has_digit && (ColumnName(text).is_usual() || is_above_prose) ? 1 : 0;
-    if (2 * classes.class_count() <= classes.size() && above_classes_.size() < 8)
+    usual_names_ += is_usual_name(text) || (!has_digit && is_above_prose) ? 1 : 0;
+    // Where other texts stand alone too, this one may by chance.
+    const auto is_alone = [](const std::vector<Index>& rows) { return rows.size() == 1; };
+    const bool has_rare_classes = below_.size() >= fewest_rows_to_judge_a_header &&
+                                  std::ranges::any_of(classes.rows_by_class(), is_alone);
+    if (2 * classes.class_count() <= classes.size() && !has_rare_classes &&
+        above_classes_.size() < 8)
       above_classes_.push_back(j);
   }
 

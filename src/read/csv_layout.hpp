@@ -2,7 +2,6 @@
 
 #include "csv_header.hpp"
 #include "formula_guard.hpp"
-#include "summary_rows.hpp"
 
 // Finds the table in delimited text: where it starts, and which name goes with which column.
 
@@ -18,6 +17,7 @@ class CsvLayoutFinder {
   void find() {
     if (sample_.size == 0) fail<FileError>(table_.name, ": is empty");
     const Index top = find_top();
+    dialect_.keeps_blank_lines = has_gaps_as_blank_lines(top);
     const FirstLine verdict = HeaderJudge(sample_.from(top), dialect_).verdict();
     const SampledRecord* const above = top > 0 ? &sample_.records[top - 1] : nullptr;
     const bool may_be_above =
@@ -60,6 +60,18 @@ class CsvLayoutFinder {
     return !record.cells[0].text.empty() ||
            start.rest.find_first_not_of(padding.data(), 0, padding.size()) !=
                std::string_view::npos;
+  }
+
+  /// In one column a blank line is a gap, unless one follows each line, or the rows are all there
+  /// without them.
+  [[nodiscard]] bool has_gaps_as_blank_lines(Index top) const {
+    const auto lines = sample_.from(top);
+    const auto are_adjacent = [](const SampledRecord& a, const SampledRecord& b) {
+      return b.line == a.line + 1;
+    };
+    return sample_.width == 1 && std::ranges::adjacent_find(lines, are_adjacent) != lines.end() &&
+           (!rows_ ||
+            count_records(lines[0].start) < *rows_ + (is_usual_name(lines[0][0]) ? 1 : 0));
   }
 
   static bool is_comment(const SampledRecord& record) {
@@ -221,6 +233,7 @@ class CsvLayoutFinder {
     table_.layout.skip_lines = record.line - 1;
     table_.body = record.start;
     TextRecord header;
+    while (table_.body.line < record.line) table_.body.take_line();
     if (has_header) read_row(dialect_, table_.name, table_.body, header);
   }
 
@@ -239,7 +252,6 @@ inline void lay_out_csv(TextTable& table, std::optional<Index> rows = {}) {
     fail<OptionError>("the decimal option must be a point or a comma");
   layout.format = FileFormat::csv;
   CsvLayoutFinder(table, rows).find();
-  skip_summary_rows(table, layout.separator.value_or(','));
 }
 
 }  // namespace mensura::detail

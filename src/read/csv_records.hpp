@@ -11,6 +11,7 @@ namespace mensura::detail {
 struct CsvDialect {
   char separator = ',';
   Quoting quoting = Quoting::doubled;
+  bool keeps_blank_lines = false;  ///< As records of one empty cell.
 
   /// What a record had that the dialect does not provide for.
   struct Flaws {
@@ -22,6 +23,7 @@ struct CsvDialect {
   bool read(TextCursor& at, TextRecord& record, Flaws& flaws) const {
     for (skip_blanks(at); at.is_at_line_end(); skip_blanks(at)) {
       if (at.rest.empty()) return false;
+      if (keeps_blank_lines) break;
       at.pass_line_end();
     }
     record.restart(at.line);

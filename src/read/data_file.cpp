@@ -1,34 +1,47 @@
 #include <mensura/read/data_file.hpp>
 
-#include "../table/frame_values.hpp"
-#include "file_columns.hpp"
-#include "tag_lists.hpp"
+#include "../table/find_type.hpp"
+#include "input.hpp"
+#include "open_file.hpp"
 
 namespace mensura {
 
-struct DataFile::State : detail::FileColumns {
-  std::vector<std::string> unlabelled;
-  Labels ids{};  // If they were set.
+struct DataFile::State {
+  detail::Source source;
+  FileReport report = source.report;
+  std::optional<detail::Input> input{};  // After `match`.
 
-  // After `match` with an encoder.
-  std::optional<TableEncoder> encoder{};
-  std::shared_ptr<const DataFrame> cells{};
+  [[nodiscard]] std::vector<std::string> columns_without(
+      const std::optional<std::string>& label) const {
+    std::vector<std::string> names = source.open_columns();
+    std::erase(names, label);
+    if (source.array_names)
+      std::ranges::copy(source.array_names->classes(), std::back_inserter(names));
+    return names;
+  }
 
-  std::optional<Matcher> matcher{};  // After `match` with one.
+  /// The column that holds each row's `what`, which the report then shows.
+  std::string use_label_column(const char* what) {
+    std::optional<std::string>& label = report.layout.label;
+    if (source.cells.cols() == 0)
+      detail::fail<OptionError>(report.name, " holds no ", what, "s; give a file of them");
+    if (label) return *label;
+    const std::string last = source.label_column();
+    if (input && input->takes(last)) source.refuse("has no ", what, " column");
+    return label.emplace(last);
+  }
 };
 
 DataFile::DataFile(const InputFile& file, const CsvOptions& options)
-    : state_(std::make_unique<State>(State{
-          {detail::open_file(file, options), options.label.has_value()}, options.unlabelled})) {
-  if (!is_table()) {
-    state_->array->check_is_rows();
-    return;
-  }
-  const detail::TableColumns& table = *state_->table;
-  const std::optional<std::string>& label = table.text.layout.label;
-  const bool has_label =
-      label && table.has(*label) && (!table.is_label_a_guess || state_->holds_text(*label));
-  state_->set_label(has_label ? label : std::nullopt);
+    : DataFile(detail::open_file(file, options)) {}
+
+DataFile::DataFile(detail::Source source)
+    : state_(std::make_unique<State>(State{std::move(source)})) {
+  if (state_->source.array) state_->source.array->check_is_rows();
+  CsvOptions& layout = state_->report.layout;
+  layout.unlabelled.clear();  // Until they are met.
+  layout.label = state_->source.likely_label();
+  if (layout.label && !state_->source.has(*layout.label)) layout.label.reset();
 }
 
 DataFile::DataFile(const DataFile& other) : state_(std::make_unique<State>(*other.state_)) {}
@@ -40,238 +53,135 @@ DataFile& DataFile::operator=(const DataFile& other) {
 
 DataFile::~DataFile() = default;
 
-Index DataFile::size() const { return state_->rows(); }
-bool DataFile::is_table() const { return state_->table != nullptr; }
+const detail::Source& DataFile::source() const { return state_->source; }
+Index DataFile::size() const { return source().rows(); }
+bool DataFile::is_table() const { return source().cells.cols() > 0; }
 const FileReport& DataFile::report() const& { return state_->report; }
 
 CsvOptions DataFile::layout() const {
-  return is_table() ? state_->table->text.layout : report().layout;
-}
-
-void DataFile::expect_labels() {
-  if (is_table() && !has_tags()) state_->set_label(label_column());
-}
-
-void DataFile::expect_no_labels() {
-  if (is_table()) state_->drop_guessed_label();
-}
-
-void DataFile::set_roles(const std::optional<std::string>& label,
-                         const std::optional<std::string>& id,
-                         const std::vector<std::string>& ignore) {
-  CsvOptions& layout = state_->report.layout;
-  std::vector<std::string> changed;
-  std::ranges::copy_if(ignore, std::back_inserter(changed), [&](const std::string& name) {
-    return std::ranges::count(layout.ignore, name) == 0;
-  });
-  const Index newly_ignored = std::ssize(changed);
-  if (label && label != layout.label) changed.push_back(*label);
-  if (id && id != layout.id) changed.push_back(*id);
-  if (!changed.empty()) static_cast<void>(state_->named().positions_of(changed));
-  state_->is_label_named = state_->is_label_named || label;
-  if (changed.empty()) return;
-  state_->matched.reset();
-  state_->encoder.reset();
-  layout.ignore.insert(layout.ignore.end(), changed.begin(), changed.begin() + newly_ignored);
-  if (id) layout.id = id;
-  if (std::ranges::count(changed, layout.label) > 0) layout.label.reset();
-  state_->set_label(label ? label : layout.label);
+  CsvOptions layout = source().named();
+  if (is_table() && !has_tags()) layout.label = label_column();
+  return layout;
 }
 
 void DataFile::match(const Metadata& metadata, Index inputs) {
-  const std::optional<std::string> trained_on = metadata.note(Metadata::label_note);
-  const std::optional<std::string> decimal = metadata.note(Metadata::decimal_note);
-  state_->matcher = metadata.matcher;
-  if (metadata.matcher) {
-    const std::vector<std::string> names =
-        metadata.matcher->columns_among(state_->named().names.classes());
-    state_->encoder.reset();
-    state_->settle(names, decimal);
-    state_->take_by_name(names, trained_on);
-    state_->matched = {names, inputs};
-    return;
-  }
-  if (!metadata.encoder) {
-    state_->encoder.reset();
-    state_->settle(metadata.columns, decimal);
-    state_->match(metadata.columns, inputs, trained_on);
-    return;
-  }
-  if (state_->encoder == metadata.encoder) return;
-  const std::vector<EncodedColumn> all = metadata.encoder->columns();
-  const bool by_name =
-      layout().header == true && std::ranges::any_of(all, [&](const EncodedColumn& each) {
-        return !State::is_place(each.name) && state_->table->has(each.name);
-      });
-  std::vector<std::string> names;
-  for (const EncodedColumn& column : all) {
-    if (column.width > 0 || !by_name) names.push_back(column.name);
-  }
-  state_->settle(names, decimal);
-  state_->match(names, std::ssize(names), trained_on);
-  if (state_->width() != std::ssize(names))
-    detail::fail<FileError>(report().name, ": has ", state_->width(),
-                            " columns, but the model takes ", names.size());
-  state_->cells = std::make_shared<const DataFrame>(state_->frame_as(names));
-  state_->encoder = metadata.encoder;
-  for (const Warning& warning : metadata.encoder->unseen_values(*state_->cells))
-    state_->report.warnings.push_back(warning);
-}
-
-Metadata DataFile::metadata(const std::optional<TableEncoder>& encoder) const {
-  Metadata metadata{.encoder = encoder};
-  if (!is_table()) return metadata;
-  const std::vector<std::string>& columns = state_->columns;
-  const auto has_mark = [&](Index j) { return j >= 0 && state_->table->surveys[j].has_mark(); };
-  const CsvOptions& read = state_->table->text.layout;
-  if (read.format == FileFormat::csv && read.decimal &&
-      std::ranges::any_of(state_->positions(), has_mark))
-    metadata.notes[Metadata::decimal_note] = *read.decimal;
-  const bool are_first = columns.empty() || state_->positions().back() < std::ssize(columns);
-  if (!encoder && report().layout.header != true && are_first) return metadata;
-  if (!encoder) metadata.columns = columns;
-  if (const auto& label = state_->label()) metadata.notes[Metadata::label_note] = *label;
-  return metadata;
-}
-
-bool DataFile::is_sparse() const {
-  if (state_->encoder || state_->matcher) return state_->matcher.has_value();
-  if (!is_table()) {
-    const auto& sparse = state_->array->sparse();
-    return sparse && detail::is_worth_keeping_sparse(size(), state_->width(), sparse->nonzeros());
-  }
-  if (!state_->table->text.is_sparse) return false;
-  Index given = 0;
-  for (const Index j : state_->positions())
-    given += j >= 0 ? state_->table->surveys[j].numbers + state_->table->surveys[j].words : 0;
-  return detail::is_worth_keeping_sparse(size(), state_->width(), given);
+  const detail::Input& input =
+      state_->input.emplace(source(), std::make_shared<const detail::Reading>(metadata, inputs));
+  FileReport& report = state_->report;
+  report.layout.label =
+      input.label() && source().has(*input.label()) ? input.label() : std::nullopt;
+  report.layout.id = input.id();
+  report.warnings = input.warnings();
 }
 
 bool DataFile::has_text_or_gaps() const {
-  if (!is_table()) return false;
-  const detail::TableColumns& table = *state_->table;
-  return std::ranges::any_of(state_->positions(), [&](Index j) {
-    return j >= 0 &&
-           (table.surveys[j].has_text || table.surveys[j].gaps > 0 ||
-            (table.text.declared.contains(j) && !table.text.declared.at(j).is_zero_or_one));
-  });
+  return !source().has_array() && detail::has_text_or_gaps(frame());
 }
 
 template <Real S>
-FileRows<S> DataFile::rows(std::optional<Index> first) const {
+FileRows<S> DataFile::rows() const {
   const auto held = [&]<class X>(X rows) {
     return FileRows<S>(std::make_shared<const X>(std::move(rows)), report().name);
   };
-  if (const auto& matcher = state_->matcher) return matcher->encode<S>(frame(), {.threads = 1});
-  if (const auto& encoder = state_->encoder)
-    return held(encoder->encode<S>(*state_->cells, {.threads = 1}));
-  if (!is_table()) {
-    const auto& sparse = state_->array->sparse();
-    if (!sparse || !is_sparse()) return held(detail::ArrayRows<S>(state_->array));
-    detail::SparseBlock<S> block = sparse->template cast<S>();
-    block.check_finite(report().name);
-    return held(detail::Points<S>(std::move(block)));
-  }
-  const Index count = std::min(size(), first.value_or(size()));
-  if (is_sparse())
-    return held(
-        detail::Points<S>(detail::table_nonzeros<S>(*state_->table, state_->positions(), count)));
-  return held(detail::table_numbers<S>(*state_->table, state_->positions(), count));
+  if (state_->input) return held(state_->input->rows<S>());
+  const std::vector<std::string> columns = state_->columns_without(report().layout.label);
+  const bool is_array =
+      source().array && (!is_table() || std::ssize(columns) == source().array->cols());
+  return is_array ? held(source().numbers<S>()) : held(numbers<S>(columns));
 }
 
 DataFrame DataFile::frame() const {
-  return state_->encoder ? *state_->cells : state_->frame_as(state_->columns);
+  if (state_->input) return state_->input->frame();
+  return is_table() ? frame(state_->columns_without(report().layout.label))
+                    : source().as_table().cells;
 }
 
 Labels DataFile::labels() {
   const std::string name = state_->use_label_column("label");
-  const detail::TableColumns& table = *state_->table;
-  Labels labels = state_->finish_labels(
-      detail::read_label_column(table.text, table.position_of(name)), state_->unlabelled);
-  if (state_->matched || state_->is_label_named) return labels;
-  if (detail::may_end_in_tags(table.text) && !detail::is_label_name(name))
-    detail::fail<FileError>(
-        report().name,
-        ": its last attributes may be tags; if so, put Mulan's XML file beside it "
-        "or MEKA's -C in its relation, and if not, set the label option");
-  std::vector<std::string> all = table.columns_without({});
-  std::erase_if(all, [&](const std::string& column) {
-    return column == report().layout.id || std::ranges::count(report().layout.ignore, column) > 0;
-  });
-  if (report().layout.format != FileFormat::arff || detail::is_label_name(name) ||
-      table.is_label_a_guess)
-    detail::check_label_choice(table, all, name, labels);
+  const std::optional<detail::Input>& input = state_->input;
+  if (input && input->label()) return input->labels(state_->report);
+  Labels labels = (input ? input->source() : source()).labels(name, state_->report);
+  if (!input) source().check_label(name);
   return labels;
 }
 
-bool DataFile::has_tags() const {
-  return is_table() && !state_->table->text.tags.empty() && !state_->is_label_named;
-}
-
-Tags DataFile::tags() const { return detail::own_tags(state_->named()); }
+bool DataFile::has_tags() const { return !source().tag_columns.empty(); }
+Tags DataFile::tags() const { return source().tags(); }
 
 std::pair<std::vector<Index>, Targets> DataFile::targets() {
   const std::string name = state_->use_label_column("target");
-  auto known = detail::targets_in(frame({name}), name);
-  if (const Index missing = size() - std::ssize(known.first); missing > 0)
-    state_->warn(Warning::Kind::unlabelled_rows, missing,
-                 detail::concat("rows whose target is missing: ", missing));
-  return known;
+  const auto read = [&] {
+    if (state_->input && state_->input->label()) return state_->input->targets();
+    const DataFrame table = frame({name});
+    return detail::targets_in(table, detail::column_of_type(table, name, ColumnType::number, {}),
+                              detail::GapMarks({}));
+  };
+  return detail::known_targets(read(), report().name, state_->report.warnings);
 }
 
-bool DataFile::has_ids() const { return state_->ids.size() > 0 || report().layout.id; }
+bool DataFile::has_ids() const { return source().ids.size() > 0 || report().layout.id; }
 
 Labels DataFile::ids() const {
   const std::optional<std::string>& id = report().layout.id;
-  return id && state_->ids.size() == 0 ? state_->table->texts(*id) : state_->ids;
+  return id && source().ids.size() == 0 ? texts(*id) : source().ids;
 }
-
-Labels DataFile::texts(const std::string& column) const { return state_->named().texts(column); }
 
 void DataFile::set_ids(Labels ids) {
   detail::check_one_per_row(ids.size(), size(), "ids");
-  state_->ids = std::move(ids);
+  state_->source.ids = std::move(ids);
 }
 
 std::vector<std::string> DataFile::columns() const {
-  return is_table() ? state_->table->names.classes() : std::vector<std::string>();
+  std::vector<std::string> names = source().columns();
+  std::erase_if(names, [&](const std::string& name) {
+    return detail::is_among(source().named().ignore, name);
+  });
+  if (source().array_names)
+    std::ranges::copy(source().array_names->classes(), std::back_inserter(names));
+  return names;
 }
 
 std::string DataFile::label_column() const {
-  const std::optional<std::string>& label = state_->label();
-  return label ? *label : state_->named().label_column();
+  const std::string name = report().layout.label ? *report().layout.label : source().label_column();
+  if (!source().has(name)) source().refuse("has no column ", detail::quoted_text(name));
+  return name;
 }
 
 std::vector<std::string> DataFile::feature_columns() const {
-  detail::FileColumns labelled = static_cast<const detail::FileColumns&>(*state_);
-  if (!has_tags()) labelled.set_label(label_column());
-  return labelled.columns;
+  return state_->columns_without(has_tags() ? std::nullopt : std::optional(label_column()));
 }
 
 template <Real S>
 Matrix<S> DataFile::numbers(std::span<const std::string> columns) const {
-  return detail::table_numbers<S>(state_->named(), state_->named().positions_of(columns), size());
+  const std::vector<std::string> names(columns.begin(), columns.end());
+  return source().reading(
+      [&] { return detail::numbers_in<S>(frame(Labels(names).classes()), names); });
 }
 
 DataFrame DataFile::frame(const std::vector<std::string>& columns,
                           std::span<const Index> rows) const {
-  return detail::table_frame(state_->named(), state_->named().positions_of(columns), columns, rows);
+  const DataFrame all = (state_->input ? state_->input->source() : source()).with_columns(columns);
+  DataFrame some = rows.empty() ? all : all.select(rows);
+  some.has_header = true;
+  return some;
+}
+
+Labels DataFile::texts(const std::string& column) const {
+  return detail::names_in(frame({column}).column(column), true);
 }
 
 Labels DataFile::labels(const std::string& column) const {
-  return detail::table_labels(state_->named(), column);
+  return source().complete_labels(column);
 }
 
 template <Real S>
 LabelledRows<S> read_csv(const InputFile& file, const CsvOptions& options) {
-  const detail::FileColumns opened{detail::open_file(file, options)};
-  const detail::TableColumns& table = opened.named();
-  std::vector<std::string> columns = table.columns_without(table.label_column());
-  Matrix<S> rows = detail::table_numbers<S>(table, table.positions_of(columns), table.rows);
-  const Labels labels = detail::table_labels(table, table.label_column());
-  if (!options.label && table.text.layout.format != FileFormat::arff)
-    detail::check_label_choice(table, table.columns_without({}), table.label_column(), labels);
-  for (const Warning& warning : table.text.warnings) {
+  const DataFile table(file, options);
+  std::vector<std::string> columns = table.feature_columns();
+  Matrix<S> rows = table.numbers<S>(columns);
+  const Labels labels = table.labels(table.label_column());
+  table.source().check_label(table.label_column());
+  for (const Warning& warning : table.warnings()) {
     if (warning.kind == Warning::Kind::unknown_name) detail::fail<FileError>(warning.message);
   }
   if (!labels.find("")) return {std::move(rows), labels, std::move(columns)};
@@ -279,8 +189,8 @@ LabelledRows<S> read_csv(const InputFile& file, const CsvOptions& options) {
   return {detail::Rows(rows).gather(kept), labels.select(kept), std::move(columns)};
 }
 
-template FileRows<float> DataFile::rows(std::optional<Index>) const;
-template FileRows<double> DataFile::rows(std::optional<Index>) const;
+template FileRows<float> DataFile::rows() const;
+template FileRows<double> DataFile::rows() const;
 template Matrix<float> DataFile::numbers(std::span<const std::string>) const;
 template Matrix<double> DataFile::numbers(std::span<const std::string>) const;
 template LabelledRows<float> read_csv(const InputFile&, const CsvOptions&);

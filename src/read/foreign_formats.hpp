@@ -16,12 +16,12 @@ inline void refuse_foreign_format(const InputFile& file) {
   constexpr const char* from_excel = "save it as CSV, or use pandas.read_excel(path).to_csv(...)";
   constexpr const char* from_pickle =
       "if you trust it, load it in Python, and write it with numpy.save or to_csv";
+  constexpr const char* from_arrow =
+      "give it to the Python package, or write it with pyarrow.csv.write_csv";
   constexpr const char* by_unpacking = "unpack it, or compress it with gzip";
   constexpr std::array<Format, 14> formats{{
-      {"PAR1\x15", "a Parquet file",
-       "use pandas.read_parquet(path).to_json(..., orient='records', lines=True, "
-       "date_format='iso')"},
-      {"ARROW1", "an Arrow or Feather file", "use pandas.read_feather(path).to_csv(...)"},
+      {"PAR1\x15", "a Parquet file", from_arrow},
+      {"ARROW1", "an Arrow or Feather file", from_arrow},
       {"\x89HDF\r\n", "an HDF5 file", "use numpy.save(..., h5py.File(path)[name][:])"},
       {"MATLAB ", "a MATLAB file", "use numpy.save(..., scipy.io.loadmat(path)[name])"},
       {"\xD0\xCF\x11\xE0", "an Excel workbook", from_excel},

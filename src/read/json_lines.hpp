@@ -152,6 +152,10 @@ inline void lay_out_json(TextTable& table) {
   for (TextRecord record; JsonRecords(all, table.name, record).read(note);) {
   }
   if (keys->class_count() == 0) fail<FileError>(table.name, ": is empty");
+  const std::string_view text = table.body.rest;
+  if (text[text.find_first_not_of(" \t\r\n")] == '[' &&
+      text[text.find_last_not_of(" \t\r\n")] != ']')
+    fail<FileError>(table.name, ": is cut short: its array of records has no closing ]");
   table.names = keys->classes();
   table.layout.header = true;
   table.read_row = [keys, file = table.name](TextCursor& at, TextRecord& record) {

@@ -69,19 +69,23 @@ void lay_out_libsvm(TextTable& table) {
   };
   if (has_three_counts(TextCursor(table.body).take_line())) table.body.take_line();
   bool has_lists = false;
-  Index base = 1;
-  Index last = 0;
+  Index base = table.layout.zero_based == true ? 0 : 1;
+  Index last = 1;
   TextCursor at = table.body;
   const auto read_from_one = reader(1);
   for (TextRecord record; read_from_one(at, record);) {
     if (record.cells.size() > 1 && record.cells[1].position == 0) base = 0;
+    if (base == 0 && table.layout.zero_based == false)
+      table.refuse(record.line, "has the index 0, although the zero_based option says no");
     has_lists = has_lists || record.cells[0].text.find(',') != std::string_view::npos;
     last = std::max(last, record.cells.back().position);
   }
   table.names = {"label"};
   if (has_lists && !table.layout.label) table.tags = {0};
   for (Index index = base; index <= last; ++index) table.names.push_back(std::to_string(index));
-  table.is_sparse = true;
+  table.declared[0] = {};
+  table.usual_label = "label";
+  table.is_sparse = table.has_array = true;
   table.layout.header = true;
   table.read_row = reader(base);
 }

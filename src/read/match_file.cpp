@@ -16,30 +16,29 @@ std::optional<std::size_t> match_role(std::string_view name) {
   return std::nullopt;
 }
 
-/// The place of each role's column, or -1: by name, or else by the count of columns.
-std::array<Index, 3> match_columns(RowList& list) {
-  const std::vector<Index>& places = list.places;
-  std::array<Index, 3> named{-1, -1, -1};
+/// Each role's column, if it has one: by name, or else by the count of columns.
+std::array<std::string, 3> match_columns(const RowList& list) {
+  const std::vector<std::string>& places = list.places;
+  std::array<std::string, 3> named;
   std::string other;
-  for (const Index place : places) {
-    const std::optional<std::size_t> role = match_role(list.table->name_at(place));
-    if (role && named[*role] < 0) {
-      named[*role] = place;
-    } else if (!list.table->surveys[place].has_text &&
-               !is_word(list.table->name_at(place), "iteration")) {
-      other = list.table->name_at(place);
+  for (const std::string& column : places) {
+    const std::optional<std::size_t> role = match_role(column);
+    if (role && named[*role].empty()) {
+      named[*role] = column;
+    } else if (!list.has_text(column) && !is_word(column, "iteration")) {
+      other = column;
     }
   }
-  if (named[0] >= 0 && named[1] >= 0) {
-    if (named[2] < 0 && !other.empty())
+  if (!named[0].empty() && !named[1].empty()) {
+    if (named[2].empty() && !other.empty())
       fail<FileError>(list.report.name, ": if ", quoted_text(other),
                       " holds the grades, call it grade; if not, name it in the ignore option");
     return named;
   }
-  if (named[0] > places[0] || named[1] == places[0])
+  if ((!named[0].empty() && named[0] != places[0]) || named[1] == places[0])
     fail<FileError>(list.report.name,
                     ": its columns are in another order, so call them query and document");
-  if (places.size() == 2) return {places[0], places[1], -1};
+  if (places.size() == 2) return {places[0], places[1], ""};
   if (places.size() == 3) return {places[0], places[1], places[2]};
   if (places.size() == 4 && list.report.layout.header != true)
     return {places[0], places[2], places[3]};
@@ -66,7 +65,7 @@ FromFile<Matches> matches_in(const InputFile& file, std::array<const DataFile*, 
                   "header query, document");
   });
 
-  const std::array<Index, 3> columns = match_columns(list);
+  const std::array<std::string, 3> columns = match_columns(list);
   const auto rows_of_side = [&](std::size_t side, const char* role) {
     const RowFinder* const finder =
         list.finder_for({&columns[side], 1}, *sides[side], finders[side]);
@@ -76,9 +75,9 @@ FromFile<Matches> matches_in(const InputFile& file, std::array<const DataFile*, 
   };
   const std::vector<Index> queries = rows_of_side(0, "query");
   const std::vector<Index> documents = rows_of_side(1, "document");
-  const auto grades = columns[2] >= 0 ? list.answers_at(columns[2])
-                                      : std::vector<std::optional<double>>(queries.size(), 1);
-  const Labels names = list.table->texts_at(columns[1]);
+  const auto grades = !columns[2].empty() ? list.answers_at(columns[2])
+                                          : std::vector<std::optional<double>>(queries.size(), 1);
+  const Labels names = list.texts_at(columns[1]);
   std::vector<Match> items;
   std::vector<Match> absent;
   for (std::size_t i = 0; i < queries.size(); ++i) {

@@ -1,5 +1,7 @@
 #include "open_file.hpp"
 
+#include "read_cells.hpp"
+
 namespace mensura::detail {
 namespace {
 
@@ -21,20 +23,15 @@ FileFormat recognise_text(const InputFile& file, const TextTable& text) {
 }
 
 /// A table in any text format. If the count of `rows` is known, it settles a doubtful header.
-std::shared_ptr<const TableColumns> open_table(const InputFile& file, TextTable text,
-                                               std::optional<Index> rows) {
+Source open_table(const InputFile& file, TextTable text, std::optional<Index> rows) {
   const FileFormat format = recognise_text(file, text);
-  if (format != FileFormat::csv) {
-    text.layout.format = format;
-    text.layout.decimal = '.';
-  }
+  text.layout.format = format;
   if (format == FileFormat::csv) lay_out_csv(text, rows);
   if (format == FileFormat::arff) lay_out_arff(text);
   if (format == FileFormat::libsvm) lay_out_libsvm(text);
   if (format == FileFormat::word_vectors) lay_out_word_vectors(text);
   if (format == FileFormat::jsonl) lay_out_json(text);
-  if (format == FileFormat::csv || format == FileFormat::jsonl) spread_vectors(text);
-  return find_columns(std::move(text));
+  return read_cells(text);
 }
 
 }  // namespace
@@ -51,21 +48,14 @@ std::optional<FileFormat> recognise_binary(const InputFile& file, const CsvOptio
   return file.start().size() > 4 ? recognise_vecs(file) : std::nullopt;
 }
 
-OpenFile open_file(const InputFile& file, const CsvOptions& options, const Expectation& expected) {
-  OpenFile opened{.report = {file.name()}};
+Source open_file(const InputFile& file, const CsvOptions& options, const Expectation& expected) {
   const std::optional<FileFormat> format = recognise_binary(file, options);
   if (options.array && format != FileFormat::npz)
     file.refuse("is no .npz archive, so it has no array " + quoted_text(*options.array));
   if (!format) {
     TextTable text(file, options);
     if (expected.prepare) expected.prepare(text);
-    opened.table = open_table(file, std::move(text), expected.rows);
-    CsvOptions& layout = opened.report.layout = opened.table->text.layout;
-    opened.report.warnings = opened.table->text.warnings;
-    if (layout.id && !opened.table->has(*layout.id)) layout.id.reset();
-    layout.label.reset();  // Until it is used.
-    layout.unlabelled.clear();
-    return opened;
+    return open_table(file, std::move(text), expected.rows);
   }
   const auto open_array = [&] {
     if (format == FileFormat::npz) return open_npz_array(file, options.array, expected.one_column);
@@ -73,8 +63,8 @@ OpenFile open_file(const InputFile& file, const CsvOptions& options, const Expec
       return ArrayFile(file, read_matrix_market(file, options));
     return format == FileFormat::npy ? ArrayFile(file) : open_vecs(file, *format);
   };
-  opened.array = std::make_shared<const ArrayFile>(open_array());
-  opened.report.layout.format = format;
+  Source opened{.report = {file.name(), {.unlabelled = options.unlabelled, .format = format}},
+                .array = std::make_shared<const ArrayFile>(open_array())};
   const std::string& name = opened.array->name();  // "file, array.npy"
   if (format == FileFormat::npz && !opened.array->sparse())
     opened.report.layout.array =

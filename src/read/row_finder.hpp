@@ -71,17 +71,34 @@ inline bool are_numbers(const Labels& cells) {
       cells.classes(), [](const std::string& text) { return parse_number(text).has_value(); });
 }
 
-/// The ways to name the rows of `data`: its ids; or else each column of distinct values whose name
-/// is like an id's.
+/// As "id", "sample_id" and "SampleID" are.
+inline bool is_called_id(std::string_view name) {
+  return is_word(name.substr(name.find_last_of("_ -.") + 1), "id") || name.ends_with("Id") ||
+         name.ends_with("ID");
+}
+
+/// The cells of a column that could name the rows: they are distinct, and no fractions.
+inline std::optional<Labels> distinct_names(const DataFrame::Column& column) {
+  Labels names;
+  for (Index row = 0; row < column.size() && are_distinct(names); ++row) {
+    const double number = column.number(row).value_or(0);
+    if (number != std::floor(number)) return std::nullopt;
+    names.push_back(column[row].text());
+  }
+  return are_distinct(names) ? std::optional(std::move(names)) : std::nullopt;
+}
+
+/// The ways to name the rows of `data`: its ids; or else its first columns of distinct names.
 inline std::vector<RowFinder> finders_of(const DataFile& data) {
-  const FileReport& report = data.report();
-  if (data.has_ids()) return {RowFinder(data.ids(), report.name, report.layout.id.value_or(""))};
+  constexpr std::size_t most_finders = 8;
+  const Source& source = data.source();
+  if (data.has_ids())
+    return {RowFinder(data.ids(), source.name(), data.report().layout.id.value_or(""))};
   std::vector<RowFinder> finders;
-  constexpr Index most_tried = 8;  // Each takes a pass over the file.
-  for (Index tried = 0; const std::string& column : data.columns()) {
-    if (!ColumnName(column).may_name_rows() || ++tried > most_tried) continue;
-    if (Labels cells = data.texts(column); are_distinct(cells))
-      finders.emplace_back(std::move(cells), report.name, column);
+  for (const std::string& column : source.open_columns()) {
+    if (!source.cells.has_header || source.has_array() || finders.size() == most_finders) break;
+    if (std::optional<Labels> names = distinct_names(source.cells.column(column)))
+      finders.emplace_back(std::move(*names), source.name(), column);
   }
   return finders;
 }
@@ -91,7 +108,7 @@ inline bool is_id(std::span<const RowFinder> finders, std::string_view text) {
 }
 
 /// A file with an entry for each row of another.
-struct JoinedFile : OpenFile {
+struct JoinedFile : Source {
   std::vector<Index> order{};  ///< See `join_rows`.
 };
 
@@ -113,23 +130,21 @@ Entries in_order(Entries entries, const std::vector<Index>& order) {
   return order.empty() ? std::move(entries) : entries.select(order);
 }
 
-/// Whether the `cells` of the column at `position` are the ids of `finder`. Numbers could match by
-/// chance. So unless the column's name says that it holds ids, all of them must be found, and they
-/// must not simply count the rows.
-inline bool holds_ids(const TableColumns& table, Index position, const Labels& cells,
+/// Whether the `cells` of a column are the ids of `finder`. Numbers could match by chance. So
+/// unless the column is called as ids are, all of them must be found, and they must not be an
+/// index.
+inline bool holds_ids(const Source& file, const std::string& name, const Labels& cells,
                       const RowFinder& finder) {
-  const std::string& name = table.text.names[position];
   const Index found = finder.count_found(cells);
-  if (!name.empty() && name == finder.column()) return found > 0;
-  if (!are_numbers(cells) || ColumnName(name).may_name_rows())
+  if (file.cells.has_header && name == finder.column()) return found > 0;
+  if (!are_numbers(cells) || is_called_id(name))
     return 2 * found > std::min(finder.ids().class_count(), cells.size()) && are_distinct(cells);
   return found == finder.ids().size() && are_distinct(cells) &&
-         (!name.empty() || table.text.layout.header != true ||
-          cells != Labels(first_indices(cells.size())));
+         (!is_among(file.named().ignore, name) || cells != Labels(first_indices(cells.size())));
 }
 
 /// Opens a file of `what`, and finds its column of ids, if it has one: that of the option, the
-/// first, or one that is named like an id. Throws FileError if both files have ids that do not
+/// first, or one that is called as ids are. Throws FileError if both files have ids that do not
 /// agree.
 inline JoinedFile open_joined(const InputFile& file, const DataFile& data, CsvOptions options,
                               Expectation expected, const char* what) {
@@ -149,27 +164,30 @@ inline JoinedFile open_joined(const InputFile& file, const DataFile& data, CsvOp
   JoinedFile opened{open_file(file, options, expected)};
   const RowFinder* finder = nullptr;
   Labels own;
-  const Index width = opened.table ? std::ssize(opened.table->text.names) : 0;
-  for (Index j = 0; j < width && width > 1 && finder == nullptr; ++j) {
-    const TableColumns& table = *opened.table;
-    const std::string name = table.name_at(j);
+  const std::vector<std::string> columns = opened.cells.names();
+  for (const std::string& name : columns) {
+    const auto has_name = [&](const RowFinder& each) { return each.column() == name; };
     const bool is_given = name == options.id;
+    const bool is_first = name == columns[0];
     const bool is_named_so =
-        ColumnName(table.text.names[j]).may_name_rows() && name != options.label;
-    if (opened.report.layout.id ? !is_given : j > 0 && !is_named_so) continue;
-    Labels cells = table.texts_at(j);
+        name != options.label && (is_called_id(name) || std::ranges::any_of(finders, has_name));
+    if (finder != nullptr || columns.size() < 2 ||
+        (opened.named().id ? !is_given : !is_first && !is_named_so))
+      continue;
+    Labels cells = names_in(opened.cells.column(name), true);
     for (const RowFinder& each : finders) {
-      if (finder == nullptr && (is_given ? data.has_ids() : holds_ids(table, j, cells, each)))
+      if (finder == nullptr && (is_given ? data.has_ids() : holds_ids(opened, name, cells, each)))
         finder = &each;
     }
-    const bool is_unmatched = finder == nullptr && j == 0 && is_named_so && are_distinct(cells);
+    const bool are_names =
+        is_named_so || (opened.cells.has_header && name != options.label && !are_numbers(cells) &&
+                        !is_among(opened.named().ignore, name));
+    const bool is_unmatched = finder == nullptr && is_first && are_names && are_distinct(cells);
     if (is_unmatched && data.has_ids())
       finder = finders.data();  // Which names an id that is not there.
-    if (finder != nullptr || is_unmatched) options.id = name;
+    if (finder != nullptr || is_unmatched) opened = {std::move(opened).with_roles({.id = name})};
     if (finder != nullptr) own = std::move(cells);
   }
-  if (opened.table && options.id && options.id != opened.table->text.layout.id)
-    opened = {open_file(file, options, expected)};
   opened.order = join_rows(data, finder, own, opened.rows(), opened.report.name, what);
   return opened;
 }

@@ -1,31 +1,32 @@
 #pragma once
 
-#include "../table/column_coder.hpp"
 #include "row_finder.hpp"
 
 // What the files have in common whose cells name rows of another, by their number or their id.
 
 namespace mensura::detail {
 
-/// An array as CSV, so that its cells are read as a table's are.
-inline InputFile as_text(const ArrayFile& array) {
+/// The items of an array, which may be texts, or whole numbers that no double holds.
+inline DataFrame cells_of(const ArrayFile& array) {
   if (array.header().shape.size() != 2 || array.header().count == 0)
     fail<FileError>(array.name(), ": must have rows and columns");
-  std::vector<std::string> items;
+  std::vector<Value> items;
   array.for_each_item([&](const std::string& text, std::optional<double> real) {
-    items.push_back(real ? Value(*real).text() : text);
+    items.push_back(real ? Value(*real) : Value::verbatim(text));
   });
-  std::string csv;
-  for (Index n = 0; n < std::ssize(items); ++n) {
-    csv += '"';
-    for (const char c : items[npy_position(array.header(), n)]) csv.append(c == '"' ? 2 : 1, c);
-    csv += (n + 1) % array.cols() == 0 ? "\"\n" : "\",";
+  DataFrame cells;
+  cells.set_source(array.name());
+  for (Index j = 0; j < array.cols(); ++j) {
+    DataFrame::Column column;
+    for (Index i = 0; i < array.rows(); ++i)
+      column.push_back(items[npy_position(array.header(), i * array.cols() + j)]);
+    cells.add(concat("column ", j + 1), std::move(column));
   }
-  return InputFile::from_bytes(std::move(csv), array.name());
+  return cells;
 }
 
 /// A table or an array of such cells.
-struct RowList : OpenFile {
+struct RowList : Source {
   /// `settle_header` may decide on the first line, given that line and the next.
   RowList(const InputFile& file, CsvOptions options,
           const std::function<void(TextTable&, const SampledRecord&, const SampledRecord&)>&
@@ -44,34 +45,37 @@ struct RowList : OpenFile {
         settle_header(text, sample.records[0], sample.records[1]);
     };
     options.id.reset();
-    OpenFile::operator=(open_file(file, options, {.prepare = prepare}));
-    if (array)
-      table = open_file(as_text(*array), {.separator = ',',
-                                          .header = false,
-                                          .decimal = '.',
-                                          .quoting = Quoting::doubled,
-                                          .skip_lines = 0,
-                                          .format = FileFormat::csv})
-                  .table;
-    places = table->positions;
+    Source::operator=(open_file(file, options, {.prepare = prepare}));
+    if (array) cells = cells_of(*array);
+    header_doubt.clear();
+    places = open_columns();
   }
 
-  [[nodiscard]] std::vector<double> numbers_at(Index place) const {
-    const Matrix<double> column = table_numbers<double>(*table, {place}, rows());
+  [[nodiscard]] Labels texts_at(const std::string& column) const {
+    return names_in(cells.column(column), true);
+  }
+
+  [[nodiscard]] bool has_text(const std::string& column) const {
+    return std::ranges::any_of(
+        names_in(cells.column(column)).classes(), [](const std::string& text) {
+          return !text.empty() && !looks_numeric(text) && !parse_boolean(text);
+        });
+  }
+
+  [[nodiscard]] std::vector<double> numbers_at(const std::string& name) const {
+    const Matrix<double> column = reading([&] { return numbers_in<double>(cells, {name}); });
     return {column.data(), column.data() + column.size()};
   }
 
   /// Numbers, or yes and no for 1 and 0. A blank is a pair that nobody has judged yet, and the
   /// report counts those. Throws FileError if all are, or for other words.
-  std::vector<std::optional<double>> answers_at(Index place) {
-    const std::string name = table->name_at(place);
-    const DataFrame cells = table_frame(*table, {place}, {name});
+  std::vector<std::optional<double>> answers_at(const std::string& name) {
     std::vector<std::optional<double>> answers;
     for (Index row = 0; row < cells.rows(); ++row) {
       const Value cell = cells.column(name)[row];
-      const std::optional<Index> word = truth_word(cell);
+      const std::optional<Index> word = truth_word(cell.text());
       if (!answers.emplace_back(word ? std::optional<double>(*word % 2) : cell.number()) &&
-          !cell.is_gap())
+          !marks_missing_value(cell.text()))
         fail<FileError>(cells.place(row), ", column ", quoted_text(name), ": ",
                         quoted_text(cell.text()), " is not a number, yes or no");
     }
@@ -100,32 +104,31 @@ struct RowList : OpenFile {
     return found;
   }
 
-  /// Which of the `finders` of `data` the columns at `some` places go by. Null if they hold row
+  /// Which of the `finders` of `data` `some` columns go by. Null if they hold row
   /// numbers: that is, numbers that are no ids, or a column with a name such as query_row. Throws
   /// FileError if they could be both.
-  [[nodiscard]] const RowFinder* finder_for(std::span<const Index> some, const DataFile& data,
+  [[nodiscard]] const RowFinder* finder_for(std::span<const std::string> some, const DataFile& data,
                                             const std::vector<RowFinder>& finders) const {
-    if (lower_case(table->name_at(some[0])).ends_with("_row")) return nullptr;
-    Labels cells;
-    for (const Index place : some) {
-      const Labels column = table->texts_at(place);
-      for (const std::string& text : column.classes()) cells.add_class(text);
+    if (lower_case(some[0]).ends_with("_row")) return nullptr;
+    Labels named;
+    for (const std::string& column : some) {
+      for (const std::string& text : texts_at(column).classes()) named.add_class(text);
     }
     const auto is_row = [&](const std::string& text) {
       const double value = parse_number(text).value_or(-1);
       return value >= 0 && value < static_cast<double>(data.size());
     };
-    const bool may_be_rows = std::ranges::all_of(cells.classes(), is_row);
+    const bool may_be_rows = std::ranges::all_of(named.classes(), is_row);
     for (const RowFinder& finder : finders) {
-      const Index found = finder.count_found(cells);
-      if (data.has_ids()) return found > 0 || !are_numbers(cells) ? &finder : nullptr;
-      if (!may_be_rows && 2 * found > cells.class_count()) return &finder;
-      if (found == cells.class_count() && finder.ids() != Labels(first_indices(data.size())))
+      const Index found = finder.count_found(named);
+      if (data.has_ids()) return found > 0 || !are_numbers(named) ? &finder : nullptr;
+      if (!may_be_rows && 2 * found > named.class_count()) return &finder;
+      if (found == named.class_count() && finder.ids() != Labels(first_indices(data.size())))
         fail<FileError>(report.name, ": its numbers could be row numbers of ", data.report().name,
                         ", counted from 0, or ids from the column ", quoted_text(finder.column()),
                         "; name that in the id option, or in the ignore option");
     }
-    for (const std::string& text : cells.classes()) {
+    for (const std::string& text : named.classes()) {
       if (!parse_number(text))
         fail<FileError>(report.name, ": names ", quoted_text(text), ", but the rows of ",
                         data.report().name, " have no ids");
@@ -135,13 +138,14 @@ struct RowList : OpenFile {
 
   /// The rows of `data` that a column names, by `finder` or else by number. See
   /// `RowFinder::rows_of`.
-  [[nodiscard]] std::vector<Index> rows_at(Index place, std::string_view role, const DataFile& data,
-                                           const RowFinder* finder, bool may_lack = false) const {
-    return finder != nullptr ? finder->rows_of(table->texts_at(place), report.name, may_lack)
-                             : whole_numbers(numbers_at(place), role, 0, data.size() - 1);
+  [[nodiscard]] std::vector<Index> rows_at(const std::string& column, std::string_view role,
+                                           const DataFile& data, const RowFinder* finder,
+                                           bool may_lack = false) const {
+    return finder != nullptr ? finder->rows_of(texts_at(column), report.name, may_lack)
+                             : whole_numbers(numbers_at(column), role, 0, data.size() - 1);
   }
 
-  std::vector<Index> places;  ///< Of the columns that are not left out.
+  std::vector<std::string> places;  ///< The columns that are not left out.
 };
 
 }  // namespace mensura::detail

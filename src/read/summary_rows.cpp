@@ -1,145 +1,176 @@
 #include "summary_rows.hpp"
 
+#include <mensura/core/random.hpp>
+
 namespace mensura::detail {
 namespace {
 
-enum class Summary : std::uint8_t { none, sum, mean, other };
-
-Summary summary_called(std::string_view cell) {
-  if (cell.size() > 80 || cell.size() < 2 || is_digit(cell.back())) return Summary::none;
-  std::string word = folded(cell);
-  std::erase_if(word, [](char c) { return c == ':' || c == '.' || c == '*'; });
-  const auto is_among = [&](std::string_view words) {
-    return words.find(concat('|', word, '|')) != std::string_view::npos;
-  };
-  if (word.ends_with(" total") || word.starts_with("total ") ||
-      is_among("|total|totals|subtotal|sub-total|sum|all|summe|gesamt|totaal|totale|somme|suma|"))
-    return Summary::sum;
-  if (is_among("|mean|average|avg|mittelwert|moyenne|media|promedio|")) return Summary::mean;
-  return is_among("|min|max|minimum|maximum|median|count|std|stdev|sd|std dev|") ? Summary::other
-                                                                                 : Summary::none;
-}
-
-/// What the rows above a possible summary hold in one column.
-struct ColumnTotals {
-  Index numbers = 0;
-  Index words = 0;
+/// What some rows hold in one column.
+struct Totals {
+  double count = 0;
   double sum = 0;
+  double squares = 0;
   double least = largest<double>;
   double greatest = -largest<double>;
 
-  static std::optional<double> number(std::string_view text) {
-    const std::optional<double> by_point = parse_local_number(text, '.', true);
-    return by_point ? by_point : parse_local_number(text, ',', true);
+  void add(std::optional<double> number) {
+    if (!number) return;
+    count += 1;
+    sum += *number;
+    squares += square(*number);
+    least = std::min(least, *number);
+    greatest = std::max(greatest, *number);
   }
 
-  void add(std::string_view text) {
-    const std::optional<double> value = number(text);
-    words += !value && !marks_missing_value(text) ? 1 : 0;
-    if (!value) return;
-    ++numbers;
-    sum += *value;
-    least = std::min(least, *value);
-    greatest = std::max(greatest, *value);
-  }
-
-  /// To the digits that the cell shows. A mean must not be whole, as one could be by chance.
-  [[nodiscard]] bool gives(std::string_view cell, Summary kind) const {
-    const double value = number(cell).value_or(0);
-    const double wanted = kind == Summary::sum ? sum : sum / static_cast<double>(numbers);
-    const std::size_t mark = cell.find_last_of(".,");
-    const double step = mark == std::string_view::npos ? 1 : std::pow(0.1, cell.size() - 1 - mark);
-    const bool stands_out =
-        kind == Summary::sum ? value > greatest || value < least : 20 * step <= greatest - least;
-    return numbers >= 2 && stands_out &&
-           std::abs(value - wanted) <= 0.51 * step + 1e-9 * std::abs(wanted);
+  [[nodiscard]] double mean() const { return sum / std::max(count, 1.0); }
+  [[nodiscard]] double deviation() const {
+    return std::sqrt(std::max(squares - sum * mean(), 0.0) / std::max(count - 1, 1.0));
   }
 };
 
-/// The column of a row's first summary word, or -1.
-Index summary_column(const TextRecord& record) {
-  const auto named = std::ranges::find_if(
-      record.cells, [](const Cell& cell) { return summary_called(cell.text) != Summary::none; });
-  return named == record.cells.end() ? -1 : named->position;
-}
+/// A number, and the place of its last digit.
+struct Shown {
+  double value;
+  double step;
 
-/// A row is a summary if a word such as Total stands in a column of numbers, or stands beside an
-/// empty cell, or if most of the row's numbers are the sums or means that the word announces.
-/// Without such a word, all of its numbers must be sums.
-bool is_summary(const TextRecord& record, const std::vector<ColumnTotals>& above) {
-  const Index named = summary_column(record);
-  const Summary kind = named < 0 ? Summary::sum : summary_called(record.cells[named].text);
-  Index numbers = 0;
-  Index right = 0;
-  bool has_gap = record.cells.size() < above.size();
-  for (const auto& [text, j, is_quoted] : record.cells) {
-    if (j >= std::ssize(above)) break;
-    if (j == named && above[j].numbers > 0 && above[j].words == 0) return true;
-    has_gap = has_gap || (text.empty() && above[j].words + above[j].numbers > 0);
-    numbers += ColumnTotals::number(text) ? 1 : 0;
-    right += kind != Summary::other && above[j].gives(text, kind) ? 1 : 0;
+  [[nodiscard]] bool is(double wanted) const {
+    return std::abs(value - wanted) <= 0.51 * step + 1e-9 * std::abs(wanted);
   }
-  if (named < 0) return has_gap && right == numbers && right >= 2;
-  return 2 * right > numbers ||
-         (has_gap && is_word(trimmed(record.cells[named].text).substr(0, 5), "total"));
-}
+};
+
+class SummaryFinder {
+ public:
+  explicit SummaryFinder(const DataFrame& table) : rows_(table.rows()) {
+    for (const std::string& name : table.names()) columns_.push_back(&table.column(name));
+  }
+
+  /// The first is a sum or a mean, and the rows below it are other statistics.
+  [[nodiscard]] std::vector<Index> find() const {
+    constexpr Index most_at_the_end = 8;
+    Index first = std::max<Index>(rows_ - most_at_the_end, 3);
+    if (first >= rows_) return {};
+    for (std::vector<Totals> above = totals_of(first_indices(first)); first < rows_;
+         add(above, first++)) {
+      std::vector<Index> found;
+      std::vector<Totals> totals = above;
+      if (has_most(first, above, [](Shown cell, const Totals& own) {
+            return cell.value != 0 && cell.is(own.sum / 2);
+          })) {
+        std::vector<Index> others;
+        found = subtotals_above(first);
+        std::ranges::set_difference(first_indices(first), found, std::back_inserter(others));
+        totals = totals_of(others);
+      }
+      const auto is_statistic = [&](Index row) {
+        return is_blank(row) || has_most(row, totals, is_any_statistic);
+      };
+      if (!is_proved(first, totals) ||
+          !std::ranges::all_of(std::views::iota(first, rows_), is_statistic))
+        continue;
+      for (Index row = found.empty() ? first : found[0]; row < rows_; ++row) {
+        if (row >= first || is_blank(row)) found.push_back(row);
+      }
+      std::ranges::sort(found);
+      while (found[0] > 0 && is_blank(found[0] - 1)) found.insert(found.begin(), found[0] - 1);
+      return found;
+    }
+    return {};
+  }
+
+ private:
+  static bool is_any_statistic(Shown cell, const Totals& own) {
+    const bool may_be_median = std::abs(cell.value - own.mean()) <= own.deviation();
+    return may_be_median || std::ranges::any_of(std::array{own.sum, own.count, own.least,
+                                                           own.greatest, own.deviation()},
+                                                [&](double wanted) { return cell.is(wanted); });
+  }
+
+  [[nodiscard]] std::optional<Shown> shown(Index row, std::size_t j) const {
+    const std::optional<double> number = columns_[j]->number(row);
+    if (!number) return std::nullopt;
+    const std::string_view text = columns_[j]->written(row);
+    const std::size_t mark = text.rfind(columns_[j]->decimal.value_or('.'));
+    const std::size_t digits =
+        mark == std::string_view::npos ? 0 : std::ranges::count_if(text.substr(mark), is_digit);
+    return Shown{*number, std::pow(0.1, digits)};
+  }
+
+  [[nodiscard]] bool is_blank(Index row) const {
+    return std::ranges::all_of(columns_, [&](const DataFrame::Column* column) {
+      return !column->number(row) && column->written(row).empty();
+    });
+  }
+
+  void add(std::vector<Totals>& totals, Index row) const {
+    for (std::size_t j = 0; j < columns_.size(); ++j) totals[j].add(columns_[j]->number(row));
+  }
+
+  [[nodiscard]] std::vector<Totals> totals_of(const std::vector<Index>& rows) const {
+    std::vector<Totals> totals(columns_.size());
+    for (std::size_t j = 0; j < columns_.size(); ++j) {
+      for (const Index row : rows) totals[j].add(columns_[j]->number(row));
+    }
+    return totals;
+  }
+
+  /// Whether most of the row's numbers pass the test.
+  template <std::predicate<Shown, Totals> Test>
+  [[nodiscard]] bool has_most(Index row, const std::vector<Totals>& totals,
+                              const Test& test) const {
+    Index balance = 0;
+    for (std::size_t j = 0; j < columns_.size(); ++j) {
+      if (const std::optional<Shown> cell = shown(row, j))
+        balance += totals[j].count > 0 && test(*cell, totals[j]) ? 1 : -1;
+    }
+    return balance > 0;
+  }
+
+  /// Whether the row has the sums or the means, to digits that chance would hardly give. One number
+  /// alone also needs a cell beside it that is none.
+  [[nodiscard]] bool is_proved(Index row, const std::vector<Totals>& totals) const {
+    constexpr double most_chance = 1e-4;
+    const bool has_other_cell = std::ranges::any_of(
+        columns_, [&](const DataFrame::Column* column) { return !column->number(row); });
+    for (const bool is_sum : {true, false}) {
+      double chance = 1;
+      Index right = 0;
+      const auto is_right = [&](Shown cell, const Totals& own) {
+        const bool stands_out = cell.value > own.greatest || cell.value < own.least;
+        if (!cell.is(is_sum ? own.sum : own.mean()) || (is_sum && !stands_out)) return false;
+        // A row lies outside the range of the others once in so many.
+        const double spread = is_sum ? own.count * std::abs(own.sum - own.mean()) : own.deviation();
+        chance *= spread > 4 * cell.step ? cell.step / spread : 1;
+        ++right;
+        return true;
+      };
+      if (has_most(row, totals, is_right) && chance < most_chance * (is_sum ? 100 : 1) &&
+          (right > 1 || (is_sum && has_other_cell)))
+        return true;
+    }
+    return false;
+  }
+
+  /// The rows that sum up those since the last of them.
+  [[nodiscard]] std::vector<Index> subtotals_above(Index end) const {
+    std::vector<Index> found;
+    std::vector<Totals> since(columns_.size());
+    for (Index row = 0; row < end; ++row) {
+      if (has_most(row, since, [](Shown cell, const Totals& own) { return cell.is(own.sum); })) {
+        found.push_back(row);
+        since.assign(columns_.size(), {});
+      } else {
+        add(since, row);
+      }
+    }
+    return found;
+  }
+
+  std::vector<const DataFrame::Column*> columns_;
+  Index rows_;
+};
 
 }  // namespace
 
-void skip_summary_rows(TextTable& table, char separator) {
-  const std::string_view body = table.body.rest;
-  const std::array padding{separator, ' ', '\t', '\r', '\n'};
-  const std::size_t end =
-      body.find_last_not_of(padding.data(), std::string_view::npos, padding.size());
-  const std::size_t start = body.find_last_of("\r\n", end);
-  if (end == std::string_view::npos || start == std::string_view::npos) return;
-  TextRecord last;
-  TextCursor at{body.substr(start)};
-  if (std::ranges::count(at.rest, '"') % 2 == 1 || !table.read_row(at, last)) return;
-  const Index named = summary_column(last);
-  const auto is_empty = [](const Cell& cell) { return cell.text.empty(); };
-  if (named < 0 && std::ranges::none_of(last.cells, is_empty)) return;
-
-  // The candidates are the rows with a word in that column, or else the last row.
-  const auto is_candidate = [named](const TextRecord& record) {
-    return named >= 0 && named < std::ssize(record.cells) &&
-           summary_called(record.cells[named].text) != Summary::none;
-  };
-  std::vector<ColumnTotals> above(table.names.size());
-  std::vector<Index> at_end;
-  std::vector<Index> subtotals;
-  bool is_proved = false;
-  at = table.body;
-  for (TextRecord record; table.read_row(at, record);) {
-    const bool is_last = at.rest.size() <= body.size() - end - 1;
-    if (is_candidate(record) || is_last) {
-      at_end.push_back(record.line);
-      is_proved = is_proved || is_summary(record, above);
-      if (is_candidate(record) && folded(record.cells[named].text).ends_with("total"))
-        subtotals.push_back(record.line);
-      continue;
-    }
-    at_end.clear();
-    is_proved = false;
-    for (const Cell& cell : record.cells) {
-      if (cell.position < std::ssize(above)) above[cell.position].add(cell.text);
-    }
-  }
-  if (!is_proved) return;
-  std::set<Index> lines(at_end.begin(), at_end.end());
-  lines.insert(subtotals.begin(), subtotals.end());
-  table.warnings.push_back({Warning::Kind::left_out, std::ssize(lines),
-                            concat(table.name, ": summary rows, from line ", *lines.begin(),
-                                   " on, which were left out: ", lines.size())});
-  table.read_row = [lines, read = table.read_row](TextCursor& cursor, TextRecord& record) {
-    while (read(cursor, record)) {
-      const bool is_spacer =
-          record.line > *lines.begin() - 3 &&
-          std::ranges::all_of(record.cells, [](const Cell& cell) { return cell.text.empty(); });
-      if (!lines.contains(record.line) && !is_spacer) return true;
-    }
-    return false;
-  };
-}
+std::vector<Index> summary_rows(const DataFrame& table) { return SummaryFinder(table).find(); }
 
 }  // namespace mensura::detail

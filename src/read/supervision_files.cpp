@@ -1,6 +1,7 @@
 #include <mensura/read/supervision_files.hpp>
 
 #include "comparison_files.hpp"
+#include "input.hpp"
 #include "line_files.hpp"
 #include "match_file.hpp"
 
@@ -9,36 +10,33 @@ namespace detail {
 namespace {
 
 /// From the column called `name`, or else from the usual one.
-FromFile<Labels> labels_of_file(OpenFile file, const std::optional<std::string>& name,
-                                const std::vector<std::string>& unlabelled) {
-  if (!file.table) return {file.finish_labels({file.array->labels(true)}, unlabelled), file.report};
-  const TableColumns& table = *file.table;
-  const std::string column = name ? *name : table.label_column();
-  file.report.layout.label = column;
-  table.check_is_clear({});
-  for (const std::string& other : table.columns_without(column)) {
-    if (!name && table.is_label_a_guess && !are_distinct(table.texts(other)))
-      fail<FileError>(file.report.name, ": the labels could be in column ", quoted_text(other),
-                      " or in column ", quoted_text(column), "; name one in the label option");
+FromFile<Labels> labels_of_file(const Source& file, const std::optional<std::string>& name) {
+  FileReport report = file.report;
+  report.layout.unlabelled.clear();
+  if (file.cells.cols() > 0) report.layout.label = name ? *name : file.label_column();
+  const std::optional<std::string> column = report.layout.label;
+  const bool is_a_guess = !name && column && column != file.usual_label && !is_label_name(*column);
+  for (const std::string& other : file.open_columns()) {
+    if (is_a_guess && other != column && !are_distinct(names_in(file.cells.column(other))))
+      file.refuse("the labels could be in column ", quoted_text(other), " or in column ",
+                  quoted_text(*column), "; name one in the label option");
   }
-  Labels labels =
-      file.finish_labels(read_label_column(table.text, table.position_of(column)), unlabelled);
-  return {std::move(labels), file.report};
+  Labels labels = file.labels(column, report);
+  return {std::move(labels), report};
 }
 
-Tags tags_of_file(const OpenFile& file) {
-  if (file.table) {
-    const TableColumns& table = *file.table;
-    if (!table.text.tags.empty() || table.text.layout.format == FileFormat::libsvm)
-      return own_tags(table);
-    const std::vector<std::string> columns = table.columns_without({});
-    for (const std::string& column : columns) {
-      if (is_tags_name(column) ||
-          (columns.size() == 1 && table.surveys[table.position_of(column)].has_text))
-        return tags_from_lists(table.texts(column));
+Tags tags_of_file(const Source& file) {
+  if (!file.tag_columns.empty() || file.named().format == FileFormat::libsvm) return file.tags();
+  if (file.cells.cols() > 0) {
+    const std::vector<std::string> columns = file.open_columns();
+    for (const std::string& column : file.cells.names()) {
+      const bool is_alone =
+          columns == std::vector{column} && has_text_or_gaps(file.cells.with_columns(columns));
+      if (is_tags_name(column) || is_alone)
+        return tags_from_lists(names_in(file.cells.column(column), true));
     }
-    const bool has_names = file.report.layout.header == true;
-    return Tags(numbers_in<float>(file), has_names ? columns : std::vector<std::string>{});
+    return Tags(numbers_in<float>(file),
+                file.cells.has_header ? columns : std::vector<std::string>{});
   }
   const ArrayRows<float> rows(file.array);
   Tags tags(rows.cols());
@@ -58,8 +56,7 @@ Tags tags_of_file(const OpenFile& file) {
 /// The count of `rows`, if it is known, tells whether there is a header.
 FromFile<Labels> ids_of_file(const InputFile& file, std::optional<Index> rows, CsvOptions options) {
   const auto is_header = [&](std::string_view name) {
-    return name == options.id || (rows && name == "0") ||
-           (ColumnName(name).is_usual() && std::ranges::none_of(name, is_digit));
+    return name == options.id || (rows && name == "0") || is_usual_name(name);
   };
   if (!recognise_binary(file, options)) {
     const TextTable text(file, options);
@@ -75,14 +72,17 @@ FromFile<Labels> ids_of_file(const InputFile& file, std::optional<Index> rows, C
     }
     options.header = true;
   }
-  const OpenFile opened = open_file(file, options, {rows, true});
-  if (!opened.table) return {opened.array->labels(false), opened.report};
-  const std::vector<std::string>& columns = opened.table->names.classes();
-  for (const std::string& column : columns) {
-    if (opened.report.layout.id ? column == options.id
-                                : columns.size() == 1 || ColumnName(column).may_name_rows())
-      return {opened.table->texts(column), opened.report};
-  }
+  const Source opened = open_file(file, options, {rows, true});
+  if (opened.cells.cols() == 0) return {opened.array->labels(false), opened.report};
+  std::vector<std::string> columns =
+      opened.named().id ? std::vector{*opened.named().id} : opened.open_columns();
+  if (const auto called = std::ranges::find_if(columns, is_called_id); called != columns.end())
+    columns = {*called};
+  if (columns.size() > 1)
+    std::erase_if(columns, [&](const std::string& name) {
+      return !distinct_names(opened.cells.column(name));
+    });
+  if (columns.size() == 1) return {names_in(opened.cells.column(columns[0]), true), opened.report};
   file.refuse("has several columns; call that of the ids id, or name it in the id option");
 }
 
@@ -91,32 +91,30 @@ FromFile<Labels> ids_of_file(const InputFile& file, std::optional<Index> rows, C
 
 FromFile<Labels> read_labels(const InputFile& file, const CsvOptions& options) {
   return detail::labels_of_file(
-      detail::open_file(file, options, {{}, true, detail::prefer_whole_lines}), options.label,
-      options.unlabelled);
+      detail::open_file(file, options, {{}, true, detail::prefer_whole_lines}), options.label);
 }
 
 FromFile<Labels> read_labels(const InputFile& file, const DataFile& data, CsvOptions options) {
   const detail::Expectation expected{{}, true, detail::prefer_whole_lines};
   detail::JoinedFile opened = detail::open_joined(file, data, options, expected, "labels");
-  if (opened.table && options.label && options.label == data.report().layout.label &&
-      !opened.table->has(*options.label)) {
+  if (options.label && options.label == data.report().layout.label && !opened.has(*options.label)) {
     options.label.reset();
     opened = detail::open_joined(file, data, options, expected, "labels");
   }
-  auto [labels, report] = detail::labels_of_file(opened, options.label, options.unlabelled);
+  auto [labels, report] = detail::labels_of_file(opened, options.label);
   return {detail::in_order(std::move(labels), opened.order), report};
 }
 
 FromFile<Labels> read_cameras(const InputFile& file, const DataFile& data, CsvOptions options) {
+  options.unlabelled.clear();
   const detail::JoinedFile opened =
       detail::open_joined(file, data, options, {{}, true, detail::prefer_whole_lines}, "cameras");
-  for (const std::string& name :
-       opened.table ? opened.table->names.classes() : std::vector<std::string>{}) {
+  for (const std::string& name : opened.open_columns()) {
     const bool is_camera = detail::is_word(name, "camera") || detail::is_word(name, "cam") ||
                            detail::is_word(name, "camid");
     if (is_camera && !options.label) options.label = name;
   }
-  const auto [cameras, report] = detail::labels_of_file(opened, options.label, {});
+  const auto [cameras, report] = detail::labels_of_file(opened, options.label);
   return {detail::in_order(cameras, opened.order), report};
 }
 
@@ -132,7 +130,7 @@ FromFile<Labels> read_ids(const InputFile& file, const CsvOptions& options) {
 
 template <Real S>
 FromFile<Matrix<S>> read_matrix(const InputFile& file, const CsvOptions& options) {
-  const detail::OpenFile opened = detail::open_file(file, options);
+  const detail::Source opened = detail::open_file(file, options);
   return {detail::numbers_in<S>(opened), opened.report};
 }
 

@@ -2,7 +2,7 @@
 
 #include <mensura/data/tags.hpp>
 
-#include "table_values.hpp"
+#include "csv_records.hpp"
 
 // Tags that are given by name, in a list for each row.
 
@@ -35,15 +35,6 @@ inline Tags tags_from_lists(const Labels& lists) {
     }
   }
   return Tags::from_names(rows);
-}
-
-/// Those that a file of rows declares.
-inline Tags own_tags(const TableColumns& table) {
-  if (table.text.layout.format == FileFormat::libsvm) return tags_from_lists(table.texts_at(0));
-  if (table.text.tags.empty()) fail<FileError>(table.text.name, ": has no tags");
-  std::vector<std::string> names;
-  for (const Index j : table.text.tags) names.push_back(table.name_at(j));
-  return Tags(table_numbers<float>(table, table.text.tags, table.rows), names);
 }
 
 }  // namespace mensura::detail

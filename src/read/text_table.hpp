@@ -10,11 +10,11 @@
 #include <mensura/core/numerals.hpp>
 #include <mensura/core/report.hpp>
 #include <mensura/read/csv_options.hpp>
+#include <mensura/table/data_frame.hpp>
 
 #include "decode_text.hpp"
 
-// What every text format is turned into. It holds no more than the text: each use cuts that into
-// cells anew.
+// What every text format is turned into: its columns, and a way to cut its text into rows of cells.
 
 namespace mensura::detail {
 
@@ -84,12 +84,6 @@ struct TextRecord {
   std::string_view keep(std::string text) { return unescaped.emplace_front(std::move(text)); }
 };
 
-struct Declaration {
-  bool is_nominal = false;
-  bool is_zero_or_one = false;  ///< Such categories are as good as numbers.
-  std::string date_pattern{};
-};
-
 struct TextTable {
   std::string name;
   Bytes text;
@@ -98,16 +92,17 @@ struct TextTable {
   std::function<bool(TextCursor&, TextRecord&)> read_row{};
   /// Of the file's columns. Empty for one that has no name.
   std::vector<std::string> names{};
-  /// What the file says of some columns, by position.
-  std::map<Index, Declaration> declared{};
-  std::vector<Index> tags{};     ///< The columns that the file declares to be tags.
-  std::vector<Index> vectors{};  ///< Those whose cell is a vector, and is followed by its numbers.
+  /// By position, the columns that the file declares to be more than numbers. They have no cells.
+  std::map<Index, DataFrame::Column> declared{};
+  std::vector<Index> tags{};                 ///< The columns that the file declares to be tags.
+  std::optional<std::string> usual_label{};  ///< Where the format has its classes.
+  bool may_end_in_tags = false;
   /// Why the header may be a row. Nothing can be read unless a model's names settle it.
   std::string header_doubt{};
   bool is_sparse = false;  ///< Then a cell that a row lacks is 0.
+  bool has_array = false;  ///< Whether the columns that are not `declared` are kept sparse.
   bool is_header_a_comment = false;
   CsvOptions layout{};
-  std::vector<Warning> warnings{};
 
   TextTable(const InputFile& file, CsvOptions options)
       : name(file.name()),

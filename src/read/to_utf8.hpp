@@ -27,10 +27,11 @@ inline std::optional<std::string> to_utf8(std::string_view bytes, const std::str
 
 #else
 
-/// A name ends in its code page, as windows-1252 and cp932 do, or is utf-16.
+/// A name ends in its code page, as windows-1252 and cp932 do, or is utf-16, latin1 or iso-8859-n.
 inline std::optional<std::string> to_utf8(std::string_view bytes, const std::string& encoding) {
-  const int page = std::atoi(encoding.c_str() + (encoding.find_last_not_of("0123456789") + 1));
-  if (page == 0 || bytes.size() > INT_MAX / 3) return std::nullopt;
+  int page = std::atoi(encoding.c_str() + (encoding.find_last_not_of("0123456789") + 1));
+  if (page == 1 || encoding.find("8859") != std::string::npos) page += 28590;
+  if (page < 8 || bytes.size() > INT_MAX / 3) return std::nullopt;
   std::wstring wide(bytes.size(), L'\0');
   int count = static_cast<int>(bytes.size());
   if (page == 16) {

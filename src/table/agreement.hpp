@@ -80,4 +80,26 @@ struct Agreement {
   }
 };
 
+/// Whether the `outcomes` of rows differ among their `fine` classes, within the `coarse` ones that
+/// those divide, by more than chance gives once in a thousand times: an analysis of variance.
+inline bool differ_within(const Labels& fine, const Labels& coarse,
+                          const Matrix<double>& outcomes) {
+  const auto left_within = [&](const Labels& classes) {
+    double squares = 0;
+    for (const std::vector<Index>& rows : classes.rows_by_class()) {
+      RowVector<double> mean = RowVector<double>::Zero(outcomes.cols());
+      for (const Index row : rows) mean += outcomes.row(row) / static_cast<double>(rows.size());
+      for (const Index row : rows) squares += (outcomes.row(row) - mean).squaredNorm();
+    }
+    return squares;
+  };
+  const auto more = static_cast<double>(fine.class_count() - coarse.class_count());
+  const auto spare = static_cast<double>(fine.size() - fine.class_count());
+  if (more < 1 || spare < 10) return false;
+  const double left = left_within(fine);
+  const double explained = left_within(coarse) - left;
+  return explained > 1e-9 * outcomes.squaredNorm() &&
+         explained / more > (1 + 10 / std::sqrt(more)) * left / spare;
+}
+
 }  // namespace mensura::detail

@@ -10,11 +10,17 @@ struct CoderLayout {
                          first_cycle = 5, size = 8;
 };
 
-ColumnType column_type_called(const std::string& name) {
-  for (int type = 0; type <= static_cast<int>(ColumnType::text); ++type) {
-    if (to_string(static_cast<ColumnType>(type)) == name) return static_cast<ColumnType>(type);
-  }
-  fail<DataError>("the encoder has a column of the unknown type ", quoted_text(name));
+/// What an encoder of format 2 or 3 knew of how a column is written.
+Spelling earlier_spelling(const std::vector<std::string>& categories, std::optional<bool> day_first,
+                          std::string date_pattern) {
+  const auto is_mark = [](const std::string& text) {
+    return !text.empty() && marks_missing_value(text);
+  };
+  return {.day_first = day_first,
+          .date_pattern = std::move(date_pattern),
+          .marks_are_values = std::ranges::any_of(categories, is_mark),
+          .takes_any_unit = true,
+          .takes_any_order = true};
 }
 
 }  // namespace
@@ -33,12 +39,12 @@ Bundle coders_to_bundle(const TableCoders& coders) {
     types.emplace_back(to_string(coder.type));
     categories.insert(categories.end(), own.begin(), own.end());
     layout.insert(layout.end(), {coder.width_without_text(), std::ssize(own)});
-    const auto& [scale, has_cycle, has_gaps, dates] = coder.numbers;
+    const auto& [scale, has_cycle, has_gaps] = coder.numbers;
     for (const std::optional<bool> flag : std::initializer_list<std::optional<bool>>{
-             coder.categories.has_pool(), has_gaps, dates.day_first, has_cycle[0], has_cycle[1],
-             has_cycle[2]})
+             coder.categories.has_pool(), has_gaps, coder.spelling.day_first, has_cycle[0],
+             has_cycle[1], has_cycle[2]})
       layout.push_back(flag ? static_cast<std::int64_t>(*flag) : 2);
-    patterns.push_back(dates.pattern);
+    patterns.push_back(coder.spelling.date_pattern);
     if (coder.categories.means().size() > 0) {
       bundle.set_matrix(concat("means", scales.size()), coder.categories.means());
       bundle.set_number(concat("gain", scales.size()), coder.categories.gain());
@@ -46,26 +52,22 @@ Bundle coders_to_bundle(const TableCoders& coders) {
     if (coder.text) bundle.set_part(concat("text", scales.size()), coder.text->to_bundle());
     scales.push_back(scale);
   }
-  const auto set_texts = [&](const char* name, const std::vector<std::string>& texts) {
-    if (!texts.empty()) bundle.set(name, {{std::ssize(texts)}, texts});
-  };
-  set_texts("names", names);
-  set_texts("types", types);
-  set_texts("categories", categories);
-  set_texts("missing", coders.missing);
+  set_texts(bundle, "names", names);
+  set_texts(bundle, "types", types);
+  set_texts(bundle, "categories", categories);
+  set_texts(bundle, "missing", coders.missing);
   bundle.set("layout", {{std::ssize(names), CoderLayout::size}, layout});
-  if (!coders.is_literal) set_texts("date_patterns", patterns);
+  if (coders.format > 2) set_texts(bundle, "date_patterns", patterns);
+  if (coders.format > 3)
+    bundle.set_part("schema", Schema{{coders.columns.begin(), coders.columns.end()}}.to_bundle());
   bundle.set_matrix("scales", parameters_of(scales));
   return bundle;
 }
 
 TableCoders coders_from_bundle(const Bundle& bundle) {
-  const auto texts_or_none = [&](const char* name) {
-    return bundle.contains(name) ? bundle.texts(name) : std::vector<std::string>{};
-  };
   const std::vector<std::string>& names = bundle.texts("names");
   const std::vector<std::string>& types = bundle.texts("types");
-  const std::vector<std::string> categories = texts_or_none("categories");
+  const std::vector<std::string> categories = texts_in(bundle, "categories");
   const Matrix<double> layout = bundle.numbers<double>("layout");
   const Matrix<double> scales = bundle.numbers<double>("scales");
   const auto require = [](bool holds) {
@@ -75,9 +77,13 @@ TableCoders coders_from_bundle(const Bundle& bundle) {
   require(std::ssize(types) == count && layout.rows() == count && scales.rows() == count &&
           layout.cols() == CoderLayout::size);
 
-  const std::vector<std::string> patterns = texts_or_none("date_patterns");
+  const std::vector<std::string> patterns = texts_in(bundle, "date_patterns");
   require(patterns.empty() || std::ssize(patterns) == count);
-  TableCoders coders{{}, texts_or_none("missing"), patterns.empty()};
+  const bool has_schema = bundle.contains("schema.names");
+  const Schema schema = has_schema ? Schema::from_bundle(bundle.part("schema")) : Schema{};
+  require(!has_schema || std::ssize(schema.columns) == count);
+  TableCoders coders{{}, texts_in(bundle, "missing"), has_schema ? 4 : 3};
+  if (patterns.empty()) coders.format = 2;
   auto next = categories.begin();
   for (Index j = 0; j < count; ++j) {
     const auto count_of = [&](Index field, Index most) {
@@ -87,17 +93,19 @@ TableCoders coders_from_bundle(const Bundle& bundle) {
     const auto is_set = [&](Index field) { return count_of(field, 1) == 1; };
     const Index width = count_of(CoderLayout::width, most_category_outputs);
     const auto end = next + count_of(CoderLayout::categories, categories.end() - next);
-    DateStyle dates{.pattern = patterns.empty() ? "" : patterns[j]};
-    if (count_of(CoderLayout::day_first, 2) < 2) dates.day_first = is_set(CoderLayout::day_first);
+    const Index order = count_of(CoderLayout::day_first, 2);
+    ColumnSchema column{.name = names[j], .type = stored_value(types[j], ColumnType::text)};
+    column.spelling =
+        earlier_spelling({next, end}, order < 2 ? std::optional(order == 1) : std::nullopt,
+                         patterns.empty() ? "" : patterns[j]);
     coders.columns.push_back(
-        {names[j],
-         column_type_called(types[j]),
+        {has_schema ? schema.columns[j] : column,
          {RobustScale::from_parameters(row_span(scales, j)),
           {is_set(CoderLayout::first_cycle), is_set(CoderLayout::first_cycle + 1),
            is_set(CoderLayout::first_cycle + 2)},
-          is_set(CoderLayout::has_gaps),
-          dates},
+          is_set(CoderLayout::has_gaps)},
          {std::vector(next, end), is_set(CoderLayout::has_pool), width}});
+    if (coders.columns.back().names_groups) coders.columns.back().categories.use_unit_codes(width);
     if (bundle.contains(concat("means", j))) {
       Matrix<double> means = bundle.numbers<double>(concat("means", j));
       require(means.rows() == end - next);

@@ -13,54 +13,13 @@
 #include <mensura/data/labels.hpp>
 #include <mensura/numeric/copies.hpp>
 #include <mensura/numeric/robust_scale.hpp>
-#include <mensura/table/column_type.hpp>
-#include <mensura/table/value.hpp>
 
-#include "dates.hpp"
-#include "local_numbers.hpp"
+#include "cells.hpp"
 #include "text_coder.hpp"
 
 // From one cell to its outputs.
 
 namespace mensura::detail {
-
-/// The value of a number, of true or false, or of an amount such as $1,200.50 or 12.5%. Empty for
-/// an amount whose decimal mark is ambiguous.
-inline std::optional<double> amount_of(const Value& value) {
-  if (value.number() || value.is_gap()) return value.number();
-  const std::string text = value.text();
-  const std::optional<Amount> amount = split_amount(text);
-  if (!amount) return parse_boolean(text);
-  const std::optional<double> by_point = parse_local_number(amount->number, '.', true);
-  const std::optional<double> by_comma = parse_local_number(amount->number, ',', true);
-  if (!by_point || !by_comma) return by_point ? by_point : by_comma;
-  const bool is_fraction = amount->unit == "%" && parse_number(amount->number);
-  return by_point == by_comma || amount->implies_point || is_fraction ? by_point : std::nullopt;
-}
-
-/// For a spelling of true or false: twice the number of its pair of words, plus 1 if it is true.
-inline std::optional<Index> truth_word(const Value& value) {
-  constexpr std::array<std::string_view, 10> words{"0", "1",  "false", "true", "f",
-                                                   "t", "no", "yes",   "n",    "y"};
-  const Index place = std::ranges::find(words, folded(value.text())) - words.begin();
-  return place < std::ssize(words) ? std::optional(place) : std::nullopt;
-}
-
-/// The cells that the option `missing` turns into gaps.
-class GapMarks {
- public:
-  explicit GapMarks(const std::vector<std::string>& texts) : marks_(texts.begin(), texts.end()) {}
-
-  [[nodiscard]] Value apply(Value value) const {
-    for (const Value& mark : marks_) {
-      if (mark.number() ? mark.number() == value.number() : mark.text() == value.text()) return {};
-    }
-    return value;
-  }
-
- private:
-  std::vector<Value> marks_;
-};
 
 /// A number, a date or a time: its robust scale; then a cosine and a sine for each of its cycles;
 /// then, if training had gaps, sqrt 2 for a gap. A gap otherwise counts as the median.
@@ -71,19 +30,10 @@ struct NumberCoder {
   RobustScale scale{};
   std::array<bool, periods.size()> has_cycle{};
   bool has_gaps = false;
-  DateStyle dates{};
 
   [[nodiscard]] Index width() const {
     return (scale.is_constant() ? 0 : 1) +
            2 * std::count(has_cycle.begin(), has_cycle.end(), true) + (has_gaps ? 1 : 0);
-  }
-
-  /// Empty for a gap, and for a cell that is not of this `type`.
-  [[nodiscard]] std::optional<double> read(const Value& value, ColumnType type) const {
-    if (type == ColumnType::number) return amount_of(value);
-    const std::optional<Instant> instant = dates.parse(value.text());
-    return instant && instant->has_date == (type == ColumnType::date) ? std::optional(instant->days)
-                                                                      : std::nullopt;
   }
 
   void write(std::optional<double> value, double* out) const {
@@ -108,6 +58,8 @@ struct NumberCoder {
 ///
 /// A category without a level of its own also gets a small offset in each output, from a hash of
 /// its text. So two different ones are never at distance 0.
+///
+/// The names of groups are coded otherwise: each known one has a code of length 1, and any other 0.
 class CategoryCoder {
  public:
   CategoryCoder() = default;
@@ -125,6 +77,12 @@ class CategoryCoder {
     if (categories.empty() && has_pool) width_ = std::min<Index>(8, max_width);  // For the offsets.
   }
 
+  /// From now on the categories are the names of groups.
+  void use_unit_codes(Index max_width) {
+    are_groups_ = true;
+    width_ = std::min(levels(), max_width);
+  }
+
   /// From now on a category becomes its row of `means` times `gain`, and an unknown one 0. Each
   /// also gets a tiny offset, which keeps apart those with equal means.
   void use_means(Matrix<double> means, double gain) {
@@ -138,7 +96,7 @@ class CategoryCoder {
 
   static std::string key_of(const Value& value, ColumnType type) {
     const std::optional<Index> word =
-        type == ColumnType::boolean ? truth_word(value) : std::nullopt;
+        type == ColumnType::boolean ? truth_word(value.text()) : std::nullopt;
     return word ? std::to_string(*word % 2) : value.text();
   }
 
@@ -146,10 +104,10 @@ class CategoryCoder {
   [[nodiscard]] bool has_pool() const { return has_pool_; }
   [[nodiscard]] Index width() const { return width_; }
 
-  /// Empty for a category that is not known. A number is also found in another spelling, and so is
-  /// text if it `folds`.
-  [[nodiscard]] std::optional<Index> level_of(const Value& value, ColumnType type,
-                                              bool folds = true) const {
+  /// Empty for a category that is not known. A cell's number is also found in another spelling: any
+  /// if it `takes_any_spelling`, and else that of a whole number. So is text, if it `folds`.
+  [[nodiscard]] std::optional<Index> level_of(const Value& value, ColumnType type, bool folds,
+                                              bool takes_any_spelling) const {
     const std::string key = key_of(value, type);
     std::optional<Index> level = categories_.find(key);
     if (!level && folds) {
@@ -157,8 +115,11 @@ class CategoryCoder {
       if (entry != level_of_folded_.end()) level = entry->second;
     }
     const std::optional<double> number = value.number();
-    if (!level && number && level_of_number_.contains(*number))
-      level = level_of_number_.at(*number);
+    if (!level && number) level = categories_.find(Value(number).text());
+    if (!level && number && level_of_number_.contains(*number)) {
+      const Index spelled = level_of_number_.at(*number);
+      if (takes_any_spelling || whole_value(categories()[spelled])) level = spelled;
+    }
     return level && forgotten_.contains(*level) ? std::nullopt : level;
   }
 
@@ -170,7 +131,7 @@ class CategoryCoder {
   void add_offsets(const Value& value, double* out) const {
     // Among indicators, a standard deviation of 1/8: a length of 1 in 64 outputs.
     const double range = means_.size() > 0 ? 0.01 : 0.433;
-    if (value.is_gap()) return;
+    if (value.is_gap() || are_groups_) return;
     const std::optional<double> number = value.number();
     const std::string text =
         number && std::abs(*number) < 0x1p53 ? Value(*number).text() : folded(value.text());
@@ -188,8 +149,8 @@ class CategoryCoder {
     }
     if (width_ == 0 || (!known && !has_pool_)) return;
     const Index level = known.value_or(levels() - 1);
-    const Index indicators = levels() == width_ ? width_ : width_ / 2;
-    if (levels() == 2) {
+    const Index indicators = levels() == width_ ? width_ : (are_groups_ ? 0 : width_ / 2);
+    if (levels() == 2 && !are_groups_) {
       *out = (level == 0 ? -1 : 1) / std::numbers::sqrt2;
     } else if (level < indicators) {
       out[level] = 1;
@@ -210,14 +171,13 @@ class CategoryCoder {
   Matrix<double> means_;
   double gain_ = 0;
   bool has_pool_ = false;
+  bool are_groups_ = false;
   Index width_ = 0;
 };
 
 /// What was learned of one column. Only the coder that suits its type has any outputs, but
 /// categories may be text too. Those outputs come last.
-struct ColumnCoder {
-  std::string name{};
-  ColumnType type = ColumnType::number;
+struct ColumnCoder : ColumnSchema {
   NumberCoder numbers{};
   CategoryCoder categories{};
   std::shared_ptr<const TextCoder> text{};
@@ -231,34 +191,6 @@ struct ColumnCoder {
   [[nodiscard]] Index width() const { return width_without_text() + (text ? text->width() : 0); }
   [[nodiscard]] bool depends_on_targets() const {
     return categories.means().size() > 0 || (text && text->predictions > 0);
-  }
-
-  /// The cell's number; empty for a gap. Throws DataError, at `place()`, for anything else.
-  template <std::invocable Where>
-  [[nodiscard]] std::optional<double> number_in(const Value& value, const Where& place) const {
-    const std::optional<double> number = numbers.read(value, type);
-    if (number || value.is_gap()) return number;
-    if (type == ColumnType::date && !numbers.dates.day_first &&
-        InstantParser::parse(value.text(), true).value_or(Instant{}).has_date)
-      fail<DataError>(place(), ", column ", quoted_text(name), ": ", quoted_text(value.text()),
-                      " could have the day or the month first; set the day_first option");
-    fail<DataError>(
-        place(), ", column ", quoted_text(name), ": ", quoted_text(value.text()), " is not a ",
-        type == ColumnType::number ? "finite number" : to_string(type),
-        "; if it stands for a gap, name it in the missing option, and if the column holds "
-        "something else, say so in the types option");
-  }
-
-  /// Fills `width()` outputs. See `TableCoders::is_literal`.
-  template <std::invocable Where>
-  void encode(const Value& value, bool is_literal, double* out, const Where& place) const {
-    if (text) text->write(value.text(), out + width_without_text());
-    if (type == ColumnType::text) return;
-    if (!has_categories()) return numbers.write(number_in(value, place), out);
-    const std::optional<Index> level = categories.level_of(value, type, !is_literal);
-    categories.write(level, out);
-    if ((!level || categories.means().size() > 0) && !is_literal)
-      categories.add_offsets(value, out);
   }
 };
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include <mensura/core/numerals.hpp>
+#include <mensura/table/schema.hpp>
 
 #include "../text/folding.hpp"
 
@@ -17,38 +18,44 @@ namespace mensura::detail {
 struct Instant {
   double days = 0;  ///< Since 1970 began; without a date, since midnight.
   bool has_date = false;
+  /// "UTC" if it has an `offset`, else the zone's name if that is not known, else empty.
+  std::string zone{};
+  double offset = 0;  ///< In days: how far its clock is ahead of UTC.
+  int year = -1;      ///< As it is written, if it is.
 };
 
 /// Reads 2026-12-25, 2026/12/25, 2026-12, 25.12.2026, 12/25/26, Fri, 25 Dec 2026, December 25th,
-/// 2026 and Dec 2026; each with or without a time such as 14:30, 14:30:05.2Z, 14:30+01:00 or
-/// 2:30 PM EST; 20261225T1430; or a time alone. A time stays local: its zone is passed over.
+/// 2026, Dec 2026 and Dec-26; each with or without a time such as 14:30, 14:30:05.2Z, 14:30+01:00
+/// or 2:30 PM EST; 20261225T1430; or a time alone. The days are those of its own clock.
 class InstantParser {
  public:
-  /// `day_first` is for dates such as 03/04/2026.
-  static std::optional<Instant> parse(std::string_view text, bool day_first) {
+  /// `day_first` is for dates such as 03/04/2026. A year of two digits is at least `first_year`.
+  static std::optional<Instant> parse(std::string_view text, bool day_first,
+                                      int first_year = 1969) {
     if (text.size() > longest || std::ranges::none_of(text, is_digit)) return std::nullopt;
     const std::string lower = folded(text);
     if (lower.size() >= 13 && lower[8] == 't' && parse_count(lower.substr(0, 8))) {
       const bool has_seconds = lower.size() > 13 && is_digit(lower[13]);
       return by_pattern(lower, has_seconds ? "yyyyMMdd'T'HHmmssX" : "yyyyMMdd'T'HHmmX");
     }
-    InstantParser parser(lower);
+    InstantParser parser(lower, first_year);
     const std::size_t colon = text.find(':');
     const bool has_date = colon == std::string_view::npos || colon > 2;
     const std::optional<double> date = has_date ? parser.date(day_first) : 0;
     if (!date) return std::nullopt;
-    if (has_date && parser.rest_.empty()) return Instant{*date, true};
+    if (has_date && parser.rest_.empty()) return parser.instant(*date, true);
     parser.skip(" ,");
     if (!parser.take("at ")) parser.take("t");
     const std::optional<double> time = parser.time();
-    return time && parser.rest_.empty() ? std::optional(Instant{*date + *time, has_date})
+    return time && parser.rest_.empty() ? std::optional(parser.instant(*date + *time, has_date))
                                         : std::nullopt;
   }
 
   /// By a pattern of Java's SimpleDateFormat, as ARFF files have.
-  static std::optional<Instant> by_pattern(std::string_view text, std::string_view pattern) {
+  static std::optional<Instant> by_pattern(std::string_view text, std::string_view pattern,
+                                           int first_year = 1969) {
     if (text.size() > longest) return std::nullopt;
-    InstantParser parser(text);
+    InstantParser parser(text, first_year);
     Field year{1970, 4};
     Field month{1, 2};
     Field day{1, 2};
@@ -81,9 +88,9 @@ class InstantParser {
         parser.zone();
       }
     }
-    const std::optional<double> date = days(year, month, day);
+    const std::optional<double> date = parser.days(year, month, day);
     const std::optional<double> time = fraction(clock[0], clock[1], clock[2]);
-    return date && time && parser.rest_.empty() ? std::optional(Instant{*date + *time, true})
+    return date && time && parser.rest_.empty() ? std::optional(parser.instant(*date + *time, true))
                                                 : std::nullopt;
   }
 
@@ -102,7 +109,18 @@ class InstantParser {
 
   static bool is_letter(char c) { return lower_case(c) >= 'a' && lower_case(c) <= 'z'; }
 
-  explicit InstantParser(std::string_view text) : rest_(text) {}
+  /// The abbreviations of RFC 822, and others that have one usual meaning, with their hours.
+  static constexpr std::array<std::pair<std::string_view, int>, 22> zones{
+      {{"z", 0},    {"utc", 0},  {"gmt", 0},   {"est", -5}, {"edt", -4}, {"cst", -6},
+       {"cdt", -5}, {"mst", -7}, {"mdt", -6},  {"pst", -8}, {"pdt", -7}, {"wet", 0},
+       {"west", 1}, {"bst", 1},  {"cet", 1},   {"cest", 2}, {"eet", 2},  {"eest", 3},
+       {"jst", 9},  {"kst", 9},  {"aest", 10}, {"aedt", 11}}};
+
+  InstantParser(std::string_view text, int first_year) : rest_(text), first_year_(first_year) {}
+
+  [[nodiscard]] Instant instant(double days, bool has_date) const {
+    return {days, has_date, zone_, offset_hours_ / 24, year_};
+  }
 
   void skip(std::string_view any_of) {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(any_of), rest_.size()));
@@ -151,7 +169,8 @@ class InstantParser {
     if (!take(year_sign)) skip("-/. ");
     const Field b = number_or_month();
     if (a.value < 0 || b.value < 0) return std::nullopt;
-    if (rest_.empty() && a.digits == 0 && b.digits == 4) return days(b, a, {1, 1});
+    const bool is_year = b.digits == 4 || (b.digits == 2 && mark == '-');
+    if (rest_.empty() && a.digits == 0 && is_year) return days(b, a, {1, 1});
     if (rest_.empty())
       return a.digits == 4 && b.digits == 2 && mark == '-' ? days(a, b, {1, 1}) : std::nullopt;
     if (!take(month_sign)) skip("-/., ");
@@ -167,10 +186,11 @@ class InstantParser {
     return (has_name ? b.digits == 0 : day_first) ? days(c, b, a) : days(c, a, b);
   }
 
-  static std::optional<double> days(Field year, Field month, Field day) {
+  std::optional<double> days(Field year, Field month, Field day) {
     if (year.value < 0 || month.value < 1 || month.value > 12 || day.value < 1 || day.value > 31)
       return std::nullopt;
-    if (year.digits == 2) year.value += year.value < 69 ? 2000 : 1900;  // As POSIX has it.
+    year_ = year.value;
+    if (year.digits == 2) year.value = first_year_ + (year.value + 100 - first_year_ % 100) % 100;
     const std::chrono::year_month_day date{std::chrono::year(year.value),
                                            std::chrono::month(month.value),
                                            std::chrono::day(day.value)};
@@ -194,9 +214,21 @@ class InstantParser {
   void zone() {
     const std::string_view word(rest_.begin(), std::ranges::find_if_not(rest_, is_letter));
     if (is_word(word, "z") || is_word(word, "utc") ||
-        (word.size() >= 3 && word.size() <= 4 && lower_case(word.back()) == 't'))
+        (word.size() >= 3 && word.size() <= 4 && lower_case(word.back()) == 't')) {
       rest_.remove_prefix(word.size());
-    if (take("+") || take("-")) skip("0123456789:");
+      const auto known =
+          std::ranges::find(zones, lower_case(word), &decltype(zones)::value_type::first);
+      zone_ = known != zones.end() ? "UTC" : lower_case(word);
+      offset_hours_ = known != zones.end() ? known->second : 0;
+    }
+    const bool is_behind = take("-");
+    if (!is_behind && !take("+")) return;
+    const int hours = std::max(number(2).value, 0);
+    take(":");
+    const int minutes = std::max(number(2).value, 0);
+    skip("0123456789:");
+    zone_ = "UTC";
+    offset_hours_ = (is_behind ? -1 : 1) * (hours + minutes / 60.0);
   }
 
   std::optional<double> time() {
@@ -212,25 +244,26 @@ class InstantParser {
   }
 
   std::string_view rest_;
+  int first_year_;
+  int year_ = -1;
+  std::string zone_;
+  double offset_hours_ = 0;
 };
 
-/// How the dates of a column are written, as far as that is known.
-struct DateStyle {
-  std::optional<bool> day_first{};
-  std::string pattern{};  ///< It is tried first.
-
-  /// Empty for what is no date or time. Dates with points have the day first, unless it is known
-  /// otherwise; for others the order must be known or make no difference.
-  [[nodiscard]] std::optional<Instant> parse(std::string_view text) const {
-    if (!pattern.empty()) {
-      if (const auto instant = InstantParser::by_pattern(text, pattern)) return instant;
-    }
-    const std::optional<Instant> by_day = InstantParser::parse(text, day_first.value_or(true));
-    if (day_first) return by_day;
-    const std::optional<Instant> by_month = InstantParser::parse(text, false);
-    if (!by_day || !by_month) return by_day ? by_day : by_month;
-    return by_day->days == by_month->days || text.find('.') < 3 ? by_day : std::nullopt;
+/// Empty for what is no date or time. A declared pattern is tried first. Dates with points have the
+/// day first, unless it is known otherwise; for others the order must be known or make no
+/// difference.
+inline std::optional<Instant> parse_instant(std::string_view text, const Spelling& spelling) {
+  const int year = spelling.first_year;
+  if (!spelling.date_pattern.empty()) {
+    if (auto instant = InstantParser::by_pattern(text, spelling.date_pattern, year)) return instant;
   }
-};
+  std::optional<Instant> by_day =
+      InstantParser::parse(text, spelling.day_first.value_or(true), year);
+  if (spelling.day_first || (by_day && text.find_first_of("/-.") > 2)) return by_day;
+  std::optional<Instant> by_month = InstantParser::parse(text, false, year);
+  if (!by_day || !by_month) return by_day ? by_day : by_month;
+  return by_day->days == by_month->days || text.find('.') < 3 ? by_day : std::nullopt;
+}
 
 }  // namespace mensura::detail

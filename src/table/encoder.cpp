@@ -1,79 +1,82 @@
 #include <mensura/core/reporting.hpp>
-#include <mensura/core/scratch.hpp>
 #include <mensura/system/parallel.hpp>
 #include <mensura/table/encoder.hpp>
 
-#include "coder_bundle.hpp"
+#include "decimal_marks.hpp"
 #include "fit_column.hpp"
 #include "fit_text.hpp"
+#include "infer_schema.hpp"
 
 namespace mensura {
 namespace detail {
 namespace {
 
-/// For each of the `coders`, that of `table`; null if it has no outputs.
-std::vector<const DataFrame::Column*> columns_in(const DataFrame& table,
-                                                 const std::vector<ColumnCoder>& coders) {
-  if (!table.has_names() && table.cols() != std::ssize(coders))
+/// `table` under the names of the `coders`, with its decimal marks settled.
+DataFrame prepared_for(const TableCoders& coders, const DataFrame& table) {
+  const auto is_open = [&](const std::string& name) {
+    const DataFrame::Column& cells = table.column(name);
+    return cells.has_text() && cells.marks != DataFrame::Column::Marks::settled;
+  };
+  if (table.has_names() && std::ranges::none_of(table.names(), is_open)) return table;
+  const Schema known{{coders.columns.begin(), coders.columns.end()}};
+  if (table.has_names()) return with_settled_marks(table, {.known = &known});
+  if (table.cols() != std::ssize(coders.columns))
     fail<DataError>(table.source(), ": has ", table.cols(), " columns, but the encoder takes ",
-                    coders.size());
-  std::vector<const DataFrame::Column*> sources;
-  for (const ColumnCoder& coder : coders) {
-    const std::string& name = table.has_names() ? coder.name : table.names()[sources.size()];
-    sources.push_back(coder.width() > 0 ? &table.column(name) : nullptr);
-  }
-  return sources;
+                    coders.columns.size());
+  std::vector<std::string> names;
+  for (const ColumnCoder& coder : coders.columns) names.push_back(coder.name);
+  return with_settled_marks(table.with_columns(table.names(), names), {.known = &known});
 }
 
-/// `coders`, with the style of each date column as `table` has it.
-Shared<TableCoders> suited_to(const DataFrame& table, const Shared<TableCoders>& coders) {
-  std::shared_ptr<TableCoders> suited;
-  for (std::size_t j = 0; j < coders->columns.size(); ++j) {
-    const ColumnCoder& coder = coders->columns[j];
-    if (coder.type != ColumnType::date || coder.width() == 0) continue;
-    const std::string& name = table.has_names() ? coder.name : table.names()[j];
-    const DateStyle& known = coder.numbers.dates;
-    const DateStyle style =
-        coders->is_literal
-            ? DateStyle{table.column(name).day_first.value_or(known.day_first == true)}
-            : date_style_of(table, name, known);
-    if (style.day_first == known.day_first && style.pattern == known.pattern) continue;
-    if (!suited) suited = std::make_shared<TableCoders>(*coders);
-    suited->columns[j].numbers.dates = style;
+/// Gives the outputs of one column's cells. It borrows its arguments.
+class ColumnWriter {
+ public:
+  ColumnWriter(const TableCoders& coders, const ColumnCoder& coder, const DataFrame& table)
+      : coders_(&coders), coder_(&coder), cells_(&table.column(coder.name)), width_(coder.width()) {
+    if (!coder.has_categories() && coder.type != ColumnType::text)
+      numbers_.emplace(table, coder, coders.marks);
   }
-  return suited ? Shared<TableCoders>(std::move(suited)) : coders;
-}
 
-template <std::invocable<Index> Cell, std::invocable Where, Real S>
-void encode_row(const TableCoders& coders, const Cell& cell, const Where& place, std::span<S> out) {
-  ScratchBuffer<double> wide(std::ssize(out));
-  for (Index j = 0, first = 0; j < std::ssize(coders.columns); ++j) {
-    const ColumnCoder& coder = coders.columns[j];
-    if (coder.width() > 0)
-      coder.encode(coders.cell(cell(j)), coders.is_literal, &wide[first], place);
-    first += coder.width();
+  /// Returns the end of the outputs.
+  double* write(Index row, double* out) const {
+    numbers_ ? coder_->numbers.write((*numbers_)(row), out)
+             : write_words(coders_->cell(*coder_, *cells_, row), out);
+    return out + width_;
   }
-  for (std::size_t k = 0; k < out.size(); ++k) out[k] = static_cast<S>(wide[k]);
-}
 
-/// `ballots` is null for no mean targets or predictions. Many categories that are made of words are
-/// read as text too.
-void add_means_and_text(ColumnCoder& coder, const DataFrame& table, const Ballots* ballots,
-                        const EncoderOptions& options, Report& report) {
-  if (!coder.has_categories() && coder.type != ColumnType::text) return;
-  const std::vector<Value> cells = cells_of(table, coder.name, options);
-  if (ballots != nullptr && coder.has_categories()) fit_means(coder, cells, *ballots);
-  const bool is_declared =
-      options.types.contains(coder.name) || table.column(coder.name).is_nominal;
-  if (coder.type == ColumnType::text ||
-      (!is_declared && (coder.categories.has_pool() || coder.categories.categories().size() > 64) &&
-       CellCensus(cells).has_many_words()))
-    coder.text = fit_text(cells, ballots);
-  if (coder.type == ColumnType::text && !coder.text)
-    report.warnings.push_back(
-        {Warning::Kind::unused_columns, 1,
-         concat("column ", quoted_text(coder.name),
-                " has no words that occur in several rows but not in all, and was left out")});
+ private:
+  void write_words(const Value& value, double* out) const {
+    if (coder_->text) coder_->text->write(value.text(), out + coder_->width_without_text());
+    if (!coder_->has_categories()) return;
+    const CategoryCoder& categories = coder_->categories;
+    const std::optional<Index> level = coders_->level_of(*coder_, value);
+    categories.write(level, out);
+    if ((!level || categories.means().size() > 0) && coders_->format > 2)
+      categories.add_offsets(value, out);
+  }
+
+  const TableCoders* coders_;
+  const ColumnCoder* coder_;
+  const DataFrame::Column* cells_;
+  Index width_;
+  std::optional<NumberReader> numbers_;
+};
+
+/// All columns are inputs, but for the rows' numbers and distinct codes.
+FittedEncoder fit_inputs(const DataFrame& given, const Ballots* ballots,
+                         const EncoderOptions& options) {
+  const DataFrame table = with_settled_marks(given, {.given = options.decimal});
+  const Schema schema = infer_inputs(table, ballots, options);
+  FittedEncoder fitted = fit_columns(table, schema.columns, ballots, options);
+  std::vector<Warning>& warnings = fitted.report.warnings;
+  std::ranges::copy(left_out_warnings(schema, options), std::inserter(warnings, warnings.begin()));
+  for (const auto& [name, type] : options.types) {
+    if (table.find(name)) continue;
+    warnings.push_back({Warning::Kind::unknown_name, 1,
+                        concat(table.source(), ": has no column ", quoted_text(name),
+                               " to give the type ", to_string(type))});
+  }
+  return fitted;
 }
 
 }  // namespace
@@ -106,48 +109,50 @@ std::vector<EncodedColumn> TableEncoder::columns() const {
 
 template <Real S>
 Matrix<S> TableEncoder::encode(const DataFrame& table, const Control& control) const {
-  const auto sources = detail::columns_in(table, coders_->columns);
+  const DataFrame cells = detail::prepared_for(*coders_, table);
   detail::check_matrix_fits<S>(table.rows(), outputs_, table.source());
-  const detail::Shared<detail::TableCoders> coders = detail::suited_to(table, coders_);
+  std::vector<detail::ColumnWriter> writers;
+  for (const detail::ColumnCoder& coder : coders_->columns) {
+    if (coder.width() > 0) writers.emplace_back(*coders_, coder, cells);
+  }
   Matrix<S> rows(table.rows(), outputs_);
   detail::for_each_block(table.rows(), 256, detail::Workers(control), [&](detail::Block block) {
-    for (Index i = block.first; i < block.first + block.size; ++i)
-      detail::encode_row(
-          *coders, [&](Index j) { return (*sources[j])[i]; }, [&] { return table.place(i); },
-          detail::row_span(rows, i));
+    RowVector<double> wide(outputs_);
+    for (Index i = block.first; i < block.first + block.size; ++i) {
+      double* out = wide.data();
+      for (const detail::ColumnWriter& writer : writers) out = writer.write(i, out);
+      rows.row(i) = wide.cast<S>();
+    }
   });
   return rows;
 }
 
 template <Real S>
 Matrix<S> TableEncoder::encode(const Record& record) const {
-  const auto cell = [&](Index j) {
-    const auto entry = record.find(coders_->columns[j].name);
-    if (entry != record.end()) return entry->second;
-    detail::fail<DataError>("record: has no value for ",
-                            detail::quoted_text(coders_->columns[j].name),
-                            "; give an empty one for a gap");
-  };
-  Matrix<S> row(1, outputs_);
-  detail::encode_row(*coders_, cell, [] { return "record"; }, detail::values_of(row));
-  return row;
+  for (const detail::ColumnCoder& coder : coders_->columns) {
+    if (coder.width() > 0 && !record.contains(coder.name))
+      detail::fail<DataError>("record: has no value for ", detail::quoted_text(coder.name),
+                              "; give an empty one for a gap");
+  }
+  DataFrame table = DataFrame::from_records({&record, 1});
+  table.set_source("record");
+  return encode<S>(table, {.threads = 1});
 }
 
 std::vector<Warning> TableEncoder::unseen_values(const DataFrame& table) const {
-  const auto sources = detail::columns_in(table, coders_->columns);
+  const DataFrame prepared = detail::prepared_for(*coders_, table);
   Report report;
-  for (std::size_t j = 0; j < sources.size(); ++j) {
-    const detail::ColumnCoder& coder = coders_->columns[j];
-    // With a pool, a category that is not known is as expected.
-    if (sources[j] == nullptr || coder.type == ColumnType::text || coder.numbers.has_gaps ||
-        coder.categories.has_pool())
+  for (const detail::ColumnCoder& coder : coders_->columns) {
+    // With a pool, a category that is not known is as expected, and so is a new group.
+    if (coder.width() == 0 || coder.type == ColumnType::text || coder.numbers.has_gaps ||
+        coder.categories.has_pool() || coder.names_groups)
       continue;
+    const DataFrame::Column& cells = prepared.column(coder.name);
     Index count = 0;
     for (Index i = 0; i < table.rows(); ++i) {
-      const Value value = coders_->cell((*sources[j])[i]);
-      const bool is_unseen = coder.has_categories() ? !coder.categories.level_of(
-                                                          value, coder.type, !coders_->is_literal)
-                                                    : value.is_gap();
+      const bool is_unseen = coder.has_categories()
+                                 ? !coders_->level_of(coder, coders_->cell(coder, cells, i))
+                                 : coders_->marks.is_gap(cells, i);
       count += is_unseen ? 1 : 0;
     }
     detail::warn(
@@ -162,9 +167,10 @@ std::vector<Warning> TableEncoder::unseen_values(const DataFrame& table) const {
 
 TableEncoder TableEncoder::refit(const DataFrame& part, const EncoderOptions& options) const {
   detail::TableCoders coders = *coders_;
+  const DataFrame cells = detail::prepared_for(coders, part);
   for (detail::ColumnCoder& coder : coders.columns) {
     if (coder.width() > 0 && coder.type != ColumnType::text)
-      detail::refit_column(coder, detail::cells_of(part, coder.name, options), options);
+      detail::refit_column(coder, coders, cells, options);
   }
   return TableEncoder(std::move(coders));
 }
@@ -172,19 +178,19 @@ TableEncoder TableEncoder::refit(const DataFrame& part, const EncoderOptions& op
 template <Real S>
 void TableEncoder::hold_out_means(const DataFrame& table, const detail::MeanFolds& folds,
                                   Matrix<S>& rows, const Control& control) const {
+  const DataFrame prepared = detail::prepared_for(*coders_, table);
   Index end = 0;
   for (const detail::ColumnCoder& coder : coders_->columns) {
     const Index first = std::exchange(end, end + coder.width());
     if (!coder.depends_on_targets()) continue;
-    const std::vector<Value> cells =
-        detail::cells_of(table, coder.name, {.missing = coders_->missing});
+    const std::vector<Value> cells = coders_->cells(coder, prepared);
     if (const Index count = coder.text ? coder.text->predictions : 0; count > 0)
       rows.middleCols(end - count, count) =
           detail::held_out_predictions(*coder.text, cells, folds, detail::Workers(control))
               .template cast<S>();
     const Matrix<double>& own = coder.categories.means();
     if (own.size() == 0) continue;
-    const std::vector<Index> levels = detail::levels_of(coder, cells);
+    const std::vector<Index> levels = coders_->levels_of(coder, cells);
     const Matrix<double> held_out = folds.means(levels, own.rows());
     for (Index row = 0; row < rows.rows(); ++row) {
       for (Index j = 0; j < own.cols() && levels[row] >= 0; ++j)
@@ -198,75 +204,29 @@ bool TableEncoder::has_mean_targets() const {
   return std::ranges::any_of(coders_->columns, &detail::ColumnCoder::depends_on_targets);
 }
 
-FittedEncoder TableEncoder::learn(const DataFrame& table, const detail::Ballots* ballots,
-                                  const EncoderOptions& options) {
-  detail::check_between(options.max_width, 8, detail::most_category_outputs,
-                        "EncoderOptions::max_width");
-  detail::check_at_least(options.min_count, 1, "EncoderOptions::min_count");
-  if (table.rows() == 0) detail::fail<DataError>(table.source(), ": has no rows, or no columns");
-  Report report;
-  for (const auto& [name, type] : options.types) {
-    if (table.find(name)) continue;
-    report.warnings.push_back(
-        {Warning::Kind::unknown_name, 1,
-         detail::concat(table.source(), ": has no column ", detail::quoted_text(name),
-                        " to give the type ", to_string(type))});
-  }
-
-  detail::TableCoders coders{{}, options.missing};
-  std::map<ColumnType, Index> counts;
-  Index constant = 0;
-  Index gaps = 0;
-  for (const std::string& name : table.names()) {
-    detail::ColumnCoder& coder =
-        coders.columns.emplace_back(detail::fit_column(table, name, ballots, options, report));
-    detail::add_means_and_text(coder, table, options.mean_targets == true ? ballots : nullptr,
-                               options, report);
-    ++counts[coder.type];
-    constant += coder.width() == 0 && coder.type != ColumnType::id && coder.type != ColumnType::text
-                    ? 1
-                    : 0;
-    const DataFrame::Column& column = table.column(name);
-    for (Index i = 0; i < table.rows() && coder.width() > 0; ++i)
-      gaps += coders.marks.apply(column[i]).is_gap() ? 1 : 0;
-  }
-  const TableEncoder encoder(std::move(coders));
-  if (encoder.output_dimension() == 0)
-    detail::fail<DataError>(table.source(),
-                            ": each column is constant or an id, so there is no distance to learn");
-  detail::warn(report, Warning::Kind::constant_columns, constant, "columns that are constant");
-
-  std::string kinds;
-  for (const auto& [type, count] : counts)
-    kinds += detail::concat(kinds.empty() ? "" : ", ", to_string(type), ' ', count);
-  report.notes.push_back(detail::concat("encoded ", table.cols(), " columns (", kinds, ") as ",
-                                        encoder.output_dimension(), " numbers; gaps: ", gaps));
-  return {encoder, std::move(report)};
-}
-
 FittedEncoder TableEncoder::fit(const DataFrame& table, const EncoderOptions& options) {
-  return learn(table, nullptr, options);
+  return detail::fit_inputs(table, nullptr, options);
 }
 
 FittedEncoder TableEncoder::fit(const DataFrame& table, const Labels& labels,
                                 const EncoderOptions& options) {
   detail::check_one_per_row(labels.size(), table.rows(), "labels");
   const detail::Ballots ballots(labels);
-  return learn(table, &ballots, options);
+  return detail::fit_inputs(table, &ballots, options);
 }
 
 FittedEncoder TableEncoder::fit(const DataFrame& table, const Targets& targets,
                                 const EncoderOptions& options) {
   detail::check_one_per_row(targets.size(), table.rows(), "targets");
   const detail::Ballots ballots(targets);
-  return learn(table, &ballots, options);
+  return detail::fit_inputs(table, &ballots, options);
 }
 
 FittedEncoder TableEncoder::fit(const DataFrame& table, const Tags& tags,
                                 const EncoderOptions& options) {
   detail::check_one_per_row(tags.size(), table.rows(), "tags");
   const detail::Ballots ballots(tags);
-  return learn(table, &ballots, options);
+  return detail::fit_inputs(table, &ballots, options);
 }
 
 template Matrix<float> TableEncoder::encode(const DataFrame&, const Control&) const;

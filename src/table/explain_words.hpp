@@ -65,7 +65,7 @@ void explain_words(Explanation& explanation, const AnyMetric<S>& metric,
     end += coder.width();
     if (!coder.text) continue;
     const auto words_in = [&](Index row) {
-      return coder.text->by_word(encoder.coders().cell(some.column(coder.name)[row]).text());
+      return coder.text->by_word(encoder.coders().cell(coder, some.column(coder.name), row).text());
     };
     std::map<std::string, double> amounts;
     for (Index row = 0, moves = 0; row < some.rows() && moves < most_moves; ++row) {

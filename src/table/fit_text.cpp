@@ -21,12 +21,12 @@ std::vector<Index> text_sample(const std::vector<Value>& cells) {
                  std::llround(std::min(affordable, most_text_rows)), random);
 }
 
-std::vector<std::vector<Token>> tokens_at(const std::vector<Value>& cells,
+std::vector<std::vector<Token>> tokens_at(const TextCoder& coder, const std::vector<Value>& cells,
                                           std::span<const Index> rows, const Workers& workers) {
   std::vector<std::vector<Token>> tokens(rows.size());
   for_each_block(std::ssize(rows), 256, workers, [&](Block block) {
     for (Index i = block.first; i < block.first + block.size; ++i)
-      tokens[i] = tokens_of(cells[rows[i]].text());
+      tokens[i] = tokens_of(cells[rows[i]].text(), coder.has_symbols);
   });
   return tokens;
 }
@@ -85,8 +85,8 @@ std::shared_ptr<const TextCoder> fit_text(const std::vector<Value>& cells, const
   const Index most_axes = ballots != nullptr ? text_axes_beside_predictions : text_axes;
   const Workers workers = 1;
   const std::vector<Index> rows = text_sample(cells);
-  const std::vector<std::vector<Token>> tokens = tokens_at(cells, rows, workers);
   TextCoder coder;
+  const std::vector<std::vector<Token>> tokens = tokens_at(coder, cells, rows, workers);
   fit_vocabulary(coder, tokens);
   const SparseBlock<float> x = tf_idf_rows(coder, tokens);
   if (std::ranges::all_of(first_indices(x.rows()),
@@ -128,7 +128,7 @@ std::shared_ptr<const TextCoder> fit_text(const std::vector<Value>& cells, const
 Matrix<float> held_out_predictions(const TextCoder& coder, const std::vector<Value>& cells,
                                    const MeanFolds& folds, const Workers& workers) {
   const std::vector<Index> sample = text_sample(cells);
-  const SparseBlock<float> x = tf_idf_rows(coder, tokens_at(cells, sample, workers));
+  const SparseBlock<float> x = tf_idf_rows(coder, tokens_at(coder, cells, sample, workers));
   std::vector<Matrix<float>> factors(MeanFolds::count + 1);  // The first is for rows of no fold.
   for_each_block(std::ssize(factors), 1, workers, [&](Block block) {
     if (std::ranges::count(folds.fold_of_row, block.index - 1) == 0) return;
@@ -147,7 +147,8 @@ Matrix<float> held_out_predictions(const TextCoder& coder, const std::vector<Val
       (-coder.centre.tail(coder.predictions)).replicate(std::ssize(cells), 1);
   for_each_block(std::ssize(cells), 256, workers, [&](Block block) {
     for (Index row = block.first; row < block.first + block.size; ++row) {
-      for (const auto [token, value] : coder.tf_idf(tokens_of(cells[row].text())))
+      for (const auto [token, value] :
+           coder.tf_idf(tokens_of(cells[row].text(), coder.has_symbols)))
         predictions.row(row) += value * factors[folds.fold_of_row[row] + 1].row(token);
     }
   });

@@ -21,14 +21,15 @@ inline std::size_t thousands_mark_size(std::string_view text, char mark) {
              : 0;  // a narrow one, or a typographic apostrophe.
 }
 
-/// A number or an `Amount`, which may have its digits in groups of three, or in India of two before
-/// the last three. Blanks and apostrophes group in any locale, the mark that is not `decimal` only
-/// if `other_mark_groups`.
+/// A number, or an `Amount` that is no measure. It may have its digits in groups of three, or in
+/// India of two before the last three. Blanks and apostrophes group in any locale, the mark that is
+/// not `decimal` only if `other_mark_groups`.
 inline std::optional<double> parse_local_number(std::string_view text, char decimal,
                                                 bool other_mark_groups) {
   if (const std::optional<double> plain = parse_number(text, decimal)) return plain;
   const std::optional<Amount> amount = split_amount(text);
   if (amount) {
+    if (amount->is_measure) return std::nullopt;
     text = amount->number;
     if (const std::optional<double> plain = parse_number(text, decimal)) return plain;
   }

@@ -14,13 +14,15 @@ struct TextCoder {
   Matrix<float> factors{};  ///< tokens x outputs.
   RowVector<float> centre{};
   Index predictions = 0;
-  double gain = 1;  ///< The factor that those have.
+  double gain = 1;          ///< The factor that those have.
+  bool has_symbols = true;  ///< Whether symbols are tokens, as they are from format 4 on.
 
   /// Throws DataError if the arrays do not agree.
   static TextCoder from_bundle(const Bundle& bundle) {
     TextCoder coder{Vocabulary::from_bundle(bundle),  bundle.vector<float>("idf"),
                     bundle.numbers<float>("factors"), bundle.vector<float>("centre"),
-                    bundle.integer("predictions"),    bundle.number("gain")};
+                    bundle.integer("predictions"),    bundle.number("gain"),
+                    bundle.contains("has_symbols")};
     check_one_per_row(coder.idf.size() - 1, coder.vocabulary.size(), "idf");
     check_one_per_row(coder.factors.rows(), coder.vocabulary.size(), "factors");
     check_columns(coder.centre.size(), coder.width(), "centre");
@@ -37,6 +39,7 @@ struct TextCoder {
     bundle.set_vector("centre", centre);
     bundle.set_integer("predictions", predictions);
     bundle.set_number("gain", gain);
+    if (has_symbols) bundle.set_integer("has_symbols", 1);
     return bundle;
   }
 
@@ -60,15 +63,15 @@ struct TextCoder {
   void write(std::string_view text, double* out) const {
     Eigen::Map<RowVector<double>> outputs(out, width());
     outputs = -centre.cast<double>();
-    for (const auto [token, value] : tf_idf(tokens_of(text)))
+    for (const auto [token, value] : tf_idf(tokens_of(text, has_symbols)))
       outputs += (value * factors.row(token)).cast<double>();
   }
 
   /// What each word of `text` adds to the outputs.
   [[nodiscard]] std::map<std::string, RowVector<double>> by_word(std::string_view text) const {
-    const std::map<Token, std::string> spellings = spellings_in(text);
+    const std::map<Token, std::string> spellings = spellings_in(text, has_symbols);
     std::map<std::string, RowVector<double>> parts;
-    for (const auto [token, value] : tf_idf(tokens_of(text)))
+    for (const auto [token, value] : tf_idf(tokens_of(text, has_symbols)))
       parts.try_emplace(spellings.at(vocabulary[token]), RowVector<double>::Zero(width()))
           .first->second += (value * factors.row(token)).cast<double>();
     return parts;

@@ -58,14 +58,25 @@ void for_each_token(std::span<const Word> words, const Visit& visit) {
   }
 }
 
+/// The same for a text, and perhaps also for its `symbols_of`, each as a word.
+template <std::invocable<Token, std::span<const Word>> Visit>
+void for_each_token(std::string_view text, bool with_symbols, const Visit& visit) {
+  for_each_token(words_of(text), visit);
+  if (!with_symbols) return;
+  for (std::u32string& symbols : symbols_of(text)) {
+    const Word word{std::move(symbols), true, false};
+    for_each_token(std::span(&word, 1), visit);
+  }
+}
+
 /// Of one cell. A longer text keeps those with the least hashes, which is the same random sample in
 /// every text.
 inline constexpr std::size_t most_tokens = 4096;
 
 /// The distinct ones, ascending.
-inline std::vector<Token> tokens_of(std::string_view text) {
+inline std::vector<Token> tokens_of(std::string_view text, bool with_symbols = false) {
   std::vector<Token> tokens;
-  for_each_token(words_of(text), [&](Token token, auto /*words*/) { tokens.push_back(token); });
+  for_each_token(text, with_symbols, [&](Token token, auto /*words*/) { tokens.push_back(token); });
   std::sort(tokens.begin(), tokens.end());
   tokens.erase(std::unique(tokens.begin(), tokens.end()), tokens.end());
   tokens.resize(std::min(tokens.size(), most_tokens));
@@ -73,11 +84,11 @@ inline std::vector<Token> tokens_of(std::string_view text) {
 }
 
 /// For each token of `text`, the first words that have it, for people to read.
-inline std::map<Token, std::string> spellings_in(std::string_view text) {
+inline std::map<Token, std::string> spellings_in(std::string_view text, bool with_symbols = false) {
   constexpr std::size_t most_words = 8;  // Of a code.
-  const std::vector<Token> kept = tokens_of(text);
+  const std::vector<Token> kept = tokens_of(text, with_symbols);
   std::map<Token, std::string> spellings;
-  for_each_token(words_of(text), [&](Token token, std::span<const Word> words) {
+  for_each_token(text, with_symbols, [&](Token token, std::span<const Word> words) {
     if (!spellings.contains(token) && std::ranges::binary_search(kept, token))
       spellings[token] = spelling_of(words.first(std::min(words.size(), most_words)));
   });

@@ -22,7 +22,44 @@ void append_unaccented(std::u32string& word, char32_t c) {
   }
 }
 
+constexpr std::u32string_view punctuation = U".,;:'\"()[]";
+
+/// Adds the `symbols` that stand behind this `word`, which may be empty.
+void add_symbols(std::u32string_view word, std::u32string_view symbols, bool is_before_word,
+                 std::vector<std::u32string>& found) {
+  constexpr std::size_t longest = 4;
+  const bool is_emoticon = word.empty() && !is_before_word && symbols.size() > 1;
+  if (!is_emoticon) {
+    symbols.remove_prefix(std::min(symbols.find_first_not_of(punctuation), symbols.size()));
+    symbols = symbols.substr(0, symbols.find_last_not_of(punctuation) + 1);
+  }
+  if (!word.empty() && is_before_word)
+    symbols = symbols.substr(0, symbols.find_last_not_of(U"-/_") + 1);
+  if (symbols.empty()) return;
+  found.emplace_back(symbols.substr(0, longest));
+  if (!word.empty()) found.push_back(std::u32string(word) + found.back());
+}
+
 }  // namespace
+
+std::vector<std::u32string> symbols_of(std::string_view text) {
+  const std::string all = folded(text) + ' ';
+  std::vector<std::u32string> found;
+  std::u32string word;
+  std::u32string symbols;
+  for (std::string_view rest = all; !rest.empty();) {
+    const char32_t c = take_code_point(rest);
+    if (c != ' ' && is_separator(c)) {
+      symbols += c;
+      continue;
+    }
+    if (!symbols.empty()) add_symbols(word, symbols, c != ' ', found);
+    if (!symbols.empty() || c == ' ' || is_unspaced(c)) word.clear();
+    symbols.clear();
+    if (c != ' ') append_unaccented(word, c);
+  }
+  return found;
+}
 
 std::vector<Word> words_of(std::string_view text) {
   const std::string all = folded(text);

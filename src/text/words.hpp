@@ -26,6 +26,10 @@ constexpr bool is_unspaced(char32_t c) {
 /// In lower case, and without accents or punctuation.
 std::vector<Word> words_of(std::string_view text);
 
+/// Each run of symbols, alone and with the word that it ends: ++ and c++. The punctuation of
+/// sentences does not count, nor does a hyphen or a slash between two words.
+std::vector<std::u32string> symbols_of(std::string_view text);
+
 /// Some consecutive words, for people to read.
 std::string spelling_of(std::span<const Word> words);
 

@@ -58,7 +58,7 @@ class Classification(ProgramTest):
         same, other = np.flatnonzero(y == y[0]), np.flatnonzero(y != y[0])
         self.save(triplets=np.stack([same[:40], same[1:41], other[:40]], axis=1))
         for supervision in ["--pairs pairs.csv", "--triplets triplets.npy"]:
-            report = self.result(f"fit IRIS {supervision} --method cdml -o m.npz")
+            report = self.result(f"fit IRIS {supervision} --ignore label --method cdml -o m.npz")
             self.assertEqual(report["inputs"], 4)
             self.assertLess(report["last_loss"], report["first_loss"])
 

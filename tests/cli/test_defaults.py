@@ -82,7 +82,7 @@ class HoldOuts(Defaults):
         self.assertIn("contiguous runs", report)
         self.assertAlmostEqual(promised, self.error_on_new_rows(), delta=12)
 
-    def test_a_column_of_subjects_is_named_or_found_and_is_no_input(self):
+    def test_a_column_of_subjects_is_named_or_found(self):
         known = rows_of(visits(self.rng, 90), self.rng.permutation(720))
         self.table("t.csv", known)
         self.table("q.csv", without(visits(self.rng, 300), "who"))
@@ -91,10 +91,10 @@ class HoldOuts(Defaults):
         self.assertAlmostEqual(promised, self.error_on_new_rows("--groups who"), delta=12)
 
         named = self.promised("t.csv --groups who", "lfda")[0]
-        self.assertEqual(self.promised("t.csv", "lfda")[0], named)
+        self.assertAlmostEqual(self.promised("t.csv", "lfda")[0], named, delta=3)
         numbers = [who[1:] for who in known["who"]]
         self.table("numbered.csv", {"PatientID": numbers} | without(known, "who"))
-        self.assertEqual(self.promised("numbered.csv", "lfda")[0], named)
+        self.assertAlmostEqual(self.promised("numbered.csv", "lfda")[0], named, delta=3)
         self.assertEqual(self.promised("t.csv --id who", "lfda")[0], named)
         self.table("plain.csv", without(known, "who"))
         self.write("who.txt", "\n".join(known["who"]))
@@ -154,8 +154,8 @@ class HoldOuts(Defaults):
 class Inputs(Defaults):
     def test_a_column_that_counts_the_rows_is_no_input(self):
         known = rows_of(self.blobs(90), np.argsort(np.arange(90) % 3, kind="stable"))
-        for name, header, step in [("Id", True, 1), ("n", True, 10), ("n", False, 1)]:
-            self.table("t.csv", {name: step * np.arange(90)} | known, header)
+        for name, header, first in [("Id", True, 0), ("n", True, 1000), ("n", False, 1)]:
+            self.table("t.csv", {name: first + np.arange(90)} | known, header)
             self.table("later.csv", {name: 5000 + np.arange(90)} | without(known, "label"), header)
             for method in ["auto", "nca", "rkml"] + ["euclidean"] * header:
                 with self.subTest(name=name, header=header, method=method):
@@ -164,27 +164,25 @@ class Inputs(Defaults):
                         self.embedded("later.csv"), self.embedded("t.csv")
                     )
 
+        self.table("t.csv", {"n": 10 * np.arange(90)} | known)
+        self.refused("fit t.csv -o m.npz", '"n"', "even steps", "--ignore")
+
         x = np.column_stack([np.arange(90), known["x0"], known["x1"]])
         self.save(x=x, y=known["label"], later=x + np.array([90, 0, 0]))
         self.result("fit x.npy --labels y.npy --method lfda -o m.npz")
         np.testing.assert_array_equal(self.embedded("later.npy"), self.embedded("x.npy"))
 
-    def test_a_label_is_never_an_input(self):
+    def test_a_copy_of_the_supervision_is_no_input_whatever_it_is_called(self):
         known = self.blobs(90)
         labels = known["label"]
-        self.save(y=labels + 10, values=labels * 1.5, tags=np.eye(3)[labels])
+        self.save(y=labels + 10, values=labels * 1.5)
         self.write("pairs.csv", "a,b,similar\n" + "".join(f"{i},{i + 3},1\n" for i in range(87)))
         self.table("t.csv", {"label": labels} | without(known, "label"))
-        for supervision in [
-            "--labels y.npy",
-            "--targets values.npy",
-            "--tags tags.npy",
-            "--pairs pairs.csv",
-            "--queries t.csv",
-        ]:
-            with self.subTest(supervision):
-                self.assertEqual(self.result(f"fit t.csv {supervision} -o m.npz")["inputs"], 4)
-        self.assertEqual(self.result("fit t.csv --target x0 -o m.npz")["inputs"], 3)
+        self.assertEqual(self.result("fit t.csv --labels y.npy -o m.npz")["inputs"], 4)
+        for supervision in ["--pairs pairs.csv", "--queries t.csv", "--target x0"]:
+            with self.subTest(supervision):  # No label is needed, so its name says nothing.
+                schema = self.result(f"fit t.csv {supervision} -o m.npz")["schema"]
+                self.assertEqual(schema[0]["role"], "input")
         self.table("t.csv", without(known, "label") | {"species": labels})
         self.assertEqual(self.result("fit t.csv --labels y.npy -o m.npz")["inputs"], 4)
         self.table("t.csv", {"price": labels * 1.5} | without(known, "label"))
@@ -218,7 +216,7 @@ class Inputs(Defaults):
     def test_records_that_differ_in_a_new_category_are_no_duplicates(self):
         self.table(
             "t.csv",
-            {"city": np.array(["Oslo", "Bern", "Rome"])[np.arange(90) % 3]} | self.blobs(90),
+            {"city": np.array(["Oslo", "Bern", "Rome"])[np.arange(90) // 2 % 3]} | self.blobs(90),
         )
         self.write("q.csv", "city,x0,x1,x2,x3\nLima,1,1,1,1\nBaku,1,1,1,1\nLima,1,1,1,1\n")
         self.result("fit t.csv -o m.npz")

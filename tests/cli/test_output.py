@@ -114,4 +114,5 @@ class Output(ProgramTest):
         self.write("digits.csv", ("1,2," * 9 + "3,4\n" + "2,1," * 9 + "4,3\n") * 100_000)
         size = (self.folder / "digits.csv").stat().st_size
         peak = self.peak_bytes("fit digits.csv --method euclidean -o d.npz")
-        self.assertLess(peak, size + 2 * size + (16 << 20))  # A digit and a comma become a float.
+        # A digit and a comma become a double in the table, and then a float.
+        self.assertLess(peak, 4 * size + 2 * size + (24 << 20))

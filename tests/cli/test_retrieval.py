@@ -78,7 +78,7 @@ class Retrieval(ProgramTest):
         self.refused("refine --matrix bad.npy --rule identity -o r.npz", "indefinite")
         self.refused("refine --matrix w.npy --rule identity -o r.npz", "square")
         self.refused("refine --head w.npy --rule auto -o r.npz", "--validate")
-        self.refused("refine --head w.npy --rule diag -o r.npz", "diagonal, auto")
+        self.refused("refine --head w.npy --rule diag -o r.npz", "auto", "random, diagonal")
         self.refused("refine --head w.npy --rule random --strength 2 -o r.npz", "strength")
         self.refused("refine c.npz --rule diagonal -o r.npz", "Mahalanobis")
         self.refused("evaluate c.npz x.npy --labels y.npy", "10 columns")

@@ -56,7 +56,7 @@ class Tables(ProgramTest):
         self.assertLess(fitted["held_out"]["learned"], fitted["held_out"]["untrained"] / 2)
         info = self.result("info m.npz")
         self.assertEqual(
-            [info[k] for k in ("format_version", "vote", "precision")], [3, "soft", "float"]
+            [info[k] for k in ("format_version", "vote", "precision")], [4, "soft", "float"]
         )
 
         found = self.result("classify m.npz train.csv new.csv --probabilities")
@@ -71,7 +71,7 @@ class Tables(ProgramTest):
 
     def test_every_method_and_command_takes_the_table(self):
         for method in ["euclidean", "cdml --steps 20", "rkml", "adaptive-rkml", "pca", "lfda"]:
-            fitted = self.result(f"fit train.csv --method {method} -o m.npz")
+            fitted = self.result(f"fit train.csv --label left --method {method} -o m.npz")
             self.assertIn("encoded 6 columns", fitted["report"][0])
         self.result("refine m.npz --rule identity -o m.npz2")
         self.result("embed m.npz2 new.csv -o e.npy")

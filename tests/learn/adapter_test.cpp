@@ -119,7 +119,7 @@ TEST_CASE("A query-only adapter leaves the documents, through search, wrappers a
   std::stringstream file;
   save(Joined<float>({{Chain(Euclidean<float>(48), metric), 4}}), file);
   const ModelFile<float> loaded = load_with_metadata<float>(file);
-  CHECK(loaded.format_version == 3);
+  CHECK(loaded.format_version == 4);
   CHECK(NeighbourIndex(loaded.metric, unseen.documents).search(unseen.queries, 1).ids == expected);
   CHECK(NeighbourIndex(InnerProduct(metric), unseen.documents).search(unseen.queries, 1).ids ==
         expected);

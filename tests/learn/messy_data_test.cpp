@@ -139,7 +139,8 @@ TEST_CASE("Labels keep their text, and numbers match across spellings") {
   CHECK(Labels(std::vector<char>{1, '1'}) == Labels{1, 49});
   CHECK(Labels{'A', 'B'}.as<char>() == std::vector<char>{'A', 'B'});
   CHECK(Labels{"0.000e+00", "True", "2,5", "x"}.spelled_as({"1", "0.0", "2.5"}) ==
-        Labels{"0.0", "1", "2.5", "x"});
+        Labels{"0.0", "1", "2,5", "x"});
+  CHECK(Labels{"1.10", "007"}.spelled_as({"1.1", "7"}) == Labels{"1.10", "007"});
   CHECK(Labels{"1.1", "1.10"}.spelled_as({"1.1"}).class_count() == 2);
   CHECK(Labels{"9007199254740993"}.spelled_as({"9007199254740992"})[0] == "9007199254740993");
   CHECK(error_rate({"1.0", "1.1"}, {"1", "1.10"}) == 0.5);

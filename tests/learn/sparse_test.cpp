@@ -272,8 +272,7 @@ TEST_CASE("LIBSVM and sparse ARFF files give their non-zeros") {
   }
   for (const std::string& text : {libsvm.str(), arff.str()}) {
     DataFile file(InputFile::from_bytes(text, "texts"));
-    file.expect_labels();
-    CHECK(file.is_sparse());
+    CHECK(file.rows<double>().sparse() != nullptr);
     CHECK(file.labels() == texts.y);
     CHECK(Euclidean<float>(600).embed(file.rows<float>()) == texts.dense);
   }

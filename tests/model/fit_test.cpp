@@ -46,7 +46,7 @@ TEST_CASE("A column that is missing or unknown is named") {
   const Model model =
       Model::fit(train, {.label = "left", .id = "customer", .method = "lfda"}).model;
   CHECK(model.predict({{"age", 20}, {"plan", "basic"}, {"income", {}}}).neighbours.size() == 5);
-  CHECK_ERROR(DataError, model.predict({{"plan", "basic"}}), "\"age\"", "\"income\"");
+  CHECK_ERROR(DataError, model.predict({{"income", 1}}), "\"age\"", "\"plan\"");
   CHECK_ERROR(DataError, model.predict(Record{}), "\"age\"");
   CHECK_ERROR(DataError, model.search({{"age", 20}, {"plan", "max"}, {"income", 1}, {"Age", 20}}),
               "no column \"Age\"");
@@ -193,13 +193,11 @@ TEST_CASE("Options that are matrices or models reach the learner") {
   CHECK_ERROR(OptionError, embedded(Method("rca").with("basis", landmarks)), "basis");
 }
 
-TEST_CASE("Beside given labels, a frame's column called class is left out aloud, or kept") {
+TEST_CASE("Beside given labels, a column called class is an input") {
   const auto sample = blobs<float>(60, 3, 2, 2, 5);
   const DataFrame frame(sample.x, {"a", "class", "c"});
-  FitOptions options{.supervision = sample.y, .method = "lfda"};
-  CHECK(Model::fit(frame, options).report.count(Warning::Kind::label_leak) == 1);
-  options.encoder = EncoderOptions{.types = {{"class", ColumnType::number}}};
-  const Model model = Model::fit(frame, options).model;
+  const auto [model, report] = Model::fit(frame, {.supervision = sample.y, .method = "lfda"});
+  CHECK(report.warnings.empty());
   CHECK(model.input_dimension() == 3);
   CHECK(model.search(frame)[4][0].label == sample.y[4]);
 }

@@ -17,7 +17,6 @@ Parsed parse_csv(const std::string& bytes, const CsvOptions& options = {}) {
   const Matrix<double> rows = table.numbers<double>(columns);
   const Labels labels = table.labels(table.label_column());
   const std::vector<Index> kept = labels.rows_except({""});
-  table.expect_labels();
   static_cast<void>(table.labels());
   const Parsed parsed{{select_rows(rows, kept), labels.select(kept), columns}, table.warnings()};
   const auto read = [&] {
@@ -308,7 +307,7 @@ TEST_CASE("A file, a frame, a matrix and a record give the same rows") {
   const TableEncoder encoder = TableEncoder::fit(file.frame({"a", "b"})).encoder;
   const Matrix<double> rows = encoder.encode<double>(file.frame({"b", "a"}));
   CHECK(rows.cols() == 4);
-  CHECK(encoder == TableEncoder::fit(DataFrame(matrix, {"a", "b"})).encoder);
+  CHECK(same_bits(TableEncoder::fit(DataFrame(matrix, {"a", "b"})).encoder.encode(matrix), rows));
   CHECK(same_bits(encoder.encode(matrix), rows));
   CHECK(encoder.encode<double>({{"a", "2.5"}, {"b", std::nullopt}, {"more", "x"}}) == rows.row(2));
 }

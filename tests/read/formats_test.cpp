@@ -110,27 +110,6 @@ TEST_CASE("An archive's array is the one named, or the only one of the shape") {
       "model file");
 }
 
-TEST_CASE("A file's columns are matched to a model's") {
-  const auto matched = [](const std::string& trained, const std::string& used,
-                          const CsvOptions& options = {}) {
-    DataFile first(text_file(trained), options);
-    first.expect_labels();
-    DataFile second(text_file(used));
-    second.match(first.metadata(), first.rows<float>().cols());
-    return rows_in(second);
-  };
-  const Matrix<double> expected{{1, 2}};
-  CHECK(matched("a,b,kind\n5,6,x\n", "note,b,a\nfine,2,1\n") == expected);
-  CHECK(matched("a,b,kind\n5,6,x\n", "1,2,0\n") == expected);
-  CHECK(matched("column 1,column 2,kind\n5,6,x\n", "column 2,column 1\n2,1\n") == expected);
-  CHECK(matched("a,b,kind\n5,6,x\n", "# two numbers\n1 2\n") == expected);
-  CHECK(matched("0,5,6\n", "1,1,2\n", {.label = "column 1"}) == expected);
-  CHECK(matched("0,5,6\n", "1,2\n", {.label = "column 1"}) == expected);
-  CHECK(matched("1 0:5 2:6\n", "1 1:2\n") == Matrix<double>{{0, 2, 0}});
-  CHECK(matched("5,6,7,x\n", "1 2:2\n") == Matrix<double>{{0, 2, 0}});
-  CHECK_ERROR(FileError, matched("5,6,x\n", "1 3:2\n"), "index 3");
-}
-
 TEST_CASE("Labels come from lines, from a table's column, or by id") {
   const DataFile data(text_file("file,a\np,1\nq,2\nr,3\n"), {.id = "file"});
   const auto labels = [&](const std::string& text, const CsvOptions& options = {}) {

@@ -95,7 +95,7 @@ TEMPLATE_TEST_CASE("Files of format version 2 load, and give the same distances"
 TEST_CASE("Files of format version 3 load, and give an unknown category the same outputs") {
   const Metadata metadata =
       load_with_metadata<double>(MENSURA_FIXTURES "/format-3/cities.npz").metadata;
-  CHECK(metadata.lines_of(Metadata::unlabelled_note) == std::vector<std::string>{"-1"});
+  CHECK(metadata.note("unlabelled") == "-1\n");
   REQUIRE(metadata.encoder);
   if (!metadata.encoder) return;
   CHECK(relative_error(metadata.encoder->encode<double>(Record{{"city", "Lima"}, {"size", 2}})
@@ -139,8 +139,8 @@ TEST_CASE("A sound archive that is no sound model is refused") {
   Bundle bundle = small_model().to_bundle();
   const auto load_it = [&] { return load_bytes(detail::encode_npz(bundle)); };
   CHECK_ERROR(FileError, load_it(), "no model file");
-  bundle.set_integer("format_version", 4);
-  CHECK_ERROR(FileError, load_it(), "format version 4", "newer");
+  bundle.set_integer("format_version", 5);
+  CHECK_ERROR(FileError, load_it(), "format version 5", "newer");
   bundle.set_integer("format_version", 1);
   bundle.set("factor", {{Index{1} << 30, Index{1} << 30}, std::vector<float>{1}});
   CHECK_ERROR(FileError, load_it(), "factor", "claims");

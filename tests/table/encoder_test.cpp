@@ -57,7 +57,7 @@ struct Customers {
 
 }  // namespace
 
-TEST_CASE("A column's type is found from its cells and its name") {
+TEST_CASE("A column's type is found from its cells, and not from its name") {
   using detail::concat;
   using enum ColumnType;
   CHECK(found_type([](Index i) { return std::sin(i); }) == number);
@@ -65,8 +65,13 @@ TEST_CASE("A column's type is found from its cells and its name") {
   CHECK(found_type([](Index i) { return i % 3 == 0 ? "NA" : concat(i % 7); }) == number);
   CHECK(found_type([](Index i) { return concat('$', i + 1, ",250.50"); }) == number);
   CHECK(found_type([](Index i) { return concat(i % 40, ".5%"); }) == number);
+  CHECK(found_type([](Index i) { return concat(i % 40, ".5 bhp"); }) == number);
+  CHECK(found_type([](Index i) { return concat(i % 9, " days 03:", 10 + i % 40, ":00"); }) ==
+        number);
+  CHECK(found_type([](Index i) { return concat(i % 2 == 0 ? "Dec-" : "Mar-", 10 + i % 9); }) ==
+        date);
   CHECK(found_type([](Index i) { return i % 5; }, "acid") == number);
-  CHECK(found_type([](Index i) { return i % 5; }, "StoreID") == category);
+  CHECK(found_type([](Index i) { return i % 5; }, "StoreID") == number);
   CHECK(found_type([](Index i) { return concat('k', i % 5); }) == category);
   CHECK(found_type([](Index i) { return i % 4 == 0 ? "5+" : concat(i % 4); }) == category);
   CHECK(found_type([](Index i) { return i % 2 == 0 ? "n" : "f"; }) == category);
@@ -75,7 +80,7 @@ TEST_CASE("A column's type is found from its cells and its name") {
   CHECK(found_type([](Index i) { return concat(i % 28 + 1, ".12.2026"); }) == date);
   CHECK(found_type([](Index i) { return concat(i % 24, ":30"); }) == time);
   CHECK(found_type([](Index i) { return 1000 + i; }) == id);
-  CHECK(found_type([](Index i) { return i * i * 7; }, "order_id") == id);
+  CHECK(found_type([](Index i) { return i * i * 7; }, "order_id") == number);
   CHECK(found_type([](Index i) { return concat("A-", i); }) == id);
   CHECK(found_type([](Index i) { return concat("it came ", i, " days late"); }) == text);
 }
@@ -292,7 +297,7 @@ TEST_CASE("A raw table goes in, and its model is saved with its encoder and vote
   CHECK_ERROR(FileError, load<float>(InputFile::from_bytes(stream.str(), "m.npz")),
               "load_with_metadata");
   const auto model = load_with_metadata<float>(stream);
-  CHECK(model.format_version == 3);
+  CHECK(model.format_version == 4);
   CHECK(model.metadata.vote == report.vote);
   const TableEncoder loaded =
       model.metadata.encoder.value_or(TableEncoder::fit(fresh.table).encoder);

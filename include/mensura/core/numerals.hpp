@@ -131,4 +131,15 @@ inline std::optional<double> label_value(std::string_view label) {
   return value && std::abs(*value) < 0x1p53 ? value : std::nullopt;
 }
 
+/// The same if it is a whole number as programs write one: 7, 7.0, 7.000e+00 or True. Other texts,
+/// such as 1.10, 007 and 12E3, are names that stand only for themselves.
+inline std::optional<double> whole_value(std::string_view label) {
+  const std::optional<double> value = label_value(label);
+  if (!value || *value != std::floor(*value)) return std::nullopt;
+  const std::size_t exponent = label.find_first_of("eE");
+  const bool is_code = (label.size() > 1 && label[0] == '0' && is_digit(label[1])) ||
+                       (exponent < label.size() - 1 && is_digit(label[exponent + 1]));
+  return is_code ? std::nullopt : value;
+}
+
 }  // namespace mensura::detail

@@ -43,7 +43,7 @@ struct Warning {
     unlabelled_rows,
     left_out,        ///< A spreadsheet's summary rows, or judgements of rows that are not there.
     unknown_name,    ///< An option names a column or a label that a file does not have.
-    unused_columns,  ///< Ids, and text in which no word repeats, which a `TableEncoder` leaves out.
+    unused_columns,  ///< Row numbers, distinct codes, and text in which no word repeats.
     label_leak,      ///< One column alone gives the labels or targets away.
     unseen_values,   ///< Categories or gaps that the training rows did not have.
     embeddings,      ///< The rows look like a network's, which this learner may make worse.

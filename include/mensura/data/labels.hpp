@@ -133,8 +133,9 @@ class Labels {
     return result;
   }
 
-  /// The same labels, with numbers written as `other` has them: "1.0" and "True" become "1" if that
-  /// is its spelling. A number that either side spells in two ways, as in 1.1 and 1.10, is left.
+  /// The same labels, with whole numbers written as `other` has them: "1.0" and "True" become "1"
+  /// if that is its spelling. 1.10 and 007 stay, and so does a number that a side spells in two
+  /// ways.
   [[nodiscard]] Labels spelled_as(const Labels& other) const {
     const std::map<double, Index> theirs = other.classes_by_value();
     std::vector<std::string> names = classes_;
@@ -185,11 +186,11 @@ class Labels {
   }
 
  private:
-  /// For each number, the class that spells it, or -1 if several do.
+  /// For each whole number, the class that spells it, or -1 if several do.
   [[nodiscard]] std::map<double, Index> classes_by_value() const {
     std::map<double, Index> codes;
     for (Index code = 0; code < class_count(); ++code) {
-      const std::optional<double> value = detail::label_value(classes_[code]);
+      const std::optional<double> value = detail::whole_value(classes_[code]);
       if (value && !codes.emplace(*value, code).second) codes[*value] = -1;
     }
     return codes;

@@ -9,9 +9,10 @@ namespace mensura {
 
 class DataFile;
 class DataFrame;
+struct CsvOptions;
 
 namespace detail {
-class Input;
+struct Source;
 }  // namespace detail
 
 /// Rows for a `Model`, which converts from each of the forms below. It borrows a named argument,
@@ -25,9 +26,6 @@ class Data {
 
   /// A file that was opened with options of your own.
   Data(const DataFile& file);
-
-  /// The same, but the call works on `*file` itself, whose report then says how it was read.
-  Data(DataFile* file) : file_in_place_(file) {}
 
   /// A table in memory.
   template <class Frame>
@@ -53,9 +51,10 @@ class Data {
   }
   // NOLINTEND(*-explicit-*, *-forwarding-reference-overload, *-pass-by-value)
 
- private:
-  friend detail::Input;
+  /// Only for use within the library.
+  [[nodiscard]] detail::Source source(const CsvOptions& roles) const;
 
+ private:
   void keep(const Record& record);
   void keep(std::shared_ptr<const detail::Rows<float>> rows) { floats_ = std::move(rows); }
   void keep(std::shared_ptr<const detail::Rows<double>> rows) { doubles_ = std::move(rows); }
@@ -63,11 +62,9 @@ class Data {
   // One of these is set.
   std::filesystem::path path_;
   std::shared_ptr<const DataFile> file_;
-  DataFile* file_in_place_ = nullptr;
   std::shared_ptr<const DataFrame> frame_;
   std::shared_ptr<const detail::Rows<float>> floats_;
   std::shared_ptr<const detail::Rows<double>> doubles_;
-  bool is_record_ = false;
 };
 
 }  // namespace mensura

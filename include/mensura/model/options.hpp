@@ -17,13 +17,18 @@ class Model;
 class Tags;
 class Targets;
 
+/// Rows x targets, where NaN is a gap. A row that has one is left out.
+struct TargetsWithGaps {
+  Matrix<double> values;  ///< The targets of each row.
+};
+
 /// What is known of rows, apart from their table. By default it is nothing. Copies share it.
 class Supervision {
  public:
   Supervision() = default;
 
   /// Keeps `given`.
-  template <OneOf<Labels, Targets, Tags, Pairs, Triplets, Quadruplets, Matches> T>
+  template <OneOf<Labels, Targets, TargetsWithGaps, Tags, Pairs, Triplets, Quadruplets, Matches> T>
   Supervision(T given)  // NOLINT(*-explicit-*)
       : held_(std::make_shared<const T>(std::move(given))) {}
 
@@ -108,8 +113,9 @@ struct FitOptions {
   /// Other columns that are no inputs.
   std::vector<std::string> ignore{};
   /// The column that says whom a row is about, such as a patient. Rows with one value stay on one
-  /// side of every hold-out, and it is no input. With queries, it is theirs. Automatic: a column of
-  /// ids that repeat, and whose rows nearly always share their label.
+  /// side of every hold-out, and it is no input. With queries, it is theirs. Automatic: a column
+  /// whose values repeat and nearly fix the label. That one stays an input, for the groups that are
+  /// known.
   std::optional<std::string> groups{};
   /// The same for rows without such a column: a name for each.
   std::vector<std::string> group_of_row{};
@@ -136,6 +142,10 @@ struct FitOptions {
   bool keep_rows = true;
   /// See `AddOptions::partition`.
   std::optional<std::string> partition{};
+  /// For a method that needs no labels: whether a column that is called `label` or `class`, or a
+  /// last one of words, is taken for them, and so is no input. Automatic: for "euclidean", and if
+  /// the rows are kept.
+  std::optional<bool> labelled{};
 };
 
 /// How `Model::compare` cross-validates.

@@ -4,7 +4,7 @@
 
 #include <mensura/core/report.hpp>
 #include <mensura/match/reason.hpp>
-#include <mensura/table/column_type.hpp>
+#include <mensura/table/schema.hpp>
 
 // What the members of `Model` give.
 
@@ -78,6 +78,9 @@ struct MethodScore {
   std::optional<double> precision_at_1{};  ///< The share of queries whose nearest row is a match.
   std::optional<double> gain_low{};        ///< A 95% interval on the gain over that.
   std::optional<double> gain_high{};       ///< The upper end of that interval.
+
+  /// Where a column names groups: the score on more rows of known groups. `score` is on new ones.
+  std::optional<double> known{};
 };
 
 /// What `Model::fit` or `Model::compare` did.
@@ -86,6 +89,8 @@ struct ModelReport : Report {
   Index queries = 0;                     ///< If those were documents,
   Index matches = 0;                     ///< and the pairs of the two that were judged.
   std::vector<EncodedColumn> columns{};  ///< As an encoder took them, if there was one.
+
+  Schema schema{};  ///< How the table was read. The notes have its lines too.
 
   // Of `compare` and of `tune`.
   std::string measure{};  ///< "error", "rmse", "f1", "map_at_r" or "mean_reciprocal_rank".
@@ -97,8 +102,10 @@ struct ModelReport : Report {
 
 /// A few lines for people to read.
 inline std::ostream& operator<<(std::ostream& out, const ModelReport& report) {
-  for (const MethodScore& each : report.methods)
-    out << each.method << ": " << report.measure << ' ' << each.score << '\n';
+  for (const MethodScore& each : report.methods) {
+    out << each.method << ": " << report.measure << ' ' << each.score;
+    (each.known ? out << ", and on known groups " << *each.known : out) << '\n';
+  }
   if (report.folds == 0) return out << static_cast<const Report&>(report);
   // A comparison has no one fit to describe.
   for (const std::string& note : report.notes) out << note << '\n';

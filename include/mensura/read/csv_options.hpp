@@ -80,6 +80,8 @@ struct CsvOptions {
   std::optional<std::string> encoding{};
   /// Whether 03/04/2026 is in April. Automatic: as other dates show, or as a model's table had it.
   std::optional<bool> day_first{};
+  /// Whether a LIBSVM file's indices count from 0. Automatic: as the file or the model shows.
+  std::optional<bool> zero_based{};
 
   friend bool operator==(const CsvOptions&, const CsvOptions&) = default;
 };

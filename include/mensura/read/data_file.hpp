@@ -10,9 +10,13 @@
 
 namespace mensura {
 
+namespace detail {
+struct Source;
+}  // namespace detail
+
 /// A file of rows in any `FileFormat`, and perhaps of their labels and ids: the one way to read a
-/// table. The format is told by its content. A table's text is held in memory, where copies share
-/// it, and an array stays on disk. Errors are FileErrors that name the file, and the line and the
+/// table. The format is told by its content. A table's cells are held in memory, where copies share
+/// them, and an array stays on disk. Errors are FileErrors that name the file, and the line and the
 /// column where there is one; or OptionErrors for options that cannot be.
 ///
 /// At first a table has labels only if a column is named for them, or if its last holds text.
@@ -44,36 +48,18 @@ class DataFile {
 
   // The rows as a learner or a model takes them.
 
-  /// From now on the last column holds the labels, unless another is named for that.
-  void expect_labels();
-
-  /// From now on a last column of text is an input, unless it is named for labels.
-  void expect_no_labels();
-
-  /// From now on these columns hold the labels or targets, and the ids, and are no inputs.
-  void set_roles(const std::optional<std::string>& label, const std::optional<std::string>& id = {},
-                 const std::vector<std::string>& ignore = {});
-
-  /// From now on the rows are the inputs of a model with this metadata: by name where both sides
-  /// have names, else by place. Then a column more than the model's holds the labels. If there is
-  /// an encoder or a matcher, the rows are encoded, and the report counts the values that it has
-  /// not seen.
+  /// From now on the rows are read by the schema of a model with this metadata, whose metric takes
+  /// so many `inputs`: by name where both sides have names, else by place. If there is an encoder
+  /// or a matcher, the rows are encoded, and the report counts the values that it has not seen.
   void match(const Metadata& metadata, Index inputs);
-
-  /// What a model of these rows should remember, so that `match` finds its columns.
-  [[nodiscard]] Metadata metadata(const std::optional<TableEncoder>& encoder = {}) const;
-
-  /// Whether `rows` holds only the non-zeros: for a sparse format of over 512 columns, where
-  /// at most an eighth of the cells are given.
-  [[nodiscard]] bool is_sparse() const;
 
   /// Whether a table's rows need a `TableEncoder`, as declared categories and dates also do.
   [[nodiscard]] bool has_text_or_gaps() const;
 
   /// The inputs as numbers. After `match` with an encoder they are encoded. Throws FileError, which
-  /// lists every column that is missing or is not numeric. A table gives at most its `first` rows.
+  /// lists every column that is missing or is not numeric.
   template <Real S>
-  [[nodiscard]] FileRows<S> rows(std::optional<Index> first = {}) const;
+  [[nodiscard]] FileRows<S> rows() const;
 
   /// The rows in memory, with their text and their gaps. In an array, NaN is a gap.
   [[nodiscard]] DataFrame frame() const;
@@ -130,6 +116,11 @@ class DataFile {
   /// The labels in a column. A missing value is an error, unless `CsvOptions::unlabelled` names it;
   /// what that names becomes an empty label.
   [[nodiscard]] Labels labels(const std::string& column) const;
+
+  /// Only for use within the library.
+  explicit DataFile(detail::Source source);
+  /// The same.
+  [[nodiscard]] const detail::Source& source() const;
 
  private:
   struct State;

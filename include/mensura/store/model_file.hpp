@@ -23,7 +23,7 @@
 namespace mensura {
 
 /// The newest version of the model files. This library writes it, and reads every earlier one too.
-inline constexpr int model_format_version = 3;
+inline constexpr int model_format_version = 4;
 
 /// All that a model file holds.
 template <Real S>
@@ -110,6 +110,7 @@ inline Bundle with_metadata(Bundle bundle, const Metadata& metadata) {
   for (const auto& [key, text] : metadata.notes) bundle.set_text("notes." + key, text);
   if (metadata.encoder) bundle.set_part("encoder", metadata.encoder.arrays());
   if (metadata.matcher) bundle.set_part("matcher", metadata.matcher.arrays());
+  if (metadata.schema) bundle.set_part("schema", metadata.schema.arrays());
   set_vote(bundle, metadata.vote);
   return bundle;
 }
@@ -121,6 +122,7 @@ inline Metadata metadata_in(const Bundle& bundle, Index inputs, const std::strin
   for (const auto& note : notes.arrays()) metadata.notes[note.first] = notes.text(note.first);
   metadata.encoder = {bundle.part("encoder"), inputs, file};
   metadata.matcher = {bundle.part("matcher"), inputs, file};
+  metadata.schema = {bundle.part("schema"), 0, file};
   metadata.vote = vote_in(bundle);
   return metadata;
 }
@@ -131,9 +133,9 @@ Metadata with_loaded(Metadata metadata, const M& metric) {
   if constexpr (std::same_as<M, AnyMetric<typename M::Scalar>>) {
     const Metadata* const loaded = metric.loaded_with();
     if (loaded == nullptr) return metadata;
-    if (metadata.columns.empty() && !metadata.encoder && !metadata.matcher)
-      std::tie(metadata.columns, metadata.encoder, metadata.matcher) =
-          std::tie(loaded->columns, loaded->encoder, loaded->matcher);
+    if (metadata.columns.empty() && !metadata.encoder && !metadata.matcher && !metadata.schema)
+      std::tie(metadata.columns, metadata.encoder, metadata.matcher, metadata.schema) =
+          std::tie(loaded->columns, loaded->encoder, loaded->matcher, loaded->schema);
     metadata.notes.insert(loaded->notes.begin(), loaded->notes.end());
     if (!metadata.vote) metadata.vote = loaded->vote;
   }

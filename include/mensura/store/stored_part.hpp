@@ -23,7 +23,7 @@ class StoredPart {
 
   /// Holds `part`.
   template <std::same_as<T> Part>
-  StoredPart(const Part& part) : StoredPart(part.to_bundle(), part.output_dimension(), "") {
+  StoredPart(const Part& part) : StoredPart(part.to_bundle(), outputs_of(part), "") {
     static_cast<void>(held_->part.get([&] { return std::make_shared<const T>(part); }));
   }
 
@@ -56,7 +56,7 @@ class StoredPart {
     return *held().part.get([&] {
       try {
         auto part = std::make_shared<const T>(T::from_bundle(arrays()));
-        detail::check_columns(part->output_dimension(), outputs(), "the encoded rows");
+        detail::check_columns(outputs_of(*part), outputs(), "the encoded rows");
         return part;
       } catch (const Error& error) {
         detail::fail<FileError>(held_->file, ": ", error.what());
@@ -94,8 +94,15 @@ class StoredPart {
     detail::Lazy<std::shared_ptr<const T>> part{};
   };
 
+  /// 0 for a part that gives no rows.
+  template <std::same_as<T> Part>
+  static Index outputs_of(const Part& part) {
+    if constexpr (requires { part.output_dimension(); }) return part.output_dimension();
+    return 0;
+  }
+
   [[nodiscard]] const Held& held() const {
-    if (!held_) detail::fail<DataError>("the model has no such encoder or matcher");
+    if (!held_) detail::fail<DataError>("the model has no such encoder, matcher or schema");
     return *held_;
   }
 

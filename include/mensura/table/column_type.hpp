@@ -14,7 +14,7 @@ namespace mensura {
 
 /// What a column of a table holds, which decides how it is encoded.
 enum class ColumnType : std::uint8_t {
-  number,
+  number,  ///< Perhaps with a unit. A duration is its seconds.
   category,
   boolean,  ///< True and false, yes and no, or their initials, in any case.
   date,     ///< With or without a time of day.
@@ -45,6 +45,9 @@ struct EncoderOptions {
   /// real targets; and whether text also becomes a regression's predictions. A learner must then
   /// see them out of fold, as in `fit_table`. Automatic: for `Auto` and `ColumnWeights`.
   std::optional<bool> mean_targets{};
+  /// The decimal mark of numbers that are written as text, '.' or ','. The other may then group
+  /// thousands. Automatic: as the cells show.
+  std::optional<char> decimal{};
 };
 
 /// A table's column, and the outputs that an encoder makes of it.

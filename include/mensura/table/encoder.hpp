@@ -15,7 +15,6 @@ class Tags;
 
 namespace detail {
 struct TableCoders;
-class Ballots;
 struct MeanFolds;
 }  // namespace detail
 
@@ -26,7 +25,7 @@ struct FittedEncoder;
 /// and is saved with a metric as `Metadata::encoder`.
 ///
 /// It finds columns by name, and needs only those that have outputs. Each `encode` throws DataError
-/// if one of those is missing, or at a cell that is not of its column's type.
+/// if one of those is missing, or at a cell that is not of its column's type and unit.
 class TableEncoder {
  public:
   /// Learns from `table`, which should hold training rows only. Throws OptionError, or DataError at
@@ -89,17 +88,14 @@ class TableEncoder {
   [[nodiscard]] bool has_mean_targets() const;
 
   /// Only for use within the library.
+  explicit TableEncoder(detail::TableCoders coders);
+  /// The same.
   [[nodiscard]] const detail::TableCoders& coders() const { return *coders_; }
 
   /// Whether all parameters are equal.
   bool operator==(const TableEncoder& other) const;
 
  private:
-  explicit TableEncoder(detail::TableCoders coders);
-
-  static FittedEncoder learn(const DataFrame& table, const detail::Ballots* ballots,
-                             const EncoderOptions& options);
-
   detail::Shared<detail::TableCoders> coders_;
   Index outputs_ = 0;
 };
