@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -23,7 +23,7 @@ class Data:
         stream: Any, *, file: str = "", has_names: bool = True, are_records: bool = False
     ) -> Data: ...
     @staticmethod
-    def record(columns: dict[str, list[Any]], /) -> Data | None: ...
+    def record(cells: Mapping[str, Any], plain: Callable[[Any], Any], /) -> Data: ...
     @staticmethod
     def dense(rows: _Numbers) -> Data: ...
     @staticmethod

@@ -152,7 +152,7 @@ class Matcher(KnownRows):
         return found
 
     def _id_names(self, rows: Source, id: str | None) -> Names:
-        column = id or self._fitted().column_for("id")
+        column = id or self._fitted().column_for("id") or ""
         if not (columns := rows.columns):  # A file.
             return Names(None if column else "int64")
         return Names().including(columns[column], "ids") if column in columns else Names("int64")

@@ -1,6 +1,6 @@
 """From arrays, sparse matrices, tables, records and paths to the library's rows.
 
-An array goes in as it is, and so does one dict of plain cells. Every other table goes through Arrow.
+An array goes in as it is, and so does one dict. Other tables go through Arrow.
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,8 +23,8 @@ from . import _core
 from ._names import as_list, is_gap
 
 Rows: TypeAlias = Any
-"""A NumPy array, a SciPy sparse matrix, a table of pandas, Polars, DuckDB or Arrow, a list of dicts,
-one dict, a list of texts, or the path of a file."""
+"""A NumPy array, a SciPy sparse matrix, a table of pandas, Polars, DuckDB or Arrow, a list of
+dicts, one dict, a list of texts, or the path of a file."""
 
 _READERS = {b"PAR1": parquet.read_table, b"ARRO": feather.read_table}
 _NO_ARROW_TYPE = (pa.ArrowException, OverflowError, TypeError)
@@ -58,7 +58,7 @@ def is_table(value: Any) -> bool:
 def as_numbers(rows: Rows, name: str = "X", least_rows: int = 1) -> Any:
     """An array or a CSR matrix of float32 or float64. One that is so already is not copied."""
     return check_array(
-        rows.astype(float).filled(np.nan) if np.ma.isMaskedArray(rows) else rows,
+        np.ma.filled(rows.astype(float), np.nan) if np.ma.isMaskedArray(rows) else rows,
         accept_sparse="csr",
         dtype=[np.float64, np.float32],
         ensure_all_finite=False,
@@ -85,10 +85,13 @@ def _text_of(cell: Any) -> str | None:
         return str(as_list(cell, "X"))
     if is_gap(cell):
         return None
+    if isinstance(cell, bytes):
+        return cell.decode()
     if isinstance(cell, timedelta | np.timedelta64):
         seconds = cell / np.timedelta64(1, "s")
         return f"{'-' * bool(seconds < 0)}PT{abs(seconds):f}S"
-    if not isinstance(cell, Real) and type(cell).__str__ is object.__str__:
+    has_text = any("__str__" in vars(each) for each in type(cell).__mro__[:-1])
+    if not has_text and not isinstance(cell, Real):
         raise TypeError(
             f"X has a cell of type {type(cell).__name__}; "
             "the argument must be a table of strings, numbers, dates and gaps"
@@ -100,7 +103,19 @@ def _arrow_column(cells: Any) -> Any:
     """In its own type if Arrow has that, and else as text. Arrow would bring objects such as dates
     and decimals to one zone and one scale, so those are text too."""
     if isinstance(cells, pa.Array | pa.ChunkedArray):
-        return cells
+        if "extension<pandas." not in str(cells.type):  # Periods and intervals.
+            return cells
+        if pa.types.is_dictionary(cells.type):
+            return _arrow_column(
+                pa.chunked_array(cells).combine_chunks().dictionary_decode()
+            ).dictionary_encode()
+        cells = cells.to_pandas()
+    if (
+        isinstance(kind := getattr(cells, "dtype", None), np.dtype)
+        and kind.kind in "iuf"
+        and kind.isnative
+    ):
+        return pa.array(getattr(cells, "values", cells))  # NaN is a gap as it is.
     dtype = str(getattr(cells, "dtype", "object"))
     with suppress(*_NO_ARROW_TYPE):
         column = pa.array(
@@ -157,11 +172,24 @@ def _file(path: Any, model: _core.Model | None) -> Source:
     return Source(_core.Data.file(path), is_file=True)
 
 
+def _plain(cell: Any) -> Any:
+    """As None, a text, a float, a bool or an int."""
+    return (
+        cell.item()
+        if isinstance(cell, np.number | np.bool_) and cell.dtype.kind != "m"
+        else _text_of(cell)
+    )
+
+
+def _record(row: Mapping[Any, Any], model: _core.Model | None) -> Source:
+    if any(type(name) is not str or isinstance(cell, dict) for name, cell in row.items()):
+        return _records([row], model)
+    return Source(_core.Data.record(row, _plain), {name: [cell] for name, cell in row.items()})
+
+
 def _records(rows: Sequence[Mapping[Any, Any]], model: _core.Model | None) -> Source:
     names = list(dict.fromkeys(name for row in rows for name in row))
     columns = _named(names, [[row.get(name) for row in rows] for name in names])
-    if len(rows) == 1 and (data := _core.Data.record(columns)):
-        return Source(data, columns)
     return _table(columns, model, are_records=True)
 
 
@@ -224,9 +252,11 @@ def read(rows: Rows, model: _core.Model | None = None) -> Source:
     if sparse.issparse(rows):
         return _array(rows, least_rows=0 if model else 1)
     if isinstance(rows, Mapping) or _is_row_of_a_frame(rows, model):
-        return _records([dict(rows.items())], model)
+        return _record(dict(rows.items()), model)
     if isinstance(rows, list | tuple) and rows and all(isinstance(row, Mapping) for row in rows):
         return _records(rows, model)
+    if isinstance(rows, np.ndarray) and rows.dtype.names:
+        return _table({name: rows[name] for name in rows.dtype.names}, model)
     if not is_table(rows):
         return _by_place(rows, model)
     numbers = range(len(rows.columns)) if hasattr(rows, "iloc") else None

@@ -133,6 +133,10 @@ def as_labels(values: Any) -> _core.Supervision:
 
 def as_targets(values: Any) -> _core.Supervision:
     numbers = np.asanyarray(values.toarray() if hasattr(values, "toarray") else _unpacked(values))
+    if numbers.dtype.kind in "OUT" and not all(
+        isinstance(each, Real | Decimal | None) for each in numbers.flat
+    ):
+        raise ValueError("y: targets must be numbers; for amounts or durations, name a column of X")
     numbers = as_numbers(numbers[:, None] if numbers.ndim == 1 else numbers, "y")
     return _core.Supervision.targets(np.ascontiguousarray(numbers, np.float64))
 
@@ -220,7 +224,7 @@ def ids_of(rows: Source, column: str | None, ids: Any = None) -> list[str] | Non
         return texts_of(ids, "ids")
     if column is not None and rows.is_file and not rows.columns:
         raise ValueError("the rows of a file with ids are named in a file; give the list as a path")
-    return texts_of(rows.columns[column], column) if column in rows.columns else None
+    return texts_of(rows.columns[column], column) if column and column in rows.columns else None
 
 
 def partitions_of(partitions: Any) -> list[str] | None:

@@ -60,25 +60,25 @@ inline std::string_view text_of(nb::handle text) {
 /// As Arrow would give it. Empty unless the cell is None, a text, a float, a bool or an int.
 inline std::optional<Value> plain_value(nb::handle cell) {
   if (cell.is_none()) return Value();
-  if (PyUnicode_CheckExact(cell.ptr()) != 0) return Value::verbatim(text_of(cell));
+  if (PyUnicode_Check(cell.ptr()) != 0) return Value::verbatim(text_of(cell));
   if (PyFloat_Check(cell.ptr()) != 0) return Value(nb::cast<double>(cell));
   if (PyBool_Check(cell.ptr()) != 0) return Value(nb::cast<bool>(cell) ? "True" : "False");
-  if (std::int64_t whole = 0; PyLong_CheckExact(cell.ptr()) != 0 && nb::try_cast(cell, whole))
-    return Value(whole);
-  return {};
+  if (PyLong_CheckExact(cell.ptr()) == 0) return {};
+  std::int64_t whole = 0;
+  return nb::try_cast(cell, whole) ? Value(whole) : Value(nb::str(cell).c_str());
 }
 
-/// From a list of one cell for each name. Empty unless all are plain.
-inline std::optional<Data> plain_record(const nb::dict& columns) {
+/// `plain` turns any other object into one of those, or raises TypeError.
+inline Data one_record(const nb::dict& cells, const nb::callable& plain) {
   DataFrame frame;
   frame.is_from_records = true;
   frame.set_source("record");
-  for (const auto [name, cells] : columns) {
-    const std::optional<Value> value = plain_value(nb::borrow<nb::list>(cells)[0]);
-    if (!value) return std::nullopt;
-    frame.add(std::string(text_of(name)), {*value});
+  for (const auto [name, cell] : cells) {
+    const std::optional<Value> value = plain_value(cell);
+    frame.add(std::string(text_of(name)),
+              {value ? *value : plain_value(plain(cell)).value_or(Value())});
   }
-  return Data(std::move(frame));
+  return {std::move(frame)};
 }
 
 inline Data arrow_table(const nb::capsule& stream, const std::string& file, bool has_names,
@@ -120,7 +120,7 @@ void bind_rows(nb::class_<Data>& data) {
 inline void bind_data(nb::module_& module) {
   nb::class_<Data> data(module, "Data");
   data.def_static("file", [](const std::filesystem::path& path) { return Data(path); });
-  data.def_static("record", plain_record);
+  data.def_static("record", one_record);
   data.def_static("arrow", arrow_table, nb::arg("stream"), nb::arg("file") = "",
                   nb::arg("has_names") = true, nb::arg("are_records") = false);
   bind_rows<float>(data);

@@ -21,12 +21,14 @@ struct FieldColumns {
 
   /// The same in the spelling that is compared, whichever form the table came in.
   [[nodiscard]] Value compared(const DataFrame& table, Index row, Index field) const {
-    constexpr std::string_view midnight = " 00:00:00";
     const Value value = by_value(cell(table, row, field));
-    const std::string text = value.text();
-    return has_dates_alone && text.ends_with(midnight)
-               ? Value(text.substr(0, text.size() - midnight.size()))
-               : value;
+    std::string text = value.text();
+    constexpr std::size_t date = 10;  // The length of an ISO date, which a time may follow.
+    const bool has_time = text.size() >= 19 && text[4] == '-' && text[13] == ':' && text[16] == ':';
+    if (!has_dates_alone || !has_time) return value;
+    text[date] = ' ';
+    if (text.find_first_not_of(".0", 19) == std::string::npos) text.resize(19);
+    return text.ends_with(" 00:00:00") ? text.substr(0, date) : text;
   }
 };
 

@@ -86,7 +86,8 @@ std::optional<std::string> Problem::take_supervision(LabelNeed need) {
     }
   }
   if (size() == 0 && (some_rows_ || has<Labels>()))
-    fail<DataError>(rows.name(), ": no row has a label or a target");
+    fail<DataError>(rows.name(), ": no row has a label or a target",
+                    label ? " in column " + quoted_text(*label) : "");
   if (const auto* const targets = supervision.get_if<Targets>())
     check_one_per_row(targets->size(), size(), "targets");
   if (const auto* const tags = supervision.get_if<Tags>())

@@ -178,12 +178,15 @@ inline Input input_for(const Model& model, const Data& data, const CsvOptions& n
   return {std::move(source), ModelState::of(model).reading};
 }
 
-/// `name`, unless it is a whole number that is known only in its other spelling: a file has 7.0 for
-/// 7 once its column has had a gap.
+/// `name`, unless it is known only in its other spelling: a file has 7.0 for 7 once its column has
+/// had a gap, and leaves midnight off a date.
 template <std::predicate<std::string> IsKnown>
 std::string as_known(const std::string& name, const IsKnown& is_known) {
-  if (!whole_value(name) || is_known(name)) return name;
-  const std::string other = name.ends_with(".0") ? name.substr(0, name.size() - 2) : name + ".0";
+  const bool is_date = name.size() >= 10 && name[4] == '-' && name[7] == '-';
+  if ((!is_date && !whole_value(name)) || is_known(name)) return name;
+  const std::string ending = is_date ? " 00:00:00" : ".0";
+  const std::string other =
+      name.ends_with(ending) ? name.substr(0, name.size() - ending.size()) : name + ending;
   return is_known(other) ? other : name;
 }
 

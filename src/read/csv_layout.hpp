@@ -36,6 +36,7 @@ class CsvLayoutFinder {
       while (first > 0 && !is_title(sample_.records[first - 1]) &&
              !is_comment(sample_.records[first - 1]))
         --first;
+      if (!table_.layout.skip_lines) first = below_titles(first);
       table_.names.resize(sample_.width);
       start_at(table_.layout.skip_lines ? 0 : first, false);
     }
@@ -83,6 +84,23 @@ class CsvLayoutFinder {
     return record.filled < std::min<Index>(2, sample_.width) && record.numbers == 0;
   }
 
+  /// Above the `first` sure row of a table without a header, a line with all of its cells may be a
+  /// row with gaps. It is one if its text comes again below.
+  [[nodiscard]] Index below_titles(Index first) const {
+    for (Index above = 0; above < first; ++above) {
+      const SampledRecord& line = sample_.records[above];
+      if (line.width() != sample_.width || line.filled == 0 || is_comment(line)) continue;
+      const auto has_its_text = [&](const SampledRecord& row) {
+        return row[line.used - 1] == line[line.used - 1];
+      };
+      if (std::ranges::any_of(sample_.from(first), has_its_text)) return above;
+      table_.refuse(line.line,
+                    "this may be a title or a row with gaps; set the skip_lines option to ",
+                    sample_.records[first].line - 1, " or to ", line.line - 1);
+    }
+    return first;
+  }
+
   /// The first record that has the table's width and is no title.
   [[nodiscard]] Index find_top() const {
     const auto& records = sample_.records;
@@ -113,6 +131,9 @@ class CsvLayoutFinder {
     const bool is_asked = table_.layout.header.has_value();
     const bool are_quoted = record.cells[0].is_quoted && sample_.records[top].cells[0].is_quoted;
     const Index used = used_by(sample_.from(top));
+    const auto has_its_text = [&](const SampledRecord& row) { return row[1] == record[1]; };
+    if (used == 2 && record[0].empty() && record.used == 2)  // As pandas writes a series.
+      return std::ranges::none_of(sample_.from(top), has_its_text);
     if (is_title(record))
       return record.width() == 1 && record.used == 1 &&
              (used == 1 || (used == 2 && (is_asked || are_quoted)));

@@ -12,12 +12,13 @@ namespace mensura::detail {
 inline Bytes decode_text(const InputFile& file, const std::optional<std::string>& encoding) {
   const std::string_view start = file.start();
   refuse_foreign_format(file);
-  const auto check = [&](std::string_view text) {
-    for (Index line = 1; !text.empty();) {
+  const auto check = [&](std::string_view all) {
+    const auto is_ascii = [](unsigned char c) { return c > 0 && c < 0x80; };
+    for (std::string_view text = all;
+         !(text = {std::ranges::find_if_not(text, is_ascii), text.end()}).empty();) {
       const char32_t c = take_code_point(text);
-      line += c == '\n' ? 1 : 0;
       if (c == 0 || is_stray_byte(c))
-        fail<FileError>(file.name(), ", line ", line,
+        fail<FileError>(file.name(), ", line ", 1 + std::count(all.data(), text.data(), '\n'),
                         ": is binary data, or text that is not UTF-8; name its encoding, such as "
                         "windows-1252 or utf-16, in the encoding option");
     }

@@ -149,7 +149,10 @@ class CellReader {
           std::ranges::none_of(std::views::iota(Index{0}, column.size()), has_number))
         continue;
       if (cells.find(name))
-        fail<FileError>(text_->name, ": two columns are called ", quoted_text(name));
+        fail<FileError>(text_->name, ": two columns are called ", quoted_text(name),
+                        format_ == FileFormat::csv
+                            ? "; if that line is a row, set the header option to no"
+                            : "");
       cells.add(name, std::move(column));
     }
     if (cells.cols() == 0) fail<FileError>(text_->name, ": has no columns with values");

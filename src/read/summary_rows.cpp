@@ -143,7 +143,7 @@ class SummaryFinder {
         ++right;
         return true;
       };
-      if (has_most(row, totals, is_right) && chance < most_chance * (is_sum ? 100 : 1) &&
+      if (has_most(row, totals, is_right) && chance < most_chance * (is_sum ? 10 : 1) &&
           (right > 1 || (is_sum && has_other_cell)))
         return true;
     }

@@ -10,7 +10,7 @@ namespace mensura::detail {
 
 struct Amount {
   std::string number;  ///< With its minus, and its marks as they were.
-  std::string unit;    ///< Folded.
+  std::string unit;    ///< Folded, unless letter case tells it from another, as with mW and Mb.
   /// The unit stands first, and is one whose users write a decimal point.
   bool implies_point = false;
   bool is_measure = false;  ///< The unit is neither a currency nor a percent sign.
@@ -82,8 +82,12 @@ inline std::optional<Amount> split_amount(std::string_view text) {
     return std::nullopt;
   const bool is_plural =
       is_other && bare.size() > 2 && bare.ends_with('s') && !bare.ends_with("/s");
-  return Amount{(minuses > 0 ? "-" : "") + std::string(digits),
-                std::string(bare.substr(0, bare.size() - (is_plural ? 1 : 0))),
+  std::string unit(bare.substr(0, bare.size() - (is_plural ? 1 : 0)));
+  const std::string_view written = text.substr(text.size() - std::min(text.size(), unit.size()));
+  if (is_other && unit.size() <= 2 && (unit[0] == 'm' || unit.back() == 'b') &&
+      is_word(written, unit))
+    unit = written;
+  return Amount{(minuses > 0 ? "-" : "") + std::string(digits), std::move(unit),
                 before == "$" || before == "\xC2\xA3" || before == "\xC2\xA5" ||
                     before == "\xE2\x82\xB9",  // Dollar, pound, yen and rupee.
                 is_other};

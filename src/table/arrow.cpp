@@ -66,9 +66,15 @@ DataFrame::Column column_of(const ArrowSchema& type, const ArrowCells& cells,
   column.is_nominal = type.dictionary != nullptr;
   if (!are_strings && !column.is_nominal) column.marks = DataFrame::Column::Marks::settled;
   column.reserve(std::ssize(cells));
+  const char letter = format.size() == 1 && !column.is_nominal ? format[0] : ' ';
+  const bool are_whole = std::string_view("cCsSiIl").find(letter) != std::string_view::npos;
+  constexpr Index exact = 1'000'000'000'000'000;  // Below it, a `Value` is a double.
   for (const ArrowCell& cell : cells) {
-    if (cell.array != nullptr && (format == "g" || format == "f")) {
-      column.push_number(format == "g" ? cell.item<double>() : cell.item<float>());
+    const Index whole = are_whole && cell.array != nullptr ? cell.integer(letter) : exact;
+    if (whole > -exact && whole < exact) {
+      column.push_number(static_cast<double>(whole));
+    } else if (cell.array != nullptr && (letter == 'g' || letter == 'f')) {
+      column.push_number(letter == 'g' ? cell.item<double>() : cell.item<float>());
     } else if (cell.array != nullptr && are_strings) {
       column.push_text(cell.bytes(format), true);
     } else {

@@ -53,7 +53,7 @@ std::optional<std::string> temporal_text(const ArrowCell& cell, std::string_view
   if (format == "tdD") return date_text(cell.integer('i'));
   if (format == "tdm") return date_text(divided(cell.integer('l'), 1000 * seconds_per_day).first);
   if (format == "tin") {
-    constexpr double days_per_month = 365.2425 / 12;
+    constexpr double days_per_month = 30;
     const auto parts = cell.item<std::array<std::int32_t, 4>>();
     const auto nanoseconds = static_cast<double>(cell.item<std::array<std::int64_t, 2>>()[1]);
     return duration_text((parts[0] * days_per_month + parts[1]) * seconds_per_day +
@@ -99,8 +99,10 @@ std::string decimal_text(const ArrowCell& cell, std::string_view format) {
   return {text.rbegin(), text.rend()};
 }
 
-/// In hexadecimal, and 16 of them as a UUID.
+/// As they are if they can be printed. Else in hexadecimal, and 16 of them as a UUID.
 std::string binary_text(std::string_view bytes) {
+  if (std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; }))
+    return std::string(bytes);
   std::string text;
   for (const unsigned char byte : bytes) {
     const std::size_t size = text.size();
@@ -151,7 +153,7 @@ std::optional<Value> ArrowCell::value(std::string_view format) const {
   if (format == "n") return Value();
   if (is_string(format)) return Value::verbatim(bytes(format));
   if (format == "z" || format == "Z" || format == "vz" || format[0] == 'w')
-    return Value(binary_text(bytes(format)), std::nullopt);
+    return Value::verbatim(binary_text(bytes(format)));
   if (format[0] == 'd') return decimal_text(*this, format);
   const std::optional<std::string> text =
       format[0] == 't' ? temporal_text(*this, format) : std::nullopt;

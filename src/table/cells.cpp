@@ -67,21 +67,25 @@ bool has_marks_as_values(const DataFrame::Column& column, bool are_names) {
   const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
   Labels marks;
   Labels codes;
-  bool are_all_strings = are_names;
   bool are_all_codes = true;
   bool has_sign = false;
+  bool has_bare_mark = false;
+  bool has_bare_code = false;
   for (Index row = 0; row < column.size(); ++row) {
     const std::string_view text = column.written(row);
     if (!text.empty() && marks_missing_value(text)) {
       marks.add_class(std::string(text));
-      are_all_strings = are_all_strings && column.is_verbatim(row);
+      has_bare_mark = has_bare_mark || !column.is_verbatim(row);
     } else if (text.size() == 2 && std::ranges::all_of(text, is_capital)) {
       if (codes.class_count() < 2) codes.add_class(std::string(text));
+      has_bare_code = has_bare_code || !column.is_verbatim(row);
     } else if (!text.empty() || column.number(row)) {
       are_all_codes = false;
       has_sign = has_sign || (text.size() == 1 && text.find_first_of("!.,;:") == 0);
     }
   }
+  const bool are_all_strings = are_names && !has_bare_mark;
+  are_all_codes = are_all_codes && (has_bare_code || !has_bare_mark);  // R quotes all but its gaps.
   if (marks.class_count() != 1) return marks.class_count() > 0 && are_all_strings;
   return are_all_strings || (marks.find("NA") && are_all_codes && codes.class_count() >= 2) ||
          (marks.find("?") && has_sign);

@@ -11,7 +11,7 @@ namespace mensura::detail {
 /// The `Spelling::unit` of a column of durations.
 inline constexpr std::string_view duration_unit = "seconds";
 
-/// The seconds of a unit of time, in lower case. A month and a year have their mean length.
+/// The seconds of a unit of time, in lower case. A month has 30 days, as in SQL.
 inline std::optional<double> seconds_in(std::string_view unit) {
   constexpr double year = 365.2425 * 86400;
   constexpr std::array<std::pair<std::string_view, double>, 8> units{{{" ms millisecond ", 0.001},
@@ -20,7 +20,7 @@ inline std::optional<double> seconds_in(std::string_view unit) {
                                                                       {" h hr hour ", 3600},
                                                                       {" d day ", 86400},
                                                                       {" w wk week ", 7 * 86400},
-                                                                      {" mo month ", year / 12},
+                                                                      {" mo month ", 30 * 86400},
                                                                       {" y yr year ", year}}};
   if (unit.size() > 2 && unit.ends_with('s')) unit.remove_suffix(1);
   const std::string word = ' ' + std::string(unit) + ' ';
@@ -48,7 +48,9 @@ inline std::optional<double> seconds_on_clock(std::string_view text) {
 /// P1DT2H.
 inline std::optional<double> parse_duration(std::string_view written) {
   constexpr std::size_t longest = 80;
-  if (written.size() > longest) return std::nullopt;
+  const bool may_be_months =
+      written.ends_with('M') && parse_number(written.substr(0, written.size() - 1));
+  if (written.size() > longest || may_be_months) return std::nullopt;
   const std::string lower = lower_case(written);
   std::string_view text = trimmed(lower);
   const auto take = [&](std::string_view any_of) {
@@ -56,16 +58,18 @@ inline std::optional<double> parse_duration(std::string_view written) {
     text.remove_prefix(run.size());
     return run;
   };
-  const bool is_negative = !take("-").empty();
+  bool is_negative = !take("-").empty();
   const bool is_iso = take("p") == "p";
   // Python and pandas count days back, and then the clock forward.
-  const bool counts_forward = text.find("day") != std::string_view::npos;
+  const bool counts_forward = text.find("day") != std::string_view::npos || text.starts_with('-');
   bool m_is_month = is_iso;
   std::optional<double> total;
   while (!text.empty()) {
     if (is_iso && !take("t").empty()) m_is_month = false;
+    const bool has_sign = counts_forward && !take("-").empty();
     const std::string_view digits = take("0123456789.:");
     const bool is_clock = digits.find(':') != std::string_view::npos;
+    is_negative = has_sign || (is_negative && !(counts_forward && (is_clock || is_iso)));
     take(" ");
     std::string_view unit = is_iso ? text.substr(0, 1) : take("abcdefghijklmnopqrstuvwxyz");
     if (is_iso) text.remove_prefix(unit.size());
@@ -73,8 +77,8 @@ inline std::optional<double> parse_duration(std::string_view written) {
     const std::optional<double> count = is_clock ? seconds_on_clock(digits) : parse_number(digits);
     const std::optional<double> seconds = is_clock && unit.empty() ? 1 : seconds_in(unit);
     if (!count || !seconds) return std::nullopt;
-    const bool counts_back = is_negative && !(is_clock && counts_forward);
-    total = total.value_or(0) + (counts_back ? -1 : 1) * *count * *seconds;
+    total = total.value_or(0) + (is_negative ? -1 : 1) * *count * *seconds;
+    if (!is_iso) m_is_month = unit.starts_with('y');
     take(" ,+");
   }
   return total;

@@ -85,10 +85,30 @@ bool are_numbers(const CellCensus& census) {
          (distinct_words <= most_stray_words && has_many_numbers);
 }
 
+/// Whether a few numbers are written in two ways, as the versions 3.1 and 3.10 or the codes 7 and
+/// 007 are. 7.0 is no other way.
+bool tells_spellings_apart(const DataFrame::Column& column) {
+  std::map<double, std::string> spellings;
+  bool has_two = false;
+  for (Index row = 0; row < column.size() && column.has_text(); ++row) {
+    const std::optional<double> number = column.number(row);
+    if (!number) continue;
+    const std::string text =
+        whole_value(column[row].text()) ? Value(number).text() : column[row].text();
+    has_two = spellings.emplace(*number, text).first->second != text || has_two;
+    if (std::ssize(spellings) > most_numbers_as_categories ||
+        std::ssize(spellings) > column.size() / 5)
+      return false;
+  }
+  return has_two;
+}
+
 std::pair<ColumnType, const char*> type_by_cells(const DataFrame::Column& column,
                                                  const CellCensus& census) {
   using enum ColumnType;
   const auto fill_it = [&](Index count) { return 5 * count >= 4 * census.filled; };
+  if (census.others.size() == 0 && tells_spellings_apart(column))
+    return {category, "some of its numbers are written in two ways"};
   if (census.others.size() == 0) return {number, "its cells are numbers"};
   if (are_booleans(column, census)) return {boolean, "its cells are true and false"};
   if (fill_it(census.dates)) return {date, "its cells are dates"};

@@ -97,6 +97,13 @@ void check_label_choice(const DataFrame& table, const std::vector<std::string>& 
   if (const std::optional<std::string> rival = rival_of(label, labels, table, columns))
     fail<DataError>(table.source(), ": the classes could be in column ", quoted_text(label),
                     " or in column ", quoted_text(*rival), "; name one in the label option");
+  const bool has_no_classes = labels.class_count() == 1 ||
+                              (labels.class_count() == labels.size() && !looks_numeric(labels[0]));
+  if (!is_word(label, "class") && labels.size() >= fewest_cells_for_ids && has_no_classes)
+    fail<DataError>(
+        table.source(), ": the last column, ", quoted_text(label), ", has ",
+        labels.class_count() == 1 ? "one value in all rows" : "another value in each row",
+        "; name the classes in the label option");
   if (!is_word(label, "class") && looks_like_measurement(labels))
     fail<DataError>(
         table.source(), ": the last column, ", quoted_text(label), ", has ", labels.class_count(),

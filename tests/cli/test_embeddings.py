@@ -137,4 +137,4 @@ class Embeddings(ProgramTest):
         said = start_example("adapt_queries", "q.npy d.npy qrels.txt m.npz", self.folder)
         before, after = said.split("reciprocal rank ")[-1].split(",")[0].split(" -> ")
         self.assertGreater(float(after), float(before))
-        self.assertEqual(self.result("info m.npz")["format_version"], 3)
+        self.assertEqual(self.result("info m.npz")["format_version"], 4)

@@ -228,6 +228,41 @@ TEST_CASE("A header above nothing but text needs a sign, or a model that knows i
   CHECK(table.frame().record(0).at("hue") == Value("red"));
 }
 
+TEST_CASE("A file without a header keeps its first record") {
+  std::string text = "Ford Motor Company,Dearborn City\n";
+  for (int i = 0; i < 12; ++i)
+    text += detail::concat("Firm ", char('A' + i), " Company,",
+                           i < 9 ? "Troy" : std::string(4, char('a' + i)), " City\n");
+  CHECK_ERROR(FileError, table_of(text).frame(), "header option");
+  CHECK(table_of(text, {.header = false}).size() == 13);
+  CHECK(table_of("Rome,,\nOslo,3,4\nRome,5,4\n").size() == 3);
+  CHECK_ERROR(FileError, table_of("Bern,,\nOslo,3,4\nRome,5,4\n"), "line 1", "skip_lines option");
+}
+
+TEST_CASE("In one column a blank line is a gap, unless all lines are spaced so") {
+  CHECK(table_of("label\nx\ny\n\nx\n\n").labels() == Labels{"x", "y", "", "x"});
+  CHECK(table_of("label\r\r\nx\r\r\ny\r\r\nx\r\r\n").labels() == Labels{"x", "y", "x"});
+}
+
+TEST_CASE("Only arithmetic makes a summary row") {
+  const std::string north = "p,1.5,20\nq,2.5,31\nr,4.25,7\n";
+  const std::string south = "s,3.5,12\nt,8.5,40\n";
+  const auto rows = [](const std::string& text) { return table_of("name,a,b\n" + text).size(); };
+  CHECK(rows(north + south + "Zusammen,20.25,110\n") == 5);
+  CHECK(rows(north + south + ",,\nSum,20.25,110\nMax,8.5,40\nCount,5,5\n") == 5);
+  CHECK(rows(north + "North,8.25,58\n" + south + "South,12,52\nAll,20.25,110\n") == 5);
+  CHECK(rows(north + south + "Total,20.5,\n") == 6);
+  CHECK(rows(north + south + "Max,8.5,40\n") == 6);
+
+  const std::uint64_t seed = GENERATE(range(0, 200));
+  detail::Random random(seed);
+  std::string counts;
+  const Index count = 4 + random.below(20);
+  for (Index row = 0; row < count; ++row)
+    counts += detail::concat("x,", random.below(3), ',', random.below(2) * random.below(9), '\n');
+  REQUIRE(rows(counts) == count);
+}
+
 TEST_CASE("A missing label is no class") {
   for (const std::string mark : {"NA", "?", "nan", "N/A"}) {
     const std::string file = "a,label\n1,cat\n2," + mark + "\n3,dog\n";
@@ -236,6 +271,7 @@ TEST_CASE("A missing label is no class") {
     CHECK(parse_csv(file, {.unlabelled = {""}}).labels == Labels{"cat", mark.c_str(), "dog"});
   }
   CHECK(parse_csv("a,label\n1,EU\n2,NA\n3,AS\n").labels[1] == "NA");
+  CHECK(table_of("a,label\n1,\"EU\"\n2,NA\n3,\"AS\"\n").labels()[1].empty());
   CHECK(parse_csv("a,label\n1,cat\n2,\"NA\"\n3,None\n").labels.class_count() == 3);
   CHECK(parse_csv("a,label\n1,0.0\n2,-1.0\n", {.unlabelled = {"-1"}}).labels == Labels{"0.0"});
 }

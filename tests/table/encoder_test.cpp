@@ -5,6 +5,7 @@
 #include "learners/all.hpp"
 #include "support/helpers.hpp"
 #include "table/dates.hpp"
+#include "table/durations.hpp"
 
 namespace mensura::test {
 namespace {
@@ -73,6 +74,8 @@ TEST_CASE("A column's type is found from its cells, and not from its name") {
   CHECK(found_type([](Index i) { return i % 5; }, "acid") == number);
   CHECK(found_type([](Index i) { return i % 5; }, "StoreID") == number);
   CHECK(found_type([](Index i) { return concat('k', i % 5); }) == category);
+  CHECK(found_type([](Index i) { return concat("3.", i % 12); }) == category);
+  CHECK(found_type([](Index i) { return concat(i % 3, i % 2 == 0 ? ".0" : ""); }) == number);
   CHECK(found_type([](Index i) { return i % 4 == 0 ? "5+" : concat(i % 4); }) == category);
   CHECK(found_type([](Index i) { return i % 2 == 0 ? "n" : "f"; }) == category);
   CHECK(found_type([](Index i) { return i % 3 == 0 ? "Yes" : "no"; }) == boolean);
@@ -83,6 +86,38 @@ TEST_CASE("A column's type is found from its cells, and not from its name") {
   CHECK(found_type([](Index i) { return i * i * 7; }, "order_id") == number);
   CHECK(found_type([](Index i) { return concat("A-", i); }) == id);
   CHECK(found_type([](Index i) { return concat("it came ", i, " days late"); }) == text);
+}
+
+TEST_CASE("Durations are read as programs and people write them") {
+  constexpr double day = 86400;
+  for (const auto& [text, seconds] :
+       std::map<std::string, double>{{"1h 30m", 5400},
+                                     {"1H 30M", 5400},
+                                     {"37:15:00", 134'100},
+                                     {"P1DT2H", 93'600},
+                                     {"-PT1H30M", -5400},
+                                     {"-1 days +23:00:00", -3600},
+                                     {"P-1DT23H0M0S", -3600},
+                                     {"-1 months -2 days -01:00:00", -32 * day - 3600},
+                                     {"1y 2m", 425.2425 * day}}) {
+    CAPTURE(text);
+    CHECK(detail::parse_duration(text).value_or(0) == Approx(seconds));
+  }
+  for (const char* const text : {"12M", "2 cats", "1h-2h", "5"})
+    CHECK(!detail::parse_duration(text));
+}
+
+TEST_CASE("Letter case tells apart only the units that differ by it") {
+  const auto encoder_of = [](const char* unit) {
+    return TableEncoder::fit(one_column(60, [&](Index i) { return detail::concat(i % 30, unit); }))
+        .encoder;
+  };
+  CHECK(encoder_of(" kg").encode(Record{{"other", 1}, {"a", "5 KG"}}) ==
+        encoder_of(" kg").encode(Record{{"other", 1}, {"a", 5}}));
+  CHECK_ERROR(DataError, encoder_of(" mW").encode(Record{{"other", 1}, {"a", "5 MW"}}),
+              "not in mW");
+  CHECK_ERROR(DataError, encoder_of(" GB").encode(Record{{"other", 1}, {"a", "5 Gb"}}),
+              "not in GB");
 }
 
 TEST_CASE("The user's types and gaps overrule what is found") {
