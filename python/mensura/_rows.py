@@ -206,12 +206,11 @@ def _is_row_of_a_frame(value: Any, model: _core.Model | None) -> bool:
 
 def _array(rows: Rows, least_rows: int) -> Source:
     numbers = as_numbers(rows, least_rows=least_rows)
+    width = numbers.shape[1]
     if sparse.issparse(numbers):
-        return Source(_core.Data.sparse(*csr_arrays(numbers)), width=numbers.shape[1])
+        return Source(_core.Data.sparse(*csr_arrays(numbers)), width=width)
     is_usable = numbers.flags.aligned and min(numbers.strides) > 0
-    return Source(
-        _core.Data.dense(numbers if is_usable else numbers.copy()), width=numbers.shape[1]
-    )
+    return Source(_core.Data.dense(numbers if is_usable else numbers.copy()), width=width)
 
 
 def _by_place(rows: Rows, model: _core.Model | None) -> Source:

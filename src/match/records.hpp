@@ -21,7 +21,7 @@ struct FieldColumns {
 
   /// The same in the spelling that is compared, whichever form the table came in.
   [[nodiscard]] Value compared(const DataFrame& table, Index row, Index field) const {
-    const Value value = by_value(cell(table, row, field));
+    Value value = by_value(cell(table, row, field));
     std::string text = value.text();
     constexpr std::size_t date = 10;  // The length of an ISO date, which a time may follow.
     const bool has_time = text.size() >= 19 && text[4] == '-' && text[13] == ':' && text[16] == ':';

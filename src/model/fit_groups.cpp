@@ -83,13 +83,13 @@ CodeWeight best_weight(const Matrix<S>& points, const Matrix<S>& codes, const T&
 }  // namespace
 
 template <Real S>
-Fitted<AnyMetric<S>> fit_beside_groups(Learner learner, const Rows<S>& rows,
+Fitted<AnyMetric<S>> fit_beside_groups(const Learner& learner, const Rows<S>& rows,
                                        const Supervision& supervision, const Control& control) {
-  const std::vector<Index> of_codes = std::exchange(learner.group_codes, {});
+  const std::vector<Index>& of_codes = learner.group_codes;
   std::vector<Index> others;
   std::ranges::set_difference(first_indices(rows.cols()), of_codes, std::back_inserter(others));
   const Rows<S> rest = in_columns(rows, others);
-  auto [learned, report] = learner.fit(rest, supervision, control);
+  auto [learned, report] = fit_learner<S>(learner, rest, nullptr, supervision, control);
 
   const Control quiet{.seed = control.seed, .threads = control.threads};
   const Matrix<S> points = learned.embed(rest, quiet);

@@ -67,7 +67,7 @@ Fitted<AnyMetric<S>> fit_learner(const Learner& learner, const Rows<S>& rows,
 
 /// The same for rows in which some columns are the `Learner::group_codes`, from labels or targets.
 template <Real S>
-Fitted<AnyMetric<S>> fit_beside_groups(Learner learner, const Rows<S>& rows,
+Fitted<AnyMetric<S>> fit_beside_groups(const Learner& learner, const Rows<S>& rows,
                                        const Supervision& supervision, const Control& control);
 
 /// It has the `fit` of any other learner.

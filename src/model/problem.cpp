@@ -48,7 +48,7 @@ Problem::Problem(Sources sources, const FitOptions& options, const Learners& lea
                              : infer_schema(cells, named, {known_rows(), outcomes()});
   if (!rows.has_array() && !schema_.name(ColumnRole::input))
     rows.refuse("has no column left to learn a distance from");
-  queries ? find_relations_of_queries() : find_relations_of_rows();
+  queries ? find_relations_of_queries(*queries) : find_relations_of_rows();
 }
 
 /// Returns the column of the labels or the targets, if there is one.
@@ -59,10 +59,10 @@ std::optional<std::string> Problem::take_supervision(LabelNeed need) {
   if (queries && !supervision.has_value()) {
     supervision = Matches::one_to_one(queries->rows(), rows.rows(), DataFile(*queries).ids(),
                                       DataFile(rows).ids());
-  } else if (options_->target) {
-    const DataFrame cells = rows.with_columns({*label});
+  } else if (const std::optional<std::string>& target = options_->target) {
+    const DataFrame cells = rows.with_columns({*target});
     supervision = TargetsWithGaps{
-        targets_in(cells, column_of_type(cells, *label, ColumnType::number, encoder_options_),
+        targets_in(cells, column_of_type(cells, *target, ColumnType::number, encoder_options_),
                    GapMarks(encoder_options_.missing))};
   } else if (!supervision.has_value() && need == LabelNeed::certain) {
     if (label || rows.tag_columns.empty()) {
@@ -180,8 +180,7 @@ void Problem::find_relations_of_rows() {
 }
 
 /// The groups and the times are theirs.
-void Problem::find_relations_of_queries() {
-  Source& asking = queries.value();
+void Problem::find_relations_of_queries(Source& asking) {
   const SchemaOptions named = roles_in(asking, *options_, {});
   std::vector<std::string> columns;
   for (const std::optional<std::string>& name : {named.groups, named.time}) {

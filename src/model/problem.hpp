@@ -58,7 +58,7 @@ class Problem : public Sources {
   /// The same for the queries.
   template <Real S>
   [[nodiscard]] Rows<S> query_rows(const std::optional<TableEncoder>& encoder) const {
-    return with_relations(input(queries.value(), encoder).rows<S>(), relations());
+    return with_relations(input(queries ? *queries : rows, encoder).rows<S>(), relations());
   }
 
   /// The rows from their `table`, which a hold-out encodes anew.
@@ -78,7 +78,7 @@ class Problem : public Sources {
   [[nodiscard]] bool is_plain_array() const;
   [[nodiscard]] Matrix<double> first_rows(Index most) const;
   void find_relations_of_rows();
-  void find_relations_of_queries();
+  void find_relations_of_queries(Source& asking);
   void take_named_relations(const Source& source, const std::vector<Index>& places);
   [[nodiscard]] Input input(const Source& source, const std::optional<TableEncoder>& encoder) const;
 

@@ -18,7 +18,8 @@ inline Bytes decode_text(const InputFile& file, const std::optional<std::string>
          !(text = {std::ranges::find_if_not(text, is_ascii), text.end()}).empty();) {
       const char32_t c = take_code_point(text);
       if (c == 0 || is_stray_byte(c))
-        fail<FileError>(file.name(), ", line ", 1 + std::count(all.data(), text.data(), '\n'),
+        fail<FileError>(file.name(), ", line ",
+                        1 + std::ranges::count(all.substr(0, all.size() - text.size()), '\n'),
                         ": is binary data, or text that is not UTF-8; name its encoding, such as "
                         "windows-1252 or utf-16, in the encoding option");
     }

@@ -58,9 +58,9 @@ void Input::match_array() {
   };
   if (source_.named().format == FileFormat::libsvm) {
     const bool knows_indices = !needed.empty() && std::ranges::all_of(needed, is_index);
-    const Index before = source_.array->sparse().value().nonzeros();
+    const Index before = source_.entries().nonzeros();
     source_ = source_.with_array_columns(knows_indices ? needed : indices_for(source_, count));
-    if (const Index lost = before - source_.array->sparse().value().nonzeros(); lost > 0)
+    if (const Index lost = before - source_.entries().nonzeros(); lost > 0)
       source_.warn(
           Warning::Kind::unseen_values, lost,
           concat("entries at an index that the model never saw, which were left out: ", lost));
@@ -164,11 +164,11 @@ void Input::match_by_place() {
     own = source_.open_columns();
     std::erase(own, label_);
   }
-  std::vector<std::string> names =
+  std::vector<std::string> renamed =
       is_as_in_training ? reading_->known.classes() : layout_of(std::ssize(own));
   inputs_ = reading_->inputs;
   const Index count = inputs_.empty() ? reading_->width : std::ssize(inputs_);
-  if (names.empty() || (source_.cells.has_header && std::ssize(own) > count)) {
+  if (renamed.empty() || (source_.cells.has_header && std::ssize(own) > count)) {
     if (!source_.is_file() && source_.cells.is_from_records)
       source_.refuse("the model's columns have no names; give it a matrix");
     // One column more than the model takes holds the labels.
@@ -179,12 +179,12 @@ void Input::match_by_place() {
                           source_.usual_label.value_or(own.back())));
     if (std::ssize(own) != count)
       source_.refuse("has ", own.size(), " columns, but the model takes ", count);
-    names = inputs_ = inputs_.empty() ? own : inputs_;
+    renamed = inputs_ = inputs_.empty() ? own : inputs_;
   }
-  cells_ = source_.with_columns(own).with_columns(own, names);
+  cells_ = source_.with_columns(own).with_columns(own, renamed);
   cells_.has_header = true;
   for (const std::string& name : inputs_) taken_.push_back(own[cells_.find(name).value_or(0)]);
-  find_roles(own, names);
+  find_roles(own, renamed);
 }
 
 /// The source's `own` columns have these `names` in the schema.
@@ -274,7 +274,7 @@ bool has_text_or_gaps(const DataFrame& table) {
       return column.number(row) || parse_boolean(column.written(row));
     };
     return column.is_nominal || !column.date_pattern.empty() ||
-           !std::ranges::all_of(std::views::iota(Index{0}, column.size()), is_number);
+           !std::ranges::all_of(first_indices(column.size()), is_number);
   });
 }
 

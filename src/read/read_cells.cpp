@@ -105,13 +105,17 @@ class CellReader {
   }
 
   void push(DataFrame::Column& column, const Cell& cell) const {
-    if (format_ == FileFormat::csv) return column.push_text(unguarded(cell.text), cell.is_quoted);
+    const bool is_csv = format_ == FileFormat::csv;
     // A double may not hold a long whole number.
-    const bool is_typed = !cell.is_quoted && format_ != FileFormat::libsvm &&
+    const bool is_typed = !is_csv && !cell.is_quoted && format_ != FileFormat::libsvm &&
                           (cell.text.size() <= 15 || cell.text.find('.') != std::string_view::npos);
-    if (const auto number = is_typed ? parse_number(cell.text) : std::nullopt)
-      return column.push_number(*number);
-    cell.text.empty() ? column.push_back({}) : column.push_text(cell.text, cell.is_quoted);
+    if (const auto number = is_typed ? parse_number(cell.text) : std::nullopt) {
+      column.push_number(*number);
+    } else if (cell.text.empty()) {
+      column.push_back({});
+    } else {
+      column.push_text(is_csv ? unguarded(cell.text) : cell.text, cell.is_quoted);
+    }
   }
 
   void push_to_array(Index place, const Cell& cell, Index line) {
@@ -146,7 +150,7 @@ class CellReader {
       const std::string name = text_->name_at(positions_[j]);
       const auto has_number = [&](Index row) { return column.number(row).has_value(); };
       if (text_->names[positions_[j]].empty() && !column.has_text() &&
-          std::ranges::none_of(std::views::iota(Index{0}, column.size()), has_number))
+          std::ranges::none_of(first_indices(column.size()), has_number))
         continue;
       if (cells.find(name))
         fail<FileError>(text_->name, ": two columns are called ", quoted_text(name),

@@ -75,7 +75,14 @@ Index Source::array_columns() const {
 bool Source::is_sparse() const {
   if (floats || doubles) return floats ? floats->is_sparse() : doubles->is_sparse();
   return array && array->sparse() &&
-         is_worth_keeping_sparse(rows(), array->cols(), array->sparse().value().nonzeros());
+         is_worth_keeping_sparse(rows(), array->cols(), entries().nonzeros());
+}
+
+const SparseBlock<double>& Source::entries() const {
+  static const SparseBlock<double> none;
+  if (!array) return none;
+  const std::optional<SparseBlock<double>>& held = array->sparse();
+  return held ? *held : none;
 }
 
 bool Source::is_raw_table() const {
@@ -116,8 +123,7 @@ DataFrame Source::with_columns(const std::vector<std::string>& names) const {
 template <Real S>
 Rows<S> Source::numbers() const {
   if (!array) return floats ? in_precision<S>(*floats) : in_precision<S>(*doubles);
-  return is_sparse() ? in_precision<S>(array->sparse().value(), name())
-                     : held<S>(ArrayRows<S>(array), name());
+  return is_sparse() ? in_precision<S>(entries(), name()) : held<S>(ArrayRows<S>(array), name());
 }
 
 template Rows<float> Source::numbers() const;
@@ -145,7 +151,7 @@ Source Source::with_array_columns(const std::vector<std::string>& names) const {
     places.push_back(wanted->find(name).value_or(-1));
   SparseBlock<double> block(std::ssize(names));
   for (Index row = 0; row < array->rows(); ++row, block.end_row()) {
-    for (const auto [column, value] : array->sparse().value().row(row)) {
+    for (const auto [column, value] : entries().row(row)) {
       if (places[column] >= 0) block.add(places[column], value);
     }
   }

@@ -43,6 +43,8 @@ struct Source {
   [[nodiscard]] Index rows() const;
   [[nodiscard]] Index array_columns() const;
   [[nodiscard]] bool is_sparse() const;
+  /// The entries of a file in a sparse format, else none.
+  [[nodiscard]] const SparseBlock<double>& entries() const;
 
   /// Whether each column may have its own unit and type, unlike those of arrays and word vectors.
   [[nodiscard]] bool is_raw_table() const;

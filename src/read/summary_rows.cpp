@@ -61,11 +61,11 @@ class SummaryFinder {
         std::ranges::set_difference(first_indices(first), found, std::back_inserter(others));
         totals = totals_of(others);
       }
-      const auto is_statistic = [&](Index row) {
-        return is_blank(row) || has_most(row, totals, is_any_statistic);
+      const auto is_statistic = [&](Index below) {
+        return is_blank(first + below) || has_most(first + below, totals, is_any_statistic);
       };
       if (!is_proved(first, totals) ||
-          !std::ranges::all_of(std::views::iota(first, rows_), is_statistic))
+          !std::ranges::all_of(first_indices(rows_ - first), is_statistic))
         continue;
       for (Index row = found.empty() ? first : found[0]; row < rows_; ++row) {
         if (row >= first || is_blank(row)) found.push_back(row);

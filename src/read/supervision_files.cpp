@@ -19,7 +19,7 @@ FromFile<Labels> labels_of_file(const Source& file, const std::optional<std::str
   for (const std::string& other : file.open_columns()) {
     if (is_a_guess && other != column && !are_distinct(names_in(file.cells.column(other))))
       file.refuse("the labels could be in column ", quoted_text(other), " or in column ",
-                  quoted_text(*column), "; name one in the label option");
+                  quoted_text(column.value_or("")), "; name one in the label option");
   }
   Labels labels = file.labels(column, report);
   return {std::move(labels), report};

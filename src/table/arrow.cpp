@@ -53,7 +53,7 @@ Value value_of(const ArrowSchema& type, const ArrowCell& cell, const std::string
     const Value item = value_of(inner, ArrowCell::at(cell.array->children[0], index), column);
     const std::string quote = ArrowCell::is_string(inner.format) ? "\"" : "";
     text += text.empty() ? "" : ", ";
-    text += item.is_gap() ? "null" : quote + item.text() + quote;
+    text += item.is_gap() ? "null" : concat(quote, item.text(), quote);
   }
   return {'[' + text + ']', std::nullopt};
 }

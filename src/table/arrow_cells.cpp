@@ -84,12 +84,13 @@ std::string decimal_text(const ArrowCell& cell, std::string_view format) {
     if (is_negative) word = ~word + (carries ? 1 : 0);
     carries = carries && word == 0;
   }
+  std::ranges::reverse(words);
   std::string text(std::max<Index>(-scale, 0), '0');  // Backwards.
   while (std::ssize(text) <= scale || std::ranges::count(words, 0U) < std::ssize(words)) {
     std::uint64_t rest = 0;
-    for (auto word = words.rbegin(); word != words.rend(); ++word) {
-      rest = rest << 32U | *word;
-      *word = static_cast<std::uint32_t>(rest / 10);
+    for (std::uint32_t& word : words) {
+      rest = rest << 32U | word;
+      word = static_cast<std::uint32_t>(rest / 10);
       rest %= 10;
     }
     text += static_cast<char>('0' + rest);

@@ -149,7 +149,8 @@ class CategoryCoder {
     }
     if (width_ == 0 || (!known && !has_pool_)) return;
     const Index level = known.value_or(levels() - 1);
-    const Index indicators = levels() == width_ ? width_ : (are_groups_ ? 0 : width_ / 2);
+    const Index beside_codes = are_groups_ ? 0 : width_ / 2;
+    const Index indicators = levels() == width_ ? width_ : beside_codes;
     if (levels() == 2 && !are_groups_) {
       *out = (level == 0 ? -1 : 1) / std::numbers::sqrt2;
     } else if (level < indicators) {

@@ -14,7 +14,7 @@ std::vector<double> ranks_of(const std::vector<double>& values) {
   return ranked.order;
 }
 
-Labels one_class_of(Index rows) { return Labels(std::vector<int>(rows, 0)); }
+Labels one_class_of(Index rows) { return std::vector<int>(rows, 0); }
 
 }  // namespace
 

@@ -53,8 +53,8 @@ inline std::optional<double> parse_duration(std::string_view written) {
   if (written.size() > longest || may_be_months) return std::nullopt;
   const std::string lower = lower_case(written);
   std::string_view text = trimmed(lower);
-  const auto take = [&](std::string_view any_of) {
-    const std::string_view run = text.substr(0, text.find_first_not_of(any_of));
+  const auto take = [&](std::string_view any_of, std::size_t most = longest) {
+    const std::string_view run = text.substr(0, std::min(text.find_first_not_of(any_of), most));
     text.remove_prefix(run.size());
     return run;
   };
@@ -69,10 +69,9 @@ inline std::optional<double> parse_duration(std::string_view written) {
     const bool has_sign = counts_forward && !take("-").empty();
     const std::string_view digits = take("0123456789.:");
     const bool is_clock = digits.find(':') != std::string_view::npos;
-    is_negative = has_sign || (is_negative && !(counts_forward && (is_clock || is_iso)));
+    is_negative = has_sign || (is_negative && (!counts_forward || (!is_clock && !is_iso)));
     take(" ");
-    std::string_view unit = is_iso ? text.substr(0, 1) : take("abcdefghijklmnopqrstuvwxyz");
-    if (is_iso) text.remove_prefix(unit.size());
+    std::string_view unit = take("abcdefghijklmnopqrstuvwxyz", is_iso ? 1 : longest);
     if (unit == "m" && m_is_month) unit = "mo";
     const std::optional<double> count = is_clock ? seconds_on_clock(digits) : parse_number(digits);
     const std::optional<double> seconds = is_clock && unit.empty() ? 1 : seconds_in(unit);

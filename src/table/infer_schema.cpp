@@ -103,7 +103,8 @@ class SchemaFinder {
   /// Rows with one id are a group.
   void group_by_id() {
     const std::optional<std::string> id = schema_.name(ColumnRole::id);
-    const Index count = id ? keys_of(*schema_.find(*id)).distinct() : 0;
+    if (!id) return;
+    const Index count = keys_of(*schema_.find(*id)).distinct();
     if (count >= 2 && count < std::ssize(known_->rows)) schema_.group_column = *id;
   }
 
@@ -127,7 +128,7 @@ class SchemaFinder {
       ColumnSchema& column = schema_.columns[j];
       const bool is_inside = count > widest && j >= at_an_end && j < count - at_an_end;
       if (column.role == ColumnRole::input && !is_given(column) &&
-          !(is_inside && column.type == ColumnType::number))
+          (!is_inside || column.type != ColumnType::number))
         open.push_back(&column);
     }
     return open;

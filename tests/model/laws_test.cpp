@@ -11,12 +11,12 @@ namespace {
 using detail::concat;
 
 /// Cells as a file has them. The last column is the class.
-struct RandomTable {
+struct MixedTable {
   std::vector<std::string> names{"c0", "c1", "c2", "c3", "c4", "c5", "c6"};
   std::vector<std::vector<std::string>> rows{};
   std::string unit;
 
-  explicit RandomTable(std::uint64_t seed) {
+  explicit MixedTable(std::uint64_t seed) {
     detail::Random random(seed);
     const auto one_of = [&](std::initializer_list<const char*> texts) {
       return std::string(texts.begin()[random.below(std::ssize(texts))]);
@@ -72,7 +72,7 @@ Matrix<float> inner_products(const Matrix<float>& points) { return points * poin
 }  // namespace
 
 TEST_CASE("Form changes nothing") {
-  const RandomTable table(GENERATE(range(0, 6)));
+  const MixedTable table(GENERATE(range(0, 6)));
   const Model model = table.fit(table.file()).model;
   const Matrix<float> expected = model.embed(table.file());
   for (const Data& form : {Data(table.file(true)), Data(table.frame())}) {
@@ -81,7 +81,7 @@ TEST_CASE("Form changes nothing") {
                          inner_products(expected)) < 1e-3);
   }
   for (Index row = 0; row < expected.rows(); ++row) {
-    RandomTable alone = table;
+    MixedTable alone = table;
     alone.rows = {table.rows[row]};
     for (const Data& form :
          {Data(alone.file()), Data(alone.file(true)), Data(alone.frame().record(0))})
@@ -91,8 +91,8 @@ TEST_CASE("Form changes nothing") {
 
 TEST_CASE("A name is no evidence") {
   const int seed = GENERATE(range(0, 6));
-  const RandomTable table(seed);
-  RandomTable renamed = table;
+  const MixedTable table(seed);
+  MixedTable renamed = table;
   const std::array names{"label",    "class",        "target",  "uv_index", "item_id",
                          "zip_code", "phone_number", "patient", "total",    "key"};
   for (std::size_t j = 0; const Index place : detail::Random(seed).sample(names.size(), 7))
@@ -102,7 +102,7 @@ TEST_CASE("A name is no evidence") {
 }
 
 TEST_CASE("Nothing is dropped on a guess") {
-  RandomTable table(GENERATE(range(0, 6)));
+  MixedTable table(GENERATE(range(0, 6)));
   table.rows.back()[0] = "";
   table.rows.back()[2] = "Total";
   table.rows.back()[6] = "total";
@@ -114,7 +114,7 @@ TEST_CASE("Nothing is dropped on a guess") {
 }
 
 TEST_CASE("A value keeps its identity") {
-  const RandomTable table(GENERATE(range(0, 6)));
+  const MixedTable table(GENERATE(range(0, 6)));
   for (const Data& form : {Data(table.file()), Data(table.file(true)), Data(table.frame())}) {
     Model model = Model::fit(form, {.label = "c6", .method = "lfda", .partition = "c2"}).model;
     const std::vector<std::string> classes = model.classes();
@@ -130,9 +130,9 @@ TEST_CASE("A value keeps its identity") {
 }
 
 TEST_CASE("Units travel with the model") {
-  const RandomTable table(GENERATE(range(0, 6)));
+  const MixedTable table(GENERATE(range(0, 6)));
   const Model model = reloaded(table.fit(table.file()).model);
-  RandomTable other = table;
+  MixedTable other = table;
   for (std::vector<std::string>& row : other.rows) {
     row[3].resize(row[3].size() - table.unit.size());
     row[4] = concat(row[4].substr(0, 11), std::stoi(row[4].substr(11)) + 6, ":00:00+05:30");

@@ -4,24 +4,14 @@
 #include "support/tables.hpp"
 
 namespace mensura::test {
-namespace {
-
-InputFile text_file(const std::string& bytes) { return InputFile::from_bytes(bytes, "t"); }
-
-Matrix<double> rows_in(const DataFile& file) {
-  return select_rows(file.rows<double>(), detail::first_indices(file.size()));
-}
-
-}  // namespace
 
 TEST_CASE("A file's columns are matched to a model's") {
   const auto matched = [](const std::string& trained, const std::string& used,
                           const CsvOptions& options = {}, std::optional<bool> zero_based = {}) {
-    const Model model =
-        Model::fit(DataFile(text_file(trained), options), {.method = "euclidean"}).model;
-    DataFile second(text_file(used), {.zero_based = zero_based});
+    const Model model = Model::fit(table_of(trained, options), {.method = "euclidean"}).model;
+    DataFile second = table_of(used, {.zero_based = zero_based});
     second.match(model.metadata(), model.input_dimension());
-    return rows_in(second);
+    return select_rows(second.rows<double>(), detail::first_indices(second.size()));
   };
   const Matrix<double> expected{{1, 2}};
   CHECK(matched("a,b,kind\n5,6,x\n7,9,y\n", "note,b,a\nfine,2,1\n") == expected);

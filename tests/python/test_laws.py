@@ -1,4 +1,4 @@
-"""The five laws of docs/tables.md, on random tables, through the package and through the command."""
+"""The five laws of docs/tables.md, on random tables, through the package and the command."""
 
 import os
 import pickle
@@ -15,7 +15,18 @@ from mensura import KnnClassifier, Lfda
 from scipy.spatial.distance import pdist
 
 pytestmark = pytest.mark.parametrize("seed", range(3))
-NAMES = "label class target uv_index item_id zip_code phone_number patient total key".split()
+NAMES = [
+    "label",
+    "class",
+    "target",
+    "uv_index",
+    "item_id",
+    "zip_code",
+    "phone_number",
+    "patient",
+    "total",
+    "key",
+]
 
 
 @pytest.fixture

@@ -231,8 +231,8 @@ TEST_CASE("A header above nothing but text needs a sign, or a model that knows i
 TEST_CASE("A file without a header keeps its first record") {
   std::string text = "Ford Motor Company,Dearborn City\n";
   for (int i = 0; i < 12; ++i)
-    text += detail::concat("Firm ", char('A' + i), " Company,",
-                           i < 9 ? "Troy" : std::string(4, char('a' + i)), " City\n");
+    text += detail::concat("Firm ", static_cast<char>('A' + i), " Company,",
+                           i < 9 ? "Troy" : std::string(4, static_cast<char>('a' + i)), " City\n");
   CHECK_ERROR(FileError, table_of(text).frame(), "header option");
   CHECK(table_of(text, {.header = false}).size() == 13);
   CHECK(table_of("Rome,,\nOslo,3,4\nRome,5,4\n").size() == 3);
