@@ -75,6 +75,7 @@ class Problem:
     ) -> None:
         """`y` holds one of the kinds that the estimator `takes`. The rows may be for a `model`."""
         self.rows = rows = read(X, model)
+        self._has_listed_tags = model is not None and "tag type" in model.notes
         arguments = with_y(rows, y, takes, arguments)
         self.given = given = {name: value for name, value in arguments.items() if value is not None}
         kinds = [kind for kind in KINDS if kind in given]
@@ -109,7 +110,7 @@ class Problem:
             return self.rows.columns.get(self.options.get(role) or model.column_for(role) or "")
 
         labels = self.given.get("labels")
-        tags = tag_lists(self.given.get("tags"))
+        tags = tag_lists(self.given.get("tags"), self._has_listed_tags)
         sources = {
             "label": column("label") if labels is None or isinstance(labels, str) else labels,
             "tag": [tag for row in tags for tag in row] if tags else None,
@@ -131,12 +132,12 @@ class Problem:
             if kind == "matches":
                 ids.insert(0, ids_of(self._queries, self.given.get("id")))
             self.options["supervision"] = as_listed(kind, values, *ids)
-        else:
+        elif kind == "tags":
             if isinstance(values, str):
-                columns = self.rows.columns
-                if values not in columns:
+                if values not in self.rows.columns:
                     raise ValueError(f'tags: X is no table with a column "{values}"')
                 self.options["ignore"] = [*self.options.get("ignore", []), values]
-                self.given["tags"] = values = columns[values]
-            convert = {"labels": as_labels, "targets": as_targets, "tags": as_tags}[kind]
-            self.options["supervision"] = convert(values)
+                self.given["tags"] = values = self.rows.columns[values]
+            self.options["supervision"] = as_tags(values, self._has_listed_tags)
+        else:
+            self.options["supervision"] = (as_labels if kind == "labels" else as_targets)(values)

@@ -258,9 +258,9 @@ def read(rows: Rows, model: _core.Model | None = None) -> Source:
         return _table({name: rows[name] for name in rows.dtype.names}, model)
     if not is_table(rows):
         return _by_place(rows, model)
-    numbers = range(len(rows.columns)) if hasattr(rows, "iloc") else None
+    numbers = list(range(len(rows.columns))) if hasattr(rows, "iloc") else []
     if numbers and set(rows.columns) == set(numbers):  # As pandas numbers those of an array.
-        rows = rows[list(numbers)]
-        if all(dtype.kind in "biuf" for dtype in rows.dtypes):
-            return _by_place(rows, model)
+        goes_by_place = "0" not in model.column_names if model else list(rows.columns) == numbers
+        if goes_by_place and all(dtype.kind in "biuf" for dtype in rows.dtypes):
+            return _by_place(rows[numbers], model)
     return _table(columns_of(rows), model)

@@ -25,8 +25,9 @@ _COLLECTIONS = (list, tuple, np.ndarray, Set)
 _ANSWERS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0, "": np.nan}
 
 
-def tag_lists(y: Any) -> list[list[Any]] | None:
-    """Each row's tags, if `y` has a list or a gap for each row. None for a matrix of 0 and 1."""
+def tag_lists(y: Any, are_expected: bool = False) -> list[list[Any]] | None:
+    """Each row's tags, if `y` has a list or a gap for each row. None for a matrix of 0 and 1,
+    unless lists `are_expected` and it could be those."""
     if not isinstance(y, list | tuple) and not _is_column(y):
         return None
     rows = as_list(y, "y")
@@ -45,6 +46,8 @@ def tag_lists(y: Any) -> list[list[Any]] | None:
     is_matrix = _is_rectangular(rows) and all(
         not is_gap(tag) and tag in (0, 1) for row in lists for tag in row
     )
+    if is_matrix and are_expected:
+        is_matrix = any(len(set(row)) < len(row) for row in lists)
     return None if is_matrix else [[tag for tag in row if not is_gap(tag)] for row in lists]
 
 
@@ -141,8 +144,8 @@ def as_targets(values: Any) -> _core.Supervision:
     return _core.Supervision.targets(np.ascontiguousarray(numbers, np.float64))
 
 
-def as_tags(values: Any) -> _core.Supervision:
-    if (lists := tag_lists(values)) is not None:
+def as_tags(values: Any, are_lists_expected: bool) -> _core.Supervision:
+    if (lists := tag_lists(values, are_lists_expected)) is not None:
         return _core.Supervision.named_tags([list(map(text_of, row)) for row in lists])
     columns = columns_of(values) if is_table(values) else {}
     if columns:

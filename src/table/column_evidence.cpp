@@ -85,7 +85,7 @@ Counting counting_of(const ColumnKeys& column) {
   // So many measurements in this range would have about count^2 / (2 range) ties.
   constexpr double expected_ties = 5;
   const bool is_dense = 2 * expected_ties * std::abs(keys.back() - keys.front()) < count * count;
-  return is_dense ? Counting::serial : Counting::none;
+  return is_dense ? Counting::serial : Counting::steps;
 }
 
 bool is_in_order(const ColumnKeys& column) {

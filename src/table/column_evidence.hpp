@@ -37,7 +37,7 @@ enum class Counting : std::uint8_t {
   none,
   row_number,  ///< 0, 1, 2 or 1, 2, 3.
   serial,      ///< From any start, by 1 or with gaps; too close for measurements not to tie.
-  steps,       ///< By one larger step.
+  steps,       ///< By one larger step, or by wide ones.
 };
 
 Counting counting_of(const ColumnKeys& column);

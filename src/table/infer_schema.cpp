@@ -176,7 +176,7 @@ class SchemaFinder {
       leave_out(column, "it numbers the rows");
     if (counting == Counting::steps && is_suspect)
       fail<DataError>(table_->source(), ": column ", quoted_text(column.name),
-                      " rises in even steps, and the rows are sorted by class; if it numbers the "
+                      " rises from row to row, and the rows are sorted by class; if it numbers the "
                       "rows, name it in the ignore option, and if it is a measurement, give its "
                       "type in the types option");
   }

@@ -164,8 +164,9 @@ class Inputs(Defaults):
                         self.embedded("later.csv"), self.embedded("t.csv")
                     )
 
-        self.table("t.csv", {"n": 10 * np.arange(90)} | known)
-        self.refused("fit t.csv -o m.npz", '"n"', "even steps", "--ignore")
+        for steps in np.full(90, 10), self.rng.integers(1, 500, 90):
+            self.table("t.csv", {"n": np.cumsum(steps)} | known)
+            self.refused("fit t.csv -o m.npz", '"n"', "sorted by class", "--ignore")
 
         x = np.column_stack([np.arange(90), known["x0"], known["x1"]])
         self.save(x=x, y=known["label"], later=x + np.array([90, 0, 0]))

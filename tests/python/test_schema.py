@@ -186,6 +186,8 @@ def test_tags_have_no_gaps_and_keep_their_names(noise):
     assert model.predict(noise[:3]) == [["p"], [], ["q"]]
     with pytest.raises(ValueError, match="have names"):
         model.add(noise[:1], np.array([[1, 0]]))
+    model = Annotator(PLAIN, k=1).fit(noise, [[0, 1, 2], [3]] * 150).add([[50, 50]], [[1, 0]])
+    assert sorted(model.predict([[50, 50]])[0]) == [0, 1]
 
 
 def test_an_amount_is_its_number_in_one_unit(noise, random):
@@ -215,6 +217,13 @@ def test_columns_go_by_name_or_number_and_a_mask_is_a_gap(noise):
     assert np.array_equal(
         PLAIN.transform(pd.DataFrame(noise.to_numpy())[[1, 0]]), PLAIN.transform(noise)
     )
+
+
+def test_numbered_columns_keep_their_numbers(noise):
+    table = noise.set_axis([1, 0], axis=1)
+    learner = Lfda().fit(table, noise.u > 0)
+    for form in (table[[0, 1]], table.to_numpy()):
+        assert np.array_equal(learner.transform(form), learner.transform(table))
 
 
 @pytest.mark.parametrize("length", [3, 24])
