@@ -53,7 +53,7 @@ inline std::optional<double> parse_duration(std::string_view written) {
   if (written.size() > longest || may_be_months) return std::nullopt;
   const std::string lower = lower_case(written);
   std::string_view text = trimmed(lower);
-  const auto take = [&](std::string_view any_of, std::size_t most = longest) {
+  const auto take = [&](std::string_view any_of, std::size_t most = std::string_view::npos) {
     const std::string_view run = text.substr(0, std::min(text.find_first_not_of(any_of), most));
     text.remove_prefix(run.size());
     return run;
