@@ -26,6 +26,9 @@ struct Known {
 
 mensura::AddOptions supervision_of(DataFile& data, Wanted wanted, const Arguments& args,
                                    Inputs& inputs) {
+  const bool keeps_cells =
+      !args.keep_columns.empty() || !inputs.model().metadata().kept_columns.empty();
+  if (wanted == Wanted::nothing && keeps_cells) wanted = Wanted::any;
   if (wanted == Wanted::nothing && args.junk.empty())
     return {.supervision = mensura::Supervision()};
   if (const auto given = inputs.supervision(data); given.has_value()) return {.supervision = given};
@@ -34,7 +37,11 @@ mensura::AddOptions supervision_of(DataFile& data, Wanted wanted, const Argument
   if (wanted == Wanted::targets && !data.has_labels())
     throw mensura::OptionError(data.report().name +
                                ": has no column of targets; give --target or --targets");
-  if (wanted == Wanted::targets || args.target) return {.target = data.label_column()};
+  const bool had_target =
+      wanted == Wanted::any && !args.csv.label && args.labels.empty() && data.has_labels() &&
+      data.label_column() == inputs.model().schema().name(mensura::ColumnRole::target);
+  if (wanted == Wanted::targets || args.target || had_target)
+    return {.target = data.label_column()};
   if (wanted == Wanted::any && !data.has_labels() && args.junk.empty()) return {};
   return {.supervision = inputs.labels(data, "")};
 }
@@ -50,15 +57,20 @@ Known known_rows(const Arguments& args, Inputs& inputs, Wanted wanted) {
     mensura::AddOptions options = supervision_of(*data, wanted, args, inputs);
     options.junk = args.junk;
     options.partition = args.partition;
+    options.keep_columns = args.keep_columns;
+    options.replace = args.replace;
+    if (!args.groups.empty()) options.group_of_row = inputs.groups(*data).as<std::string>();
     options.partitions = inputs.partitions(*data, args.partitions);
     known.ids = inputs.ids(*data, args.labels);
     options.ids = (wanted == Wanted::any ? known.ids : Labels()).as<std::string>();
     const Index all = data->size() + model.size();
     model.add(*data, options, args.control);
-    if (wanted == Wanted::any && options.target && all > model.size())
+    if (wanted == Wanted::any && options.target && !args.replace && all > model.size())
       inputs.warn("rows without a target, which are left out: " +
                   std::to_string(all - model.size()));
   }
+  if (data == nullptr && !args.keep_columns.empty())
+    throw mensura::OptionError(args.model + ": its rows have kept their columns already");
   if (args.partition && args.partition != model.metadata().note(mensura::Metadata::partition_note))
     throw mensura::OptionError(args.model + ": the index was not saved with that --partition");
   if (known.queries != nullptr)
@@ -89,6 +101,7 @@ Result describe_rows(const Model& model) {
   if (has.vote && !has.tags) result["vote"] = to_string(has.vote->rule);
   if (has.vote) result["k"] = has.vote->voters();
   if (has.threshold) result["threshold"] = *has.threshold;
+  if (!has.metadata.kept_columns.empty()) result["kept_columns"] = has.metadata.kept_columns;
   return result;
 }
 
@@ -100,7 +113,7 @@ std::vector<Prediction> answers(const Known& known, mensura::PredictOptions opti
     return each.is_rejected && each.probability == 0;
   };
   if (const Index count = std::ranges::count_if(all, is_alone); count > 0)
-    inputs.warn("queries that may see no known row, and so have no answer: " +
+    inputs.warn("queries that have no value or may see no known row, and so have no answer: " +
                 std::to_string(count));
   return all;
 }
@@ -115,8 +128,19 @@ void add_rmse(const std::vector<Prediction>& all, const std::vector<Index>& rows
     answered.push_back(all[rows[i]]);
     places.push_back(i);
   }
-  if (!places.empty())
-    result["rmse"] = root_mean_square_error(targets_of(answered), truth.select(places));
+  if (places.empty()) return;
+  const mensura::Matrix<double> right = truth.select(places).values();
+  result["rmse"] = root_mean_square_error(targets_of(answered), truth.select(places));
+  if (answered[0].intervals.empty()) return;
+  Index covered = 0;
+  for (Index i = 0; i < right.rows(); ++i) {
+    for (Index t = 0; const auto& [low, high] : answered[i].intervals) {
+      const double value = right(i, t++);
+      covered += low <= value && value <= high ? 1 : 0;
+    }
+  }
+  result["covered_percent"] =
+      100.0 * static_cast<double>(covered) / static_cast<double>(right.size());
 }
 
 std::vector<Prediction> some_of(const std::vector<Prediction>& all,
@@ -143,19 +167,62 @@ Result judge(const mensura::ClassProbabilities& found, const Labels& truth, cons
   return result;
 }
 
+/// Its label or targets, its kept cells, and any reasons. `nearby` may be blank.
+void add_case(const Known& known, const mensura::NearRow& nearby, const std::string& prefix,
+              const Arguments& args, Line& line) {
+  const std::optional<mensura::Targets>& targets = known.model.contents().targets;
+  for (Index t = 0, count = targets ? targets->values().cols() : 0; t < count; ++t)
+    line.emplace_back(prefix + "target" + (count > 1 ? "_" + std::to_string(t) : ""),
+                      nearby.targets.empty() ? 0 : nearby.targets[t]);
+  for (const std::string& column : known.model.metadata().kept_columns) {
+    const mensura::Value cell = nearby.cells.empty() ? mensura::Value() : nearby.cells.at(column);
+    line.emplace_back(prefix + mensura::kept_column_name(column), cell.is_typed() && !cell.is_gap()
+                                                                      ? Result::parse(cell.text())
+                                                                      : Result(cell.text()));
+  }
+  if (args.predict.reasons == 0) return;
+  for (const auto& [name, shares] : {std::pair("agree", nearby.agree), {"differ", nearby.differ}}) {
+    std::string columns;
+    for (const mensura::ColumnShare& each : shares)
+      columns += (columns.empty() ? "" : ", ") + each.column;
+    line.emplace_back(prefix + name, columns);
+  }
+}
+
+std::size_t most_neighbours(const std::vector<Prediction>& all) {
+  std::size_t most = 0;
+  for (const Prediction& each : all) most = std::max(most, each.neighbours.size());
+  return most;
+}
+
 /// So many, of which some are blank if the query may see fewer rows.
 void add_neighbours(const Known& known, const std::vector<mensura::NearRow>& nearest,
-                    std::size_t count, Line& line) {
+                    std::size_t count, const Arguments& args, Line& line) {
   for (std::size_t n = 0; n < count; ++n) {
-    const std::string name = "neighbour_" + std::to_string(n + 1);
+    const std::string prefix = "neighbour_" + std::to_string(n + 1) + "_";
     const std::size_t before = line.size();
     const mensura::NearRow nearby = n < nearest.size() ? nearest[n] : mensura::NearRow{};
-    line.insert(line.end(), {{name + "_row", nearby.row},
-                             {name + "_label", nearby.label},
-                             {name + "_distance", nearby.distance}});
-    if (known.has_ids()) line.emplace_back(name + "_id", known.id_of(nearby));
+    line.emplace_back(prefix + "row", nearby.row);
+    if (known.model.contents().labels) line.emplace_back(prefix + "label", nearby.label);
+    line.emplace_back(prefix + "distance", nearby.distance);
+    if (known.has_ids()) line.emplace_back(prefix + "id", known.id_of(nearby));
+    add_case(known, nearby, prefix, args, line);
     for (std::size_t j = before; n >= nearest.size() && j < line.size(); ++j) line[j].second = "";
   }
+}
+
+/// The places among `classes` of those that some query may see.
+std::vector<std::size_t> classes_seen(const std::vector<Prediction>& all,
+                                      const std::vector<std::string>& classes) {
+  Labels seen;
+  for (const Prediction& each : all) {
+    for (const auto& entry : each.classes) seen.add_class(entry.first);
+  }
+  std::vector<std::size_t> places;
+  for (std::size_t c = 0; c < classes.size(); ++c) {
+    if (seen.find(classes[c])) places.push_back(c);
+  }
+  return places;
 }
 
 Outcome classify(const Arguments& args, Inputs& inputs) {
@@ -170,7 +237,10 @@ Outcome classify(const Arguments& args, Inputs& inputs) {
   const bool has_probabilities =
       args.predict.probabilities || (model.vote().rule != mensura::Vote::Rule::majority &&
                                      queries.size() * classes.size() <= 1U << 25U);
-  auto all = answers(known, {args.predict.neighbours, has_probabilities}, args, inputs);
+  mensura::PredictOptions options = args.predict;
+  options.probabilities = has_probabilities;
+  options.classes = args.predict.probabilities ? std::ssize(classes) : 0;
+  auto all = answers(known, options, args, inputs);
 
   Result result{{"rows", all.size()}, {"vote", to_string(model.vote().rule)}};
   if (const std::optional<double> threshold = model.contents().threshold)
@@ -181,22 +251,24 @@ Outcome classify(const Arguments& args, Inputs& inputs) {
   if (const std::vector<Index> judged = truth.rows_except(unjudged); !judged.empty()) {
     const Labels right = truth.select(judged);
     result.update(judge(classes_of(some_of(all, judged), model), right, args));
-    if (std::ranges::none_of(classes,
-                             [&](const std::string& name) { return right.find(name).has_value(); }))
-      inputs.warn("no label of the queries is a class of " +
-                  (args.data.empty() ? args.model : args.data));
+    const auto is_right = [&](const std::string& name) { return right.find(name).has_value(); };
+    // With a threshold, queries of other classes are what it is tried on.
+    if (std::ranges::none_of(classes, is_right) && !model.contents().threshold)
+      throw mensura::DataError(
+          "no label of the queries is a class of " + (args.data.empty() ? args.model : args.data) +
+          "; to label them all the same, leave their column out with --ignore");
   }
   const Labels ids = inputs.ids(queries, args.query_labels);
-  std::size_t listed = 0;
-  for (const Prediction& each : all) listed = std::max(listed, each.neighbours.size());
+  const std::size_t listed = most_neighbours(all);
+  const std::vector<std::size_t> seen = classes_seen(all, classes);
   auto list = [=, &args, all = std::move(all)](const Write& write) {
     for (Index i = 0; i < std::ssize(all); ++i) {
       Line line{{"row", i}, {"label", all[i].label}};
       if (has_probabilities) line.emplace_back("probability", all[i].probability);
-      for (std::size_t c = 0; c < classes.size() && args.predict.probabilities; ++c)
+      for (const std::size_t c : seen)
         line.emplace_back("probability of " + classes[c], all[i].probabilities[c]);
       if (ids.size() > 0) line.emplace_back("id", ids[i]);
-      add_neighbours(known, all[i].neighbours, listed, line);
+      add_neighbours(known, all[i].neighbours, listed, args, line);
       write(line);
     }
   };
@@ -217,12 +289,17 @@ Outcome predict(const Arguments& args, Inputs& inputs) {
     const auto [rows, truth] = queries.targets();
     add_rmse(all, rows, truth, result);
   }
-  auto list = [all = std::move(all), ids = queries.ids()](const Write& write) {
+  const std::size_t listed = most_neighbours(all);
+  auto list = [=, &args, all = std::move(all), ids = queries.ids()](const Write& write) {
     for (Index i = 0; i < std::ssize(all); ++i) {
       for (std::size_t t = 0; t < all[i].values.size(); ++t) {
         Line line{{"row", i}, {"value", all[i].values[t]}, {"spread", all[i].spreads[t]}};
+        if (args.predict.coverage)
+          line.insert(line.end(),
+                      {{"low", all[i].intervals[t].first}, {"high", all[i].intervals[t].second}});
         if (all[i].values.size() > 1) line.emplace_back("target", t);
         if (ids.size() > 0) line.emplace_back("id", ids[i]);
+        add_neighbours(known, all[i].neighbours, listed, args, line);
         write(line);
       }
     }
@@ -259,6 +336,7 @@ Outcome annotate(const Arguments& args, Inputs& inputs) {
 Outcome search(const Arguments& args, Inputs& inputs) {
   const Known known = known_rows(args, inputs, Wanted::nothing);
   const DataFile* const queries = known.queries;
+  const bool keeps_cells = !known.model.metadata().kept_columns.empty();
   const auto list = [=, &args](const Write& write) {
     const Labels ids = queries != nullptr ? queries->ids() : Labels();
     const auto found = [&](const mensura::NearRow& query, const auto& nearest) {
@@ -271,6 +349,8 @@ Outcome search(const Arguments& args, Inputs& inputs) {
         if (queries == nullptr && known.has_ids())
           line.emplace_back("query_id", known.id_of(query));
         if (known.has_ids()) line.emplace_back("id", known.id_of(nearby));
+        if (keeps_cells && known.model.contents().labels) line.emplace_back("label", nearby.label);
+        if (keeps_cells) add_case(known, nearby, "", args, line);
         write(line);
       }
     };
@@ -347,6 +427,8 @@ void add_answering_commands(CLI::App& app, Arguments& args) {
   index.vote();
   index.rejection();
   index.partition();
+  index.keep_columns();
+  index.flag("--replace", args.replace, "A row takes the place of the index's row with its id");
   index.file("--partitions", args.partitions,
              "A file with the partition of each row, in place of a column");
   index.output("the index", "PATH")->required();
@@ -364,8 +446,7 @@ void add_answering_commands(CLI::App& app, Arguments& args) {
   classify.query_ids();
   classify.vote();
   classify.rejection();
-  classify.value("--neighbours", args.predict.neighbours, "List so many nearest rows, up to -k")
-      ->check(CLI::PositiveNumber);
+  classify.neighbours();
   classify.flag("--probabilities", args.predict.probabilities, "Give each class's probability");
   classify.output("the labels");
 
@@ -374,6 +455,9 @@ void add_answering_commands(CLI::App& app, Arguments& args) {
   predict.targets();
   predict.file("--query-targets", args.query_targets, "A file with the true targets of QUERIES");
   predict.vote();
+  predict.neighbours();
+  predict.value("--coverage", args.predict.coverage,
+                "Give intervals that hold this share of the true targets, such as 0.9");
   predict.output("the predictions");
 
   CommandOptions annotate(app, args, "annotate", cli::annotate, "Tag rows by their neighbours");

@@ -50,16 +50,20 @@ Outcome explain(const Arguments& args, Inputs& inputs) {
                        ? mensura::DataFrame(select_rows(file.rows<double>(), row), metadata.columns)
                        : file.frame().select(row));
   }
+  if (args.known) ends.push_back(model.known_rows({*args.known}));
+  if (!ends.empty() && ends.size() != 2)
+    throw mensura::OptionError("give two rows, or one row and --known; see --help");
   const mensura::Explanation found = ends.empty() ? model.explain(file, args.control)
                                                   : model.explain(ends[0], ends[1], args.control);
   Result summary{{ends.empty() ? "typical_distance" : "distance", found.distance}};
   for (const auto& [column, word, share] : found.words)
     summary["words"].push_back({{"word", word}, {"column", column}, {"share", share}});
   if (output_extension(args) == ".svg") {
-    write_bar_chart(
-        output_path(args), found,
-        "Share of the squared distance" +
-            (ends.empty() ? "" : " between rows " + args.rows[0] + " and " + args.rows[1]));
+    write_bar_chart(output_path(args), found,
+                    "Share of the squared distance" +
+                        (ends.empty() ? ""
+                                      : " between rows " + args.rows[0] + " and " +
+                                            args.known.value_or(args.rows.back())));
     return {summary};
   }
   return {summary, "columns", [=](const Write& write) {
@@ -130,7 +134,9 @@ void add_row_commands(CLI::App& app, Arguments& args) {
                          "Which columns matter, overall or between two rows");
   explain.model();
   explain.data("The rows");
-  explain.value("ROW", args.rows, "Two rows, numbered from 0, or with --id by id")->expected(2);
+  explain.value("ROW", args.rows, "Two rows, numbered from 0, or with --id by id")->expected(1, 2);
+  explain.value("--known", args.known,
+                "In place of the second: the id of a row that the index keeps");
   explain.output("a bar chart or the table", ".svg, .csv, .tsv or .json");
 
   CommandOptions plot(app, args, "plot", cli::plot, "Draw rows before and after the metric");

@@ -50,6 +50,8 @@ struct Arguments {
   Text time;
   Text partition;
   std::vector<std::string> junk;
+  std::vector<std::string> keep_columns;
+  bool replace = false;
   mensura::EncoderOptions encoder;
   std::optional<mensura::Precision> precision;
 
@@ -65,6 +67,7 @@ struct Arguments {
   mensura::SearchOptions search;
 
   std::vector<std::string> rows;
+  Text known;
   double false_accept_rate = 0.01;
   std::vector<mensura::Index> ks;
   Text side;

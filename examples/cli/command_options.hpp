@@ -122,6 +122,20 @@ class CommandOptions {
     file("--partitions", args_->query_partitions,
          "A file with the partition of each query, in place of their column");
     partition();
+    keep_columns();
+  }
+
+  void keep_columns() {
+    list("--keep-columns", args_->keep_columns,
+         "Columns whose cells the known rows keep, and give with each neighbour; * for all inputs");
+  }
+
+  void neighbours() {
+    Option listed =
+        value("--neighbours", args_->predict.neighbours, "List so many nearest rows, up to -k");
+    value("--reasons", args_->predict.reasons,
+          "For each of those, so many columns that agree and that differ; it must keep all inputs")
+        ->needs(listed->check(CLI::PositiveNumber));
   }
 
   Option partition() {
@@ -190,6 +204,8 @@ class CommandOptions {
   }
 
   void rejection() {
+    file("--groups", args_->groups,
+         "A file with the group of each row, which --keep leaves out too");
     value("--keep", args_->keep, "Reject far queries, but keep this share of rows, such as 0.95");
     file("--validate", args_->held_out,
          "Held-out rows on which the threshold of --keep is set; by default the known rows")

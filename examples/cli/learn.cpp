@@ -17,7 +17,8 @@ mensura::FitOptions options_from(const Arguments& args, Inputs& inputs, DataFile
       .method = {names, args.settings, args.precision},
       .tune = args.tune,
       .keep_rows = false,
-      .partition = args.partition};
+      .partition = args.partition,
+      .keep_columns = args.keep_columns};
   if (!args.encoder.types.empty() || !args.encoder.missing.empty()) options.encoder = args.encoder;
   DataFile& grouped = args.queries.empty() ? file : inputs.data(args.queries);
   if (!args.queries.empty()) {
@@ -162,6 +163,7 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   }
   fit.hold_outs();
   fit.partition();
+  fit.keep_columns();
   fit.settings();
 }
 

@@ -28,9 +28,9 @@ struct Metadata;
 /// `mensura::Error`.
 class Model {
  public:
-  /// `auto [model, report] = Model::fit("customers.csv", {.label = "churned"})`. If it is stopped,
-  /// it gives the usable model that it has. Tables with text get a `Matcher` if there are queries
-  /// or pairs, or the goal is new classes.
+  /// `auto [model, report] = Model::fit("customers.csv", {.label = "churned"})`. If it is stopped
+  /// once the table is read, it gives the usable model that it has. Tables with text get a
+  /// `Matcher` if there are queries or pairs, or the goal is new classes.
   static FittedModel fit(const Data& data, const FitOptions& options = {},
                          const Control& control = {});
 
@@ -61,7 +61,8 @@ class Model {
   // only a column in which training had gaps. In a record or a frame, a column that training did
   // not have is an error.
 
-  /// What each query's nearest known rows vote for.
+  /// What each query's nearest known rows vote for. Throws OptionError if the answers would not
+  /// fit in memory.
   [[nodiscard]] std::vector<Prediction> predict(const Data& queries,
                                                 const PredictOptions& options = {},
                                                 const Control& control = {}) const;
@@ -112,7 +113,7 @@ class Model {
   /// Each column's share in the squared distances among `rows`.
   [[nodiscard]] Explanation explain(const Data& rows, const Control& control = {}) const;
 
-  /// The same between two records, or two other single rows.
+  /// The same between two records, or two other single rows, such as `known_rows({id})`.
   [[nodiscard]] Explanation explain(const Data& a, const Data& b,
                                     const Control& control = {}) const;
 
@@ -122,11 +123,12 @@ class Model {
   [[nodiscard]] Matrix<float> embed_queries(const Data& rows, const Control& control = {}) const;
 
   /// What may be amiss in these rows: lines of a file that were left out, values that training
-  /// did not have, and rows that have no cosine.
+  /// did not have, numbers far from its range, and rows that have no value or no cosine.
   [[nodiscard]] std::vector<Warning> check(const Data& rows, const Control& control = {}) const;
 
   /// Makes `rows` known, with no training, and returns the number of the first. One without a label
-  /// is searched, but does not vote; one without a target is left out. An id may not be in use.
+  /// is searched, but does not vote; one without a target is left out. An id may not be in use,
+  /// but for `AddOptions::replace`.
   Index add(const Data& rows, const AddOptions& options = {}, const Control& control = {});
 
   /// Forgets the known rows with these ids, or with these numbers if they have no ids.
@@ -140,6 +142,12 @@ class Model {
   [[nodiscard]] Model within(const std::vector<std::string>& ids,
                              const Control& control = {}) const;
 
+  /// The distance alone, with how it reads a table. It has no known rows, and no partitions.
+  [[nodiscard]] Model without_rows() const;
+
+  /// The cells that the known rows with these ids have kept. Throws DataError for an unknown id.
+  [[nodiscard]] DataFrame known_rows(const std::vector<std::string>& ids) const;
+
   /// The vote. Its automatic values are filled in once there are rows to vote. For tags only its
   /// `k` counts.
   [[nodiscard]] Vote vote() const;
@@ -152,7 +160,8 @@ class Model {
   void set_threshold(std::optional<double> distance);
 
   /// Sets and returns the threshold that keeps the share `kept` of queries like `held_out`. Without
-  /// those, the known rows are left out in turn, which keeps fewer if they were trained on.
+  /// those, the known rows are left out in turn with their groups, which keeps fewer if they were
+  /// trained on.
   double calibrate_threshold(double kept, const std::optional<Data>& held_out = {},
                              const Control& control = {});
 
@@ -164,6 +173,9 @@ class Model {
 
   /// The classes of the known rows.
   [[nodiscard]] std::vector<std::string> classes() const;
+
+  /// The ids of the known rows, or their numbers if they have none.
+  [[nodiscard]] std::vector<std::string> ids() const;
 
   /// How it reads a table.
   [[nodiscard]] const Schema& schema() const&;

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from os import PathLike
 from traceback import walk_stack
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import joblib
 import numpy as np
@@ -17,11 +17,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._names import texts_of
+from ._names import text_of, texts_of
 from ._problem import FitArguments
 from ._results import DataWarning, Explanation, RetrievalScores, Table
 from ._rows import Rows, Source, read
 from ._supervision import as_listed, ids_of
+from ._threads import reads, snapshot
 
 _BAR_WIDTH = 25
 
@@ -63,24 +64,31 @@ class Estimator(BaseEstimator):
     n_jobs: int | None = None
     verbose: bool = False
 
-    __metadata_request__fit = {"groups": True}
-
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the file that `mensura.load`, the program and C++'s `Model::load` read."""
         self._fitted().save(path)
 
-    def explain(self, X: Rows, other: Rows = None) -> Explanation:
-        """Each column's share in the distances among `X`, or between two single rows."""
+    @reads
+    def explain(self, X: Rows, other: Rows = None, *, id: Any = None) -> Explanation:
+        """Each column's share in the distances among `X`, or between two single rows.
+
+        The second is `other`, or the known row with this `id`, if its inputs were kept.
+        """
+        if other is not None and id is not None:
+            raise ValueError("other and id exclude each other")
         rows, second = self._data(X), None if other is None else self._data(other)
+        known = None if id is None else text_of(id)
         with self._running() as control:
-            found = self._fitted().explain(rows, other=second, **control)
+            found = self._fitted().explain(rows, other=second, id=known, **control)
         return Explanation(found["distance"], Table(found["shares"]), Table(found["words"]))
 
+    @reads
     def check(self, X: Rows) -> list[str]:
-        """What may be amiss in these rows, such as categories that training did not have."""
+        """What may be amiss in these rows, such as new categories, or numbers in another unit."""
         with self._running() as control:
             return self._fitted().check(self._data(X), **control)
 
+    @reads
     def evaluate_retrieval(
         self,
         X: Rows,
@@ -130,6 +138,9 @@ class Estimator(BaseEstimator):
                 **control,
             )
         return cast(RetrievalScores, scores)
+
+    def __copy__(self) -> Self:
+        return snapshot(self)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

@@ -1,7 +1,6 @@
 """Known rows under a learned distance, and the search among them."""
 
 from collections.abc import Iterable, Mapping
-from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, Unpack
 
@@ -13,10 +12,11 @@ from ._base import Estimator, check_keywords
 from ._learners import Auto
 from ._metric import Learner, Metric
 from ._names import Names, text_of, texts_of
-from ._problem import FitArguments, Problem, RowArguments
-from ._results import Table
+from ._problem import ROUTED, FitArguments, Problem, RowArguments, with_keywords
+from ._results import Table, as_column
 from ._rows import Rows
 from ._supervision import KINDS, partitions_of
+from ._threads import reads, snapshot, writes
 
 _ROLES = ("label", "tag", "id")
 
@@ -24,7 +24,8 @@ _ROLES = ("label", "tag", "id")
 class KnownRows(Estimator):
     """What the estimators share that keep their rows.
 
-    Any number of threads may ask one at once, also while one thread changes it.
+    Any number of threads may ask and change one at once. Each call sees one state of it, and changes
+    take turns.
     """
 
     _kinds: ClassVar[tuple[str, ...]] = KINDS[:3]
@@ -40,6 +41,7 @@ class KnownRows(Estimator):
         """The count of known rows."""
         return self._fitted().size
 
+    @reads
     def search(
         self,
         X: Rows = None,
@@ -51,10 +53,11 @@ class KnownRows(Estimator):
     ) -> Table:
         """The `k` nearest known rows of each query. The search is exact.
 
-        The columns are query, rank, row, id, distance and, if any has one, label. Without `X`, each
-        known row is a query, and does not find itself. `partitions` has the queries' partition, or
-        one for each, in place of their column. `expand` is query expansion by so many rows, and
-        `rerank` is k-reciprocal re-ranking.
+        The columns are query, rank, row, id and distance; then label or target, if the rows have
+        those; and then the columns that `fit` kept. Without `X`, each known row is a query, and
+        does not find itself. `partitions` has the queries' partition, or one for each, in place of
+        their column. `expand` is query expansion by so many rows, and `rerank` is k-reciprocal
+        re-ranking.
         """
         with self._running() as control:
             found = self._fitted().search(
@@ -65,36 +68,97 @@ class KnownRows(Estimator):
                 rerank=rerank,
                 **control,
             )
-        found["id"] = self._names["id"].values_of(found["id"])
-        if any(labels := found.pop("label")):
-            found["label"] = self._names["label"].values_of(labels)
-        return Table(found)
+        return Table(self._neighbours(found))
 
-    def add(self, X: Rows, y: Any = None, **arguments: Unpack[RowArguments]) -> Self:
-        """Makes more rows known, with no training. Columns keep their roles from `fit`."""
-        check_keywords(arguments, RowArguments)
-        model = self._fitted()
-        problem = Problem(X, y, self._kinds, arguments, model)
-        with self._running() as control:
-            self._add(model, problem, self._names, control)
-        return self
+    def known_rows(self, ids: Iterable[Any]) -> Table:
+        """The cells that the rows with these ids have kept, by the `keep_columns` of `fit`."""
+        columns = self._fitted().known_rows(texts_of(ids, "ids"))
+        return Table({name: as_column(cells) for name, cells in columns.items()})
 
+    @with_keywords(RowArguments)
+    @writes
+    def add(
+        self,
+        X: Rows,
+        y: Any = None,
+        *,
+        groups: ArrayLike | None = None,
+        **arguments: Unpack[RowArguments],
+    ) -> Self:
+        """Makes more rows known, with no training. Columns keep their roles from `fit`.
+
+        `groups` has the group of each row, if no column does.
+        """
+        return self._add_more(X, y, groups, arguments, replace=False)
+
+    @with_keywords(RowArguments)
+    @writes
+    def replace(
+        self,
+        X: Rows,
+        y: Any = None,
+        *,
+        groups: ArrayLike | None = None,
+        **arguments: Unpack[RowArguments],
+    ) -> Self:
+        """The same as `add`, but a row takes the place of the known one with its id."""
+        return self._add_more(X, y, groups, arguments, replace=True)
+
+    @writes
     def remove(self, ids: Iterable[Any]) -> Self:
         """Forgets the rows with these ids, or with these numbers if they have no ids."""
-        self._keep(self._fitted().without_ids(texts_of(ids, "ids")), self._names)
+        self._model = self._fitted().without_ids(texts_of(ids, "ids"))
         return self
 
+    @writes
     def remove_partition(self, name: Any) -> Self:
-        """Forgets all rows of a partition."""
-        self._keep(self._fitted().without_partition(text_of(name)), self._names)
+        """Forgets all rows of a partition, and the warnings of `report_`, which may quote them."""
+        self._model = self._fitted().without_partition(text_of(name))
+        self._drop_warnings()
         return self
 
+    @reads
     def within(self, ids: Iterable[Any]) -> Self:
         """A copy that knows only the rows with these ids. Keep it for as long as the list holds."""
-        some = copy(self)
         with self._running() as control:
-            some._keep(self._fitted().within(texts_of(ids, "ids"), **control), self._names)
-        return some
+            self._model = self._fitted().within(texts_of(ids, "ids"), **control)
+        self._drop_warnings()
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the ids, labels and tags of rows that have gone."""
+        state: dict[str, Any] = super(KnownRows, snapshot(self)).__getstate__()
+        if model := state.get("_model"):
+            in_use = {"label": "classes", "tag": "tags", "id": "ids"}
+            state["_names"] = {
+                role: each.only(getattr(model, in_use[role])) if each.objects else each
+                for role, each in state["_names"].items()
+            }
+        return state
+
+    def _drop_warnings(self) -> None:
+        if report := getattr(self, "report_", None):
+            self.report_ = report.without_warnings()
+
+    def _neighbours(self, found: dict[str, Any]) -> dict[str, Any]:
+        """The columns of `search`, from those of the bindings."""
+        labels, targets, cells = found.pop("label"), found.pop("target"), found.pop("cells")
+        found["id"] = self._names["id"].values_of(found["id"])
+        if any(labels):
+            found["label"] = self._names["label"].values_of(labels)
+        if targets.size:
+            found["target"] = targets[:, 0] if targets.shape[1] == 1 else list(targets)
+        return found | {name: as_column(each) for name, each in cells.items()}
+
+    def _add_more(
+        self, X: Rows, y: Any, groups: Any, arguments: Mapping[str, Any], replace: bool
+    ) -> Self:
+        check_keywords(arguments, RowArguments)
+        model = self._fitted()
+        problem = Problem(X, y, self._kinds, {**arguments, "groups": groups}, model)
+        with self._running() as control:
+            self._add(model, problem, self._names, control | {"replace": replace})
+        return self
 
     def _add(
         self,
@@ -106,21 +170,28 @@ class KnownRows(Estimator):
         options = dict(problem.options)
         if problem.kind not in KINDS[:3]:  # Pairs and their like say nothing of one row.
             options.pop("supervision", None)
+        if "queries" in options:  # The groups are theirs.
+            options.pop("group_of_row", None)
         model = model.with_rows(problem.rows.data, **options, **control)
+        label_type = problem.names(model, {}).get("label", Names()).dtype if names else None
         names = problem.names(model, names)
         for role, each in names.items():
             if each.dtype and each.dtype != model.notes.get(f"{role} type"):
                 model = model.with_note(f"{role} type", each.dtype)
-        self._keep(model, names)
+        self._keep(model, names, label_type)
 
-    def _keep(self, model: _core.Model, names: Mapping[str, Names]) -> None:
+    def _keep(
+        self, model: _core.Model, names: Mapping[str, Names], label_type: str | None = None
+    ) -> None:
+        """`label_type` is that of all classes that `names` has not been settled on, if known."""
         notes = model.notes
         known = {role: names.get(role, Names(notes.get(f"{role} type"))) for role in _ROLES}
         if model.id_type != "text":
             known["id"] = Names("uint64" if model.id_type == "uint64" else "int64")
         elif "id type" not in notes:
             known["id"] = Names(None, known["id"].objects)
-        if classes := model.classes:
+        is_settled = label_type is not None and label_type == known["label"].dtype
+        if not is_settled and (classes := model.classes):
             known["label"] = known["label"].settled_on(classes)
         self._names, self._model = known, model
 
@@ -142,6 +213,10 @@ class NeighbourIndex(KnownRows):
 
     metric: Learner | Metric | None = None
 
+    __metadata_request__fit = ROUTED | {"groups": True}
+
+    @with_keywords(RowArguments, FitArguments)
+    @writes
     def fit(
         self,
         X: Rows,
@@ -169,13 +244,17 @@ class NeighbourIndex(KnownRows):
         self._note_inputs(problem.rows)
         return self
 
+    @reads
     def kneighbors(
         self, X: Rows = None, n_neighbors: int | None = None
     ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        """The distances and the row numbers of `search`, as two arrays of queries x neighbours."""
+        """The distances and the row numbers of `search`, as two arrays of queries x neighbours.
+
+        Their count is by default the `k` of the vote, if that is set, and else that of `search`.
+        """
         if "partition column" in self._fitted().notes:
             raise ValueError("with partitions, queries differ in their count of rows; use search")
-        found = self.search(X, n_neighbors)
+        found = self.search(X, self._fitted().voters if n_neighbors is None else n_neighbors)
         shape = (-1, int(found["rank"].max(initial=1)))
         return found["distance"].reshape(shape), found["row"].reshape(shape)
 

@@ -11,10 +11,11 @@ from ._base import check_keywords, warn_of
 from ._index import KnownRows
 from ._metric import ColumnType
 from ._names import Names
-from ._problem import FitArguments, Problem
+from ._problem import ROUTED, FitArguments, Problem, RowArguments, with_keywords
 from ._results import Table, report_from
 from ._rows import Rows, Source
 from ._supervision import partitions_of
+from ._threads import reads, writes
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -36,6 +37,10 @@ class Matcher(KnownRows):
 
     _kinds = ("labels",)
 
+    __metadata_request__fit = ROUTED
+
+    @with_keywords(RowArguments, FitArguments)
+    @writes
     def fit(self, X: Rows, y: Any = None, **arguments: Unpack[FitArguments]) -> Self:
         """Learns from the records `X`, and makes them known.
 
@@ -54,6 +59,7 @@ class Matcher(KnownRows):
         warn_of(described["warnings"])
         return self
 
+    @reads
     def link(
         self,
         queries: Rows,
@@ -79,6 +85,7 @@ class Matcher(KnownRows):
         found["id"] = known.values_of(found["id"])
         return Table({name: cells for name, cells in found.items() if reasons or name != "reasons"})
 
+    @reads
     def duplicates(
         self,
         X: Rows,
@@ -104,6 +111,7 @@ class Matcher(KnownRows):
         found = {"row": np.arange(len(found["group"])), **found}
         return Table({name: cells for name, cells in found.items() if reasons or name != "reasons"})
 
+    @reads
     def ask_about_links(
         self, queries: Rows, count: int, documents: Rows = None, *, partitions: Any = None
     ) -> Table:
@@ -122,6 +130,7 @@ class Matcher(KnownRows):
             )
         )
 
+    @reads
     def ask_about_duplicates(self, X: Rows, count: int, *, partitions: Any = None) -> Table:
         """The same within one table. Fill the column similar, and give it to `fit` as `pairs`."""
         return self._sheet(

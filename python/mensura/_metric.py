@@ -11,9 +11,10 @@ from sklearn.base import TransformerMixin
 from . import _core
 from ._base import Estimator, check_keywords, warn_of
 from ._names import texts_of
-from ._problem import FitArguments, Problem
+from ._problem import ROUTED, FitArguments, Problem, RowArguments, with_keywords
 from ._results import RefinementReport, Report, Table, report_from
 from ._rows import Rows, as_numbers, is_path
+from ._threads import reads, writes
 
 ColumnType = Literal["number", "category", "boolean", "date", "time", "id", "text"]
 
@@ -21,11 +22,13 @@ ColumnType = Literal["number", "category", "boolean", "date", "time", "id", "tex
 class Transformer(TransformerMixin, Estimator):
     """What a `Metric` and a fitted learner share."""
 
+    @reads
     def transform(self, X: Rows) -> NDArray[np.float32]:
         """Rows whose Euclidean distance is the learned one."""
         with self._running() as control:
             return self._fitted().embed(self._data(X), False, **control)
 
+    @reads
     def transform_queries(self, X: Rows) -> NDArray[np.float32]:
         """The same for queries. It differs only where they have a map of their own."""
         with self._running() as control:
@@ -38,7 +41,9 @@ class Transformer(TransformerMixin, Estimator):
 
     @property
     def components_(self) -> NDArray[np.floating[Any]]:
-        """L, outputs x inputs, of a linear metric on plain numbers: the distance is |Lx - Ly|."""
+        """L, outputs x inputs, of a linear metric on plain numbers. The distance is |Lx - Ly|; but
+        where it compares by cosine, as an `Adapter` does, Lx and Ly are first brought to length 1.
+        """
         factor = self._fitted().factor
         if factor is None:
             raise AttributeError("only a linear metric with no encoder has components and a matrix")
@@ -46,10 +51,11 @@ class Transformer(TransformerMixin, Estimator):
 
     @property
     def matrix_(self) -> NDArray[np.floating[Any]]:
-        """The Mahalanobis matrix, M = L'L."""
+        """M = L'L, for the L of `components_`. Without a cosine, it is the Mahalanobis matrix."""
         factor = self.components_
         return factor.T @ factor
 
+    @reads
     def refine(
         self,
         X: Rows = None,
@@ -99,6 +105,8 @@ class Metric(Transformer):
     """
 
     report_: RefinementReport
+
+    __metadata_request__fit = {"groups": True}
 
     def __init__(self, model: _core.Model) -> None:
         self.model = self._model = model
@@ -171,6 +179,10 @@ class Learner(Transformer):
     """The supervision that it learns from."""
     _takes_gaps: ClassVar[bool] = False
 
+    __metadata_request__fit = ROUTED | {"groups": True}
+
+    @with_keywords(RowArguments, FitArguments)
+    @writes
     def fit(
         self,
         X: Rows,
@@ -182,11 +194,11 @@ class Learner(Transformer):
         """Learns the distance among the rows `X`.
 
         `y` holds their labels, targets or tags, or names such a column of `X`. Rows with one value
-        in `groups` stay on one side of every hold-out. `FitArguments` has the other keywords.
+        in `groups` stay on one side of every hold-out.
         """
         problem = self._problem(X, y, groups, arguments)
         with self._running() as control:
-            self._model, self.report_ = self._learn(problem, control)
+            self._model, self.report_ = self._learn(problem, control, intervals=False)
         self._note_inputs(problem.rows)
         return self
 
@@ -228,7 +240,7 @@ class Learner(Transformer):
         }
 
     def _learn(
-        self, problem: Problem, control: dict[str, Any], labelled: bool = False
+        self, problem: Problem, control: dict[str, Any], labelled: bool = False, **more: Any
     ) -> tuple[_core.Model, Report]:
         is_supervised = problem.kind or "queries" in problem.given or problem.rows.is_file
         if self._kinds and not is_supervised:
@@ -237,7 +249,12 @@ class Learner(Transformer):
                 f"it learns from {', '.join(self._kinds)}"
             )
         model, described = _core.Model.fit(
-            problem.rows.data, labelled=labelled, **self._options(), **problem.options, **control
+            problem.rows.data,
+            labelled=labelled,
+            **self._options(),
+            **problem.options,
+            **control,
+            **more,
         )
         warn_of(described["warnings"])
         return model, report_from(described)

@@ -1,6 +1,6 @@
 """Labels, ids, tags and partitions are texts in C++. This spells them, and brings them back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,7 +35,9 @@ def as_list(values: Any, name: str) -> list[Any]:
         return list(values)
     array = np.asanyarray(values)  # A masked item is None.
     if array.ndim != 1:
-        array = column_or_1d(array, warn=True, input_name=name)
+        if array.shape[1:] != (1,):
+            raise ValueError(f"{name} should be a 1d array, got one of shape {array.shape}")
+        array = column_or_1d(array, warn=True)
     return list(array) if array.dtype.kind in "mM" else list(array.tolist())
 
 
@@ -69,8 +71,9 @@ class Names:
 
     dtype: str | None = None
     """NumPy's name for it. A saved model keeps this, and nothing else."""
-    objects: Mapping[str, Any] = field(default_factory=dict)
-    """By their texts, the values that NumPy has no type for, such as enums and UUIDs."""
+    objects: dict[str, Any] = field(default_factory=dict)
+    """By their texts, the values that NumPy has no type for, such as enums and UUIDs. It only grows,
+    and is shared by later versions, so that a change does not copy it."""
 
     def including(self, values: Any, name: str) -> "Names":
         """These names, once `values` have joined them. The first values settle the type."""
@@ -89,8 +92,14 @@ class Names:
             dtype = "object"
         if dtype != "object":
             return Names(self.dtype or dtype, self.objects)
-        objects = {text: each for each, text in spelled.items() if type(each) is not str}
-        return Names(self.dtype or (dtype if spelled else None), {**self.objects, **objects})
+        self.objects.update({text: each for each, text in spelled.items() if type(each) is not str})
+        return Names(self.dtype or (dtype if spelled else None), self.objects)
+
+    def only(self, texts: Iterable[str]) -> "Names":
+        """Without the objects of any other texts."""
+        return Names(
+            self.dtype, {text: self.objects[text] for text in texts if text in self.objects}
+        )
 
     def settled_on(self, texts: Sequence[str]) -> "Names":
         """With a type that holds all `texts`. If none is known, that is as a CSV reader finds."""

@@ -1,6 +1,7 @@
 """The arguments of `fit` and `add`, and the library's options that they become."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from inspect import cleandoc
 from typing import Any, TypedDict
 
 from numpy.typing import ArrayLike
@@ -20,46 +21,87 @@ from ._supervision import (
     tag_lists,
     with_y,
 )
+from ._threads import Method
 
 
 class RowArguments(TypedDict, total=False):
-    """What `fit` and `add` may be told about the rows. A text is the name of a column of `X`."""
+    """What `fit` and `add` may be told about the rows. A text is the name of a column of `X`.
+
+    Other Parameters
+    ----------------
+    labels
+        The class of each row. A row whose label is None or NaN has none.
+    targets
+        One or more real numbers for each row.
+    tags
+        A list of tags for each row, or a matrix of rows x tags.
+    id, ids
+        The column that names the rows; or in its place, a name for each.
+    partition, partitions
+        The column that says whose a row is; or in its place, a name for each row, or one for all.
+        A query then sees only the rows with its own value.
+    ignore
+        Columns that are no inputs.
+    """
 
     labels: ArrayLike | str | None
-    """The class of each row. A row whose label is None or NaN has none."""
     targets: ArrayLike | str | None
-    """One or more real numbers for each row."""
     tags: Any
-    """A list of tags for each row, or a matrix of rows x tags."""
     id: str | None
-    """The column that names the rows."""
     ids: ArrayLike | None
-    """The same in place of a column."""
     partition: str | None
-    """The column that says whose a row is. A query then sees only the rows with its own value."""
     partitions: Any
-    """The same in place of a column: a name for each row, or one for all."""
+    ignore: Collection[str] | None
 
 
 class FitArguments(RowArguments, total=False):
-    """What `fit` may be told. Lists name rows by id if the rows have ids, and else by position."""
+    """What `fit` may be told too. Lists name rows by id if the rows have ids, and else by position.
+
+    Other Parameters
+    ----------------
+    pairs
+        Rows of (first, second), which are similar; or with a third entry, 1 or 0, and a weight.
+    triplets
+        Rows of (anchor, positive, negative), and perhaps a weight.
+    quadruplets
+        Rows of (near_first, near_second, far_first, far_second), and perhaps a weight.
+    queries
+        Rows that should find their documents, which are `X`.
+    matches
+        Rows of (query, document), and perhaps a grade. Without them query i matches document i.
+    time
+        The column that says when a row was taken. The latest rows are held out.
+    unlabelled
+        Labels that stand for no class, such as -1.
+    keep_columns
+        The columns whose cells the known rows keep, and give with each neighbour. "*" stands for
+        all inputs.
+    """
 
     pairs: Any
-    """Rows of (first, second), which are similar; or with a third entry, 1 or 0, and a weight."""
     triplets: Any
-    """Rows of (anchor, positive, negative), and perhaps a weight."""
     quadruplets: Any
-    """Rows of (near_first, near_second, far_first, far_second), and perhaps a weight."""
     queries: Rows
-    """Rows that should find their documents, which are `X`."""
     matches: Any
-    """Rows of (query, document), and perhaps a grade. Without them query i matches document i."""
     time: str | None
-    """The column that says when a row was taken. The latest rows are held out."""
-    ignore: Collection[str] | None
-    """Columns that are no inputs."""
     unlabelled: Collection[Any] | None
-    """Labels that stand for no class, such as -1."""
+    keep_columns: Collection[str] | None
+
+
+ROUTED = dict.fromkeys(FitArguments.__annotations__)
+"""The keywords of `fit` that scikit-learn's metadata routing may pass, once they are requested."""
+
+
+def with_keywords(*kinds: type) -> Callable[[Method], Method]:
+    """Lists the keywords of these TypedDicts at the end of a method's help."""
+
+    def document(method: Method) -> Method:
+        lists = (cleandoc(kind.__doc__ or "").partition("--\n")[2] for kind in kinds)
+        heading = "\nOther Parameters\n----------------"
+        method.__doc__ = "\n".join([cleandoc(method.__doc__ or ""), heading, *lists])
+        return method
+
+    return document
 
 
 class Problem:
@@ -89,7 +131,7 @@ class Problem:
         if isinstance(partitions, str) and partitions in rows.columns:
             raise ValueError(f'a column of partitions is named as partition="{partitions}"')
         self.options["partitions"] = partitions_of(partitions)
-        for name in ("ids", "ignore", "unlabelled"):
+        for name in ("ids", "ignore", "unlabelled", "keep_columns"):
             if name in given:
                 is_one = isinstance(given[name], str | int) and name != "ids"
                 self.options[name] = texts_of([given[name]] if is_one else given[name], name)

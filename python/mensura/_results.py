@@ -1,6 +1,6 @@
 """What the estimators return."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, TypedDict
 
 import numpy as np
@@ -47,6 +47,14 @@ class Table(dict[str, NDArray[Any]]):
         return "\n".join([*lines, f"... {count} rows"] if count > _ROWS_SHOWN else lines)
 
 
+def as_column(cells: list[Any]) -> NDArray[Any]:
+    """Numbers as an array of them, with NaN for None; anything else as objects."""
+    types = set(map(type, cells))
+    if types <= {int, float, type(None)} and types & {int, float}:
+        return np.array(cells, dtype=np.int64 if types == {int} else np.float64)
+    return np.fromiter(cells, object)
+
+
 class HeldOutScore(TypedDict):
     """How a model did on rows that it was not trained on. Lower is better."""
 
@@ -84,6 +92,10 @@ class Report:
 
     def __repr__(self) -> str:
         return self.text.rstrip()
+
+    def without_warnings(self) -> "Report":
+        """The same but for the warnings, which may quote a row's cells or labels."""
+        return replace(self, text=self.text.partition("\nwarning: ")[0], warnings=[])
 
 
 def report_from(described: dict[str, Any]) -> Report:

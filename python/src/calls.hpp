@@ -6,6 +6,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <thread>
 
 #include <mensura/core/control.hpp>
 #include <mensura/core/error.hpp>
@@ -42,6 +43,29 @@ class Keywords {
  private:
   nb::dict given_;
 };
+
+/// Takes the GIL back. Python ends a daemon thread that asks for it while the program exits, and
+/// the bindings' frames cannot be unwound, so such a thread sleeps here until the process is gone.
+inline void retake_gil(PyThreadState* thread) {
+  struct Sleeper {
+    bool is_ending = true;
+    ~Sleeper() {
+      while (is_ending) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  } sleeper;
+  PyEval_RestoreThread(thread);
+  sleeper.is_ending = false;
+}
+
+/// `work()`, while other threads of Python may run.
+template <std::invocable Work>
+auto without_gil(const Work& work) {
+  std::packaged_task<std::invoke_result_t<Work>()> task(work);
+  PyThreadState* const thread = PyEval_SaveThread();
+  task();
+  retake_gil(thread);
+  return task.get_future().get();
+}
 
 /// The latest progress, which one thread posts and another shows.
 class ProgressBox {
@@ -85,20 +109,16 @@ inline void run_watched(const Keywords& keywords,
   if (callback) control.progress = [&](const mensura::Progress& progress) { box.post(progress); };
 
   std::future<void> result = std::async(std::launch::async, [&] { work(control); });
-  const auto wait = [&] {
-    const nb::gil_scoped_release released;
-    return result.wait_for(interval) == std::future_status::ready;
-  };
+  const auto wait = [&] { return result.wait_for(interval) == std::future_status::ready; };
   try {
     for (bool is_done = false; !is_done;) {
-      is_done = wait();
+      is_done = without_gil(wait);
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
       if (callback) box.show(*callback);
     }
   } catch (const nb::python_error&) {
     stop.request_stop();
-    const nb::gil_scoped_release released;
-    result.wait();
+    without_gil([&] { result.wait(); });
     throw;
   }
   result.get();
@@ -120,6 +140,8 @@ inline nb::object as_text(const std::string& text) {
 inline void translate_errors(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const mensura::MissingFile& error) {
+    PyErr_SetObject(PyExc_FileNotFoundError, as_text(error.what()).ptr());
   } catch (const mensura::FileError& error) {
     PyErr_SetObject(PyExc_OSError, as_text(error.what()).ptr());
   } catch (const mensura::Error& error) {

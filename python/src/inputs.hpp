@@ -84,8 +84,7 @@ inline Data one_record(const nb::dict& cells, const nb::callable& plain) {
 inline Data arrow_table(const nb::capsule& stream, const std::string& file, bool has_names,
                         bool are_records) {
   auto* const batches = static_cast<ArrowArrayStream*>(stream.data("arrow_array_stream"));
-  const nb::gil_scoped_release released;
-  DataFrame frame = mensura::from_arrow(*batches);
+  DataFrame frame = without_gil([&] { return mensura::from_arrow(*batches); });
   frame.is_file = !file.empty();
   frame.has_header = has_names;
   frame.is_from_records = are_records;

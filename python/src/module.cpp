@@ -3,6 +3,7 @@
 
 #include <mensura/metric/any_metric.hpp>
 #include <mensura/metric/curvilinear.hpp>
+#include <mensura/metric/low_rank_update.hpp>
 #include <mensura/metric/mahalanobis.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/model/retrieval.hpp>
@@ -20,9 +21,7 @@ namespace {
 using mensura::AnyMetric;
 using mensura::Control;
 using mensura::Mahalanobis;
-
-/// Of a column that the training table did not have.
-constexpr const char* apart_reason = "it came apart from the rows";
+using mensura::detail::apart_reason;
 
 /// A copy of `model` after `change(the copy, control)`.
 template <std::invocable<Model&, const Control&> Change>
@@ -39,6 +38,11 @@ nb::object factor_of(const Model& model) {
     if (model.metadata().encoder) return nb::none();
     if (const auto* const linear = inner.template get_if<Mahalanobis<S>>())
       return to_array(linear->factor());
+    if (cosine != nullptr && (inner.template get_if<mensura::LowRankUpdate<S>>() != nullptr ||
+                              inner.template get_if<mensura::Euclidean<S>>() != nullptr)) {
+      const Index width = inner.input_dimension();
+      return to_array<S>(inner.embed(Matrix<S>::Identity(width, width)).transpose());
+    }
     const auto* const curves = inner.template get_if<mensura::Curvilinear<S>>();
     return curves != nullptr && curves->degree() == 1 ? to_array(curves->to_mahalanobis().factor())
                                                       : nb::none();
@@ -63,9 +67,11 @@ void bind_fitting(nb::class_<Model>& model) {
   });
   model.def_static("linear", [](const Array2<double>& array, bool is_factor, bool in_double) {
     const Matrix<double> values = view_of(array);
-    const nb::gil_scoped_release released;
     const auto precision = in_double ? mensura::Precision::float64 : mensura::Precision::float32;
-    return is_factor ? model_from_factor(values, precision) : model_from_matrix(values, precision);
+    return without_gil([&] {
+      return is_factor ? model_from_factor(values, precision)
+                       : model_from_matrix(values, precision);
+    });
   });
   model.def("refine", [](const Model& self, const nb::kwargs& keywords) {
     const Keywords given(keywords);
@@ -81,9 +87,9 @@ void bind_storage(nb::class_<Model>& model) {
     return run(Keywords({}),
                [&](const Control& control) { return Model::load(path, {}, control); });
   });
-  model.def(
-      "save", [](const Model& self, const std::filesystem::path& path) { self.save(path); },
-      nb::call_guard<nb::gil_scoped_release>());
+  model.def("save", [](const Model& self, const std::filesystem::path& path) {
+    without_gil([&] { self.save(path); });
+  });
   model.def("__getstate__", [](const Model& self) {
     std::ostringstream out;
     self.save(out);
@@ -100,8 +106,9 @@ void bind_answers(nb::class_<Model>& model) {
   model.def("predict", [](const Model& self, const Data& queries, const nb::kwargs& keywords) {
     const Keywords given(keywords);
     const mensura::PredictOptions options = predict_options(given);
-    return describe(run(
-        given, [&](const Control& control) { return self.predict(queries, options, control); }));
+    return describe(
+        run(given, [&](const Control& control) { return self.predict(queries, options, control); }),
+        self, options);
   });
   model.def("search", [](const Model& self, const nb::kwargs& keywords) {
     const Keywords given(keywords);
@@ -109,13 +116,20 @@ void bind_answers(nb::class_<Model>& model) {
     const mensura::SearchOptions options = search_options(given);
     std::vector<Hit> hits;
     const auto keep = [&](const mensura::NearRow& query, std::vector<mensura::NearRow> nearest) {
-      for (Index rank = 0; mensura::NearRow & row : nearest)
-        hits.push_back({std::move(row), query.row, ++rank});
+      add_hits(query.row, std::move(nearest), hits);
     };
-    run_watched(given,
-                [&](const Control& control) { self.search_each(queries, options, keep, control); });
-    return describe(hits);
+    run_watched(given, [&](const Control& control) {
+      if (!queries) {
+        check_neighbours_fit(self, self.size(), std::min(options.k, self.size()));
+        return self.search_each({}, options, keep, control);
+      }
+      for (Index query = 0; auto& nearest : self.search(*queries, options, control))
+        add_hits(query++, std::move(nearest), hits);
+    });
+    return describe(hits, self);
   });
+  model.def("known_rows",
+            [](const Model& self, const Texts& ids) { return describe(self.known_rows(ids)); });
   model.def("embed",
             [](const Model& self, const Data& rows, bool are_queries, const nb::kwargs& keywords) {
               return to_array(run(Keywords(keywords), [&](const Control& control) {
@@ -124,7 +138,8 @@ void bind_answers(nb::class_<Model>& model) {
             });
   model.def("explain", [](const Model& self, const Data& rows, const nb::kwargs& keywords) {
     const Keywords given(keywords);
-    const auto other = given.get<Data>("other");
+    auto other = given.get<Data>("other");
+    if (const auto id = given.get<std::string>("id")) other = self.known_rows({*id});
     return describe(run(given, [&](const Control& control) {
       return other ? self.explain(rows, *other, control) : self.explain(rows, control);
     }));
@@ -184,18 +199,7 @@ void bind_changes(nb::class_<Model>& model) {
     return changed(self, Keywords({}),
                    [&](Model& copy, const Control&) { copy.remove_partition(name); });
   });
-  model.def("without_rows", [](const Model& self) {
-    mensura::Metadata metadata = self.metadata();
-    metadata.notes.erase(mensura::Metadata::partition_note);
-    mensura::Schema schema = self.schema();
-    const std::string column = self.metadata().note(mensura::Metadata::partition_note).value_or("");
-    if (!column.empty() && schema.find(column) == nullptr) {
-      schema.columns.push_back(
-          {.name = column, .role = mensura::ColumnRole::partition, .reason = apart_reason});
-      metadata.schema = schema;
-    }
-    return with_metric(self, [&](const auto& metric) { return Model(metric, metadata); });
-  });
+  model.def("without_rows", &Model::without_rows);
   model.def("with_answer_column", [](const Model& self, const std::string& name, bool has_targets) {
     using enum mensura::ColumnRole;
     mensura::Schema schema = self.schema();
@@ -218,7 +222,9 @@ void bind_changes(nb::class_<Model>& model) {
   });
   model.def("with_vote", [](const Model& self, const nb::kwargs& keywords) {
     const Keywords given(keywords);
-    const mensura::Vote vote = vote_options(given).applied_to(self.vote());
+    const bool starts_anew = given.get<bool>("anew").value_or(false);
+    const mensura::Vote vote = vote_options(given).applied_to(
+        starts_anew ? self.metadata().vote.value_or(mensura::Vote{}) : self.vote());
     return changed(self, given,
                    [&](Model& copy, const Control& control) { copy.set_vote(vote, control); });
   });
@@ -280,6 +286,12 @@ void bind_properties(nb::class_<Model>& model) {
   });
   model.def_prop_ro("size", &Model::size);
   model.def_prop_ro("classes", &Model::classes);
+  model.def_prop_ro("ids", &Model::ids);
+  model.def_prop_ro("tags", [](const Model& self) {
+    const std::optional<mensura::Tags>& tags = self.contents().tags;
+    return tags ? tags->names() : Texts();
+  });
+  model.def_prop_ro("voters", [](const Model& self) { return self.vote().k; });
   model.def_prop_ro("output_dimension", &Model::output_dimension);
   model.def_prop_ro("notes", [](const Model& self) { return self.metadata().notes; });
   model.def_prop_ro("id_type", [](const Model& self) { return to_string(self.info().id_type); });
@@ -292,6 +304,7 @@ void bind_properties(nb::class_<Model>& model) {
 
 NB_MODULE(_core, core) {  // NOLINT: the macro's own code
   using namespace bindings;
+  nb::set_leak_warnings(false);  // A daemon thread keeps its objects to the end.
   nb::register_exception_translator(translate_errors);
   core.attr("version") = MENSURA_VERSION;
   core.def("instruction_set", [] { return to_string(mensura::instruction_set()); });

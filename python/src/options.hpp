@@ -71,6 +71,9 @@ inline mensura::FitOptions fit_options(const Keywords& given) {
   given.take("matches", options.matches);
   given.take("labelled", options.labelled);
   given.take("partition", options.partition);
+  given.take("partitions", options.partitions);
+  given.take("keep_columns", options.keep_columns);
+  given.take("intervals", options.intervals);
   return options;
 }
 
@@ -81,6 +84,10 @@ inline mensura::AddOptions add_options(const Keywords& given) {
   given.take("id", options.id);
   given.take("supervision", options.supervision);
   given.take("ids", options.ids);
+  given.take("ignore", options.ignore);
+  given.take("group_of_row", options.group_of_row);
+  given.take("keep_columns", options.keep_columns);
+  given.take("replace", options.replace);
   given.take("partition", options.partition);
   given.take("partitions", options.partitions);
   return options;
@@ -90,6 +97,10 @@ inline mensura::PredictOptions predict_options(const Keywords& given) {
   mensura::PredictOptions options{.neighbours = 0};
   given.take("probabilities", options.probabilities);
   given.take("count", options.tags);
+  given.take("neighbours", options.neighbours);
+  given.take("coverage", options.coverage);
+  given.take("classes", options.classes);
+  given.take("reasons", options.reasons);
   given.take("partitions", options.partitions);
   return options;
 }

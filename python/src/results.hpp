@@ -46,26 +46,84 @@ nb::object column(const std::vector<Item>& items, const Member& member) {
   }
 }
 
-/// A row for each prediction. One that has no such values gets NaN.
-inline nb::object rows_of(const std::vector<mensura::Prediction>& answers,
-                          std::vector<double> mensura::Prediction::* member, Index width) {
-  Matrix<double> values = Matrix<double>::Constant(std::ssize(answers), width, std::nan(""));
+/// A row for each item, of the numbers that it has. One that has none gets NaN.
+template <class Item, std::invocable<const Item&> Numbers>
+nb::object rows_of(const std::vector<Item>& items, const Numbers& numbers) {
+  Index width = 0;
+  for (const Item& each : items) width = std::max(width, std::ssize(std::invoke(numbers, each)));
+  Matrix<double> values = Matrix<double>::Constant(std::ssize(items), width, std::nan(""));
   for (Index i = 0; i < values.rows(); ++i)
-    std::ranges::copy(answers[i].*member, values.row(i).begin());
+    std::ranges::copy(std::invoke(numbers, items[i]), values.row(i).begin());
   return to_array(std::move(values));
 }
 
-inline nb::object describe(const std::vector<mensura::Prediction>& answers) {
+/// None, a text, or a number, which is an int if it is whole.
+inline nb::object describe(const Value& cell) {
+  const std::optional<double> number = cell.number();
+  if (!number || !cell.is_typed()) return cell.is_gap() ? nb::none() : as_text(cell.text());
+  const bool is_whole = *number == std::floor(*number) && std::abs(*number) < 0x1p53;
+  return is_whole ? nb::cast(static_cast<std::int64_t>(*number)) : nb::cast(*number);
+}
+
+/// One line of the results of a search.
+struct Hit : mensura::NearRow {
+  Index query = 0;
+  Index rank = 0;
+};
+
+inline void add_hits(Index query, std::vector<mensura::NearRow> nearest, std::vector<Hit>& hits) {
+  for (Index rank = 0; mensura::NearRow & row : nearest)
+    hits.push_back({std::move(row), query, ++rank});
+}
+
+inline nb::object describe(const std::vector<Hit>& hits, const Model& model) {
+  nb::dict cells;
+  for (const std::string& name : model.metadata().kept_columns)
+    cells[as_text(mensura::kept_column_name(name))] =
+        column(hits, [&](const Hit& hit) { return describe(hit.cells.at(name)); });
+  return record("query"_a = column(hits, &Hit::query), "rank"_a = column(hits, &Hit::rank),
+                "row"_a = column(hits, &Hit::row), "id"_a = column(hits, &Hit::id),
+                "distance"_a = column(hits, &Hit::distance), "label"_a = column(hits, &Hit::label),
+                "target"_a = rows_of(hits, &Hit::targets), "cells"_a = cells);
+}
+
+/// Only what `options` ask for.
+inline nb::object describe(std::vector<mensura::Prediction> answers, const Model& model,
+                           const mensura::PredictOptions& options) {
   using mensura::Prediction;
-  const auto rows = [&](std::vector<double> Prediction::* member) {
-    Index width = 0;
-    for (const Prediction& each : answers) width = std::max(width, std::ssize(each.*member));
-    return rows_of(answers, member, width);
-  };
-  return record("label"_a = column(answers, &Prediction::label),
-                "probabilities"_a = rows(&Prediction::probabilities),
-                "values"_a = rows(&Prediction::values), "spreads"_a = rows(&Prediction::spreads),
-                "tags"_a = column(answers, &Prediction::tags));
+  nb::object found = record("label"_a = column(answers, &Prediction::label),
+                            "values"_a = rows_of(answers, &Prediction::values),
+                            "spreads"_a = rows_of(answers, &Prediction::spreads),
+                            "tags"_a = column(answers, &Prediction::tags));
+  if (options.probabilities) found["probabilities"] = rows_of(answers, &Prediction::probabilities);
+  if (options.classes > 0) found["classes"] = column(answers, &Prediction::classes);
+  if (options.coverage) {
+    found["intervals"] = rows_of(answers, [](const Prediction& each) {
+      std::vector<double> ends;
+      for (const auto& [low, high] : each.intervals) ends.insert(ends.end(), {low, high});
+      return ends;
+    });
+  }
+  if (options.neighbours == 0) return found;
+  std::vector<Hit> hits;
+  for (Index query = 0; Prediction & each : answers)
+    add_hits(query++, std::move(each.neighbours), hits);
+  found["probability"] = column(answers, &Prediction::probability);
+  found["neighbours"] = describe(hits, model);
+  for (const auto& [name, member] : {std::pair("agree", &Hit::agree), {"differ", &Hit::differ}}) {
+    found[name] = column(hits, [of = member](const Hit& hit) {
+      return column(hit.*of, &mensura::ColumnShare::column);
+    });
+  }
+  return found;
+}
+
+inline nb::object describe(const DataFrame& table) {
+  nb::dict columns;
+  for (const std::string& name : table.names())
+    columns[as_text(name)] = column(mensura::detail::first_indices(table.rows()),
+                                    [&](Index row) { return describe(table.column(name)[row]); });
+  return columns;
 }
 
 inline nb::object describe(const std::vector<mensura::Warning>& warnings) {
@@ -107,18 +165,6 @@ inline nb::object describe(const mensura::ModelReport& report) {
                            "spread"_a = column(report.methods, &MethodScore::spread),
                            "known_groups"_a = column(report.methods, &MethodScore::known),
                            "fit_seconds"_a = column(report.methods, &MethodScore::fit_seconds)));
-}
-
-/// One line of the results of a search.
-struct Hit : mensura::NearRow {
-  Index query = 0;
-  Index rank = 0;
-};
-
-inline nb::object describe(const std::vector<Hit>& hits) {
-  return record("query"_a = column(hits, &Hit::query), "rank"_a = column(hits, &Hit::rank),
-                "row"_a = column(hits, &Hit::row), "id"_a = column(hits, &Hit::id),
-                "label"_a = column(hits, &Hit::label), "distance"_a = column(hits, &Hit::distance));
 }
 
 template <mensura::OneOf<mensura::RecordLink, mensura::Membership> Item>

@@ -1,3 +1,4 @@
+#include "../table/coder_bundle.hpp"
 #include "problem.hpp"
 #include "record_problem.hpp"
 
@@ -31,7 +32,8 @@ struct Comparer {
   ModelReport report{};
   std::optional<TableEncoder> encoder{};  ///< The latest.
 
-  ModelReport run() {
+  /// `leaks` gets the columns that alone give the answer away, unless no others are left.
+  ModelReport run(std::vector<std::string>& leaks) {
     if (how.folds) check_between(*how.folds, 1, 5, "the folds option");
     const bool has_new_classes = learners.goal() == Goal::new_classes && problem.has<Labels>();
     if ((problem.queries || has_new_classes) && how.vote)
@@ -48,6 +50,14 @@ struct Comparer {
       fail<OptionError>("compare takes labels, targets, or queries with their documents");
     }
     problem.describe(report);
+    leaks.clear();
+    bool has_others = false;
+    for (const ColumnCoder& coder :
+         encoder ? encoder->coders().columns : std::vector<ColumnCoder>()) {
+      if (coder.gives_answer_away) leaks.push_back(coder.name);
+      has_others = has_others || (!coder.gives_answer_away && coder.width() > 0);
+    }
+    if (!has_others) leaks.clear();
     return std::move(report);
   }
 
@@ -77,7 +87,7 @@ struct Comparer {
   Rows<S> encoded_table(std::span<const Learner> suited, ModelReport& findings) {
     DataFrame table = problem.table();
     encoder = problem.fit_encoder(table, suited, findings);
-    return problem.encoded<S>(*encoder, std::move(table), control);
+    return problem.encoded<S>(*encoder, std::move(table));
   }
 
   /// The folds in which the test rows are of known groups. None unless a column names groups.
@@ -206,14 +216,28 @@ struct Comparer {
 ModelReport Model::compare(const Data& data, const FitOptions& options, const CompareOptions& how,
                            const Control& control) {
   detail::Learners learners(options.method);
-  detail::Sources sources(data, options);
+  detail::Sources sources(data, options, control);
   if (detail::RecordProblem::suits(sources, options, learners))
     return detail::RecordProblem(sources, options, learners, control)
         .compare(how.folds.value_or(detail::RecordProblem::all_folds));
-  const detail::Problem problem(std::move(sources), options, learners, detail::LabelNeed::certain);
-  return problem.is_in_double(!problem.rows.has_array() && problem.has_text_or_gaps())
-             ? detail::Comparer<double>{problem, learners, how, control}.run()
-             : detail::Comparer<float>{problem, learners, how, control}.run();
+  const auto run = [&](std::vector<std::string>& leaks) {
+    const detail::Problem problem(sources, options, learners, detail::LabelNeed::certain);
+    return problem.is_in_double(!problem.rows.has_array() && problem.has_text_or_gaps())
+               ? detail::Comparer<double>{problem, learners, how, control}.run(leaks)
+               : detail::Comparer<float>{problem, learners, how, control}.run(leaks);
+  };
+  std::vector<std::string> leaks;
+  ModelReport report = run(leaks);
+  if (leaks.empty()) return report;
+
+  // The scores say nothing if new rows will lack such a column.
+  std::string suffix;
+  for (const std::string& name : leaks) suffix += (suffix.empty() ? " without " : ", ") + name;
+  if (sources.rows.has_array()) sources.rows = sources.rows.as_table();
+  sources.rows = std::move(sources.rows).with_roles({.ignore = leaks});
+  for (const MethodScore& each : run(leaks).methods)
+    report.methods.emplace_back(each).method += suffix;
+  return report;
 }
 
 }  // namespace mensura

@@ -15,12 +15,15 @@ void Data::keep(const Record& record) {
   frame_ = std::make_shared<const DataFrame>(std::move(frame));
 }
 
-detail::Source Data::source(const CsvOptions& roles) const {
+detail::Source Data::source(const CsvOptions& roles, const Control& control) const {
   if (file_) return detail::Source(file_->source()).with_roles(roles);
   if (floats_ || doubles_)
     return detail::Source{.report = {"rows"}, .floats = floats_, .doubles = doubles_}.with_roles(
         roles);
-  if (!frame_) return detail::Source(DataFile(path_, roles).source()).with_roles(roles);
+  if (!frame_) {
+    const DataFile file(detail::open_file(path_, roles, {.workers = detail::Workers(control)}));
+    return detail::Source(file.source()).with_roles(roles);
+  }
   detail::Source table = detail::Source{{frame_->source()}, *frame_}.with_roles(roles);
   table.lay_out_cells();
   return table;

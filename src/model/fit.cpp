@@ -1,5 +1,10 @@
+#include <mensura/model/front_end.hpp>
+
+#include "calibration.hpp"
+#include "kept_cells.hpp"
 #include "problem.hpp"
 #include "record_problem.hpp"
+#include "state.hpp"
 
 namespace mensura {
 namespace detail {
@@ -43,6 +48,28 @@ inline std::optional<TableEncoder> inherited_encoder(const Learners& learners,
   return start->metadata().encoder;
 }
 
+/// For a learner that holds no rows out by itself: the votes on some, from fits without them. There
+/// are none if the rows are too few, or the fit is stopped.
+template <Real S>
+VoteErrors validate_anew(const Learner& learner, const Rows<S>& rows, const Targets& targets,
+                         const Report& report, const Control& control) try {
+  if (report.stop_reason == StopReason::stopped) return {};
+  constexpr Index enough = 250;  // A coverage of 90% then has a standard error of 2 points.
+  const Control quiet{.seed = control.seed, .threads = control.threads, .stop = control.stop};
+  const HoldOut<Targets> held_out(rows, targets, {.tested = enough, .most_voters = rows.rows()},
+                                  quiet);
+  std::vector<Points<S>> embeddings;
+  for (const auto& fold : held_out.folds()) {
+    const Rows<S> seen = refit_on(rows, fold.train);
+    const auto fitted = learner.fit(rows_at(seen, fold.train), fold.supervision, quiet);
+    if (fitted.report.stop_reason == StopReason::stopped) return {};
+    embeddings.push_back(embed_points(fitted.metric, rows_at(seen, fold.judged), Workers(quiet)));
+  }
+  return embeddings.empty() ? VoteErrors{} : held_out.vote_errors<S>(embeddings, quiet);
+} catch (const Stopped&) {
+  return {};
+}
+
 /// The model without its known rows. Unless an `encoder` is given, one is learned if `is_encoded`.
 template <Real S>
 FittedModel fit_problem(const Problem& problem, std::vector<Learner> candidates,
@@ -55,9 +82,8 @@ FittedModel fit_problem(const Problem& problem, std::vector<Learner> candidates,
   // A model that is trained on keeps the form of its metric, so its groups are no case apart.
   for (Learner& each : candidates)
     each = table ? each.suited(encoder) : each.suited(encoder.has_value());
-  const Rows<S> rows = table && !problem.queries
-                           ? problem.encoded<S>(*encoder, std::move(*table), control)
-                           : problem.numbers<S>(encoder);
+  const Rows<S> rows = table && !problem.queries ? problem.encoded<S>(*encoder, std::move(*table))
+                                                 : problem.numbers<S>(encoder);
 
   std::size_t best = 0;
   auto [metric, learned] = [&]() -> Fitted<AnyMetric<S>> {
@@ -82,6 +108,15 @@ FittedModel fit_problem(const Problem& problem, std::vector<Learner> candidates,
   Metadata metadata = problem.metadata(encoder);
   metadata.notes["method"] = candidates[best].name;
   metadata.vote = report.vote;
+  if (const auto* const targets = problem.supervision.get_if<Targets>()) {
+    VoteErrors held_out{.vote = report.vote.value_or(Vote{}), .votes = report.held_out_votes};
+    if (!held_out.votes && options.intervals && !candidates[best].is_unsupervised())
+      held_out = validate_anew(candidates[best], rows, *targets, report, control);
+    if (held_out.votes)
+      metadata.calibration = Calibration::of(*held_out.votes, held_out.vote, *targets,
+                                             !problem.relations().partitions.empty());
+  }
+  report.held_out_votes.reset();
   return {Model(metric, metadata), std::move(report)};
 }
 
@@ -112,13 +147,21 @@ inline FittedModel fit_rows(const Sources& sources, const FitOptions& options, L
 
 FittedModel Model::fit(const Data& data, const FitOptions& options, const Control& control) {
   detail::Learners learners(options.method);
-  detail::Sources sources(data, options);
+  detail::Sources sources(data, options, control);
   FittedModel fitted = detail::RecordProblem::suits(sources, options, learners)
                            ? detail::RecordProblem(sources, options, learners, control).fit()
                            : detail::fit_rows(sources, options, learners, control);
+  if (!options.keep_columns.empty()) {
+    const Model& model = fitted.model;
+    Metadata metadata = model.metadata();
+    metadata.kept_columns = detail::columns_to_keep(
+        options.keep_columns, detail::input_for(model, DataFile(sources.rows), control));
+    fitted.model = with_metric(model, [&](const auto& metric) { return Model(metric, metadata); });
+  }
   if (!options.keep_rows) return fitted;
 
-  AddOptions known{.target = options.target};
+  AddOptions known{.target = options.target, .partitions = options.partitions};
+  if (!options.queries) known.group_of_row = options.group_of_row;
   const Supervision& given = options.supervision;
   if (given.has_value() && (sources.has<Tags>() || sources.has<Labels>() ||
                             sources.has<Targets>() || sources.has<TargetsWithGaps>()))

@@ -29,53 +29,62 @@ Rows<S> in_columns(const Rows<S>& rows, const std::vector<Index>& columns) {
   return with_provenance(some, std::move(provenance));
 }
 
-struct CodeWeight {
-  double weight = 0;
-  VoteErrors errors{};
-};
+/// The same votes where each voter is further away, by this much in its squared distance.
+HeldOutVotes further_by(HeldOutVotes votes, double squared) {
+  for (Poll& poll : votes.polls) {
+    const double nearest = std::sqrt(square(poll.nearest) + squared);
+    for (double& gap : poll.gaps) gap = std::sqrt(square(poll.nearest + gap) + squared) - nearest;
+    poll.nearest = nearest;
+  }
+  return votes;
+}
 
-/// The weight and the soft vote with the least error, where some rows are left out in turn: once
-/// with their group, as if that were new, and once alone.
+/// The weight of the codes with the least error, on rows whose group is new and on rows whose group
+/// is known. `report` gets the soft vote that suits it, and what that scores on new groups.
 template <Real S, OneOf<Labels, Targets> T>
-CodeWeight best_weight(const Matrix<S>& points, const Matrix<S>& codes, const T& supervision,
-                       const Relations& relations, const Control& control) {
+double best_weight(const Matrix<S>& points, const Matrix<S>& codes, const T& supervision,
+                   const Relations& relations, Report& report, const Control& control) {
   constexpr Index most_rows = 500;
   const Workers workers(control);
   const Ballots ballots(supervision);
-  const Index k = Vote::soft().voters();
-  const std::vector<Index> rows =
-      Random(control.seed).sample(points.rows(), std::min(points.rows(), most_rows));
-  const auto voters_among = [&](const Matrix<S>& embedded, const Relations& barred) {
+  Random random(control.seed);
+  const std::vector<Index> rows = thinned(first_indices(points.rows()), most_rows, random);
+  const auto votes_among = [&](const Matrix<S>& embedded, const Relations& barred) {
     const NeighbourIndex index(AnyMetric<S>(Euclidean<S>(embedded.cols())), embedded, control);
-    std::vector<Voters<S>> voters(rows.size());
-    leave_out(index, supervision, barred, rows, k, workers,
-              [&](Index i, Voters<S> found) { voters[i] = std::move(found); });
-    return voters;
+    return left_out_votes(index, supervision, barred, rows, Vote::soft().voters(), workers);
   };
-  const std::vector<Voters<S>> of_new_groups = voters_among(points, relations);
+  const HeldOutVotes of_new_groups =
+      report.held_out_votes ? *report.held_out_votes : votes_among(points, relations);
+  const std::vector<Index> some =
+      thinned(first_indices(std::ssize(of_new_groups.rows)), most_rows, random);
   const double spread = (points.rowwise() - points.colwise().mean()).rowwise().squaredNorm().mean();
   const double code_size = codes.rowwise().squaredNorm().mean();
 
-  CodeWeight best;
+  double best = 0;
+  VoteErrors least;
   for (const double share : {1. / 64, 1. / 16, 1. / 4, 1., 4.}) {
     const double weight = share * (spread > 0 ? spread : 1);
     Matrix<S> joined(points.rows(), points.cols() + codes.cols());
     joined << points, static_cast<S>(std::sqrt(weight)) * codes;
-    std::vector<Voters<S>> all = voters_among(joined, {.is_complete = true});
-    for (Voters<S> voters : of_new_groups) {
-      for (Neighbour<S>& voter : voters)
-        voter.distance = static_cast<S>(std::sqrt(square(voter.distance) + weight * code_size));
-      all.push_back(std::move(voters));
+    HeldOutVotes all = votes_among(joined, {.is_complete = true});
+    const HeldOutVotes moved = further_by(of_new_groups, weight * code_size);
+    for (const Index i : some) {
+      all.rows.push_back(moved.rows[i]);
+      all.polls.push_back(moved.polls[i]);
     }
-    std::vector<Poll> polls;
-    std::vector<Index> asking;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (all[i].empty()) continue;
-      polls.push_back(Poll::of(all[i]));
-      asking.push_back(rows[i % rows.size()]);
-    }
-    VoteErrors errors = best_soft_vote(polls, asking, ballots, workers);
-    if (best.weight == 0 || errors.mean() < best.errors.mean()) best = {weight, std::move(errors)};
+    VoteErrors errors = best_soft_vote(all, ballots, workers);
+    if (best > 0 && errors.mean() >= least.mean()) continue;
+    best = weight;
+    least = std::move(errors);
+  }
+  if (report.vote) report.vote = least.vote;
+  if (report.held_out && report.held_out_votes) {
+    report.held_out_votes =
+        std::make_shared<const HeldOutVotes>(further_by(of_new_groups, best * code_size));
+    report.held_out->learned =
+        soft_vote_errors(*report.held_out_votes, least.vote.temperature.value_or(1), ballots,
+                         workers)
+            .mean();
   }
   return best;
 }
@@ -89,21 +98,20 @@ Fitted<AnyMetric<S>> fit_beside_groups(const Learner& learner, const Rows<S>& ro
   std::vector<Index> others;
   std::ranges::set_difference(first_indices(rows.cols()), of_codes, std::back_inserter(others));
   const Rows<S> rest = in_columns(rows, others);
-  auto [learned, report] = fit_learner<S>(learner, rest, nullptr, supervision, control);
+  Fitted<AnyMetric<S>> fitted = fit_learner<S>(learner, rest, nullptr, supervision, control);
+  const AnyMetric<S> learned = fitted.metric;
 
   const Control quiet{.seed = control.seed, .threads = control.threads};
   const Matrix<S> points = learned.embed(rest, quiet);
   const Matrix<S> codes = in_columns(rows, of_codes).read_all();
   const auto weigh = [&](const auto& given) {
-    return best_weight(points, codes, given, provenance_of(rows).relations, quiet);
+    return best_weight(points, codes, given, provenance_of(rows).relations, fitted.report, quiet);
   };
   const auto* const labels = supervision.get_if<Labels>();
-  const auto [weight, errors] =
-      labels != nullptr ? weigh(*labels) : weigh(*supervision.get_if<Targets>());
-  if (report.vote) report.vote = errors.vote;
+  const double weight = labels != nullptr ? weigh(*labels) : weigh(*supervision.get_if<Targets>());
   const AnyMetric<S> of_others = Chain(selection_of<S>(others, rows.cols()), learned);
   return {Joined<S>({{of_others, 1}, {selection_of<S>(of_codes, rows.cols()), weight}}),
-          std::move(report)};
+          std::move(fitted.report)};
 }
 MENSURA_INSTANTIATE(fit_beside_groups);
 

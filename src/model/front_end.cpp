@@ -24,6 +24,21 @@ Vote VoteOptions::applied_to(Vote vote) const {
   return vote;
 }
 
+std::string kept_column_name(const std::string& column) {
+  constexpr std::array own{"query",  "query_id", "rank",       "row",         "id",    "label",
+                           "target", "distance", "prediction", "probability", "agree", "differ"};
+  return std::ranges::find(own, column) != own.end() ? "kept_" + column : column;
+}
+
+void check_neighbours_fit(const Model& model, Index queries, Index k) {
+  constexpr std::size_t node_size = 64;
+  const std::size_t of_cells =
+      model.metadata().kept_columns.size() * (sizeof(Record::value_type) + node_size);
+  const double results = static_cast<double>(queries) * static_cast<double>(k);
+  detail::check_memory(2 * results * static_cast<double>(sizeof(NearRow) + of_cells),
+                       "the neighbours", "; ask for fewer, or give fewer queries at a time");
+}
+
 Model model_from_factor(const Matrix<double>& factor, Precision precision) {
   return precision == Precision::float64
              ? Model(AnyMetric<double>(Mahalanobis<double>::from_factor(factor)), {})

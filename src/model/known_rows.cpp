@@ -1,4 +1,5 @@
-#include "../table/infer_schema.hpp"
+#include "../table/column_evidence.hpp"
+#include "kept_cells.hpp"
 #include "vote_choice.hpp"
 
 // The members of `Model` that change its known rows and their vote.
@@ -35,10 +36,8 @@ std::pair<std::vector<Index>, Supervision> rows_to_add(const Input& input,
   };
   if (const auto* const labels = given.get_if<Labels>(); has(labels)) {
     const Labels classes = without_classes(*labels, schema.unlabelled);
-    // Only a number has other spellings.
-    const bool has_numbers = std::ranges::any_of(
-        classes.classes(), [](const std::string& name) { return label_value(name).has_value(); });
-    const Labels spelled = has_numbers ? classes.spelled_as(known.all_classes()) : classes;
+    const bool may_differ = known.has_odd_numbers || has_odd_numbers(classes);
+    const Labels spelled = may_differ ? classes.spelled_as(known.all_classes()) : classes;
     given = spelled.select(kept = spelled.rows_except(options.junk));
   } else if (given.has_value() && !has(given.get_if<Targets>()) && !has(given.get_if<Tags>())) {
     fail<OptionError>("the supervision of known rows must be labels, targets or tags");
@@ -87,8 +86,39 @@ RowFacts facts_of(const Input& input, const std::vector<Index>& kept, const Supe
   if (count(facts.targets) != count(state.no_targets) && (state.size > 0 || !facts.targets))
     fail<DataError>("targets: new rows must have as many as the known rows have");
   if (state.matcher() != nullptr) facts.records = fields_of(*state.matcher(), input.frame(), kept);
-  if (state.size == 0) facts.relations = relations_in(input.cells(), state.reading->schema, kept);
   return facts;
+}
+
+/// Gives the `facts` of the `kept` rows their groups and times, as far as those are there.
+void add_relations(RowFacts& facts, const Input& input, const std::vector<Index>& kept,
+                   const AddOptions& options, const Schema& schema) {
+  const DataFrame& cells = input.cells();
+  Labels groups(options.group_of_row);
+  if (groups.size() == 0 && cells.find(schema.group_column))
+    groups = names_in(cells.column(schema.group_column));
+  if (groups.size() > 0) check_one_per_row(groups.size(), input.size(), "groups");
+  for (Index i = 0; i < facts.size() && groups.size() > 0; ++i) {
+    const std::string& name = groups[kept[i]];
+    facts.groups.push_back(name.empty() ? facts.numbers.values[i]
+                                        : static_cast<std::int64_t>(hash_of(std::span(name))));
+  }
+  const ColumnSchema* const time = schema.find(schema.time_column);
+  if (time != nullptr && cells.find(time->name))
+    facts.times = ColumnKeys(cells, *time, GapMarks(schema.missing), kept).times();
+}
+
+/// Those of these `ids` that known rows have. Throws DataError if one is of another partition.
+std::vector<std::string> ids_to_replace(const Labels& ids, const Labels& partitions,
+                                        const ModelState& state) {
+  std::vector<std::string> known;
+  for (Index row = 0; row < ids.size(); ++row) {
+    const RowPlace* const place = state.places.find(ids[row], &RowPlace::id).item;
+    if (place == nullptr) continue;
+    if (place->partition != partitions[row])
+      fail<DataError>("the row with id ", quoted_text(ids[row]), " is in another partition");
+    known.push_back(ids[row]);
+  }
+  return known;
 }
 
 /// The metadata once these rows are added. Throws OptionError if they would change its partitions.
@@ -100,9 +130,20 @@ Shared<Metadata> with_partitions(const ModelState& state, const AddOptions& opti
     fail<OptionError>("the known rows have ",
                       column ? "their partitions from another column" : "no partitions",
                       ", and new rows must be like them");
-  Metadata metadata = *state.metadata;
+  Metadata metadata = with_hidden_categories(*state.metadata);
   metadata.notes[Metadata::partition_note] = options.partition.value_or("");
   return std::make_shared<const Metadata>(std::move(metadata));
+}
+
+/// The same for the kept columns.
+Shared<Metadata> with_kept_columns(const Shared<Metadata>& metadata, const ModelState& state,
+                                   const AddOptions& options, const Input& input) {
+  if (options.keep_columns.empty()) return metadata;
+  Metadata changed = *metadata;
+  changed.kept_columns = columns_to_keep(options.keep_columns, input);
+  if (state.size > 0 && changed.kept_columns != metadata->kept_columns)
+    fail<OptionError>("the known rows keep other columns, and new rows must be like them");
+  return std::make_shared<const Metadata>(std::move(changed));
 }
 
 /// Notes what kinds of supervision these rows have. A new kind may need another vote.
@@ -113,6 +154,7 @@ void note_supervision(ModelState& state, const RowFacts& facts, bool has_labels)
   const auto before = kinds();
   state.has_labels = state.has_labels || has_labels;
   state.has_tags = state.has_tags || facts.tags;
+  state.has_odd_numbers = state.has_odd_numbers || has_odd_numbers(facts.labels);
   if (facts.tags && facts.tags->tag_count() > 0)
     state.are_tags_named = !facts.tags->names().empty();
   if (facts.targets) state.no_targets = facts.targets->select({});
@@ -174,10 +216,11 @@ std::pair<std::map<std::string, std::vector<Index>>, std::vector<Index>> find_ro
 Index Model::add(const Data& rows, const AddOptions& options, const Control& control) {
   if (options.label && options.target)
     detail::fail<OptionError>("the label option and the target option exclude each other");
-  const detail::Shared<Metadata> notes = detail::with_partitions(*state_, options);
+  detail::Shared<Metadata> notes = detail::with_partitions(*state_, options);
   const detail::Input input =
-      detail::input_for(*this, rows,
+      detail::input_for(*this, rows, control,
                         {.label = options.target ? options.target : options.label,
+                         .ignore = options.ignore,
                          .id = options.id,
                          .unlabelled = schema().unlabelled},
                         options.partition);
@@ -190,11 +233,21 @@ Index Model::add(const Data& rows, const AddOptions& options, const Control& con
       detail::as_known(options.ids ? Labels(*options.ids) : input.ids(),
                        input.id() && !options.ids ? input.column(*input.id()) : nullptr,
                        [&](const std::string& id) { return state_->has_id(id); });
-  const detail::RowFacts facts = detail::facts_of(input, kept, added.second, ids, *state_);
+  Model before = *this;
+  if (options.replace) {
+    if (ids.size() != input.size())
+      detail::fail<DataError>(input.name(), ": needs an id for each row, to replace a known one");
+    before.remove(detail::ids_to_replace(ids.select(kept), partitions, *state_));
+  }
+  detail::RowFacts facts = detail::facts_of(input, kept, added.second, ids, *before.state_);
+  detail::add_relations(facts, input, kept, options, schema());
+  notes = detail::with_kept_columns(notes, *state_, options, input);
+  if (!notes->kept_columns.empty())
+    facts.cells = detail::cells_to_keep(input, schema(), notes->kept_columns).select(kept);
 
   const Index first = state_->next_number;
-  *this =
-      Model(state_->changed([&]<Real S>(detail::KnownRows<S>& known, detail::ModelState& state) {
+  *this = Model(
+      before.state_->changed([&]<Real S>(detail::KnownRows<S>& known, detail::ModelState& state) {
         state.metadata = notes;
         state.has_index = true;
         state.size += facts.size();
@@ -265,6 +318,22 @@ Model Model::within(const std::vector<std::string>& ids, const Control& control)
   }));
 }
 
+DataFrame Model::known_rows(const std::vector<std::string>& ids) const {
+  if (metadata().kept_columns.empty())
+    detail::fail<OptionError>("the known rows keep no cells; set the keep_columns option");
+  std::vector<const std::vector<Value>*> cells;
+  std::visit(
+      [&](const auto& known) {
+        for (const std::string& id : ids) {
+          const auto found = detail::find_rows(known, *state_, {id}, false).first;
+          const auto* const partition = known.find(found.begin()->first);
+          cells.push_back(&partition->cells[partition->position_of(found.begin()->second[0])]);
+        }
+      },
+      state_->known);
+  return detail::frame_of_cells(metadata().kept_columns, cells);
+}
+
 Vote Model::vote() const { return state_->usual_vote(); }
 
 void Model::set_vote(Vote vote, const Control& control) {
@@ -297,6 +366,11 @@ double Model::calibrate_threshold(double kept, const std::optional<Data>& held_o
     if (!each.neighbours.empty()) distances.push_back(each.neighbours[0].distance);
   }
   const auto leave_out = [&](const auto& partition) {
+    if ((schema().had_group_list || !schema().group_column.empty()) &&
+        partition->groups.size() == 0)
+      detail::fail<DataError>(
+          "the model was fitted with groups, and its known rows lack theirs; give held-out rows, "
+          "or add the rows with their groups");
     const double share = static_cast<double>(partition->size()) / static_cast<double>(size());
     std::ranges::copy(partition->rows.nearest_when_left_out(share, partition->relations(), control),
                       std::back_inserter(distances));

@@ -102,9 +102,13 @@ struct Learner {
   template <RowData X, class S = typename X::Scalar>
   [[nodiscard]] Fitted<AnyMetric<S>> fit(const X& rows, const Supervision& supervision,
                                          const Control& control) const {
-    if (!group_codes.empty())
-      return fit_beside_groups<S>(*this, Rows<S>(rows), supervision, control);
-    return fit_learner<S>(*this, Rows<S>(rows), nullptr, supervision, control);
+    const auto fit_to = [&](const Supervision& given) {
+      return group_codes.empty() ? fit_learner<S>(*this, Rows<S>(rows), nullptr, given, control)
+                                 : fit_beside_groups<S>(*this, Rows<S>(rows), given, control);
+    };
+    const auto* const targets = supervision.get_if<Targets>();
+    return targets != nullptr && !is_unsupervised() ? fit_tamed(*targets, fit_to)
+                                                    : fit_to(supervision);
   }
 
   template <RowData Q, RowData D, class S = typename Q::Scalar>

@@ -31,8 +31,8 @@ struct NamedRecords {
 
   /// Its rows are in the partitions that are `given`, or else in those of their column.
   static NamedRecords of(const Data& data, const Model& model, const LinkOptions& options,
-                         const std::vector<std::string>& given) {
-    const Input input = input_for(model, data, {.id = options.id}, options.partition);
+                         const std::vector<std::string>& given, const Control& control) {
+    const Input input = input_for(model, data, control, {.id = options.id}, options.partition);
     const auto table = std::make_shared<const DataFrame>(input.frame());
     const auto ids = std::make_shared<const Labels>(input.ids());
     return {table, matcher_for(model, options).columns_of(*table), ids->size() > 0,
@@ -109,7 +109,7 @@ NamedRecords records_of(const Partition<S>& partition, const MatcherParts& parts
   if (!partition.records)
     fail<DataError>("the index was saved without its records; build it again with a Model");
   return {partition.records, parts.all_columns(), partition.ids.size() > 0,
-          [&partition](Index place) { return near_row(partition, place, 0); }};
+          [&partition](Index place) { return near_row(partition, {}, place, 0); }};
 }
 
 /// Calls `visit` for each partition that has both queries and documents. Those are the known rows,
@@ -139,12 +139,14 @@ void for_each_linking(const ModelState& state, const NamedRecords& queries,
   }
 }
 
-std::optional<NamedRecords> documents_in(const Model& model, const LinkOptions& options) {
+std::optional<NamedRecords> documents_in(const Model& model, const LinkOptions& options,
+                                         const Control& control) {
   if (!options.documents && options.partition &&
       options.partition != model.metadata().note(Metadata::partition_note))
     fail<OptionError>("the partition option must be that of the known rows");
-  return options.documents ? std::optional(NamedRecords::of(*options.documents, model, options, {}))
-                           : std::nullopt;
+  return options.documents
+             ? std::optional(NamedRecords::of(*options.documents, model, options, {}, control))
+             : std::nullopt;
 }
 
 /// All known rows, of one partition after another.
@@ -152,7 +154,7 @@ NamedRecords all_known(const ModelState& state) {
   const auto rows = std::make_shared<std::vector<NearRow>>();
   const auto list = [&](const auto& partition) {
     for (Index place = 0; place < partition->size(); ++place)
-      rows->push_back(near_row(*partition, place, 0));
+      rows->push_back(near_row(*partition, {}, place, 0));
   };
   std::visit([&](const auto& known) { known.partitions.for_each(list); }, state.known);
   const auto cells = [&](const auto& known) { return all_records(known, *state.matcher()); };
@@ -254,8 +256,8 @@ std::vector<RecordLink> Model::link(const Data& queries, const LinkOptions& opti
   const detail::MatcherParts& parts = detail::matcher_for(*this, options);
   std::vector<RecordLink> links;
   detail::for_each_linking(
-      *state_, detail::NamedRecords::of(queries, *this, options, options.partitions),
-      detail::documents_in(*this, options), control, [&](const detail::Linking& found) {
+      *state_, detail::NamedRecords::of(queries, *this, options, options.partitions, control),
+      detail::documents_in(*this, options, control), control, [&](const detail::Linking& found) {
         detail::add_links(parts, found, options, detail::Workers(control), links);
       });
   std::ranges::sort(links, {}, [](const RecordLink& each) {
@@ -267,7 +269,7 @@ std::vector<RecordLink> Model::link(const Data& queries, const LinkOptions& opti
 std::vector<Membership> Model::duplicates(const Data& records, const LinkOptions& options,
                                           const Control& control) const {
   const detail::MatcherParts& parts = detail::matcher_for(*this, options);
-  const auto rows = detail::NamedRecords::of(records, *this, options, options.partitions);
+  const auto rows = detail::NamedRecords::of(records, *this, options, options.partitions, control);
   std::vector<Membership> all(rows.partitions.size());
   for (const std::vector<Index>& own : rows.partitions.rows_by_class())
     detail::group_duplicates(parts, rows.select(own), options, control, all);
@@ -280,8 +282,9 @@ Sheet Model::ask_about_links(const Data& queries, Index count, const LinkOptions
                              const Control& control) const {
   detail::matcher_for(*this, options);
   const detail::KnownPairs answered = detail::answered_in<Matches>(options, count);
-  const auto asking = detail::NamedRecords::of(queries, *this, options, options.partitions);
-  std::optional<detail::NamedRecords> documents = detail::documents_in(*this, options);
+  const auto asking =
+      detail::NamedRecords::of(queries, *this, options, options.partitions, control);
+  std::optional<detail::NamedRecords> documents = detail::documents_in(*this, options, control);
   std::vector<detail::LikelyPair> pairs;
   detail::for_each_linking(*state_, asking, documents, control, [&](const detail::Linking& found) {
     for (Index query = 0; query < found.pairs.size(); ++query) {
@@ -300,7 +303,7 @@ Sheet Model::ask_about_duplicates(const Data& records, Index count, const LinkOp
   constexpr Index enough_rows = 50'000;
   const detail::MatcherParts& parts = detail::matcher_for(*this, options);
   const detail::KnownPairs answered = detail::answered_in<Pairs>(options, count);
-  const auto all = detail::NamedRecords::of(records, *this, options, options.partitions);
+  const auto all = detail::NamedRecords::of(records, *this, options, options.partitions, control);
   const detail::Workers workers(control);
   detail::Random random(control.seed);
   std::vector<detail::LikelyPair> pairs;

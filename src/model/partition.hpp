@@ -17,7 +17,9 @@ struct RowFacts {
   std::optional<Targets> targets{};
   std::optional<Tags> tags{};
   std::optional<DataFrame> records{};  ///< With a column for each of a matcher's fields.
-  Relations relations{};
+  std::optional<DataFrame> cells{};    ///< Of the kept columns.
+  std::vector<std::int64_t> groups{};  ///< A hash of each one's name.
+  std::vector<double> times{};
 
   [[nodiscard]] Index size() const { return std::ssize(numbers.values); }
 
@@ -28,12 +30,14 @@ struct RowFacts {
     for (const Index row : rows) {
       some.numbers.values.push_back(numbers.values[row]);
       if (!ids.empty()) some.ids.push_back(ids[row]);
+      if (!groups.empty()) some.groups.push_back(groups[row]);
+      if (!times.empty()) some.times.push_back(times[row]);
     }
     some.labels = labels.select(rows);
     if (targets) some.targets = targets->select(rows);
-    if (tags) some.tags = with_own_names(tags->select(rows));
+    if (tags) some.tags = with_own_names(*tags, rows);
     if (records) some.records = records->select(rows);
-    some.relations = relations.select(rows);
+    if (cells) some.cells = cells->select(rows);
     return some;
   }
 };
@@ -52,16 +56,15 @@ struct Partition {
   bool has_lost_rows = false;
   std::shared_ptr<const DataFrame> records{};
   std::shared_ptr<const RecordIndex> tokens{};  ///< Of those.
-  std::shared_ptr<const RowFacts>
-      first_rows{};  ///< The numbers and relations of the first that came.
+  SharedList<std::vector<Value>> cells{};
+  SharedList<std::int64_t> groups{};
+  SharedList<double> times{};
+  Lazy<Explanation> usual_shares{};  ///< Of the columns, between its own rows.
 
   /// `matcher` is null unless the rows are records.
   static Partition of(std::string name, NeighbourIndex<AnyMetric<S>> index, const RowFacts& facts,
                       const MatcherParts* matcher, const Control& control) {
     Partition made{std::move(name), {std::move(index), facts.labels}};
-    if (!facts.relations.groups.empty() || !facts.relations.order.empty())
-      made.first_rows = std::make_shared<const RowFacts>(
-          RowFacts{.numbers = facts.numbers, .relations = facts.relations});
     made.append_facts(facts, matcher, control);
     return made;
   }
@@ -71,18 +74,21 @@ struct Partition {
   [[nodiscard]] Index size() const { return index().size(); }
   [[nodiscard]] Index labelled() const { return size() - rows.classes().unlabelled(); }
 
+  /// Of one of its rows.
+  [[nodiscard]] Index position_of(Index number) const { return numbers().find(number).value_or(0); }
+
   [[nodiscard]] std::string id_at(Index position) const {
     return ids.size() > 0 ? ids[position] : std::to_string(numbers()[position]);
   }
 
-  /// Their groups and times, for as long as all rows are among the first.
   [[nodiscard]] Relations relations() const {
-    if (!first_rows || numbers()[size() - 1] > first_rows->numbers.values.back()) return {};
-    const std::vector<Index>& first = first_rows->numbers.values;
-    std::vector<Index> places;
-    for (const Index number : numbers().all())
-      places.push_back(std::ranges::lower_bound(first, number) - first.begin());
-    return first_rows->relations.select(places);
+    Relations related;
+    std::map<std::int64_t, Index> codes;
+    groups.for_each([&](std::int64_t group) {
+      related.groups.push_back(codes.try_emplace(group, std::ssize(codes)).first->second);
+    });
+    related.set_times(times.all());
+    return related;
   }
 
   [[nodiscard]] Matrix<double> targets_matrix() const {
@@ -126,6 +132,10 @@ struct Partition {
     if (ids.size() > 0) ids = change(ids);
     if (targets.size() > 0) targets = change(targets);
     if (tags.size() > 0) tags = change(tags);
+    if (cells.size() > 0) cells = change(cells);
+    if (groups.size() > 0) groups = change(groups);
+    if (times.size() > 0) times = change(times);
+    usual_shares = {};
   }
 
   void append_facts(const RowFacts& facts, const MatcherParts* matcher, const Control& control) {
@@ -143,6 +153,34 @@ struct Partition {
       tag_names = std::make_shared<const Tags>(std::move(names));
     }
     if (facts.records && matcher != nullptr) add_records(*facts.records, *matcher, control);
+    if (facts.cells) append_cells(*facts.cells);
+    append_relations(facts);
+    usual_shares = {};
+  }
+
+  void append_cells(const DataFrame& more) {
+    std::vector<std::vector<Value>> by_row(more.rows());
+    for (const std::string& column : more.names()) {
+      const DataFrame::Column& own = more.column(column);
+      for (Index row = 0; row < more.rows(); ++row) by_row[row].push_back(own[row]);
+    }
+    cells = cells.appended(std::move(by_row));
+  }
+
+  /// Beside rows that have them, one without a group is alone, and one without a time is as old as
+  /// the row before it.
+  void append_relations(const RowFacts& facts) {
+    if (groups.size() > 0 || !facts.groups.empty()) {
+      std::vector<std::int64_t> alone;
+      for (Index at = groups.size(); at < size() - std::ssize(facts.groups); ++at)
+        alone.push_back(numbers()[at]);
+      groups = groups.appended(std::move(alone)).appended(facts.groups);
+    }
+    if (times.size() > 0 || !facts.times.empty()) {
+      const double before = times.size() > 0 ? times[times.size() - 1] : facts.times[0];
+      const Index lacking = size() - times.size() - std::ssize(facts.times);
+      times = times.appended(std::vector(lacking, before)).appended(facts.times);
+    }
   }
 
   void add_records(const DataFrame& more, const MatcherParts& matcher, const Control& control) {

@@ -3,6 +3,7 @@
 #include "../table/column_evidence.hpp"
 #include "../table/find_type.hpp"
 #include "../table/fit_column.hpp"
+#include "../table/ranges.hpp"
 
 namespace mensura::detail {
 namespace {
@@ -38,6 +39,7 @@ Problem::Problem(Sources sources, const FitOptions& options, const Learners& lea
   SchemaOptions named = roles_in(rows, options, label);
   if (queries) named.time.reset();
   named.seeks_relations = is_raw_table_ && !queries && supervision.has_value();
+  named.workers = Workers(control);
   const DataFrame cells = rows.with_columns(rows.columns());
   for (const auto& [name, type] : encoder_options_.types) {
     if (!rows.has(name))
@@ -49,6 +51,8 @@ Problem::Problem(Sources sources, const FitOptions& options, const Learners& lea
   if (!rows.has_array() && !schema_.name(ColumnRole::input))
     rows.refuse("has no column left to learn a distance from");
   queries ? find_relations_of_queries(*queries) : find_relations_of_rows();
+  if (!queries) find_partitions();
+  schema_.ranges = ranges_of(input(rows, {}).sample(), schema_);
 }
 
 /// Returns the column of the labels or the targets, if there is one.
@@ -88,14 +92,18 @@ std::optional<std::string> Problem::take_supervision(LabelNeed need) {
   if (size() == 0 && (some_rows_ || has<Labels>()))
     fail<DataError>(rows.name(), ": no row has a label or a target",
                     label ? " in column " + quoted_text(*label) : "");
-  if (const auto* const targets = supervision.get_if<Targets>())
+  if (const auto* const targets = supervision.get_if<Targets>()) {
     check_one_per_row(targets->size(), size(), "targets");
+    Report repeated;
+    tamed_targets_ = tamed(*targets, repeated);
+  }
   if (const auto* const tags = supervision.get_if<Tags>())
     check_one_per_row(tags->size(), size(), "tags");
   return label;
 }
 
 MeanSupervision Problem::outcomes() const {
+  if (tamed_targets_) return &*tamed_targets_;
   return visit_supervision([](const auto& given) { return mean_supervision(given); }, supervision);
 }
 
@@ -142,6 +150,7 @@ void Problem::take_named_relations(const Source& source, const std::vector<Index
   if (!options.group_of_row.empty()) {
     check_one_per_row(std::ssize(options.group_of_row), source.rows(), "groups");
     const Labels names = Labels(options.group_of_row).select(places);
+    schema_.had_group_list = true;
     relations_.group_column.clear();
     relations_.groups.clear();
     for (Index row = 0; row < names.size(); ++row)
@@ -177,6 +186,15 @@ void Problem::find_relations_of_rows() {
       rows.cells.cols() > widest) {
     for (ColumnSchema& column : schema_.columns) column.names_groups = false;
   }
+}
+
+void Problem::find_partitions() {
+  Labels names(options_->partitions);
+  if (names.size() == 0 && options_->partition)
+    names = names_in(rows.cells.column(*options_->partition), true);
+  if (names.class_count() < 2) return;
+  check_one_per_row(names.size(), rows.rows(), "partitions");
+  for (const Index row : known_rows()) relations_.partitions.push_back(names.codes()[row]);
 }
 
 /// The groups and the times are theirs.
@@ -264,7 +282,8 @@ TableEncoder Problem::fit_encoder(const DataFrame& table, std::span<const Learne
   });
   if (rows.has_array()) columns = infer_inputs(table, nullptr, options).columns;
   const std::optional<Ballots> ballots = ballots_of(outcomes());
-  const FittedEncoder fitted = fit_columns(table, columns, ballots ? &*ballots : nullptr, options);
+  const FittedEncoder fitted =
+      fit_columns(table, columns, ballots ? &*ballots : nullptr, options, Workers(control));
   add_encoding(fitted.report, report);
   report.columns = fitted.encoder.columns();
   if (learners_->is("scaling", "standardize"))
@@ -286,8 +305,10 @@ Metadata Problem::metadata(const std::optional<TableEncoder>& encoder) const {
 Input Problem::input(const Source& source, const std::optional<TableEncoder>& encoder) const {
   const Index width =
       rows.has_array() ? rows.array_columns() : std::ssize(schema_.names(ColumnRole::input));
-  return {source, std::make_shared<const Reading>(metadata(encoder),
-                                                  encoder ? encoder->output_dimension() : width)};
+  return {source,
+          std::make_shared<const Reading>(metadata(encoder),
+                                          encoder ? encoder->output_dimension() : width),
+          control};
 }
 
 void Problem::describe(ModelReport& report) const {

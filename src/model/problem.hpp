@@ -63,8 +63,7 @@ class Problem : public Sources {
 
   /// The rows from their `table`, which a hold-out encodes anew.
   template <Real S>
-  [[nodiscard]] Rows<S> encoded(const TableEncoder& encoder, DataFrame table,
-                                const Control& control) const {
+  [[nodiscard]] Rows<S> encoded(const TableEncoder& encoder, DataFrame table) const {
     return encoded_table<S>(encoder, std::make_shared<const DataFrame>(std::move(table)),
                             outcomes(), relations(), encoder_options_, control);
   }
@@ -78,6 +77,7 @@ class Problem : public Sources {
   [[nodiscard]] bool is_plain_array() const;
   [[nodiscard]] Matrix<double> first_rows(Index most) const;
   void find_relations_of_rows();
+  void find_partitions();
   void find_relations_of_queries(Source& asking);
   void take_named_relations(const Source& source, const std::vector<Index>& places);
   [[nodiscard]] Input input(const Source& source, const std::optional<TableEncoder>& encoder) const;
@@ -87,6 +87,7 @@ class Problem : public Sources {
   EncoderOptions encoder_options_;
   bool is_raw_table_;
   std::optional<std::vector<Index>> some_rows_;  // Those with a label or a target, unless all have.
+  std::optional<Targets> tamed_targets_;
   Schema schema_;
   Relations relations_;
 };

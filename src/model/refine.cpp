@@ -36,11 +36,12 @@ RefinementChoice<Model> refine(const Model& model, AnyMetric<S> metric,
     Metadata metadata = model.metadata();
     if (metadata.vote && (trials[best].refinement.strength > 0 || adds_cosine))
       metadata.vote = {metadata.vote->rule};  // Its temperature was for the old distances.
+    if (trials[best].refinement.strength > 0 || adds_cosine) metadata.calibration.reset();
     return {Model(refined.metric, metadata), refined.report, trials, best};
   };
   const Refinement& first = candidates.front();
   if (!options.rows) return result(first.apply(metric, control), {{first, {}}}, 0);
-  const Rows<S> rows = input_for(model, *options.rows).rows<S>();
+  const Rows<S> rows = input_for(model, *options.rows, control).rows<S>();
   if (!options.labels) return result(first.apply(metric, rows, control), {{first, {}}}, 0);
 
   const auto choice = choose_refinement(

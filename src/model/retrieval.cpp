@@ -10,9 +10,10 @@ namespace {
 
 /// Calls `score(metric, encoded)`, where `encoded(data)` gives rows as that metric takes them.
 template <class Score>
-RetrievalScores with_metric_of(const Model& model, const Score& score) {
+RetrievalScores with_metric_of(const Model& model, const Control& control, const Score& score) {
   return with_metric(model, [&]<Real S>(const AnyMetric<S>& metric) {
-    return score(metric, [&](const Data& data) { return input_for(model, data).rows<S>(); });
+    return score(metric,
+                 [&](const Data& data) { return input_for(model, data, control).rows<S>(); });
   });
 }
 
@@ -21,7 +22,7 @@ RetrievalScores with_metric_of(const Model& model, const Score& score) {
 
 RetrievalScores evaluate_retrieval(const Model& model, const Data& rows, const Labels& labels,
                                    const RetrievalOptions& options, const Control& control) {
-  return detail::with_metric_of(model, [&](const auto& metric, const auto& encoded) {
+  return detail::with_metric_of(model, control, [&](const auto& metric, const auto& encoded) {
     return evaluate_retrieval(metric, encoded(rows), labels, options, control);
   });
 }
@@ -30,7 +31,7 @@ RetrievalScores evaluate_retrieval(const Model& model, const Data& queries,
                                    const Labels& query_labels, const Data& gallery,
                                    const Labels& gallery_labels, const RetrievalOptions& options,
                                    const Control& control) {
-  return detail::with_metric_of(model, [&](const auto& metric, const auto& encoded) {
+  return detail::with_metric_of(model, control, [&](const auto& metric, const auto& encoded) {
     return evaluate_retrieval(metric, encoded(queries), query_labels, encoded(gallery),
                               gallery_labels, options, control);
   });
@@ -39,7 +40,7 @@ RetrievalScores evaluate_retrieval(const Model& model, const Data& queries,
 RetrievalScores evaluate_retrieval(const Model& model, const Data& queries, const Data& documents,
                                    const Matches& matches, const RetrievalOptions& options,
                                    const Control& control) {
-  return detail::with_metric_of(model, [&](const auto& metric, const auto& encoded) {
+  return detail::with_metric_of(model, control, [&](const auto& metric, const auto& encoded) {
     return evaluate_retrieval(metric, encoded(queries), encoded(documents), matches, options,
                               control);
   });

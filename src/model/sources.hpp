@@ -17,13 +17,17 @@ struct Sources {
   Supervision supervision;
   std::vector<Warning> warnings;  ///< Of the supervision.
 
+  Control control;  ///< Of reading and encoding.
+
   /// Throws OptionError for options that exclude each other.
-  Sources(const Data& data, const FitOptions& options)
+  Sources(const Data& data, const FitOptions& options, const Control& given)
       : rows(data.source({.label = options.target ? options.target : options.label,
                           .ignore = options.ignore,
                           .id = options.id,
-                          .unlabelled = options.unlabelled})),
-        supervision(options.supervision) {
+                          .unlabelled = options.unlabelled},
+                         given)),
+        supervision(options.supervision),
+        control{.threads = given.threads, .stop = given.stop} {
     const bool is_given = supervision.has_value();
     if (options.target && (options.label || is_given || options.queries || options.matches))
       fail<OptionError>("the target option excludes labels, queries and other supervision");
@@ -31,7 +35,7 @@ struct Sources {
       fail<OptionError>("the queries option goes with Matches, and with no other supervision");
     if (options.partition) rows = std::move(rows).with_roles({.ignore = {*options.partition}});
     if (options.queries) {
-      Source asking = options.queries->source({});
+      Source asking = options.queries->source({}, control);
       CsvOptions roles{.ignore = options.ignore};
       for (const std::optional<std::string>& name : {options.partition, options.groups}) {
         if (name) roles.ignore.push_back(*name);

@@ -3,11 +3,13 @@
 #include <variant>
 
 #include <mensura/data/provenance.hpp>
+#include <mensura/metric/normalized.hpp>
 #include <mensura/model.hpp>
 #include <mensura/store/index_contents.hpp>
 
 #include "../instances/store.hpp"
 #include "../read/input.hpp"
+#include "calibration.hpp"
 #include "partition.hpp"
 
 // What a `Model` holds. It never changes once it is shared: a change makes a new one, which shares
@@ -76,6 +78,7 @@ struct ModelState {
   // What any rows came with.
   bool has_labels = false;
   bool has_tags = false;
+  bool has_odd_numbers = false;  ///< Whether some class was a number written as 7.0 or true is.
   std::optional<bool> are_tags_named{};
   std::optional<Targets> no_targets{};  ///< Their count and origin, with no rows.
 
@@ -85,6 +88,7 @@ struct ModelState {
 
   Lazy<IndexContents> contents{};
   Lazy<Labels> classes{};
+  Lazy<Calibration> left_out_calibration{};  ///< For a metric that has not seen the targets.
 
   static const ModelState& of(const Model& model) { return *model.state_; }
 
@@ -122,22 +126,47 @@ struct ModelState {
     ModelState next = *this;
     next.contents = {};
     next.classes = {};
+    next.left_out_calibration = {};
     std::visit([&](auto& rows) { change(rows, next); }, next.known);
     return next;
   }
 };
 
+/// `columns` are the kept ones.
 template <Real S>
-NearRow near_row(const Partition<S>& partition, Index position, double distance) {
+NearRow near_row(const Partition<S>& partition, const std::vector<std::string>& columns,
+                 Index position, double distance) {
   const Classes& classes = partition.rows.classes();
-  return {partition.numbers()[position], partition.id_at(position),
-          classes.name(classes.codes()[position]), distance};
+  NearRow row{partition.numbers()[position], partition.id_at(position),
+              classes.name(classes.codes()[position]), distance};
+  if (partition.targets.size() > 0) row.targets = partition.targets[position];
+  for (std::size_t j = 0; j < columns.size(); ++j)
+    row.cells.emplace(columns[j], partition.cells[position][j]);
+  return row;
 }
 
+/// The rows of `partition` that were `found` for one query.
 template <Real S>
-NearRow near_row_numbered(const Partition<S>& partition, Index number, double distance) {
-  return near_row(partition, partition.numbers().find(number).value_or(0), distance);
+std::vector<NearRow> near_rows(const Partition<S>& partition,
+                               const std::vector<std::string>& columns, const Neighbours<S>& found,
+                               Index query) {
+  std::vector<NearRow> nearest;
+  for (Index n = 0; n < found.ids.cols(); ++n)
+    nearest.push_back(near_row(partition, columns, partition.position_of(found.ids(query, n)),
+                               found.distances(query, n)));
+  return nearest;
 }
+
+/// Whether some label is a number that has a shorter spelling.
+inline bool has_odd_numbers(const Labels& labels) {
+  return std::ranges::any_of(labels.classes(), [](const std::string& name) {
+    const std::optional<double> value = label_value(name);
+    return value && Value(*value).text() != name;
+  });
+}
+
+/// With the categories of its encoder as hashes, since a name may be one tenant's alone.
+Metadata with_hidden_categories(Metadata metadata);
 
 /// The cells of all known rows, of one partition after another.
 template <Real S>
@@ -169,13 +198,18 @@ inline void enter_places(ModelState& state, const RowFacts& facts, const Labels&
 
 /// `data` as the model reads it. `named` has the columns that a call gives a role. Its column of
 /// partitions is the model's, unless it names a `partition`.
-inline Input input_for(const Model& model, const Data& data, const CsvOptions& named = {},
-                       std::optional<std::string> partition = {}) {
-  Source source = data.source(named);
+inline Input input_for(const Model& model, const Data& data, const Control& control,
+                       const CsvOptions& named = {}, std::optional<std::string> partition = {}) {
+  Source source = data.source(named, control);
   if (!partition) partition = model.metadata().note(Metadata::partition_note);
   if (partition && source.cells.has_header && source.has(*partition))
     source = std::move(source).with_roles({.ignore = {*partition}});
-  return {std::move(source), ModelState::of(model).reading};
+  const std::shared_ptr<const Reading>& reading = ModelState::of(model).reading;
+  for (const std::string& kept : model.metadata().kept_columns) {
+    if (!reading->inputs.empty() && reading->find(kept) == nullptr && source.cells.find(kept))
+      source = std::move(source).with_roles({.ignore = {kept}});
+  }
+  return {std::move(source), reading, control};
 }
 
 /// `name`, unless it is known only in its other spelling: a file has 7.0 for 7 once its column has
@@ -240,6 +274,33 @@ void for_each_asked(const KnownRows<S>& known, const Labels& partitions, const V
       visit(*partition, queries);
   }
 }
+
+/// `k`, or less if none of these `partitions` has so many rows.
+template <Real S>
+Index most_neighbours(const KnownRows<S>& known, const Labels& partitions, Index k) {
+  Index most = 0;
+  for (const std::string& name : partitions.classes()) {
+    if (const Partition<S>* const partition = known.find(name))
+      most = std::max(most, partition->size());
+  }
+  return std::min(most, k);
+}
+
+/// Those that are no evidence of anything, ascending: they have no value, or under a cosine, no
+/// direction. `rows` are those of `input`.
+template <Real S>
+std::vector<Index> blank_rows(const Input& input, const Rows<S>& rows, const AnyMetric<S>& metric) {
+  std::vector<Index> blanks = input.empty_rows();
+  if (BlockMapper::direction_width(metric) == 0) return blanks;
+  std::ranges::copy(plain_cosine<S>(rows.cols()).zero_rows(rows, {.threads = 1}),
+                    std::back_inserter(blanks));
+  std::ranges::sort(blanks);
+  blanks.erase(std::unique(blanks.begin(), blanks.end()), blanks.end());
+  return blanks;
+}
+
+/// Queries are embedded so many at a time, so that memory does not grow with their count.
+inline constexpr Index queries_per_batch = 3072;
 
 /// Those at these ascending places. Sparse rows stay sparse.
 template <Real S>

@@ -1,5 +1,7 @@
 #include <mensura/store/index_format.hpp>
 
+#include "../table/coder_bundle.hpp"
+#include "kept_cells.hpp"
 #include "vote_choice.hpp"
 
 // The members of `Model` that make, describe, save and load it.
@@ -23,43 +25,53 @@ StoredIds with_type(std::vector<std::string> ids, IdType type) {
 
 using TextLists = decltype(IndexContents::records);
 
-/// A number is kept beside its text, which another locale may have spelled.
-TextLists as_texts(const DataFrame& records) {
-  TextLists lists{{"records.columns", records.names()}};
-  for (Index j = 0; j < records.cols(); ++j) {
-    const DataFrame::Column& cells = records.column(records.names()[j]);
-    std::vector<std::string>& texts = lists[concat("records.texts", j)];
-    std::vector<std::string>& numbers = lists[concat("records.numbers", j)];
-    for (Index row = 0; row < records.rows(); ++row) {
-      texts.push_back(cells[row].text());
-      numbers.push_back(Value(cells[row].number()).text());
+/// Adds the lists of `table`, whose names begin with `part`. A number is kept beside its text,
+/// which another locale may have spelled. A typed one has none.
+void add_texts(TextLists& lists, const std::string& part, const DataFrame& table) {
+  lists[part + ".columns"] = table.names();
+  for (Index j = 0; j < table.cols(); ++j) {
+    const DataFrame::Column& cells = table.column(table.names()[j]);
+    std::vector<std::string>& texts = lists[concat(part, ".texts", j)];
+    std::vector<std::string>& numbers = lists[concat(part, ".numbers", j)];
+    for (Index row = 0; row < table.rows(); ++row) {
+      const Value cell = cells[row];
+      texts.push_back(cell.is_typed() ? "" : cell.text());
+      numbers.push_back(Value(cell.number()).text());
     }
   }
-  return lists;
 }
 
-DataFrame records_in(const TextLists& lists) {
+/// None if there is no such `part`.
+std::optional<DataFrame> table_in(const TextLists& lists, const std::string& part) {
+  if (!lists.contains(part + ".columns")) return std::nullopt;
   const auto list = [&](const std::string& name) -> const std::vector<std::string>& {
     if (!lists.contains(name)) fail<DataError>("has no array \"", name, ".bytes\"");
     return lists.at(name);
   };
-  DataFrame records;
-  for (const std::string& name : list("records.columns")) {
-    const std::vector<std::string>& texts = list(concat("records.texts", records.cols()));
-    const std::vector<std::string>& numbers = list(concat("records.numbers", records.cols()));
+  DataFrame table;
+  for (const std::string& name : list(part + ".columns")) {
+    const std::vector<std::string>& texts = list(concat(part, ".texts", table.cols()));
+    const std::vector<std::string>& numbers = list(concat(part, ".numbers", table.cols()));
     DataFrame::Column column;
-    for (std::size_t row = 0; row < texts.size(); ++row)
-      column.push_back(numbers[row].empty() ? Value::verbatim(texts[row])
-                                            : Value(texts[row], parse_number(numbers[row])));
-    records.add(name, std::move(column));
+    for (std::size_t row = 0; row < texts.size(); ++row) {
+      const std::optional<double> number = parse_number(numbers[row]);
+      if (texts[row].empty()) {
+        column.push_back(number);
+      } else {
+        column.push_back(number ? Value(texts[row], number) : Value::verbatim(texts[row]));
+      }
+    }
+    table.add(name, std::move(column));
   }
-  return records;
+  return table;
 }
 
 /// It decodes the encoder, the matcher and the schema now, so that a damaged one is refused before
 /// any query.
 template <Real S>
-ModelState state_of(const AnyMetric<S>& metric, const Metadata& metadata, IndexInfo info) {
+ModelState state_of(const AnyMetric<S>& metric, Metadata metadata, IndexInfo info) {
+  if (metadata.calibration) static_cast<void>(*metadata.calibration);
+  if (metadata.note(Metadata::partition_note)) metadata = with_hidden_categories(metadata);
   return {KnownRows<S>{metric}, std::make_shared<const Metadata>(metadata),
           std::make_shared<const Reading>(metadata, metric.input_dimension()), info};
 }
@@ -89,7 +101,14 @@ ModelState state_of_loaded(LoadedIndex<S> loaded, IndexInfo info, const Control&
                  contents.labels.value_or(Labels(std::vector<std::string>(rows))),
                  loaded.index.ids.template as<std::string>(), std::move(contents.targets),
                  std::move(contents.tags)};
-  if (!contents.records.empty()) facts.records = records_in(contents.records);
+  facts.records = table_in(contents.records, "records");
+  facts.cells = table_in(contents.records, "cells");
+  facts.groups = std::move(contents.groups);
+  facts.times = std::move(contents.times);
+  const std::vector<std::string> kept = facts.cells.value_or(DataFrame()).names();
+  if (rows > 0 && kept != contents.metadata.kept_columns)
+    fail<DataError>("its cells are not those of its kept columns");
+  state.has_odd_numbers = has_odd_numbers(facts.labels);
   if (state.has_ids()) check_one_per_row(std::ssize(facts.ids), rows, "ids");
   check_new_ids(facts.ids, [](const std::string& /*id*/) { return false; });
   auto& known = std::get<KnownRows<S>>(state.known);
@@ -124,15 +143,42 @@ ModelState state_of_index(const InputFile& file, IndexInfo info, const Control& 
 /// Those of one partition after another. A name that only removed rows had is gone.
 template <Real S>
 Tags all_tags(const KnownRows<S>& known) {
-  Tags all(0);
+  Labels names;
+  Index unnamed = 0;
   TagRows rows;
   known.partitions.for_each([&](const auto& partition) {
-    const Tags more = with_rows(*partition->tag_names, partition->tags.all());
-    TagRows some = in_terms_of(all, partition->has_lost_rows ? with_own_names(more) : more);
-    some.resize(partition->size());
-    std::ranges::move(some, std::back_inserter(rows));
+    const Tags& own = *partition->tag_names;
+    if (own.names().empty()) unnamed = std::max(unnamed, own.tag_count());
+    for (const std::string& name : partition->has_lost_rows ? Labels().classes() : own.names())
+      names.add_class(name);
+    const std::size_t end = rows.size() + partition->size();
+    partition->tags.for_each([&](std::vector<Tags::Entry> row) {
+      for (Tags::Entry& entry : row)
+        entry.tag = own.names().empty() ? entry.tag : names.add_class(own.name(entry.tag));
+      rows.push_back(std::move(row));
+    });
+    rows.resize(end);
   });
-  return with_rows(all, rows);
+  return with_rows(unnamed > 0 ? Tags(unnamed) : Tags(names.class_count(), names.classes()), rows);
+}
+
+/// Those of one partition after another, if any has them.
+template <Real S>
+void add_relations(const KnownRows<S>& known, IndexContents& contents) {
+  bool has_groups = false;
+  bool has_times = false;
+  known.partitions.for_each([&](const auto& partition) {
+    has_groups = has_groups || partition->groups.size() > 0;
+    has_times = has_times || partition->times.size() > 0;
+    for (Index at = 0; at < partition->size(); ++at) {
+      contents.groups.push_back(partition->groups.size() > 0 ? partition->groups[at]
+                                                             : partition->numbers()[at]);
+      contents.times.push_back(partition->times.size() > 0 ? partition->times[at]
+                                                           : static_cast<double>(at));
+    }
+  });
+  if (!has_groups) contents.groups.clear();
+  if (!has_times) contents.times.clear();
 }
 
 template <Real S>
@@ -157,7 +203,14 @@ IndexContents contents_of(const KnownRows<S>& known, const ModelState& state) {
   if (state.has_labels) contents.labels = std::move(labels);
   if (state.no_targets) contents.targets = Targets(targets, state.no_targets->origin());
   if (state.has_tags) contents.tags = all_tags(known);
-  if (has_records) contents.records = as_texts(all_records(known, *state.matcher()));
+  if (has_records) add_texts(contents.records, "records", all_records(known, *state.matcher()));
+  std::vector<const std::vector<Value>*> cells;
+  known.partitions.for_each([&](const auto& partition) {
+    partition->cells.for_each([&](const std::vector<Value>& row) { cells.push_back(&row); });
+  });
+  if (!cells.empty())
+    add_texts(contents.records, "cells", frame_of_cells(state.metadata->kept_columns, cells));
+  add_relations(known, contents);
   return contents;
 }
 
@@ -176,6 +229,15 @@ StoredIndex<S> stored_index(const KnownRows<S>& known, const ModelState& state) 
 }
 
 }  // namespace
+
+Metadata with_hidden_categories(Metadata metadata) {
+  if (!metadata.encoder) return metadata;
+  TableCoders coders = metadata.encoder->coders();
+  for (ColumnCoder& coder : coders.columns) coder.categories.hide_names();
+  metadata.encoder = TableEncoder(std::move(coders));
+  return metadata;
+}
+
 }  // namespace detail
 
 Model::Model(detail::ModelState state)
@@ -252,6 +314,34 @@ const IndexContents& Model::contents() const& {
     return std::visit([&](const auto& known) { return detail::contents_of(known, *state_); },
                       state_->known);
   });
+}
+
+Model Model::without_rows() const {
+  Metadata bare = metadata();
+  const std::string column = bare.note(Metadata::partition_note).value_or("");
+  bare.notes.erase(Metadata::partition_note);
+  if (!column.empty() && schema().find(column) == nullptr) {  // Later rows may still have it.
+    Schema wider = schema();
+    wider.columns.push_back(
+        {.name = column, .role = ColumnRole::partition, .reason = detail::apart_reason});
+    bare.schema = wider;
+  }
+  return std::visit(
+      [&]<Real S>(const detail::KnownRows<S>& known) {
+        AnyMetric<S> alone = known.metric;
+        alone.set_loaded_with(nullptr);
+        return Model(alone, bare);
+      },
+      state_->known);
+}
+
+std::vector<std::string> Model::ids() const {
+  std::vector<std::string> all;
+  const auto add = [&](const auto& partition) {
+    for (Index at = 0; at < partition->size(); ++at) all.push_back(partition->id_at(at));
+  };
+  std::visit([&](const auto& known) { known.partitions.for_each(add); }, state_->known);
+  return all;
 }
 
 std::vector<std::string> Model::classes() const { return state_->all_classes().classes(); }

@@ -31,12 +31,15 @@ TagRows in_terms_of(Tags& known, const Tags& more) {
   return renumbered(more, [&](std::int32_t tag) { return codes[tag]; });
 }
 
-Tags with_own_names(const Tags& tags) {
-  if (tags.names().empty()) return tags;
+Tags with_own_names(const Tags& tags, std::span<const Index> rows) {
+  if (tags.names().empty()) return tags.select(rows);
   Labels used;
-  const TagRows rows =
-      renumbered(tags, [&](std::int32_t tag) { return used.add_class(tags.name(tag)); });
-  return with_rows(Tags(used.class_count(), used.classes()), rows);
+  TagRows own(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (const auto [tag, value] : tags[rows[i]])
+      own[i].push_back({used.add_class(tags.name(tag)), value});
+  }
+  return with_rows(Tags(used.class_count(), used.classes()), own);
 }
 
 }  // namespace mensura::detail

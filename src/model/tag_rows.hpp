@@ -15,7 +15,7 @@ Tags with_rows(Tags tags, const TagRows& rows);
 /// those of `known`, which has no rows, and gains any new ones.
 TagRows in_terms_of(Tags& known, const Tags& more);
 
-/// Without the names that none of these rows has, which may be another tenant's.
-Tags with_own_names(const Tags& tags);
+/// These `rows`, without the names that none of them has, which may be another tenant's.
+Tags with_own_names(const Tags& tags, std::span<const Index> rows);
 
 }  // namespace mensura::detail

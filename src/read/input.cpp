@@ -5,6 +5,7 @@
 #include "../table/decimal_marks.hpp"
 #include "../table/find_type.hpp"
 #include "../table/label_choice.hpp"
+#include "../table/ranges.hpp"
 #include "../table/vector_cells.hpp"
 
 namespace mensura::detail {
@@ -28,9 +29,10 @@ std::vector<std::string> indices_for(const Source& source, Index count) {
 
 }  // namespace
 
-Input::Input(Source source, std::shared_ptr<const Reading> reading)
+Input::Input(Source source, std::shared_ptr<const Reading> reading, const Control& control)
     : source_(std::move(source)),
       reading_(std::move(reading)),
+      control_{.threads = control.threads, .stop = control.stop},
       label_(source_.named().label),
       id_(source_.named().id) {
   if (reading_->matcher && !source_.is_raw_table())
@@ -44,9 +46,8 @@ Input::Input(Source source, std::shared_ptr<const Reading> reading)
   goes_by_name() ? match_by_name() : match_by_place();
   cells_ = with_settled_marks(std::move(cells_), {.known = &reading_->schema});
   if (label_ && takes(*label_))
-    source_.warn(Warning::Kind::label_leak, 1,
-                 concat("the answers are from ", quoted_text(*label_),
-                        ", which is also an input of the model"));
+    source_.refuse("the answers are from ", quoted_text(*label_),
+                   ", which is also an input of the model; fit it without that column");
 }
 
 /// It becomes a table if its numbers are not the metric's inputs as they stand.
@@ -211,6 +212,36 @@ DataFrame Input::frame() const {
                              : cells_.with_columns(inputs_);
 }
 
+DataFrame Input::sample() const {
+  constexpr Index most_rows = 10'000;
+  constexpr Index widest = 256;
+  if (source_.is_sparse() || source_.array_columns() + std::ssize(inputs_) > widest) return {};
+  std::vector<Index> rows = first_indices(std::min(size(), most_rows));
+  for (Index& row : rows) row = row * size() / std::ssize(rows);
+  std::vector<std::string> names = reading_->inputs;
+  for (Index j = 0; reading_->inputs.empty() && j < std::ssize(inputs_); ++j)
+    names.push_back(concat("column ", j + 1));
+  DataFrame some = source_.has_array()
+                       ? DataFrame(source_.numbers<double>().with_gaps().gather(rows))
+                       : frame().select(rows);
+  if (std::ssize(names) == some.cols()) some = some.with_columns(some.names(), names);
+  some.set_source(name());
+  return some;
+}
+
+std::vector<Index> Input::empty_rows() const {
+  if (source_.has_array()) return {};
+  const GapMarks marks(reading_->schema.missing);
+  std::vector<Index> rows = first_indices(size());
+  for (auto name = inputs_.begin(); name != inputs_.end() && !rows.empty(); ++name) {
+    const DataFrame::Column& cells = cells_.column(*name);
+    const ColumnSchema* const column = reading_->find(*name);
+    const bool marks_are_values = column != nullptr && column->spelling.marks_are_values;
+    std::erase_if(rows, [&](Index row) { return !marks.is_gap(cells, row, marks_are_values); });
+  }
+  return rows;
+}
+
 Labels Input::ids() const {
   return id_ && source_.ids.size() == 0 ? names_in(source_.cells.column(*id_), true) : source_.ids;
 }
@@ -244,15 +275,17 @@ std::vector<Warning> Input::warnings() const {
   std::vector<Warning> all = source_.report.warnings;
   if (reading_->encoder)
     std::ranges::copy(reading_->encoder->unseen_values(cells_), std::back_inserter(all));
+  if (!reading_->schema.ranges.empty())
+    std::ranges::copy(range_warnings(sample(), reading_->schema), std::back_inserter(all));
   return all;
 }
 
 template <Real S>
 Rows<S> Input::rows() const {
   if (source_.has_array()) return source_.numbers<S>();
-  if (reading_->matcher) return reading_->matcher->encode<S>(frame(), {.threads = 1}).held();
+  if (reading_->matcher) return reading_->matcher->encode<S>(frame(), control_).held();
   const auto read = [&] {
-    if (reading_->encoder) return reading_->encoder->encode<S>(cells_, {.threads = 1});
+    if (reading_->encoder) return reading_->encoder->encode<S>(cells_, control_);
     std::vector<const ColumnSchema*> columns;
     for (const std::string& name : reading_->inputs) columns.push_back(reading_->find(name));
     return source_.reading([&] {

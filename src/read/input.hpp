@@ -34,7 +34,8 @@ class Input {
  public:
   /// A file may have other columns too. In a frame, one that training did not have is taken for a
   /// mistake. Throws as `Source::refuse` if the rows do not suit the model.
-  Input(Source source, std::shared_ptr<const Reading> reading);
+  Input(Source source, std::shared_ptr<const Reading> reading,
+        const Control& control = {.threads = 1});
 
   [[nodiscard]] const Source& source() const { return source_; }
   [[nodiscard]] const std::string& name() const { return source_.name(); }
@@ -50,6 +51,13 @@ class Input {
   [[nodiscard]] const DataFrame& cells() const { return cells_; }
   /// Only the inputs.
   [[nodiscard]] DataFrame frame() const;
+
+  /// The same of some rows, evenly spread, and under the model's names or else "column 1" and so
+  /// on. None of sparse or very wide rows.
+  [[nodiscard]] DataFrame sample() const;
+
+  /// The rows in which every input is a gap, ascending.
+  [[nodiscard]] std::vector<Index> empty_rows() const;
 
   /// The text that names each row, or none at all.
   [[nodiscard]] Labels ids() const;
@@ -80,6 +88,7 @@ class Input {
 
   Source source_;
   std::shared_ptr<const Reading> reading_;
+  Control control_;
   DataFrame cells_;
   std::vector<std::string> inputs_;  // Among those.
   std::vector<std::string> taken_;   // The same, by their names in the source.

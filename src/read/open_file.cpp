@@ -54,6 +54,7 @@ Source open_file(const InputFile& file, const CsvOptions& options, const Expecta
     file.refuse("is no .npz archive, so it has no array " + quoted_text(*options.array));
   if (!format) {
     TextTable text(file, options);
+    text.workers = expected.workers;
     if (expected.prepare) expected.prepare(text);
     return open_table(file, std::move(text), expected.rows);
   }

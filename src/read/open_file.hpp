@@ -35,6 +35,7 @@ struct Expectation {
   bool one_column = false;      ///< Chooses among the arrays of an archive.
   /// May settle more of a text's layout before the rest is found.
   std::function<void(TextTable&)> prepare{};
+  Workers workers = 1;  ///< They may stop the reading of a text.
 };
 
 Source open_file(const InputFile& file, const CsvOptions& options,

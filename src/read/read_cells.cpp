@@ -32,7 +32,10 @@ class CellReader {
     array_ = SparseBlock<double>(array_names_.class_count());
     TextCursor at = text.body;
     for (TextRecord record; text.read_row(at, record);) {
-      if (lines_.size() % rows_between_checks == rows_between_checks / 4) make_room(at);
+      if (lines_.size() % rows_between_checks == rows_between_checks / 4) {
+        text.workers.check_stop();
+        make_room(at);
+      }
       add(record);
     }
     if (lines_.empty())

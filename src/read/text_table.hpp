@@ -10,6 +10,7 @@
 #include <mensura/core/numerals.hpp>
 #include <mensura/core/report.hpp>
 #include <mensura/read/csv_options.hpp>
+#include <mensura/system/parallel.hpp>
 #include <mensura/table/data_frame.hpp>
 
 #include "decode_text.hpp"
@@ -103,6 +104,7 @@ struct TextTable {
   bool has_array = false;  ///< Whether the columns that are not `declared` are kept sparse.
   bool is_header_a_comment = false;
   CsvOptions layout{};
+  Workers workers = 1;
 
   TextTable(const InputFile& file, CsvOptions options)
       : name(file.name()),

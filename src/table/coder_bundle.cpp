@@ -23,6 +23,27 @@ Spelling earlier_spelling(const std::vector<std::string>& categories, std::optio
           .takes_any_order = true};
 }
 
+/// Four numbers for each category.
+void set_keys(Bundle& bundle, const std::string& name, const std::vector<CategoryKeys>& keys) {
+  std::vector<std::int64_t> bits;
+  for (const auto& [text, folded_text, number, is_whole] : keys) {
+    for (const std::uint64_t key : {text, folded_text, number, std::uint64_t{is_whole ? 1U : 0U}})
+      bits.push_back(static_cast<std::int64_t>(key));
+  }
+  if (!keys.empty()) bundle.set(name, {{std::ssize(bits)}, std::move(bits)});
+}
+
+/// Of so many categories, or none.
+std::vector<CategoryKeys> keys_in(const Bundle& bundle, const std::string& name, Index count) {
+  if (!bundle.contains(name)) return {};
+  const std::vector<std::uint64_t> bits(bundle.integers(name).begin(), bundle.integers(name).end());
+  check_one_per_row(std::ssize(bits), 4 * count, name);
+  std::vector<CategoryKeys> keys;
+  for (std::size_t i = 0; i < bits.size(); i += 4)
+    keys.push_back({bits[i], bits[i + 1], bits[i + 2], bits[i + 3] != 0});
+  return keys;
+}
+
 }  // namespace
 
 Bundle coders_to_bundle(const TableCoders& coders) {
@@ -49,6 +70,8 @@ Bundle coders_to_bundle(const TableCoders& coders) {
       bundle.set_matrix(concat("means", scales.size()), coder.categories.means());
       bundle.set_number(concat("gain", scales.size()), coder.categories.gain());
     }
+    if (coder.categories.are_names_hidden())
+      set_keys(bundle, concat("keys", scales.size()), coder.categories.keys());
     if (coder.text) bundle.set_part(concat("text", scales.size()), coder.text->to_bundle());
     scales.push_back(scale);
   }
@@ -104,7 +127,8 @@ TableCoders coders_from_bundle(const Bundle& bundle) {
           {is_set(CoderLayout::first_cycle), is_set(CoderLayout::first_cycle + 1),
            is_set(CoderLayout::first_cycle + 2)},
           is_set(CoderLayout::has_gaps)},
-         {std::vector(next, end), is_set(CoderLayout::has_pool), width}});
+         {std::vector(next, end), is_set(CoderLayout::has_pool), width,
+          keys_in(bundle, concat("keys", j), end - next)}});
     if (coders.columns.back().names_groups) coders.columns.back().categories.use_unit_codes(width);
     if (bundle.contains(concat("means", j))) {
       Matrix<double> means = bundle.numbers<double>(concat("means", j));

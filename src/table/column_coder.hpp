@@ -50,6 +50,22 @@ struct NumberCoder {
   }
 };
 
+/// The hashes by which a category is found. Files keep them, so they must never change.
+struct CategoryKeys {
+  std::uint64_t text = 0;
+  std::uint64_t folded_text = 0;
+  std::uint64_t number = 0;  ///< Of its value's shortest spelling, or 0 if it has none.
+  bool is_whole = false;
+
+  static std::uint64_t hash(const std::string& spelling) { return hash_of(std::span(spelling)); }
+
+  static CategoryKeys of(const std::string& category) {
+    const std::optional<double> value = label_value(category);
+    return {hash(category), hash(folded(category)), value ? hash(Value(*value + 0.0).text()) : 0,
+            whole_value(category).has_value()};
+  }
+};
+
 /// Categories, any two of them about sqrt 2 apart. A level is a category, or the pool of rare ones.
 ///
 /// Each level has an indicator of its own, or two share one. If there are more levels than outputs,
@@ -65,13 +81,19 @@ class CategoryCoder {
   CategoryCoder() = default;
 
   /// `categories` has the commonest first, and "" for a gap. Those of a boolean are "0" and "1".
-  CategoryCoder(const std::vector<std::string>& categories, bool has_pool, Index max_width)
-      : has_pool_(has_pool) {
-    for (const std::string& category : categories) {
-      const Index level = categories_.add_class(category);
-      level_of_folded_.emplace(folded(category), level);
-      if (const std::optional<double> value = label_value(category))
-        level_of_number_.emplace(*value, level);
+  /// Where their names are hidden, the `keys` are given.
+  CategoryCoder(const std::vector<std::string>& categories, bool has_pool, Index max_width,
+                std::vector<CategoryKeys> keys = {})
+      : categories_(categories),
+        keys_(std::move(keys)),
+        has_pool_(has_pool),
+        are_names_hidden_(!keys_.empty()) {
+    if (keys_.empty())
+      std::ranges::transform(categories, std::back_inserter(keys_), CategoryKeys::of);
+    for (Index level = 0; const CategoryKeys& each : keys_) {
+      level_of_text_.emplace(each.text, level);
+      level_of_folded_.emplace(each.folded_text, level);
+      level_of_number_.emplace(each.number, level++);
     }
     width_ = levels() <= 2 ? std::max<Index>(levels() - 1, 0) : std::min(levels(), max_width);
     if (categories.empty() && has_pool) width_ = std::min<Index>(8, max_width);  // For the offsets.
@@ -100,7 +122,17 @@ class CategoryCoder {
     return word ? std::to_string(*word % 2) : value.text();
   }
 
-  [[nodiscard]] const std::vector<std::string>& categories() const { return categories_.classes(); }
+  /// From now on only their hashes are kept, but for NA and its like.
+  void hide_names() {
+    are_names_hidden_ = true;
+    for (std::string& name : categories_) {
+      if (!marks_missing_value(name)) name.clear();
+    }
+  }
+
+  [[nodiscard]] bool are_names_hidden() const { return are_names_hidden_; }
+  [[nodiscard]] const std::vector<std::string>& categories() const { return categories_; }
+  [[nodiscard]] const std::vector<CategoryKeys>& keys() const { return keys_; }
   [[nodiscard]] bool has_pool() const { return has_pool_; }
   [[nodiscard]] Index width() const { return width_; }
 
@@ -109,16 +141,12 @@ class CategoryCoder {
   [[nodiscard]] std::optional<Index> level_of(const Value& value, ColumnType type, bool folds,
                                               bool takes_any_spelling) const {
     const std::string key = key_of(value, type);
-    std::optional<Index> level = categories_.find(key);
-    if (!level && folds) {
-      const auto entry = level_of_folded_.find(folded(key));
-      if (entry != level_of_folded_.end()) level = entry->second;
-    }
-    const std::optional<double> number = value.number();
-    if (!level && number) level = categories_.find(Value(number).text());
-    if (!level && number && level_of_number_.contains(*number)) {
-      const Index spelled = level_of_number_.at(*number);
-      if (takes_any_spelling || whole_value(categories()[spelled])) level = spelled;
+    std::optional<Index> level = find(level_of_text_, key);
+    if (!level && folds) level = find(level_of_folded_, folded(key));
+    if (const std::optional<double> number = value.number(); !level && number) {
+      level = find(level_of_text_, Value(*number).text());
+      const std::optional<Index> spelled = find(level_of_number_, Value(*number + 0.0).text());
+      if (!level && spelled && (takes_any_spelling || keys_[*spelled].is_whole)) level = spelled;
     }
     return level && forgotten_.contains(*level) ? std::nullopt : level;
   }
@@ -163,15 +191,25 @@ class CategoryCoder {
   }
 
  private:
-  [[nodiscard]] Index levels() const { return categories_.class_count() + (has_pool_ ? 1 : 0); }
+  using Levels = std::unordered_map<std::uint64_t, Index>;
 
-  Labels categories_;
-  std::unordered_map<std::string, Index> level_of_folded_;
-  std::map<double, Index> level_of_number_;
+  static std::optional<Index> find(const Levels& levels, const std::string& spelling) {
+    const auto entry = levels.find(CategoryKeys::hash(spelling));
+    return entry != levels.end() ? std::optional(entry->second) : std::nullopt;
+  }
+
+  [[nodiscard]] Index levels() const { return std::ssize(keys_) + (has_pool_ ? 1 : 0); }
+
+  std::vector<std::string> categories_;
+  std::vector<CategoryKeys> keys_;
+  Levels level_of_text_;
+  Levels level_of_folded_;
+  Levels level_of_number_;
   std::set<Index> forgotten_;
   Matrix<double> means_;
   double gain_ = 0;
   bool has_pool_ = false;
+  bool are_names_hidden_ = false;
   bool are_groups_ = false;
   Index width_ = 0;
 };
@@ -182,6 +220,7 @@ struct ColumnCoder : ColumnSchema {
   NumberCoder numbers{};
   CategoryCoder categories{};
   std::shared_ptr<const TextCoder> text{};
+  bool gives_answer_away = false;  ///< By itself, in training. It is not saved.
 
   [[nodiscard]] bool has_categories() const {
     return type == ColumnType::category || type == ColumnType::boolean;

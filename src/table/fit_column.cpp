@@ -80,7 +80,8 @@ void fit_numbers(NumberCoder& coder, std::vector<double> values, Index rows, Col
 /// `ballots` is null for no mean targets or predictions. Many categories that are made of words are
 /// read as text too.
 void add_means_and_text(ColumnCoder& coder, const TableCoders& coders, const DataFrame& table,
-                        const Ballots* ballots, const EncoderOptions& options, Report& report) {
+                        const Ballots* ballots, const EncoderOptions& options, Report& report,
+                        const Workers& workers) {
   if (coder.names_groups || (!coder.has_categories() && coder.type != ColumnType::text)) return;
   const std::vector<Value> cells = coders.cells(coder, table);
   if (ballots != nullptr && coder.has_categories())
@@ -90,7 +91,7 @@ void add_means_and_text(ColumnCoder& coder, const TableCoders& coders, const Dat
   if (coder.type == ColumnType::text ||
       (!is_declared && (coder.categories.has_pool() || coder.categories.categories().size() > 64) &&
        CellCensus(column, coders.marks).has_many_words()))
-    coder.text = fit_text(cells, ballots);
+    coder.text = fit_text(cells, ballots, workers);
   if (coder.type == ColumnType::text && !coder.text)
     report.warnings.push_back(
         {Warning::Kind::unused_columns, 1,
@@ -158,8 +159,9 @@ ColumnCoder& fit_column(TableCoders& coders, const DataFrame& table, const Colum
     }
     fit_numbers(coder.numbers, std::move(values), table.rows(), coder.type);
   }
-  if (ballots != nullptr && !coder.names_groups &&
-      Agreement(keys, *ballots).gives_away(coder.has_categories(), *ballots)) {
+  coder.gives_answer_away = ballots != nullptr && !coder.names_groups &&
+                            Agreement(keys, *ballots).gives_away(coder.has_categories(), *ballots);
+  if (coder.gives_answer_away) {
     report.warnings.push_back(
         {Warning::Kind::label_leak, 1,
          concat("column ", quoted_text(coder.name),
@@ -169,7 +171,8 @@ ColumnCoder& fit_column(TableCoders& coders, const DataFrame& table, const Colum
 }
 
 FittedEncoder fit_columns(const DataFrame& table, const std::vector<ColumnSchema>& columns,
-                          const Ballots* ballots, const EncoderOptions& options) {
+                          const Ballots* ballots, const EncoderOptions& options,
+                          const Workers& workers) {
   check_between(options.max_width, 8, most_category_outputs, "EncoderOptions::max_width");
   check_at_least(options.min_count, 1, "EncoderOptions::min_count");
   if (table.rows() == 0) fail<DataError>(table.source(), ": has no rows, or no columns");
@@ -179,9 +182,10 @@ FittedEncoder fit_columns(const DataFrame& table, const std::vector<ColumnSchema
   Index constant = 0;
   Index gaps = 0;
   for (const ColumnSchema& column : columns) {
+    workers.check_stop();
     ColumnCoder& coder = fit_column(coders, table, column, ballots, options, report);
     add_means_and_text(coder, coders, table, options.mean_targets == true ? ballots : nullptr,
-                       options, report);
+                       options, report, workers);
     ++counts[coder.type];
     if (coder.width() == 0 && coder.type != ColumnType::id && coder.type != ColumnType::text)
       ++constant;

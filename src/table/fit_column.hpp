@@ -26,6 +26,7 @@ void fit_means(ColumnCoder& coder, const std::vector<Index>& levels, const Ballo
 /// An encoder of these `columns` of `table`, in their order. Those that are no inputs get no
 /// outputs.
 FittedEncoder fit_columns(const DataFrame& table, const std::vector<ColumnSchema>& columns,
-                          const Ballots* ballots, const EncoderOptions& options);
+                          const Ballots* ballots, const EncoderOptions& options,
+                          const Workers& workers = 1);
 
 }  // namespace mensura::detail

@@ -9,7 +9,7 @@ template <Real S>
 Rows<S> encoded_table(const TableEncoder& encoder, const std::shared_ptr<const DataFrame>& table,
                       MeanSupervision supervision, Relations relations,
                       const EncoderOptions& options, const Control& control) {
-  const Control quiet{.threads = control.threads};
+  const Control quiet{.threads = control.threads, .stop = control.stop};
   Matrix<S> all = encoder.encode<S>(*table, quiet);
   const auto folds = std::make_shared<MeanFolds>();
   const auto hold_out_means = [&]<class Given>(Given given) {

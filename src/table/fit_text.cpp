@@ -39,11 +39,13 @@ SparseBlock<float> tf_idf_rows(const TextCoder& coder,
 }
 
 /// Keeps the commonest tokens. One of a single row tells nothing of others, and may be private.
-void fit_vocabulary(TextCoder& coder, const std::vector<std::vector<Token>>& tokens) {
+void fit_vocabulary(TextCoder& coder, const std::vector<std::vector<Token>>& tokens,
+                    const Workers& workers) {
   constexpr std::size_t most_known = 1 << 16;
   Vocabulary all;
   std::vector<std::pair<Index, Token>> counts;
   for (const std::vector<Token>& own : tokens) {
+    workers.check_stop();
     for (const Token token : own) {
       const Index number = all.add(token);
       if (number == std::ssize(counts)) counts.emplace_back(0, token);
@@ -80,14 +82,14 @@ Matrix<float> text_regression(const SparseBlock<float>& x, std::span<const Index
 
 }  // namespace
 
-std::shared_ptr<const TextCoder> fit_text(const std::vector<Value>& cells, const Ballots* ballots) {
+std::shared_ptr<const TextCoder> fit_text(const std::vector<Value>& cells, const Ballots* ballots,
+                                          const Workers& workers) {
   // Without predictions, the axes are all that a learner sees.
   const Index most_axes = ballots != nullptr ? text_axes_beside_predictions : text_axes;
-  const Workers workers = 1;
   const std::vector<Index> rows = text_sample(cells);
   TextCoder coder;
   const std::vector<std::vector<Token>> tokens = tokens_at(coder, cells, rows, workers);
-  fit_vocabulary(coder, tokens);
+  fit_vocabulary(coder, tokens, workers);
   const SparseBlock<float> x = tf_idf_rows(coder, tokens);
   if (std::ranges::all_of(first_indices(x.rows()),
                           [&](Index i) { return std::ranges::equal(x.row(i), x.row(0)); }))

@@ -14,7 +14,8 @@ namespace mensura::detail {
 
 /// Its axes have a summed variance of 1, and so have its predictions, for which `ballots` is not
 /// null. Null if the texts share no token, or are all alike.
-std::shared_ptr<const TextCoder> fit_text(const std::vector<Value>& cells, const Ballots* ballots);
+std::shared_ptr<const TextCoder> fit_text(const std::vector<Value>& cells, const Ballots* ballots,
+                                          const Workers& workers);
 
 /// rows x predictions: the outputs that the coder would have without each row's fold.
 Matrix<float> held_out_predictions(const TextCoder& coder, const std::vector<Value>& cells,

@@ -22,8 +22,9 @@ class SchemaFinder {
  public:
   /// `ballots` are of the known rows, or null.
   SchemaFinder(const DataFrame& table, Schema schema, const EncoderOptions& options,
-               const KnownOutcomes& known, const Ballots* ballots)
-      : table_(&table),
+               const KnownOutcomes& known, const Ballots* ballots, const Workers& workers)
+      : workers_(workers),
+        table_(&table),
         schema_(std::move(schema)),
         options_(&options),
         known_(&known),
@@ -37,6 +38,7 @@ class SchemaFinder {
   void find_types() {
     for (ColumnSchema& column : schema_.columns) {
       if (column.role != ColumnRole::input) continue;
+      workers_.check_stop();
       column = find_type(*table_, column.name, *options_);
       if (column.type == ColumnType::id) column.role = ColumnRole::left_out;
       if (ballots_ != nullptr) keep_spellings_apart(column);
@@ -116,6 +118,7 @@ class SchemaFinder {
   }
 
   [[nodiscard]] ColumnKeys keys_of(const ColumnSchema& column) const {
+    workers_.check_stop();
     return {*table_, column, marks_, known_->rows};
   }
 
@@ -264,6 +267,7 @@ class SchemaFinder {
     });
   }
 
+  Workers workers_;
   const DataFrame* table_;
   Schema schema_;
   const EncoderOptions* options_;
@@ -342,7 +346,7 @@ Schema infer_schema(const DataFrame& table, const SchemaOptions& options,
                     const KnownOutcomes& known) {
   const std::optional<Ballots> ballots = ballots_of(known.supervision);
   SchemaFinder finder(table, named_roles(table, options), options.cells, known,
-                      ballots ? &*ballots : nullptr);
+                      ballots ? &*ballots : nullptr, options.workers);
   finder.find_types();
   finder.leave_out_copies();
   const Schema& found = finder.schema();
@@ -364,7 +368,7 @@ Schema infer_inputs(const DataFrame& table, const Ballots* ballots, const Encode
   Schema inputs;
   for (const std::string& name : table.names()) inputs.columns.push_back({name});
   const KnownOutcomes known{first_indices(table.rows())};
-  SchemaFinder finder(table, std::move(inputs), options, known, ballots);
+  SchemaFinder finder(table, std::move(inputs), options, known, ballots, 1);
   finder.find_types();
   return std::move(finder).take();
 }

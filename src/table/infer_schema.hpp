@@ -22,6 +22,7 @@ struct SchemaOptions {
   std::vector<std::string> unlabelled{};
   EncoderOptions cells{};
   bool seeks_relations = true;  ///< Whether groups and a time are sought, if none are named.
+  Workers workers = 1;          ///< They may stop the inference.
 };
 
 /// What is known of some rows of a table.

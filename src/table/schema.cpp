@@ -80,7 +80,15 @@ Bundle Schema::to_bundle() const {
   }
   texts["reasons"] = reasons.classes();
 
+  std::vector<double> ends;
+  for (const auto& [column, low, high] : ranges) {
+    texts["range_names"].push_back(column);
+    ends.insert(ends.end(), {low, high});
+  }
+
   Bundle bundle;
+  if (!ranges.empty()) bundle.set("ranges", {{std::ssize(ranges), 2}, ends});
+  if (had_group_list) bundle.set_integer("had_group_list", 1);
   bundle.set_integer("has_names", has_names ? 1 : 0);
   bundle.set_text("group_column", group_column);
   bundle.set_text("time_column", time_column);
@@ -101,11 +109,18 @@ Schema Schema::from_bundle(const Bundle& bundle) {
                 bundle.text("time_column"),
                 texts_in(bundle, "missing"),
                 texts_in(bundle, "unlabelled")};
-  const std::vector<std::string> names = texts_in(bundle, "names");
-  if (names.empty()) return schema;
+  schema.had_group_list = bundle.contains("had_group_list");
   const auto require = [](bool holds) {
     if (!holds) detail::fail<DataError>("the schema's arrays do not agree with one another");
   };
+  if (const std::vector<std::string> ranged = texts_in(bundle, "range_names"); !ranged.empty()) {
+    const Matrix<double> ends = bundle.numbers<double>("ranges");
+    require(ends.rows() == std::ssize(ranged) && ends.cols() == 2);
+    for (Index j = 0; j < ends.rows(); ++j)
+      schema.ranges.push_back({ranged[j], ends(j, 0), ends(j, 1)});
+  }
+  const std::vector<std::string> names = texts_in(bundle, "names");
+  if (names.empty()) return schema;
   const auto for_each_column = [&](const char* name) {
     require(bundle.texts(name).size() == names.size());
     return bundle.texts(name);

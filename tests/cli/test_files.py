@@ -95,13 +95,10 @@ class Files(ProgramTest):
         self.table("t.csv", "a,size,grade", self.x[:, 0], size, np.arange(150) % 3)
         self.table("q.csv", "a,size,grade,shift", self.x[:, 0], size, np.arange(150) % 3, size)
         self.result("fit t.csv --label grade --method euclidean --scaling none -o t.npz")
-        for line, member, expected in (
-            ("predict t.npz t.csv t.csv --target size", "value", size),
-            ("classify t.npz t.csv t.csv --label size", "label", size.astype(str)),
-        ):
-            found = self.result(line)
-            self.assertEqual([each[member] for each in found["predictions"]], list(expected))
-            self.assertIn('"size", which is also an input', self.warnings(line))
+        self.refused("predict t.npz t.csv t.csv --target size", '"size", which is also an input')
+        self.refused("classify t.npz t.csv t.csv --label size", '"size", which is also an input')
+        found = self.result("predict t.npz q.csv t.csv --target shift")
+        self.assertEqual([each["value"] for each in found["predictions"]], list(size))
         self.assertNotIn("error_percent", self.result("classify t.npz q.csv t.csv --label shift"))
         self.refused("classify t.npz t.csv q.csv --label shift", '"shift"')
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mensura/model.hpp>
+#include <mensura/table/data_frame.hpp>
 
 #include "instances/store.hpp"
 #include "support/helpers.hpp"

@@ -75,7 +75,8 @@ def test_page(page, tmp_path, monkeypatch, capfd):
         elif language == "cpp":
             subprocess.run([programs / "mensura-manual", f"{page}:{line}"], check=True)
         else:
-            assert language in ("console", "cmake")  # tests/package and .ci/run run those.
+            # tests/package and .ci/run run the first two, and the last needs PyTorch.
+            assert language in ("console", "cmake", "python skip")
 
 
 def test_the_readme_shows_the_example_programs():

@@ -32,6 +32,7 @@ TEST_CASE("Batch jobs that pass accumulators through files get the model of one 
       auto job = accumulator_from(start);
       job.add(select_rows(data.x, part), supervision.select(part));
       merged.merge(accumulator_from(bytes_of(job)));
+      CHECK_ERROR(DataError, merged.merge(accumulator_from(bytes_of(job))), "count twice");
       whole.add(select_rows(data.x, part), supervision.select(part));
     }
     const auto [metric, report] = merged.solve();

@@ -38,6 +38,12 @@ class FileError : public Error {
   using Error::Error;
 };
 
+/// There is no file at the path that was to be read.
+class MissingFile : public FileError {
+ public:
+  using FileError::FileError;
+};
+
 /// `Control::stop` ended a call that has no partial result to give, such as a search.
 class Stopped : public Error {
  public:

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -13,6 +14,10 @@
 #include <mensura/core/vote.hpp>
 
 namespace mensura {
+
+namespace detail {
+struct HeldOutVotes;
+}  // namespace detail
 
 /// Why a fit ended. None of these is an error: the model is usable after each.
 enum class StopReason : std::uint8_t {
@@ -49,6 +54,8 @@ struct Warning {
     embeddings,      ///< The rows look like a network's, which this learner may make worse.
     zero_rows,       ///< Rows of zeros, which have no cosine.
     sparse_rows,     ///< Sparse rows were standardised, which magnifies their rare columns.
+    wild_targets,    ///< A few real targets lie far beyond all others.
+    out_of_range,    ///< A column's numbers have left the range that they had in training.
   };
 
   Kind kind{};            ///< What this one is about.
@@ -87,12 +94,15 @@ struct Report {
   std::optional<double> eigengap{};
   /// What was tried and chosen, in words.
   std::vector<std::string> notes{};
-  /// Where rows were held out. They also chose the model, so `learned` is a little optimistic.
+  /// Where rows were held out, with `vote` and at the metric's output dimension. They also chose
+  /// the model, so `learned` is a little optimistic.
   std::optional<HeldOutScore> held_out{};
   /// The vote that suits the metric, if the learner found one. `Auto` always gives one.
   std::optional<Vote> vote{};
   /// For each automatic option whose values have names, that name: "landmark_choice" is "kmeans".
   std::map<std::string, std::string> choices{};
+  /// For the library: the neighbours of the held-out rows, in the units of the metric.
+  std::shared_ptr<const detail::HeldOutVotes> held_out_votes{};
 
   /// The count in the warning of this kind, or 0 if there is none.
   [[nodiscard]] Index count(Warning::Kind kind) const {

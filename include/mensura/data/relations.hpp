@@ -25,6 +25,9 @@ struct Relations {
   std::vector<Index> copies{};  ///< Equal for the copies of one row.
   std::vector<float> jumps{};   ///< If rows come in runs: how far each is from the one before.
 
+  /// Equal for the rows of one tenant, which are all that vote on one of them.
+  std::vector<Index> partitions{};
+
   [[nodiscard]] bool has_time() const { return !order.empty() && jumps.empty(); }
 
   /// Sets `order` to the mid-ranks of `times`.
@@ -54,7 +57,7 @@ struct Relations {
       return kept;
     };
     return {some(groups), some(order),  group_column, time_column,
-            is_complete,  some(copies), some(jumps)};
+            is_complete,  some(copies), some(jumps),  some(partitions)};
   }
 
   /// For a report: how such rows are held out.
@@ -66,7 +69,8 @@ struct Relations {
     if (has_time()) text = "hold-outs take the latest rows, by their time" + source(time_column);
     if (!jumps.empty()) text = "consecutive rows are alike, so hold-outs take contiguous runs";
     if (!groups.empty()) text += ", and keep together each group" + source(group_column);
-    return copies.empty() ? text : text + ", and keep together the copies of a row";
+    if (!copies.empty()) text += ", and keep together the copies of a row";
+    return partitions.empty() ? text : text + "; a row sees only its own partition";
   }
 };
 

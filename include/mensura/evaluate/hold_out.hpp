@@ -122,6 +122,8 @@ class HoldOut {
         std::erase_if(split.test,
                       [&](Index row) { return !fold.supervision.find(supervision[row]); });
       }
+      const std::map<Index, std::vector<Index>> voters = by_partition(fold.judged, 0, fold.voters);
+      std::erase_if(split.test, [&](Index row) { return !voters.contains(partition_of(row)); });
       if (split.test.empty() || !can_teach(fold.supervision) || !has_distinct_rows(rows, train))
         continue;
       for (const Index row : thinned(split.test, plan.most_tested, random)) {
@@ -160,35 +162,50 @@ class HoldOut {
   [[nodiscard]] VoteErrors vote_errors(std::span<const Points<S>> embeddings,
                                        const Control& control, Index first = 0) const {
     const Workers workers(control);
-    std::vector<Index> queries;
-    std::vector<Poll> polls;
-    for (Index f = 0; f < std::ssize(embeddings); ++f) {
-      const Points<S>& points = embeddings[f];
-      const Fold& fold = folds_[first + f];
-      const Index earlier = std::ssize(queries);
-      queries.insert(queries.end(), fold.judged.begin() + fold.voters, fold.judged.end());
-      polls.resize(queries.size());
-      const auto keep = [&](Index i, const std::vector<Neighbour<S>>& voters) {
-        polls[earlier + i] = Poll::of(voters);
-        for (Index& row : polls[earlier + i].rows) row = fold.judged[row];
-      };
-      scan<S>(store_of(points.middle_rows(0, fold.voters), workers),
-              {points.middle_rows(fold.voters, points.rows() - fold.voters),
-               {},
-               {.k = Vote::soft().voters()},
-               {},
-               keep,
-               true},
-              workers);
-    }
-    const VoteErrors by_row = best_soft_vote(polls, queries, ballots_, workers);
+    const auto votes = std::make_shared<HeldOutVotes>();
+    for (Index f = 0; f < std::ssize(embeddings); ++f)
+      add_votes(folds_[first + f], embeddings[f], *votes, workers);
+    const VoteErrors by_row = best_soft_vote(*votes, ballots_, workers);
     std::vector<std::pair<Index, double>> errors;
-    for (std::size_t i = 0; i < queries.size(); ++i)
-      errors.emplace_back(group_of(queries[i]), by_row.each[i]);
-    return {errors_by_group(errors).each, by_row.vote};
+    for (std::size_t i = 0; i < votes->rows.size(); ++i)
+      errors.emplace_back(group_of(votes->rows[i]), by_row.each[i]);
+    return {errors_by_group(errors).each, by_row.vote, votes};
   }
 
  private:
+  [[nodiscard]] Index partition_of(Index row) const {
+    return relations_.partitions.empty() ? 0 : relations_.partitions[row];
+  }
+
+  /// The places from `first` to before `end` among the `rows`.
+  [[nodiscard]] std::map<Index, std::vector<Index>> by_partition(std::span<const Index> rows,
+                                                                 Index first, Index end) const {
+    std::map<Index, std::vector<Index>> places;
+    for (Index place = first; place < end; ++place)
+      places[partition_of(rows[place])].push_back(place);
+    return places;
+  }
+
+  /// `points` are those of the fold's judged rows.
+  template <Real S>
+  void add_votes(const Fold& fold, const Points<S>& points, HeldOutVotes& votes,
+                 const Workers& workers) const {
+    const Index offset = std::ssize(votes.rows) - fold.voters;
+    votes.rows.insert(votes.rows.end(), fold.judged.begin() + fold.voters, fold.judged.end());
+    votes.polls.resize(votes.rows.size());
+    const auto all_voters = by_partition(fold.judged, 0, fold.voters);
+    for (const auto& entry : by_partition(fold.judged, fold.voters, points.rows())) {
+      const std::vector<Index>& voters = all_voters.at(entry.first);
+      const std::vector<Index>& queries = entry.second;
+      const auto keep = [&](Index i, const std::vector<Neighbour<S>>& nearest) {
+        Poll& poll = votes.polls[offset + queries[i]] = Poll::of(nearest);
+        for (Index& row : poll.rows) row = fold.judged[voters[row]];
+      };
+      scan<S>(store_of(points.select(voters), workers),
+              {points.select(queries), {}, {.k = Vote::soft().voters()}, {}, keep, true}, workers);
+    }
+  }
+
   /// Equal for rows whose errors are not independent. Rows in order go by hundredths of it.
   [[nodiscard]] Index group_of(Index row) const {
     if (!relations_.groups.empty()) return relations_.groups[row];

@@ -51,9 +51,12 @@ RetrievalScores score_points(const Points<S>* queries, const Points<S>& gallery,
     return score_rankings<S>(1, asking.rows(), ranker.block_size(), relevance, workers, rank)[0];
   }
   const PointScanner<S> scanner(gallery, dissimilarity);
+  std::vector<Index> blanks = first_indices(gallery.rows());
+  std::erase_if(blanks, [&](Index row) { return !dissimilarity.is_blank(gallery, row); });
   const auto rank = [&](Block block, const auto& score) {
     Scratch<S> distances(block.size, gallery.rows());
     scanner.scan(asking, block, *distances);
+    for (const Index row : blanks) distances->col(row).setConstant(largest<S>);
     for (Index i = 0; i < block.size; ++i) score(0, block.first + i, row_span(*distances, i));
   };
   return score_rankings<S>(1, asking.rows(), scanner.block_size(), relevance, workers, rank)[0];

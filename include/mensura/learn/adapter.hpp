@@ -69,7 +69,7 @@ void warn_of_zero_rows(const ShardedRows<S>& rows, const Control& control, Repor
       plain_cosine<S>(rows.cols()).zero_rows(Rows<S>(rows), {.threads = control.threads});
   warn(report, Warning::Kind::zero_rows,
        std::llround(rows.shard().sum(static_cast<double>(own.size()))),
-       "rows of zeros, which have no cosine and rank as if it were 0.5");
+       "rows of zeros, which have no cosine and rank last");
 }
 
 /// One run of `Adapter::fit`.
@@ -222,23 +222,20 @@ class AdapterFit {
     return best;
   }
 
-  /// `map`, and then the principal axes of its outputs at length 1.
+  /// `map`, and then the principal axes of its outputs at length 1, as one matrix.
   AnyMetric<S> narrowed(const AnyMetric<S>& map) {
-    const Normalized<AnyMetric<S>> unit(map);
     const Workers workers = Workers(control_).unstoppable();
     Random random(control_.seed);
     const Index count = std::min<Index>(rows_.shard().total, (Index{1} << 23) / rows_.cols() + 1);
-    const Matrix<S> points = embed_rows(
-        unit, Rows<S>(rows_.gather_from_team(random.sample(rows_.shard().total, count))), workers);
-    Report unused;
-    const TrainingRows<S> centred(Rows<S>(points), Scaling::none, workers, unused);
+    const Matrix<S> sample = rows_.gather_from_team(random.sample(rows_.shard().total, count));
     const Index wanted = options_.dimensions.value_or(1);
-    const Matrix<double> axes =
-        principal_axes(centred, std::min(wanted, rows_.cols()), 4, random, workers).vectors;
+    const Matrix<S> axes = axes_of_directions(
+        embed_rows(Normalized<AnyMetric<S>>(map), Rows<S>(sample), workers), wanted, control_);
     report_.rank = reduce_to(wanted, axes.rows(), "dimensions", report_);
-    if (report_.vote) report_.vote->temperature.reset();  // Distances change.
-    return Chain(AnyMetric<S>(unit),
-                 AnyMetric<S>(Mahalanobis<S>(centred.scaler(), axes.cast<S>())));
+    const Matrix<S> identity = Matrix<S>::Identity(rows_.cols(), rows_.cols());
+    return Mahalanobis<S>(
+        Scaler<S>(rows_.cols()),
+        product(axes, embed_rows(map, Rows<S>(identity), workers).transpose(), workers));
   }
 
   const Adapter& options_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <mensura/data/fit_matches.hpp>
+#include <mensura/data/wild_targets.hpp>
 #include <mensura/learn/auto_parts.hpp>
 #include <mensura/learn/large_blend.hpp>
 #include <mensura/prepare/scaling_choice.hpp>
@@ -98,6 +99,7 @@ class AutoFit {
         });
     AnyMetric<S> metric = narrowed(finish(), most_outputs(), rows_, control_);
     if (!report_.vote) report_.vote = Vote{};
+    report_.rank = std::min(report_.rank, metric.output_dimension());
     return {std::move(metric), std::move(report_)};
   }
 
@@ -232,6 +234,7 @@ class AutoFit {
       weigh_parts(held_out);
     }
     embeddings_.clear();
+    samples_.clear();
     stage_ = stages_ - 1;
     if (blend_.weights[0] < 1) parts_ = fit_parts(scaled_, supervision_, false);
   }
@@ -243,12 +246,27 @@ class AutoFit {
     const Rows<S> train = rows_at(seen, fold.train);
     Report repeated;
     const AnyMetric<S> front = front_for(train, repeated);
-    parts_ = fit_parts(held_or_streamed(front, train, workers), fold.supervision, true);
+    const Rows<S> scaled = held_or_streamed(front, train, workers);
+    parts_ = fit_parts(scaled, fold.supervision, true);
     const Points<S> judged = embed_points(front, rows_at(seen, fold.judged), workers);
-    embeddings_.emplace_back();
-    for (const auto& [metric, weight] : parts_)
-      embeddings_.back().push_back(
-          embed_points(Joined<S>({{metric, weight}}), Rows(judged), workers));
+    embeddings_.push_back(embedded_by_parts(Rows(judged)));
+    keep_sample(scaled);
+  }
+
+  [[nodiscard]] std::vector<Points<S>> embedded_by_parts(const Rows<S>& rows) const {
+    std::vector<Points<S>> all;
+    for (const auto& part : parts_)
+      all.push_back(embed_points(Joined<S>({part}), rows, Workers(quiet())));
+    return all;
+  }
+
+  /// Of a fold's training rows, if its model may have to be narrowed.
+  void keep_sample(const Rows<S>& train) {
+    Index outputs = 0;
+    for (const auto& part : parts_) outputs += part.metric.output_dimension();
+    samples_.push_back(outputs > most_outputs()
+                           ? embedded_by_parts(typical_rows<S>(train, control_.seed))
+                           : std::vector<Points<S>>());
   }
 
   /// A trial fits every part. The final fit skips those without weight, and puts the untrained
@@ -277,6 +295,22 @@ class AutoFit {
     };
   }
 
+  /// The errors of the blend once it is narrowed, as the model will be.
+  [[nodiscard]] VoteErrors narrowed_errors(const HoldOut<Supervision>& held_out) const {
+    std::vector<Points<S>> all;
+    bool is_narrowed = false;
+    for (std::size_t f = 0; f < embeddings_.size(); ++f) {
+      Points<S>& points = all.emplace_back(joined_points(embeddings_[f], blend_.weights));
+      if (points.cols() <= most_outputs()) continue;
+      const Points<S> sample = joined_points(samples_[f], blend_.weights);
+      const AnyMetric<S> axes =
+          narrowed<S>(Euclidean<S>(sample.cols()), most_outputs(), Rows(sample), control_);
+      points = embed_points(axes, Rows(points), Workers(quiet()));
+      is_narrowed = true;
+    }
+    return is_narrowed ? held_out.template errors<S>(all, quiet()) : blend_.errors;
+  }
+
   /// The parts are fitted once, to the training rows of one fold.
   void fit_large(const HoldOut<Supervision>& held_out) {
     const Fold& fold = held_out.folds()[0];
@@ -303,6 +337,7 @@ class AutoFit {
     begin_stage("weighing the parts");
     large.descend();
     skipped_ = large.skipped;
+    keep_sample(train);
     settle(judged_blend(large.weights, judge), held_out);
     if (blend_.weights[0] == 0) shares_ = large.shares;
 
@@ -334,6 +369,8 @@ class AutoFit {
     const VoteErrors untrained = judge(only_first());
     // Comparisons are easily overfitted, so they must prove more.
     blend_ = fall_back(tuned, untrained, has_votes ? 1 : 2, judge);
+    blend_.errors = narrowed_errors(held_out);
+    report_.held_out_votes = blend_.errors.votes;
 
     report_.held_out = {held_out.measure(), std::ssize(untrained.each), blend_.errors.mean(),
                         untrained.mean()};
@@ -411,6 +448,7 @@ class AutoFit {
   std::vector<double> shares_;                      // Between neighbours, if those were measured.
   Parts parts_;                                     // The latest that were finished.
   std::vector<std::vector<Points<S>>> embeddings_;  // By fold and part.
+  std::vector<std::vector<Points<S>>> samples_;     // The same of some training rows, or none.
   Index stage_ = 0;
   Index stages_ = 1;
   Index calls_ = 0;
@@ -419,7 +457,13 @@ class AutoFit {
 template <Real S, class Supervision>
 Fitted<AnyMetric<S>> fit_auto(const Auto& options, const Rows<S>& rows,
                               const Supervision& supervision, const Control& control) {
-  return AutoFit<S, Supervision>(options, rows, supervision, control).run();
+  if constexpr (std::same_as<Supervision, Targets>) {
+    return fit_tamed(supervision, [&](const Targets& targets) {
+      return AutoFit<S, Targets>(options, rows, targets, control).run();
+    });
+  } else {
+    return AutoFit<S, Supervision>(options, rows, supervision, control).run();
+  }
 }
 
 }  // namespace detail

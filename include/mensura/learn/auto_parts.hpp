@@ -11,9 +11,9 @@
 #include <mensura/learn/adaptive_rkml.hpp>
 #include <mensura/learn/cdml.hpp>
 #include <mensura/learn/column_weights.hpp>
-#include <mensura/learn/narrowing.hpp>
 #include <mensura/metric/joined.hpp>
 #include <mensura/metric/robust_euclidean.hpp>
+#include <mensura/prepare/narrowing.hpp>
 #include <mensura/regress/sparse_ridge.hpp>
 
 // The metrics that `Auto` blends, for each kind of supervision.

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include <mensura/regress/ridge.hpp>
@@ -96,6 +97,7 @@ class RkmlAccumulator {
     detail::RkmlSetup<S> setup = setup_;
     const auto given = detail::Rows<S>::for_model(rows, setup.basis->scaler().size());
     take(setup.sum(given, &known, detail::RowOrder::given, control), setup.coder);
+    if (given.rows() > 0) states_.insert(sums_.fingerprint());
   }
 
   /// Takes the rows of another copy of the same accumulator, which may have come through a file.
@@ -105,7 +107,14 @@ class RkmlAccumulator {
       detail::fail<DataError>(
           "the accumulators have different landmarks; merge only copies of one");
     }
+    const auto is_here = [&](std::int64_t state) { return states_.contains(state); };
+    if (std::ranges::any_of(other.states_, is_here)) {
+      detail::fail<DataError>(
+          "the accumulators share rows, which would count twice; merge each once, and copy one "
+          "before it gets rows");
+    }
     take(other.sums_, other.setup_.coder);
+    states_.insert(other.states_.begin(), other.states_.end());
   }
 
   /// The rows taken so far.
@@ -131,6 +140,7 @@ class RkmlAccumulator {
 
   detail::RkmlSetup<S> setup_;
   detail::RegressionSums sums_;
+  std::set<std::int64_t> states_;  // The fingerprint after each `add`, here or in a merged one.
 };
 
 }  // namespace mensura

@@ -76,6 +76,7 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
     virtual void map_block(View<S> rows, View<S> out, detail::Place place) const = 0;
     virtual void map_block(Sparse rows, View<S> out, detail::Place place) const = 0;
     [[nodiscard]] virtual bool keeps_zeros() const = 0;
+    [[nodiscard]] virtual Index direction_width() const = 0;
     [[nodiscard]] virtual Sparse map_to_nonzeros(Sparse rows, detail::Place place) const = 0;
   };
 
@@ -95,6 +96,9 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
     [[nodiscard]] bool keeps_zeros() const override {
       return detail::BlockMapper::keeps_zeros(metric);
     }
+    [[nodiscard]] Index direction_width() const override {
+      return detail::BlockMapper::direction_width(metric);
+    }
     [[nodiscard]] Sparse map_to_nonzeros(Sparse rows, detail::Place place) const override {
       return detail::BlockMapper::map_to_nonzeros(metric, std::move(rows), place);
     }
@@ -109,6 +113,7 @@ class AnyMetric : public detail::Embedding<AnyMetric<S>, S> {
     held_->map_block(std::move(rows), out, place);
   }
   [[nodiscard]] bool keeps_zeros() const { return held_->keeps_zeros(); }
+  [[nodiscard]] Index direction_width() const { return held_->direction_width(); }
   [[nodiscard]] Sparse map_to_nonzeros(Sparse rows, detail::Place place) const {
     return held_->map_to_nonzeros(std::move(rows), place);
   }

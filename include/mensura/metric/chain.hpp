@@ -56,6 +56,12 @@ class Chain : public detail::Embedding<Chain<A, B>, typename A::Scalar> {
     detail::BlockMapper::map(second_, through_first(std::move(rows), place), out, place);
   }
 
+  [[nodiscard]] Index direction_width() const {
+    return detail::BlockMapper::direction_width(first_) > 0
+               ? output_dimension()
+               : detail::BlockMapper::direction_width(second_);
+  }
+
   [[nodiscard]] bool keeps_zeros() const {
     return detail::BlockMapper::keeps_zeros(first_) && detail::BlockMapper::keeps_zeros(second_);
   }

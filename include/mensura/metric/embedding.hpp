@@ -95,6 +95,17 @@ struct BlockMapper {
     }
   }
 
+  /// Under a cosine: the count of leading outputs that are all zero only for a row with no
+  /// direction. Else 0.
+  template <class M>
+  static Index direction_width(const M& model) {
+    if constexpr (requires { model.direction_width(); }) {
+      return model.direction_width();
+    } else {
+      return 0;
+    }
+  }
+
   /// For any model.
   template <class M, class S = typename M::Scalar>
   static SparseBlock<S> map_to_nonzeros(const M& model, SparseBlock<S> rows, Place place) {

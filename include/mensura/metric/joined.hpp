@@ -138,6 +138,11 @@ class Joined : public detail::Embedding<Joined<S>, S> {
     }
   }
 
+  [[nodiscard]] Index direction_width() const {
+    const auto& [metric, weight] = parts_->front();
+    return weight > 0 ? detail::BlockMapper::direction_width(metric) : 0;
+  }
+
   /// A part that keeps them is as wide as the rows, and so much wider than the others.
   [[nodiscard]] bool keeps_zeros() const {
     return std::ranges::any_of(

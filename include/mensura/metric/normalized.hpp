@@ -13,7 +13,7 @@ namespace mensura {
 /// Compares the embeddings of `M` by direction alone: each is scaled to length 1, with no centring,
 /// and a zero vector stays zero. The squared distance is 2 - 2 cosine.
 ///
-/// So a zero vector is at distance 1 from all others, as near as a cosine of 0.5: see `zero_rows`.
+/// A zero vector has no cosine, so a search ranks it last, at the largest distance that there is.
 template <EmbeddingMetric M>
 class Normalized : public detail::Embedding<Normalized<M>, typename M::Scalar> {
  public:
@@ -46,8 +46,7 @@ class Normalized : public detail::Embedding<Normalized<M>, typename M::Scalar> {
     return this->inner_product(a, b);
   }
 
-  /// Which of `rows` have no direction. Leave them out of a search, or they may outrank true
-  /// matches.
+  /// Which of `rows` have no direction.
   template <RowDataOf<Scalar> X>
   [[nodiscard]] std::vector<Index> zero_rows(const X& rows, const Control& control = {}) const {
     const EmbeddedRows embedded(inner_, rows, control);
@@ -81,6 +80,7 @@ class Normalized : public detail::Embedding<Normalized<M>, typename M::Scalar> {
   }
 
   [[nodiscard]] bool keeps_zeros() const { return detail::BlockMapper::keeps_zeros(inner_); }
+  [[nodiscard]] Index direction_width() const { return output_dimension(); }
 
   [[nodiscard]] detail::SparseBlock<Scalar> map_to_nonzeros(detail::SparseBlock<Scalar> rows,
                                                             detail::Place place) const {

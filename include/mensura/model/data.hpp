@@ -9,6 +9,7 @@ namespace mensura {
 
 class DataFile;
 class DataFrame;
+struct Control;
 struct CsvOptions;
 
 namespace detail {
@@ -52,7 +53,7 @@ class Data {
   // NOLINTEND(*-explicit-*, *-forwarding-reference-overload, *-pass-by-value)
 
   /// Only for use within the library.
-  [[nodiscard]] detail::Source source(const CsvOptions& roles) const;
+  [[nodiscard]] detail::Source source(const CsvOptions& roles, const Control& control) const;
 
  private:
   void keep(const Record& record);

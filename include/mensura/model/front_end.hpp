@@ -40,6 +40,13 @@ struct VoteOptions {
   [[nodiscard]] Vote applied_to(Vote vote) const;
 };
 
+/// What a table of results calls a kept column: its name, after "kept_" if the results have such a
+/// column of their own.
+std::string kept_column_name(const std::string& column);
+
+/// Throws OptionError unless so many neighbours of so many queries fit in memory, with a copy.
+void check_neighbours_fit(const Model& model, Index queries, Index k);
+
 /// Calls `visit` with the `AnyMetric` of `model`, in its own precision.
 template <std::invocable<AnyMetric<float>> Visit>
 auto with_metric(const Model& model, const Visit& visit) {

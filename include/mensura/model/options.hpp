@@ -146,6 +146,14 @@ struct FitOptions {
   /// last one of words, is taken for them, and so is no input. Automatic: for "euclidean", and if
   /// the rows are kept.
   std::optional<bool> labelled{};
+  /// In place of the `partition` column: a name for each row, or one for all.
+  std::vector<std::string> partitions{};
+  /// The columns whose cells the known rows keep, whatever their role; "*" stands for all inputs.
+  /// Each neighbour then comes with them. By default no cell is kept.
+  std::vector<std::string> keep_columns{};
+  /// With real targets: whether a method that holds no rows out is also fitted without some, as
+  /// prediction intervals need.
+  bool intervals = true;
 };
 
 /// How `Model::compare` cross-validates.
@@ -177,6 +185,14 @@ struct AddOptions {
   std::optional<std::string> partition{};
   /// In place of that column: a name for each row, or one for all.
   std::vector<std::string> partitions{};
+  /// The group of each row, in place of the model's column of groups.
+  std::vector<std::string> group_of_row{};
+  /// See `FitOptions::keep_columns`. It must come with the first rows. Automatic: the model's.
+  std::vector<std::string> keep_columns{};
+  /// Columns that are no inputs, and that training did not have.
+  std::vector<std::string> ignore{};
+  /// Whether a row takes the place of the known one with its id, in its own partition.
+  bool replace = false;
 };
 
 /// The options of `Model::predict`.
@@ -189,6 +205,13 @@ struct PredictOptions {
   Index tags = 5;
   /// The queries' partitions, in place of their column: a name for each, or one for all.
   std::vector<std::string> partitions{};
+  /// For real targets: the share of them, such as 0.9, that the prediction intervals should cover.
+  std::optional<double> coverage{};
+  /// How many of the likeliest classes are listed by name.
+  Index classes = 0;
+  /// How many columns that agree, and that differ, each neighbour lists. The known rows must keep
+  /// all inputs.
+  Index reasons = 0;
 };
 
 /// The options of `Model::link`, of `Model::duplicates`, and of the sheets of questions.

@@ -5,6 +5,7 @@
 #include <mensura/core/report.hpp>
 #include <mensura/match/reason.hpp>
 #include <mensura/table/schema.hpp>
+#include <mensura/table/value.hpp>
 
 // What the members of `Model` give.
 
@@ -12,18 +13,27 @@ namespace mensura {
 
 /// A known row that is near a query.
 struct NearRow {
-  Index row = 0;        ///< Its number, from 0, among all rows that were ever added.
-  std::string id{};     ///< Its id, or if the rows have none, that number.
-  std::string label{};  ///< Empty if it has none.
-  double distance = 0;  ///< Its distance from the query.
+  Index row = 0;                  ///< Its number, from 0, among all rows that were ever added.
+  std::string id{};               ///< Its id, or if the rows have none, that number.
+  std::string label{};            ///< Empty if it has none.
+  double distance = 0;            ///< Its distance from the query.
+  std::vector<double> targets{};  ///< Its real targets, if it has any.
+  Record cells{};                 ///< Those of `FitOptions::keep_columns`.
+
+  /// On request: the columns in which it is far nearer to the query than rows usually are, the most
+  /// important first,
+  std::vector<ColumnShare> agree{};
+  /// and those others that have the largest shares of the squared distance.
+  std::vector<ColumnShare> differ{};
 };
 
 /// The answer to one query. The members are filled that the known rows have supervision for.
 struct Prediction {
   std::string label{};     ///< Empty if the query is rejected.
   double probability = 0;  ///< Of the likeliest class.
-  bool is_rejected =
-      false;  ///< "None of these": its nearest row is beyond the threshold, or it may see none.
+  /// "None of these": it has no value, its nearest row is beyond the threshold, or it may see none.
+  /// Its probabilities are then the classes' shares among the rows that it may see.
+  bool is_rejected = false;
   std::vector<double> probabilities{};  ///< On request: one for each of `Model::classes`.
 
   std::vector<double> values{};   ///< One for each real target,
@@ -33,6 +43,11 @@ struct Prediction {
   std::vector<std::pair<std::string, double>> tags{};
 
   std::vector<NearRow> neighbours{};  ///< The nearest of the rows that voted, the nearest first.
+
+  /// With `PredictOptions::coverage`: the lower and the upper end for each real target.
+  std::vector<std::pair<double, double>> intervals{};
+  /// On request: the likeliest of the classes that it may see, each with its probability.
+  std::vector<std::pair<std::string, double>> classes{};
 };
 
 /// A query and a document that are likely the same thing.

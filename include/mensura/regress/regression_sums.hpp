@@ -36,6 +36,11 @@ struct RegressionSums {
     return estimate < 0.975 * rows ? estimate : rows;
   }
 
+  /// Equal for the sums of the same rows.
+  [[nodiscard]] std::int64_t fingerprint() const {
+    return static_cast<std::int64_t>(hash_of(values_of(cross), std::llround(rows)));
+  }
+
   /// The sums of the first `count` features alone.
   [[nodiscard]] RegressionSums leading(Index count) const {
     RegressionSums part(count);

@@ -67,6 +67,12 @@ Tally<S> count_votes(const Voters<S>& voters, std::span<const Index> codes, cons
     return std::tuple(-each.share, each.nearest, -sizes[each.code], classes.name(each.code));
   });
   std::iter_swap(tally.shares.begin(), winner);
+  // The probabilities break a tie too, so that the winner's is the largest.
+  constexpr double tie_break = 1e-9;
+  if (std::ranges::count(tally.shares, tally.shares[0].share, &ClassShare::share) > 1) {
+    tally.shares[0].share += tie_break * total;
+    total += tie_break * total;
+  }
   for (ClassShare& each : tally.shares) each.share /= total;
   for (Index j = 0; j < std::min(vote.voters(), std::ssize(voters)); ++j) {
     tally.nearest.push_back(voters[j]);
@@ -75,21 +81,26 @@ Tally<S> count_votes(const Voters<S>& voters, std::span<const Index> codes, cons
   return tally;
 }
 
-/// The least of these distances that a new one like them stays within, with a probability of at
-/// least `kept`. Of n, that is the ceil((n + 1) kept)-th smallest.
+/// Among `count` ascending values, the place of the least that a new one like them stays within,
+/// with a probability of at least `share`: the ceil((count + 1) share)-th. Errors call that `what`.
+inline Index conformal_rank(Index count, double share, std::string_view what) {
+  if (!is_finite(share) || share <= 0 || share >= 1)
+    fail<OptionError>(what, " is ", share, "; it must be above 0 and below 1");
+  constexpr double slack = 1 - 1e-12;  // So that 20 * 0.95 is not above 19.
+  const auto rank = static_cast<Index>(std::ceil(static_cast<double>(count + 1) * share * slack));
+  if (rank > count) {
+    fail<DataError>(what, " is ", share, ", which takes at least ",
+                    std::ceil(share / (1 - share) * slack), " rows, not ", count);
+  }
+  return rank - 1;
+}
+
+/// The threshold that keeps this share of distances like these.
 template <Real S>
 double conformal_threshold(std::vector<S> values, double kept) {
-  if (!is_finite(kept) || kept <= 0 || kept >= 1)
-    fail<OptionError>("the share to keep is ", kept, "; it must be above 0 and below 1");
-  constexpr double slack = 1 - 1e-12;  // So that 20 * 0.95 is not above 19.
-  const auto rank =
-      static_cast<Index>(std::ceil(static_cast<double>(values.size() + 1) * kept * slack));
-  if (rank > std::ssize(values)) {
-    fail<DataError>("a threshold that keeps ", kept, " takes at least ",
-                    std::ceil(kept / (1 - kept) * slack), " rows, not ", values.size());
-  }
-  std::nth_element(values.begin(), values.begin() + rank - 1, values.end());
-  return values[rank - 1];
+  const Index rank = conformal_rank(std::ssize(values), kept, "the share to keep");
+  std::nth_element(values.begin(), values.begin() + rank, values.end());
+  return values[rank];
 }
 
 }  // namespace mensura::detail

@@ -7,26 +7,35 @@
 namespace mensura::detail {
 
 /// The labels of an index's rows, with the size of each class. It is an immutable value, and a
-/// change copies nothing that grows with the rows. A class keeps its code for as long as it has
-/// rows.
+/// change copies nothing that grows with the rows or the classes. A class keeps its code for as
+/// long as it has rows. New classes take the codes of those that are gone.
 class Classes {
  public:
-  static constexpr Labels::Code none = -1;  ///< That of an empty label.
+  using Code = Labels::Code;
+  static constexpr Code none = -1;  ///< That of an empty label.
 
   [[nodiscard]] Index rows() const { return codes_.size(); }
   [[nodiscard]] Index unlabelled() const { return unlabelled_; }
-  [[nodiscard]] const SharedList<Labels::Code>& codes() const { return codes_; }
-  /// By code. A class that is gone has 0.
-  [[nodiscard]] const std::vector<Index>& sizes() const { return sizes_; }
+  [[nodiscard]] const SharedList<Code>& codes() const { return codes_; }
   [[nodiscard]] std::string name(Index code) const {
-    return code == none ? "" : names_->classes()[code];
+    return code == none ? "" : classes_[code].name;
+  }
+
+  /// By code. A class that is gone has 0.
+  [[nodiscard]] const std::vector<Index>& sizes() const {
+    return sizes_.get([&] {
+      std::vector<Index> all;
+      classes_.for_each([&](const Class& each) { all.push_back(each.size); });
+      return all;
+    });
   }
 
   /// The codes of the classes that have rows.
   [[nodiscard]] std::vector<Index> present() const {
     std::vector<Index> codes;
-    for (Index code = 0; code < std::ssize(sizes_); ++code) {
-      if (sizes_[code] > 0) codes.push_back(code);
+    for (Index code = 0; const Index size : sizes()) {
+      if (size > 0) codes.push_back(code);
+      ++code;
     }
     return codes;
   }
@@ -62,10 +71,10 @@ class Classes {
 
   /// With `labels[i]` at `positions[i]`.
   [[nodiscard]] Classes replaced(std::span<const Index> positions, const Labels& labels) const {
-    using Edit = SharedList<Labels::Code>::Edit;
+    using Edit = SharedList<Code>::Edit;
     Classes next = changed();
     std::vector<Edit> edits;
-    for (const Labels::Code code : next.count_in(labels))
+    for (const Code code : next.count_in(labels))
       edits.push_back({positions[edits.size()], true, {code}});
     std::ranges::sort(edits, {}, &Edit::position);
     next.count_out(positions);
@@ -74,50 +83,91 @@ class Classes {
   }
 
  private:
+  struct Class {
+    std::string name;  ///< Empty once it is gone.
+    Index size;
+  };
+
+  struct Name {
+    std::string text;
+    Code code;
+  };
+
   [[nodiscard]] Classes changed() const {
     Classes copy = *this;
+    copy.sizes_ = {};
     copy.labels_ = {};
     return copy;
   }
 
-  Index& size_of(Index code) { return code == none ? unlabelled_ : sizes_[code]; }
-
-  void count_out(std::span<const Index> positions) {
-    for (const Index position : positions) --size_of(codes_[position]);
-  }
-
-  /// New classes take the codes of those that are gone, so that the names do not pile up.
-  void name_new_classes(const Labels& more) {
-    const auto is_known = [&](const std::string& name) {
-      return name.empty() || names_->find(name);
-    };
-    if (std::ranges::all_of(more.classes(), is_known)) return;
-    std::vector<std::string> names = names_->classes();
-    std::size_t code = 0;
-    for (const std::string& name : more.classes()) {
-      if (is_known(name)) continue;
-      while (code < sizes_.size() && (sizes_[code] > 0 || more.find(names[code]))) ++code;
-      (code < names.size() ? names[code] : names.emplace_back()) = name;
-      ++code;
+  /// In the place of those with these codes, or after the last.
+  void set(const std::map<Code, Class>& changes) {
+    std::vector<SharedList<Class>::Edit> edits;
+    std::vector<Class> more;
+    for (const auto& [code, each] : changes) {
+      if (code < classes_.size()) edits.push_back({code, true, {each}});
+      if (code >= classes_.size()) more.push_back(each);
     }
-    sizes_.resize(names.size(), 0);
-    names_ = std::make_shared<const Labels>(names);
+    classes_ = classes_.edited(std::move(edits)).appended(std::move(more));
   }
 
-  std::vector<Labels::Code> count_in(const Labels& more) {
-    name_new_classes(more);
-    std::vector<Labels::Code> own;
-    for (const std::string& name : more.classes())
-      own.push_back(static_cast<Labels::Code>(names_->find(name).value_or(none)));
-    std::vector<Labels::Code> codes;
-    for (const Index code : more.codes()) ++size_of(codes.emplace_back(own[code]));
+  std::vector<Code> count_in(const Labels& more) {
+    std::vector<Index> counts(more.class_count(), 0);
+    for (const Code code : more.codes()) ++counts[code];
+    std::vector<Code> own(counts.size(), none);
+    std::vector<Name> fresh;
+    std::map<Code, Class> changes;
+    for (std::size_t c = 0; c < counts.size(); ++c) {
+      const std::string& name = more.classes()[c];
+      if (name.empty()) unlabelled_ += counts[c];
+      if (name.empty() || counts[c] == 0) continue;
+      const Name* const known = names_.find(name, &Name::text).item;
+      own[c] = known != nullptr ? known->code : unused_code(std::ssize(fresh));
+      if (known == nullptr) fresh.push_back({name, own[c]});
+      changes[own[c]] = {name, counts[c] + (known != nullptr ? classes_[own[c]].size : 0)};
+    }
+    std::vector<Index> taken(std::min(free_.size(), std::ssize(fresh)));
+    std::iota(taken.begin(), taken.end(), 0);
+    free_ = free_.without(taken);
+    names_ = names_.with_sorted(std::move(fresh), &Name::text);
+    set(changes);
+
+    std::vector<Code> codes;
+    for (const Code code : more.codes()) codes.push_back(own[code]);
     return codes;
   }
 
-  SharedList<Labels::Code> codes_;
-  Shared<Labels> names_{std::make_shared<const Labels>()};
-  std::vector<Index> sizes_;
+  /// For the new class at this place among those of one change.
+  [[nodiscard]] Code unused_code(Index place) const {
+    return place < free_.size() ? free_[place]
+                                : static_cast<Code>(classes_.size() + place - free_.size());
+  }
+
+  void count_out(std::span<const Index> positions) {
+    std::map<Code, Class> changes;
+    for (const Index position : positions) {
+      const Code code = codes_[position];
+      --(code == none ? unlabelled_ : changes.try_emplace(code, classes_[code]).first->second.size);
+    }
+    std::vector<Code> freed;
+    std::vector<Index> places;
+    for (auto& [code, each] : changes) {
+      if (each.size > 0) continue;
+      freed.push_back(code);
+      places.push_back(names_.find(std::exchange(each.name, {}), &Name::text).first);
+    }
+    std::ranges::sort(places);
+    names_ = names_.without(places);
+    free_ = free_.with_sorted(std::move(freed), std::identity());
+    set(changes);
+  }
+
+  SharedList<Code> codes_;     // By row.
+  SharedList<Class> classes_;  // By code.
+  SharedList<Name> names_;     // In order.
+  SharedList<Code> free_;      // In order.
   Index unlabelled_ = 0;
+  Lazy<std::vector<Index>> sizes_;
   Lazy<Labels> labels_;
 };
 

@@ -25,7 +25,7 @@ template <Real S, RowId Id = Index>
 struct Answer {
   std::string label{};       ///< Empty if the query is rejected.
   bool is_rejected = false;  ///< "None of these": its nearest row is beyond the threshold.
-  double probability = 0;    ///< Of the likeliest class, rejected or not.
+  double probability = 0;    ///< Of the likeliest class; by the prior if it is rejected.
   /// The distance of the nearest labelled row, which the threshold is compared with.
   S nearest_distance{};
   std::vector<LabelledNeighbour<S, Id>> neighbours{};  ///< The vote's `k` nearest rows, in order.
@@ -208,7 +208,8 @@ class KnnClassifier {
     return predicted;
   }
 
-  /// Each class's share of the vote, after its smoothing. It takes queries x classes of memory.
+  /// Each class's share of the vote, after its smoothing. A rejected query has the `prior`. It
+  /// takes queries x classes of memory.
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] ClassProbabilities probabilities(const X& queries,
                                                  const Control& control = {}) const {
@@ -218,13 +219,28 @@ class KnnClassifier {
     ClassProbabilities result{
         {}, Matrix<double>::Constant(std::ssize(all), std::ssize(present), smoothed(0, present))};
     for (const Index code : present) result.classes.push_back(classes_.name(code));
+    const std::vector<double> beforehand = threshold_ ? prior() : std::vector<double>();
     for (Index i = 0; i < std::ssize(all); ++i) {
       for (const detail::ClassShare& each : all[i].shares)
         result.values(i, std::ranges::lower_bound(present, each.code) - present.begin()) =
             smoothed(each.share, present);
+      if (is_rejected(all[i])) std::ranges::copy(beforehand, result.values.row(i).begin());
       result.predicted.push_back(label_for(all[i]));
     }
     return result;
+  }
+
+  /// Each class's probability where there is no evidence, in the order of `probabilities`: its
+  /// share of the rows, or the same for all if the vote is balanced.
+  [[nodiscard]] std::vector<double> prior() const {
+    const bool is_even = vote_.balanced || vote_.rule == Vote::Rule::centroid;
+    std::vector<double> shares;
+    for (const Index size : classes_.sizes()) {
+      if (size > 0) shares.push_back(is_even ? 1 : static_cast<double>(size));
+    }
+    const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+    for (double& share : shares) share /= total;
+    return shares;
   }
 
   /// For each query: its label, how likely that is, and the rows behind it.
@@ -234,7 +250,9 @@ class KnnClassifier {
     std::vector<Answer<S, Id>> all;
     const std::vector<Index> present = classes_.present();
     for (const Tally& tally : tallies(queries, true, control)) {
-      all.push_back({label_for(tally), is_rejected(tally), smoothed(tally.shares[0].share, present),
+      all.push_back({label_for(tally), is_rejected(tally),
+                     is_rejected(tally) ? std::ranges::max(prior())
+                                        : smoothed(tally.shares[0].share, present),
                      tally.nearest[0].distance});
       for (std::size_t j = 0; const auto& [distance, row] : tally.nearest)
         all.back().neighbours.push_back({Parts::ids(index_)[row], distance,
@@ -324,8 +342,7 @@ class KnnClassifier {
     // No vote could get these right, and they would only favour the vaguest.
     std::erase_if(rows,
                   [&, &codes = all.codes()](Index row) { return members[codes[row]].size() == 1; });
-    if (rows.empty())
-      return detail::with_best_temperature(vote, {}, {}, detail::Ballots(all), workers);
+    if (rows.empty()) return detail::with_best_temperature(vote, {}, detail::Ballots(all), workers);
     if (vote.rule == Vote::Rule::soft)
       return detail::with_best_temperature(vote, index, all, relations, rows, workers);
     // The centroids go by their codes, and a poll by rows.
@@ -337,14 +354,14 @@ class KnnClassifier {
     }
     std::vector<Index> own;
     for (const Index row : rows) own.push_back(code_of[all.codes()[row]]);
-    std::vector<detail::Poll> polls(rows.size());
+    detail::HeldOutVotes votes{rows, std::vector<detail::Poll>(rows.size())};
     centroids.find_nearest(Parts::store(index).points_at(rows), own, workers,
                            [&](Index i, detail::Voters<S> classes) {
                              for (Neighbour<S>& each : classes) each.id = row_of[each.id];
-                             polls[i] = detail::Poll::of(classes);
+                             votes.polls[i] = detail::Poll::of(classes);
                            });
-    return detail::with_best_temperature(vote, std::move(polls), rows, detail::Ballots(all),
-                                         workers);
+    votes.drop_rows_without_voters();
+    return detail::with_best_temperature(vote, votes, detail::Ballots(all), workers);
   }
 
   /// The present classes, and then the labels of `rows`.

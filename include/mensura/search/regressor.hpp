@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include <mensura/data/wild_targets.hpp>
 #include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/search/voters.hpp>
 
@@ -63,7 +64,8 @@ class KnnRegressor {
     vote_.k = vote.voters();
     detail::check_voters(index_.size(), targets_.size(), "targets", vote.voters());
     if (!detail::lacks_temperature(vote)) return;
-    vote_ = detail::with_best_temperature(vote_, index_, targets_, known,
+    Report unused;
+    vote_ = detail::with_best_temperature(vote_, index_, detail::tamed(targets_, unused), known,
                                           detail::rows_to_leave_out(index_.size(), control),
                                           detail::Workers(control));
   }

@@ -38,13 +38,28 @@ auto query_points(const M& model, const X& queries, const Workers& workers) {
   return to_points(model, queries, "queries", workers, Side::queries);
 }
 
-/// How far apart two points are. Empty for the Euclidean distance.
+/// How far apart two points are. Without a function, that is their Euclidean distance.
 template <Real S>
-using Dissimilarity = std::function<S(std::span<const S>, std::span<const S>)>;
+struct Dissimilarity : std::function<S(std::span<const S>, std::span<const S>)> {
+  /// See `BlockMapper::direction_width`.
+  Index direction_width = 0;
+
+  /// Whether this one of `points` has no direction, and so ranks last.
+  [[nodiscard]] bool is_blank(const Points<S>& points, Index i) const {
+    if (direction_width == 0) return false;
+    if (points.sparse)
+      return std::ranges::all_of(points.sparse->row(i), [&](const auto& entry) {
+        return entry.value == 0 || entry.column >= direction_width;
+      });
+    return std::ranges::all_of(row_span(points.dense, i).first(direction_width),
+                               [](S value) { return value == 0; });
+  }
+};
 
 template <Real S>
 S dissimilarity_between(const Dissimilarity<S>& dissimilarity, const Points<S>& a, Index i,
                         const Points<S>& b, Index j) {
+  if (dissimilarity.is_blank(b, j)) return largest<S>;
   return dissimilarity ? dissimilarity(row_span(a.dense, i), row_span(b.dense, j))
                        : point_distance(a, i, b, j);
 }
@@ -53,9 +68,9 @@ S dissimilarity_between(const Dissimilarity<S>& dissimilarity, const Points<S>& 
 template <Proximity M, class S = typename M::Scalar>
 Dissimilarity<S> dissimilarity_of(const M& model) {
   if constexpr (EmbeddingMetric<M>) {
-    return {};
+    return {{}, BlockMapper::direction_width(model)};
   } else {
-    return [&model](std::span<const S> a, std::span<const S> b) {
+    const auto between = [&model](std::span<const S> a, std::span<const S> b) {
       S value{};
       if constexpr (Metric<M>) {
         value = model.distance(a, b);
@@ -68,6 +83,7 @@ Dissimilarity<S> dissimilarity_of(const M& model) {
         fail<DataError>("the metric or similarity gave ", value, " for two rows");
       return value;
     };
+    return {between};
   }
 }
 

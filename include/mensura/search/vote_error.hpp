@@ -27,12 +27,13 @@ struct Poll {
   std::vector<Index> rows{};
   std::vector<double> gaps{};    ///< From the nearest, ascending.
   std::vector<double> counts{};  ///< Of the rows that each stands for.
+  double nearest = 0;            ///< The distance that the gaps count from.
 
   /// Of very many voters at one distance it takes an even sample.
   template <Real S>
   static Poll of(const std::vector<Neighbour<S>>& voters) {
     constexpr Index most_at_one_distance = 256;
-    Poll poll;
+    Poll poll{.nearest = voters.empty() ? 0 : voters[0].distance};
     for (auto first = voters.begin(); first != voters.end();) {
       const Index tied =
           std::upper_bound(first, voters.end(),
@@ -60,10 +61,23 @@ struct Poll {
   }
 };
 
+/// Rows that were held out or left out, each with its voters among the others.
+struct HeldOutVotes {
+  std::vector<Index> rows{};
+  std::vector<Poll> polls{};
+
+  void drop_rows_without_voters() {
+    for (std::size_t i = 0; i < polls.size(); ++i) rows[i] = polls[i].rows.empty() ? -1 : rows[i];
+    std::erase(rows, -1);
+    std::erase_if(polls, [](const Poll& poll) { return poll.rows.empty(); });
+  }
+};
+
 /// The error of each of some queries, by the vote that makes their sum least.
 struct VoteErrors {
   std::vector<double> each{};
   Vote vote{};
+  std::shared_ptr<const HeldOutVotes> votes{};  ///< Those that a `HoldOut` judged by.
 
   [[nodiscard]] double mean() const {
     return std::accumulate(each.begin(), each.end(), 0.0) / static_cast<double>(each.size());
@@ -100,19 +114,28 @@ inline double best_smoothing(std::vector<double> shares, Index classes) {
   return std::min(high, 0.99);
 }
 
+/// Of the soft vote at this temperature. Each poll must have a voter.
+inline VoteErrors soft_vote_errors(const HeldOutVotes& votes, double temperature,
+                                   const Ballots& ballots, const Workers& workers) {
+  VoteErrors errors{std::vector<double>(votes.rows.size()), Vote::soft(temperature)};
+  for_each_block(std::ssize(votes.rows), 128, workers, [&](Block block) {
+    std::vector<double> sums(ballots.columns(), 0);
+    for (Index i = block.first; i < block.first + block.size; ++i) {
+      const Poll& poll = votes.polls[i];
+      errors.each[i] =
+          ballots.squared_error(votes.rows[i], poll.rows, poll.weights(temperature), sums);
+    }
+  });
+  return errors;
+}
+
 /// Tries temperatures from 4 times the usual spread down to a 128th of it, by halves and then
-/// finer. Poll i, which must have a voter, is that of row `queries[i]` of `ballots`.
-inline VoteErrors best_soft_vote(std::span<const Poll> polls, std::span<const Index> queries,
-                                 const Ballots& ballots, const Workers& workers) {
+/// finer.
+inline VoteErrors best_soft_vote(const HeldOutVotes& votes, const Ballots& ballots,
+                                 const Workers& workers) {
+  const auto& [queries, polls] = votes;
   const auto errors_at = [&](double temperature) {
-    VoteErrors errors{std::vector<double>(queries.size()), Vote::soft(temperature)};
-    for_each_block(std::ssize(queries), 128, workers, [&](Block block) {
-      std::vector<double> sums(ballots.columns(), 0);
-      for (Index i = block.first; i < block.first + block.size; ++i)
-        errors.each[i] =
-            ballots.squared_error(queries[i], polls[i].rows, polls[i].weights(temperature), sums);
-    });
-    return errors;
+    return soft_vote_errors(votes, temperature, ballots, workers);
   };
   const double spread = usual_spread(polls);
   VoteErrors best = errors_at(4 * spread);

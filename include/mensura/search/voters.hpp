@@ -116,15 +116,23 @@ inline bool lacks_temperature(const Vote& vote) {
   return vote.rule != Vote::Rule::majority && !vote.temperature;
 }
 
-/// `vote` with the temperature that does best where the rows `left_out` have these `polls`.
-inline Vote with_best_temperature(Vote vote, std::vector<Poll> polls, std::vector<Index> left_out,
-                                  const Ballots& ballots, const Workers& workers) {
-  for (std::size_t i = 0; i < polls.size(); ++i)
-    left_out[i] = polls[i].rows.empty() ? -1 : left_out[i];
-  std::erase(left_out, -1);
-  std::erase_if(polls, [](const Poll& poll) { return poll.rows.empty(); });
+/// The `k` voters of each of these `rows` of the index, where it is left out.
+template <class M, class Id, class Supervision>
+HeldOutVotes left_out_votes(const NeighbourIndex<M, Id>& index, const Supervision& supervision,
+                            const Relations& known, const std::vector<Index>& rows, Index k,
+                            const Workers& workers) {
+  HeldOutVotes votes{rows, std::vector<Poll>(rows.size())};
+  leave_out(index, supervision, known, rows, k, workers,
+            [&](Index i, const auto& voters) { votes.polls[i] = Poll::of(voters); });
+  votes.drop_rows_without_voters();
+  return votes;
+}
+
+/// `vote` with the temperature that does best on these `votes`.
+inline Vote with_best_temperature(Vote vote, const HeldOutVotes& votes, const Ballots& ballots,
+                                  const Workers& workers) {
   const Vote best =
-      polls.empty() ? Vote::soft(1) : best_soft_vote(polls, left_out, ballots, workers).vote;
+      votes.rows.empty() ? Vote::soft(1) : best_soft_vote(votes, ballots, workers).vote;
   vote.temperature = best.temperature;
   if (!vote.smoothing) vote.smoothing = best.smoothing;
   return vote;
@@ -135,10 +143,9 @@ template <class M, class Id, class Supervision>
 Vote with_best_temperature(const Vote& vote, const NeighbourIndex<M, Id>& index,
                            const Supervision& supervision, const Relations& known,
                            const std::vector<Index>& left_out, const Workers& workers) {
-  std::vector<Poll> polls(left_out.size());
-  leave_out(index, supervision, known, left_out, vote.voters(), workers,
-            [&](Index i, const auto& voters) { polls[i] = Poll::of(voters); });
-  return with_best_temperature(vote, std::move(polls), left_out, Ballots(supervision), workers);
+  return with_best_temperature(
+      vote, left_out_votes(index, supervision, known, left_out, vote.voters(), workers),
+      Ballots(supervision), workers);
 }
 
 /// Before they are brought to a sum of 1.

@@ -34,6 +34,8 @@ struct AccumulatorArrays {
     bundle.set_number("target_squares", sums.target_squares);
     bundle.set_number("rows", sums.rows);
     bundle.set("distinct_rows", {{std::ssize(sums.samples.slots)}, sums.samples.slots});
+    const std::vector<std::int64_t> states(accumulator.states_.begin(), accumulator.states_.end());
+    bundle.set("fingerprints", {{std::ssize(states)}, states});
     return bundle;
   }
 
@@ -64,6 +66,12 @@ struct AccumulatorArrays {
       sums.cross = sized("cross", 2, accumulator.setup_.coder.columns(), features);
     const Matrix<double> slots = sized("distinct_rows", 1, 1, std::ssize(sums.samples.slots));
     sums.samples.slots.assign(slots.data(), slots.data() + slots.size());
+    if (bundle.contains("fingerprints")) {
+      const std::vector<std::int64_t>& states = bundle.integers("fingerprints");
+      accumulator.states_.insert(states.begin(), states.end());
+    } else if (sums.rows > 0) {
+      accumulator.states_.insert(sums.fingerprint());
+    }
     return accumulator;
   }
 

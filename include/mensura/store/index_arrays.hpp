@@ -114,8 +114,10 @@ inline void check_contents(const IndexContents& contents, Index rows) {
   if (contents.targets) check_one_per_row(contents.targets->size(), rows, "targets");
   if (contents.tags) check_one_per_row(contents.tags->size(), rows, "tags");
   for (const auto& [name, texts] : contents.records) {
-    if (name != "records.columns") check_one_per_row(std::ssize(texts), rows, name);
+    if (!name.ends_with(".columns")) check_one_per_row(std::ssize(texts), rows, name);
   }
+  if (!contents.groups.empty()) check_one_per_row(std::ssize(contents.groups), rows, "groups");
+  if (!contents.times.empty()) check_one_per_row(std::ssize(contents.times), rows, "times");
   if (contents.vote) check_vote(*contents.vote);
   check_at_least(contents.threshold, 0, "the threshold");
 }
@@ -143,6 +145,9 @@ inline void set_contents(IndexArrays& arrays, const IndexContents& contents) {
     arrays.set_texts("partitions.names", names);
     arrays.set_integers("partitions.ends", std::move(ends));
   }
+  if (!contents.groups.empty()) arrays.set_integers("groups", contents.groups);
+  if (!contents.times.empty())
+    arrays.bundle.set("times", {{std::ssize(contents.times)}, contents.times});
   set_vote(arrays.bundle, contents.vote);
   if (contents.threshold) arrays.bundle.set_number("threshold", *contents.threshold);
 }
@@ -174,10 +179,16 @@ inline IndexContents contents_in(const IndexArrays& arrays, Metadata metadata, I
   if (bundle.contains("tags.count")) contents.tags = tags_in(arrays);
   for (const auto& member : arrays.bytes) {
     const std::string name = member.first.substr(0, member.first.rfind('.'));
-    if (name.starts_with("records.")) contents.records[name] = arrays.texts(name);
+    if (name.starts_with("records.") || name.starts_with("cells."))
+      contents.records[name] = arrays.texts(name);
   }
   if (rows > 0 && contents.metadata.note(Metadata::partition_note))
     contents.partitions = partitions_in(arrays, rows);
+  if (bundle.contains("groups")) contents.groups = bundle.integers("groups");
+  if (bundle.contains("times")) {
+    const RowVector<double> times = bundle.vector<double>("times");
+    contents.times.assign(times.begin(), times.end());
+  }
   if (bundle.contains("threshold")) contents.threshold = bundle.number("threshold");
   return contents;
 }

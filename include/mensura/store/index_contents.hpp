@@ -11,7 +11,7 @@
 namespace mensura {
 
 /// The newest version of the index files. This library reads it and every earlier one.
-inline constexpr int index_format_version = 2;
+inline constexpr int index_format_version = 3;
 
 /// What an index file holds beside its model and its rows. Labels, targets and tags have an entry
 /// for each row, in order of adding; with partitions, for those of one after another.
@@ -23,11 +23,14 @@ struct IndexContents {
   std::optional<Vote> vote{};        ///< For tags, only its `k` counts.
   /// The distance beyond which a query is rejected.
   std::optional<double> threshold{};
-  /// With a `Matcher`, the cells that it reads: the file's lists of texts, by their names there.
+  /// The cells that a `Matcher` reads, and those of `Metadata::kept_columns`: the file's lists of
+  /// texts, by their names there.
   std::map<std::string, std::vector<std::string>> records{};
   /// The name and the count of rows of each, in order of name. Empty unless `Metadata` has the
   /// note.
   std::vector<std::pair<std::string, Index>> partitions{};
+  std::vector<std::int64_t> groups{};  ///< Equal for the rows of one group, or empty.
+  std::vector<double> times{};         ///< When each row was taken, or empty.
 };
 
 /// What the rows of an index file are called.

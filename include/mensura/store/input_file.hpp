@@ -178,6 +178,8 @@ class InputFile {
     state->file = std::make_unique<SystemFile>(is_standard ? SystemFile::inherited(0)
                                                            : SystemFile::open_to_read(path));
     const SystemFile& file = *state->file;
+    if (!file && errno == ENOENT)
+      detail::fail<MissingFile>(state->name, ": cannot be opened: ", detail::last_system_error());
     if (!file) state->refuse("cannot be opened: " + detail::last_system_error());
     // The standard input is a file like any other if none of it has been read.
     if (const auto stamp = file.stamp(); stamp && stamp->size > 0 && file.is_at_start())

@@ -14,6 +14,10 @@ class Matcher;
 class TableEncoder;
 struct Schema;
 
+namespace detail {
+struct Calibration;
+}  // namespace detail
+
 /// What a model file may hold beside the model.
 struct Metadata {
   std::vector<std::string> columns{};  ///< The name of each input, or none. None with an encoder.
@@ -22,6 +26,9 @@ struct Metadata {
   std::optional<Vote> vote{};                  ///< The one that suits the model.
   StoredPart<Matcher> matcher{};               ///< For records, in place of an encoder.
   StoredPart<Schema> schema{};                 ///< How the training table was read.
+  std::vector<std::string> kept_columns{};     ///< Those whose cells a `Model`'s known rows keep.
+  /// What makes prediction intervals. It holds for this metric and these targets alone.
+  StoredPart<detail::Calibration> calibration{};
 
   /// A note that names the column of partitions. If it is there, even empty, a query sees only the
   /// known rows of its own partition.

@@ -111,6 +111,9 @@ inline Bundle with_metadata(Bundle bundle, const Metadata& metadata) {
   if (metadata.encoder) bundle.set_part("encoder", metadata.encoder.arrays());
   if (metadata.matcher) bundle.set_part("matcher", metadata.matcher.arrays());
   if (metadata.schema) bundle.set_part("schema", metadata.schema.arrays());
+  if (!metadata.kept_columns.empty())
+    bundle.set("kept_columns", {{std::ssize(metadata.kept_columns)}, metadata.kept_columns});
+  if (metadata.calibration) bundle.set_part("calibration", metadata.calibration.arrays());
   set_vote(bundle, metadata.vote);
   return bundle;
 }
@@ -123,6 +126,8 @@ inline Metadata metadata_in(const Bundle& bundle, Index inputs, const std::strin
   metadata.encoder = {bundle.part("encoder"), inputs, file};
   metadata.matcher = {bundle.part("matcher"), inputs, file};
   metadata.schema = {bundle.part("schema"), 0, file};
+  if (bundle.contains("kept_columns")) metadata.kept_columns = bundle.texts("kept_columns");
+  metadata.calibration = {bundle.part("calibration"), 0, file};
   metadata.vote = vote_in(bundle);
   return metadata;
 }
@@ -137,6 +142,8 @@ Metadata with_loaded(Metadata metadata, const M& metric) {
       std::tie(metadata.columns, metadata.encoder, metadata.matcher, metadata.schema) =
           std::tie(loaded->columns, loaded->encoder, loaded->matcher, loaded->schema);
     metadata.notes.insert(loaded->notes.begin(), loaded->notes.end());
+    if (metadata.kept_columns.empty()) metadata.kept_columns = loaded->kept_columns;
+    if (!metadata.calibration) metadata.calibration = loaded->calibration;
     if (!metadata.vote) metadata.vote = loaded->vote;
   }
   return metadata;

@@ -25,6 +25,11 @@ inline std::string_view to_string(ColumnRole role) {
   return names[static_cast<std::size_t>(role)];
 }
 
+namespace detail {
+/// Of a column that the training table did not have.
+inline constexpr const char* apart_reason = "it came apart from the rows";
+}  // namespace detail
+
 /// How the cells of a column are written.
 struct Spelling {
   /// The decimal mark. It settles a later cell such as 1.200, if that table does not.
@@ -61,6 +66,15 @@ struct ColumnSchema {
   friend bool operator==(const ColumnSchema&, const ColumnSchema&) = default;
 };
 
+/// Where the numbers of an input lay in training.
+struct ColumnRange {
+  std::string column{};  ///< Its name; in an array, "column 1" and so on.
+  double low = 0;        ///< The least, rounded down.
+  double high = 0;       ///< The greatest, rounded up.
+
+  friend bool operator==(const ColumnRange&, const ColumnRange&) = default;
+};
+
 /// How a table is read. A fit infers it once, the model file holds it, and all later rows are read
 /// by it.
 struct Schema {
@@ -71,6 +85,8 @@ struct Schema {
   std::string time_column{};              ///< The column whose latest rows were held out, if any.
   std::vector<std::string> missing{};     ///< What else stands for a gap.
   std::vector<std::string> unlabelled{};  ///< The labels that stand for no class.
+  std::vector<ColumnRange> ranges{};      ///< What `Model::check` holds later numbers against.
+  bool had_group_list = false;            ///< Whether groups were held out that no column has.
 
   /// The column of this name, or null.
   [[nodiscard]] const ColumnSchema* find(std::string_view name) const;

@@ -8,6 +8,7 @@
 
 #include <mensura/evaluate/hold_out_links.hpp>
 #include <mensura/metric/normalized.hpp>
+#include <mensura/prepare/narrowing.hpp>
 #include <mensura/prepare/principal_axes.hpp>
 #include <mensura/prepare/spread.hpp>
 #include <mensura/train/label_objectives.hpp>
@@ -39,7 +40,8 @@ class AdapterTrainer {
                  const Control& control, Report& report)
       : batch_size_(options.batch_size),
         learning_rate_(options.learning_rate),
-        query_only_(options.query_only) {
+        query_only_(options.query_only),
+        dimensions_(options.dimensions) {
     // The rows' variance is 1 less their mean cosine.
     const double suited = std::clamp(square(centred.unit()) / spread_per_temperature, 0.002,
                                      highest_automatic_temperature);
@@ -173,12 +175,30 @@ class AdapterTrainer {
             },
             held_out.measure()};
     }
-    return {rows.gather(fold.judged), errors, held_out.measure()};
+    if (!dimensions_) return {rows.gather(fold.judged), errors, held_out.measure()};
+
+    // Each checkpoint is narrowed as the model will be, by some training rows below the others.
+    constexpr Index most_for_axes = 2000;
+    Random random(control.seed);
+    std::vector<Index> all = fold.judged;
+    std::ranges::copy(thinned(fold.train, most_for_axes, random), std::back_inserter(all));
+    const auto when_narrowed = [errors, &control, count = *dimensions_, radius = radius_,
+                                judged = std::ssize(fold.judged)](const Points<S>& points) {
+      const Matrix<S> axes =
+          axes_of_directions<S>(points.dense.bottomRows(points.rows() - judged), count, control);
+      Matrix<S> narrow =
+          product(Matrix<S>(points.dense.topRows(judged)), axes.transpose(), Workers(control));
+      for (Index i = 0; i < judged; ++i)
+        bring_to_length(row_span(narrow, i), static_cast<S>(radius));
+      return errors(narrow);
+    };
+    return {rows.gather(all), when_narrowed, held_out.measure()};
   }
 
   Index batch_size_;
   double learning_rate_;
   bool query_only_;
+  std::optional<Index> dimensions_;
   double radius_ = 1;
   Matrix<S> down_;  // Empty at full rank.
 };

@@ -83,6 +83,8 @@ void train(Map& map, Objective<S>& objective, const TrainingRows<S>& rows, const
   if (early.best().size() > 0 && report.held_out) {
     parameters = early.best();
     report.held_out->learned = early.best_errors().mean();
+    report.held_out_votes = early.best_errors().votes;
+    if (report.held_out_votes) report.vote = early.best_errors().vote;
     if (report.stop_reason == StopReason::completed && early.best_step() < plan.steps)
       report.stop_reason = StopReason::stopped_early;
     report.notes.push_back(concat("kept the model of step ", early.best_step(),

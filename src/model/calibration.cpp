@@ -1,0 +1,69 @@
+#include "calibration.hpp"
+
+#include <mensura/search/class_vote.hpp>
+#include <mensura/store/model_file.hpp>
+
+namespace mensura::detail {
+namespace {
+
+/// The median of those that are not 0, or else 0.
+double usual_size(std::vector<double> sizes) {
+  std::erase(sizes, 0.0);
+  if (sizes.empty()) return 0;
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, middle);
+  return *middle;
+}
+
+}  // namespace
+
+Calibration Calibration::of(const HeldOutVotes& votes, const Vote& vote, const Targets& targets,
+                            bool has_partitions) {
+  const Matrix<double>& values = targets.values();
+  const Index count = std::ssize(votes.rows);
+  Calibration made{vote, RowVector<double>(values.cols()), Matrix<double>(values.cols(), count),
+                   has_partitions};
+  for (Index t = 0; t < values.cols(); ++t) {
+    std::vector<double> errors;
+    std::vector<double> spreads;
+    for (Index i = 0; i < count; ++i) {
+      const Poll& poll = votes.polls[i];
+      const std::vector<double> weights = poll.weights(vote.temperature.value_or(largest<double>));
+      double mean = 0;
+      for (std::size_t j = 0; j < weights.size(); ++j) mean += weights[j] * values(poll.rows[j], t);
+      std::vector<double> deviations;
+      for (std::size_t j = 0; j < weights.size(); ++j)
+        deviations.push_back(std::sqrt(weights[j]) * (values(poll.rows[j], t) - mean));
+      errors.push_back(std::abs(values(votes.rows[i], t) - mean));
+      spreads.push_back(length(deviations));
+    }
+    made.floors[t] = usual_size(errors);
+    for (Index i = 0; i < count; ++i)
+      made.scores(t, i) = errors[i] > 0 ? errors[i] / (spreads[i] + made.floors[t]) : 0;
+    std::ranges::sort(row_span(made.scores, t));
+  }
+  return made;
+}
+
+Calibration Calibration::from_bundle(const Bundle& bundle) {
+  Calibration read{vote_in(bundle).value_or(Vote{}), bundle.vector<double>("floors"),
+                   bundle.numbers<double>("scores"), bundle.integer("has_partitions") != 0};
+  check_vote(read.vote);
+  check_one_per_row(read.floors.size(), read.scores.rows(), "floors");
+  return read;
+}
+
+Bundle Calibration::to_bundle() const {
+  Bundle bundle;
+  set_vote(bundle, vote);
+  bundle.set_vector("floors", floors);
+  bundle.set_matrix("scores", scores);
+  bundle.set_integer("has_partitions", has_partitions ? 1 : 0);
+  return bundle;
+}
+
+Index Calibration::rank_for(double coverage) const {
+  return conformal_rank(scores.cols(), coverage, "the coverage");
+}
+
+}  // namespace mensura::detail
