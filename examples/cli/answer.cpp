@@ -290,14 +290,19 @@ Outcome predict(const Arguments& args, Inputs& inputs) {
     add_rmse(all, rows, truth, result);
   }
   const std::size_t listed = most_neighbours(all);
+  const std::optional<mensura::Targets>& known_targets = known.model.contents().targets;
+  const Index targets = known_targets ? known_targets->values().cols() : 0;
   auto list = [=, &args, all = std::move(all), ids = queries.ids()](const Write& write) {
     for (Index i = 0; i < std::ssize(all); ++i) {
-      for (std::size_t t = 0; t < all[i].values.size(); ++t) {
-        Line line{{"row", i}, {"value", all[i].values[t]}, {"spread", all[i].spreads[t]}};
-        if (args.predict.coverage)
-          line.insert(line.end(),
-                      {{"low", all[i].intervals[t].first}, {"high", all[i].intervals[t].second}});
-        if (all[i].values.size() > 1) line.emplace_back("target", t);
+      for (Index t = 0; t < targets; ++t) {
+        Line line{{"row", i}, {"value", ""}, {"spread", ""}};
+        if (args.predict.coverage) line.insert(line.end(), {{"low", ""}, {"high", ""}});
+        if (!all[i].values.empty()) {
+          line[1].second = all[i].values[t];
+          line[2].second = all[i].spreads[t];
+          if (args.predict.coverage) std::tie(line[3].second, line[4].second) = all[i].intervals[t];
+        }
+        if (targets > 1) line.emplace_back("target", t);
         if (ids.size() > 0) line.emplace_back("id", ids[i]);
         add_neighbours(known, all[i].neighbours, listed, args, line);
         write(line);

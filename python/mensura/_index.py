@@ -24,8 +24,8 @@ _ROLES = ("label", "tag", "id")
 class KnownRows(Estimator):
     """What the estimators share that keep their rows.
 
-    Any number of threads may ask and change one at once. Each call sees one state of it, and changes
-    take turns.
+    Any number of threads may ask and change one at once. Each call sees one state of it, and
+    changes take turns.
     """
 
     _kinds: ClassVar[tuple[str, ...]] = KINDS[:3]
@@ -101,7 +101,7 @@ class KnownRows(Estimator):
         groups: ArrayLike | None = None,
         **arguments: Unpack[RowArguments],
     ) -> Self:
-        """The same as `add`, but a row takes the place of the known one with its id."""
+        """The same as `add`, but first forgets any known row with the id of a new one."""
         return self._add_more(X, y, groups, arguments, replace=True)
 
     @writes
@@ -134,6 +134,8 @@ class KnownRows(Estimator):
                 role: each.only(getattr(model, in_use[role])) if each.objects else each
                 for role, each in state["_names"].items()
             }
+            if isinstance(state.get("metric"), Metric) and "partition column" in model.notes:
+                state["metric"] = Metric(model.without_rows())  # Its categories are hidden.
         return state
 
     def _drop_warnings(self) -> None:

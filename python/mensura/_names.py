@@ -72,8 +72,8 @@ class Names:
     dtype: str | None = None
     """NumPy's name for it. A saved model keeps this, and nothing else."""
     objects: dict[str, Any] = field(default_factory=dict)
-    """By their texts, the values that NumPy has no type for, such as enums and UUIDs. It only grows,
-    and is shared by later versions, so that a change does not copy it."""
+    """By their texts, the values that NumPy has no type for, such as enums and UUIDs. It only
+    grows, and is shared by later versions, so that a change does not copy it."""
 
     def including(self, values: Any, name: str) -> "Names":
         """These names, once `values` have joined them. The first values settle the type."""

@@ -49,7 +49,7 @@ class Voter(NeighbourIndex):
 
     @reads
     def cases(self, X: Rows, k: int = 3, *, reasons: int = 3, partitions: Any = None) -> Table:
-        """Each query's prediction, with the `k` nearest rows that voted for it, and why they are near.
+        """Each query's prediction, its `k` nearest voters, and why they are near.
 
         The columns are those of `search`, with prediction and, for classes, probability. Under
         agree and differ each row has up to `reasons` column names, the weightiest first. For those,
@@ -160,8 +160,8 @@ class KnnClassifier(ClassifierMixin, Voter):
 
     @reads
     def predict(self, X: Rows, *, partitions: Any = None) -> NDArray[Any]:
-        """The class of each row. It is None for one that is rejected: it has no value, is beyond the
-        threshold, or may see no known row."""
+        """The class of each row. It is None for one that is rejected: it has no value, is beyond
+        the threshold, or may see no known row."""
         return self._predictions(self._answers(X, partitions))
 
     @reads

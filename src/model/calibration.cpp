@@ -1,5 +1,6 @@
 #include "calibration.hpp"
 
+#include <mensura/data/wild_targets.hpp>
 #include <mensura/search/class_vote.hpp>
 #include <mensura/store/model_file.hpp>
 
@@ -19,11 +20,16 @@ double usual_size(std::vector<double> sizes) {
 
 Calibration Calibration::of(const HeldOutVotes& votes, const Vote& vote, const Targets& targets,
                             bool has_partitions) {
-  const Matrix<double>& values = targets.values();
+  Report unused;
+  const Matrix<double> values = tamed(targets, unused).values();
   const Index count = std::ssize(votes.rows);
-  Calibration made{vote, RowVector<double>(values.cols()), Matrix<double>(values.cols(), count),
-                   has_partitions};
+  Calibration made{
+      vote,           RowVector<double>(values.cols()),  Matrix<double>(values.cols(), count),
+      has_partitions, targets.values().colwise().mean(), Matrix<double>(2, values.cols())};
   for (Index t = 0; t < values.cols(); ++t) {
+    const bool had_wild = values.col(t) != targets.values().col(t);
+    made.limits(0, t) = had_wild ? values.col(t).minCoeff() : -largest<double>;
+    made.limits(1, t) = had_wild ? values.col(t).maxCoeff() : largest<double>;
     std::vector<double> errors;
     std::vector<double> spreads;
     for (Index i = 0; i < count; ++i) {
@@ -34,7 +40,7 @@ Calibration Calibration::of(const HeldOutVotes& votes, const Vote& vote, const T
       std::vector<double> deviations;
       for (std::size_t j = 0; j < weights.size(); ++j)
         deviations.push_back(std::sqrt(weights[j]) * (values(poll.rows[j], t) - mean));
-      errors.push_back(std::abs(values(votes.rows[i], t) - mean));
+      errors.push_back(std::abs(targets.values()(votes.rows[i], t) - mean));
       spreads.push_back(length(deviations));
     }
     made.floors[t] = usual_size(errors);
@@ -45,11 +51,24 @@ Calibration Calibration::of(const HeldOutVotes& votes, const Vote& vote, const T
   return made;
 }
 
+Calibration Calibration::for_rows(const Targets& targets) const {
+  Calibration made = *this;
+  made.knows_rows = targets.values().cols() == means.size() &&
+                    targets.values().colwise().mean().isApprox(means, 1e-6);
+  return made;
+}
+
 Calibration Calibration::from_bundle(const Bundle& bundle) {
   Calibration read{vote_in(bundle).value_or(Vote{}), bundle.vector<double>("floors"),
-                   bundle.numbers<double>("scores"), bundle.integer("has_partitions") != 0};
+                   bundle.numbers<double>("scores"), bundle.integer("has_partitions") != 0,
+                   bundle.vector<double>("means"),   bundle.numbers<double>("limits"),
+                   bundle.integer("knows_rows") != 0};
   check_vote(read.vote);
   check_one_per_row(read.floors.size(), read.scores.rows(), "floors");
+  check_one_per_row(read.means.size(), read.scores.rows(), "means");
+  if (read.limits.rows() != 2 || read.limits.cols() != read.scores.rows() ||
+      (read.limits.row(0).array() > read.limits.row(1).array()).any())
+    fail<DataError>("limits: each target needs a lower and an upper one");
   return read;
 }
 
@@ -59,6 +78,9 @@ Bundle Calibration::to_bundle() const {
   bundle.set_vector("floors", floors);
   bundle.set_matrix("scores", scores);
   bundle.set_integer("has_partitions", has_partitions ? 1 : 0);
+  bundle.set_vector("means", means);
+  bundle.set_matrix("limits", limits);
+  bundle.set_integer("knows_rows", knows_rows ? 1 : 0);
   return bundle;
 }
 

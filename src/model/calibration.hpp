@@ -13,12 +13,20 @@ struct Calibration {
   Vote vote;  ///< The one that was scored. The intervals keep it if the model gets another.
   /// For each target. Neighbours that happen to agree do not make a prediction certain.
   RowVector<double> floors;
-  Matrix<double> scores;  ///< Targets x rows, ascending.
-  bool has_partitions;    ///< Whether a row saw only its own.
+  Matrix<double> scores;    ///< Targets x rows, ascending.
+  bool has_partitions;      ///< Whether a row saw only its own.
+  RowVector<double> means;  ///< Of the fit's targets, to know them again.
+  /// The lowest and the highest that vote as they are, as two rows. They bound only a target that
+  /// had wild values.
+  Matrix<double> limits;
+  bool knows_rows = true;  ///< Whether the known rows began as those of the fit.
 
   /// There must be some `votes`, which are on rows of `targets`.
   static Calibration of(const HeldOutVotes& votes, const Vote& vote, const Targets& targets,
                         bool has_partitions);
+
+  /// For known rows that begin with these `targets`.
+  [[nodiscard]] Calibration for_rows(const Targets& targets) const;
 
   /// Throws DataError unless the arrays are valid.
   static Calibration from_bundle(const Bundle& bundle);

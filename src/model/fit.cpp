@@ -110,7 +110,11 @@ FittedModel fit_problem(const Problem& problem, std::vector<Learner> candidates,
   metadata.vote = report.vote;
   if (const auto* const targets = problem.supervision.get_if<Targets>()) {
     VoteErrors held_out{.vote = report.vote.value_or(Vote{}), .votes = report.held_out_votes};
-    if (!held_out.votes && options.intervals && !candidates[best].is_unsupervised())
+    // Leaving rows out in turn will do for a metric that saw no target, unless that shows them
+    // their future.
+    const bool needs_hold_out =
+        !candidates[best].is_unsupervised() || problem.relations().has_time();
+    if (!held_out.votes && options.intervals && needs_hold_out)
       held_out = validate_anew(candidates[best], rows, *targets, report, control);
     if (held_out.votes)
       metadata.calibration = Calibration::of(*held_out.votes, held_out.vote, *targets,

@@ -27,7 +27,8 @@ Vote VoteOptions::applied_to(Vote vote) const {
 std::string kept_column_name(const std::string& column) {
   constexpr std::array own{"query",  "query_id", "rank",       "row",         "id",    "label",
                            "target", "distance", "prediction", "probability", "agree", "differ"};
-  return std::ranges::find(own, column) != own.end() ? "kept_" + column : column;
+  const bool is_taken = std::ranges::find(own, column) != own.end() || column.starts_with("kept_");
+  return is_taken ? "kept_" + column : column;
 }
 
 void check_neighbours_fit(const Model& model, Index queries, Index k) {

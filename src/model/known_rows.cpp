@@ -146,6 +146,14 @@ Shared<Metadata> with_kept_columns(const Shared<Metadata>& metadata, const Model
   return std::make_shared<const Metadata>(std::move(changed));
 }
 
+/// The same for the calibration of intervals, which must know whether the first rows are the fit's.
+Shared<Metadata> with_first_targets(const Shared<Metadata>& metadata, const Targets& targets) {
+  if (!metadata->calibration || targets.size() == 0) return metadata;
+  Metadata changed = *metadata;
+  changed.calibration = metadata->calibration->for_rows(targets);
+  return std::make_shared<const Metadata>(std::move(changed));
+}
+
 /// Notes what kinds of supervision these rows have. A new kind may need another vote.
 void note_supervision(ModelState& state, const RowFacts& facts, bool has_labels) {
   const auto kinds = [&] {
@@ -237,11 +245,16 @@ Index Model::add(const Data& rows, const AddOptions& options, const Control& con
   if (options.replace) {
     if (ids.size() != input.size())
       detail::fail<DataError>(input.name(), ": needs an id for each row, to replace a known one");
+    if ((state_->has_labels || state_->has_tags) && !added.second.has_value())
+      detail::fail<DataError>(input.name(),
+                              ": needs labels or tags, as the known rows have, to replace one");
     before.remove(detail::ids_to_replace(ids.select(kept), partitions, *state_));
   }
   detail::RowFacts facts = detail::facts_of(input, kept, added.second, ids, *before.state_);
   detail::add_relations(facts, input, kept, options, schema());
   notes = detail::with_kept_columns(notes, *state_, options, input);
+  if (facts.targets && !state_->no_targets)
+    notes = detail::with_first_targets(notes, *facts.targets);
   if (!notes->kept_columns.empty())
     facts.cells = detail::cells_to_keep(input, schema(), notes->kept_columns).select(kept);
 

@@ -40,12 +40,16 @@ Calibration calibrate_on_known_rows(const KnownRows<S>& known, const ModelState&
   return Calibration::of(all, vote, Targets(targets), state.is_partitioned());
 }
 
-/// Throws DataError unless the model has one that holds for its known rows.
+/// Those that an interval must satisfy. Throws DataError unless some hold for the known rows.
 template <Real S>
-const Calibration& calibration_of(const KnownRows<S>& known, const ModelState& state,
-                                  const Control& control) {
+std::vector<const Calibration*> calibrations_of(const KnownRows<S>& known, const ModelState& state,
+                                                const Control& control) {
   if (!state.no_targets || state.size == 0)
     fail<DataError>("prediction intervals need known rows with real targets");
+  const auto left_out = [&] {
+    return &state.left_out_calibration.get(
+        [&] { return calibrate_on_known_rows(known, state, control); });
+  };
   const Metadata& metadata = *state.metadata;
   if (!metadata.calibration) {
     constexpr std::array unsupervised{"euclidean", "nystrom", "pca", "whitening"};
@@ -54,15 +58,17 @@ const Calibration& calibration_of(const KnownRows<S>& known, const ModelState& s
       fail<DataError>(
           "prediction intervals need rows that the fit held out, and this model has none; fit it "
           "again, as a regressor, on these targets and at least 10 rows");
-    return state.left_out_calibration.get(
-        [&] { return calibrate_on_known_rows(known, state, control); });
+    return {left_out()};
   }
-  if (metadata.calibration->floors.size() != state.no_targets->values().cols())
+  const Calibration& held_out = *metadata.calibration;
+  if (held_out.floors.size() != state.no_targets->values().cols())
     fail<DataError>("prediction intervals: the model was fitted to another count of targets");
-  if (known.partitions.size() > 1 && !metadata.calibration->has_partitions)
+  if (known.partitions.size() > 1 && !held_out.has_partitions)
     fail<DataError>(
         "prediction intervals: the known rows have partitions, so the fit needs them too");
-  return *metadata.calibration;
+  if (held_out.knows_rows) return {&held_out};
+  // The first holds if the rows are some of the fit's, and the second if their targets are new.
+  return {&held_out, left_out()};
 }
 
 /// One run of `Model::predict`. It borrows its arguments.
@@ -82,8 +88,8 @@ class Predictor {
       fail<DataError>("the model has no known rows with labels, targets or tags to vote; add some");
     if (options.reasons > 0) check_inputs_are_kept(model);
     if (!options.coverage) return;
-    calibration_ = &calibration_of(known, state_, control);
-    rank_ = calibration_->rank_for(*options.coverage);
+    for (const Calibration* const each : calibrations_of(known, state_, control))
+      calibrations_.emplace_back(each, each->rank_for(*options.coverage));
   }
 
   [[nodiscard]] std::vector<Prediction> run(const Input& input) const {
@@ -220,11 +226,11 @@ class Predictor {
 
   void predict_values(const Partition<S>& partition, const Points<S>& queries,
                       const Workers& workers, std::span<Prediction> out) const {
-    const auto targets_of = [&](Index row) { return std::span(partition.targets[row]); };
     const auto estimate = [&](const Vote& vote) {
-      return decide_each(
-          partition.index(), queries, vote.voters(), workers,
-          [&](const Voters<S>& voters) { return mean_and_spread(voters, vote, targets_of); });
+      return decide_each(partition.index(), queries, vote.voters(), workers,
+                         [&](const Voters<S>& voters) {
+                           return mean_and_spread(voters, vote, targets_of(partition, voters));
+                         });
     };
     Vote vote = state_.usual_vote();
     if (vote.rule == Vote::Rule::centroid || vote.balanced) vote = {};  // Those are for the labels.
@@ -232,19 +238,34 @@ class Predictor {
     for (std::size_t i = 0; i < out.size(); ++i) {
       out[i].values.assign(found[i].row(0).begin(), found[i].row(0).end());
       out[i].spreads.assign(found[i].row(1).begin(), found[i].row(1).end());
+      if (!options_.coverage) continue;
+      for (const double value : out[i].values) out[i].intervals.emplace_back(value, value);
     }
-    if (calibration_ == nullptr) return;
-    const Vote& scored = calibration_->vote;
-    if (scored.voters() != vote.voters() || scored.temperature != vote.temperature)
-      found = estimate(scored);
-    for (std::size_t i = 0; i < out.size(); ++i) {
-      for (Index t = 0; const double value : out[i].values) {
-        const double half = calibration_->half_width(t, rank_, found[i](1, t));
-        const double centre = found[i](0, t++);
-        out[i].intervals.emplace_back(std::min(centre - half, value),
-                                      std::max(centre + half, value));
+    for (const auto& [calibration, rank] : calibrations_) {
+      const Vote& scored = calibration->vote;
+      if (scored.voters() != vote.voters() || scored.temperature != vote.temperature)
+        found = estimate(vote = scored);
+      for (std::size_t i = 0; i < out.size(); ++i) {
+        for (Index t = 0; auto& [low, high] : out[i].intervals) {
+          const double half = calibration->half_width(t, rank, found[i](1, t));
+          low = std::min(low, found[i](0, t) - half);
+          high = std::max(high, found[i](0, t++) + half);
+        }
       }
     }
+  }
+
+  /// Voters x targets. Those that the fit found wild are pulled in, as for its figures.
+  [[nodiscard]] Matrix<double> targets_of(const Partition<S>& partition,
+                                          const Voters<S>& voters) const {
+    Matrix<double> values(voters.size(), partition.targets[0].size());
+    for (Index j = 0; j < values.rows(); ++j)
+      std::ranges::copy(partition.targets[voters[j].id], &values(j, 0));
+    const auto& fitted = state_.metadata->calibration;
+    if (!fitted || !fitted->knows_rows) return values;
+    for (auto row : values.rowwise())
+      row = row.cwiseMax(fitted->limits.row(0)).cwiseMin(fitted->limits.row(1));
+    return values;
   }
 
   void predict_tags(const Partition<S>& partition, const Points<S>& queries, const Workers& workers,
@@ -267,8 +288,8 @@ class Predictor {
   const KnownRows<S>& known_;
   const PredictOptions& options_;
   const Control& control_;
-  const Calibration* calibration_ = nullptr;
-  Index rank_ = 0;  // Of its score for the coverage.
+  // Each with the rank of its score for the coverage.
+  std::vector<std::pair<const Calibration*, Index>> calibrations_;
 };
 
 }  // namespace

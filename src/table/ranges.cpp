@@ -17,6 +17,14 @@ std::vector<double> numbers_called(const std::string& name, const DataFrame& tab
   return numbers;
 }
 
+/// An exact end would be the value of one row. It keeps a digit, so that numbers in a larger unit
+/// fall between it and 0.
+double rounded_down(double end, double width) {
+  if (end == 0) return 0;
+  const double step = std::pow(10.0, std::floor(std::log10(std::min(width / 10, std::abs(end)))));
+  return std::floor(end / step) * step;
+}
+
 }  // namespace
 
 std::vector<ColumnRange> ranges_of(const DataFrame& inputs, const Schema& schema) {
@@ -25,9 +33,7 @@ std::vector<ColumnRange> ranges_of(const DataFrame& inputs, const Schema& schema
     const std::vector<double> numbers = numbers_called(name, inputs, schema);
     if (numbers.empty()) continue;
     const auto [low, high] = std::ranges::minmax(numbers);
-    // An exact end would be the value of one row.
-    const double step = std::pow(10.0, std::floor(std::log10(high - low)) - 1);
-    const ColumnRange range{name, std::floor(low / step) * step, std::ceil(high / step) * step};
+    const ColumnRange range{name, rounded_down(low, high - low), -rounded_down(-high, high - low)};
     if (low < high && is_finite(range.high - range.low)) ranges.push_back(range);
   }
   return ranges;

@@ -74,7 +74,8 @@ def test_the_program_ends_cleanly_beside_daemon_threads():
 import threading, time, mensura, numpy as np
 X = np.random.default_rng(0).normal(size=(3000, 8))
 m = mensura.KnnClassifier(mensura.Lfda()).fit(X, X[:, 0] > 0)
-for call in (lambda: m.predict(X[:300]), lambda: m.search(X[:1]), lambda: mensura.Auto().fit(X, X[:, 0])):
+calls = [lambda: m.predict(X[:300]), lambda: m.search(X[:1])]
+for call in [*calls, lambda: mensura.Auto().fit(X, X[:, 0])]:
     threading.Thread(target=lambda c=call: [c() for _ in range(10**6)], daemon=True).start()
 time.sleep(0.3)""")
     assert (done.returncode, done.stderr) == (0, "")
@@ -140,10 +141,12 @@ def test_huge_answers_are_refused_at_once():
     done = run_python("""
 import resource, mensura, numpy as np
 X = np.random.default_rng(0).normal(size=(100_000, 3))
-model = mensura.KnnClassifier(mensura.Metric.from_factor(np.eye(3)), n_jobs=1).fit(X, np.arange(len(X)) // 2)
+model = mensura.KnnClassifier(mensura.Metric.from_factor(np.eye(3)), n_jobs=1)
+model.fit(X, np.arange(len(X)) // 2)
 cap = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + 2**29
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-for call in (lambda: model.predict_proba(X[:20_000]), lambda: model.search(X[:3000], 100_000), lambda: model.search(k=5000)):
+searches = [lambda: model.search(X[:3000], 100_000), lambda: model.search(k=5000)]
+for call in [lambda: model.predict_proba(X[:20_000]), *searches]:
     try:
         call()
     except ValueError as error:
@@ -322,3 +325,60 @@ def test_compare_also_gives_the_error_without_a_column_that_gives_the_label_away
     )
     assert scores["error"]["lfda"] < 0.1
     assert scores["error"]["lfda without refund"] > 0.35
+
+
+def noisy_line(random, rows):
+    x = random.normal(size=(rows, 3))
+    return x, 2 * x[:, 0] + 0.3 * random.normal(size=rows)
+
+
+def covered(model, x, y):
+    low, high = model.predict_interval(x).T
+    return np.mean((low <= y) & (y <= high))
+
+
+def test_a_wild_target_spoils_no_prediction_and_is_shown_as_it_is(random):
+    (x, y), (new, truth) = noisy_line(random, 700), noisy_line(random, 1000)
+    y[0] = 1e6
+    model = pickle.loads(pickle.dumps(mensura.KnnRegressor().fit(x, y)))
+    assert np.abs(model.predict(new) - truth).max() < 4
+    assert covered(model, new, truth) == pytest.approx(0.9, abs=0.05)
+    assert model.search(x[:1], 1)["target"] == [1e6]
+
+
+@pytest.mark.parametrize("scale", [1, 1000])
+def test_intervals_hold_when_a_metric_serves_other_targets(random, scale):
+    (x, y), (new, _) = noisy_line(random, 1500), noisy_line(random, 1500)
+    metric = mensura.KnnRegressor().fit(x, y).metric_
+    other, truth = scale * random.standard_t(3, size=(2, 1500))
+    model = mensura.KnnRegressor(metric).fit(x, other)
+    assert covered(model, new, truth) > 0.86
+
+
+def test_intervals_of_a_metric_without_labels_respect_time(random):
+    table = pd.DataFrame({"day": np.arange(1500.0), "x": random.normal(size=1500)})
+    table["y"] = table.day / 100 + 0.3 * random.normal(size=1500)
+    model = mensura.KnnRegressor(mensura.Whitening()).fit(table[:1250], "y", time="day")
+    assert covered(model, table[1250:], table.y[1250:]) > 0.8
+
+
+def test_a_replacement_needs_its_label(random):
+    table = numbers(random, 20)
+    model = mensura.KnnClassifier(PLAIN).fit(table, ["a", "b"] * 10, ids=range(20))
+    with pytest.raises(ValueError, match="needs labels"):
+        model.replace(table[:1], ids=[0])
+
+
+def test_a_pickle_hides_the_categories_of_a_metric_that_was_given(random):
+    tenants = np.array(["own", "zqx"] * 60)
+    table = numbers(random, 120).assign(kind=[f"{t}-kind{i % 3}" for i, t in enumerate(tenants)])
+    metric = mensura.Lfda().fit(table, np.arange(120) % 3).metric_
+    model = mensura.KnnClassifier(metric).fit(table, np.arange(120) % 3, partitions=tenants)
+    assert b"zqx" not in pickle.dumps(model.remove_partition("zqx")).replace(b"\0", b"")
+
+
+def test_kept_columns_do_not_collide(random):
+    table = numbers(random, 20).assign(rank=7, kept_rank=8)
+    model = mensura.NeighbourIndex(mensura.Whitening()).fit(table, keep_columns="*")
+    found = model.search(table[:1], 1)
+    assert [found[name][0] for name in ("rank", "kept_rank", "kept_kept_rank")] == [1, 7, 8]
