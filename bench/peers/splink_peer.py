@@ -1,4 +1,4 @@
-"""Splink, set up for each data set as its manual advises, and trained on the same labels."""
+"""Splink, set up for each data set as its manual advises, with the same labels or none."""
 
 from importlib import import_module
 from typing import Any
@@ -20,6 +20,9 @@ COLUMNS = {
     "febrl": dict.fromkeys(["given_name", "surname", "address_1", "address_2", "suburb"], "name")
     | dict.fromkeys(["street_number", "postcode", "date_of_birth", "soc_sec_id"], "code"),
     "settlements": {"name": "name", "lat": "place"},
+    "chicago": dict.fromkeys(["Site_name", "Address"], "words")
+    | dict.fromkeys(["Zip", "Phone"], "code"),
+    "patstat": {"Name": "words", "Class": "words", "Lat": "code"},
     "people": dict.fromkeys(["first_name", "last_name", "address", "city"], "name")
     | dict.fromkeys(["postcode", "born"], "code"),
 }
@@ -27,6 +30,14 @@ BLOCKS = {
     "febrl": [["given_name"], ["surname"], ["postcode"], ["date_of_birth"], ["soc_sec_id"]],
     "settlements": [["substr(name, 1, 3)"], ["round(lat)"]],
     "people": [["born"], ["address"], ["first_name", "last_name"], ["last_name", "postcode"]],
+}
+# The pairs that each run of EM looks at agree in these columns, and so teach of the others.
+EM_BLOCKS = {
+    "chicago": ["Phone", "Address"],
+    "cora": ["title", "authors"],
+    "febrl": ["date_of_birth", "soc_sec_id"],
+    "patstat": ["Name", "Lat"],
+    "settlements": ["name", "round(lat)"],
 }
 WEIGHTS = range(-20, 31, 2)  # The thresholds that training rows choose among.
 
@@ -53,6 +64,7 @@ def comparison(column: str, kind: str) -> Any:
 
 def prepared(table: Any, name: str) -> Any:
     """In lower case, with gaps as nulls; `keys` has the six rarest words, for blocking."""
+    table = table.rename(columns=lambda column: column.replace(" ", "_"))
     out = pd.DataFrame({"unique_id": np.arange(len(table))})
     for column, kind in COLUMNS[name].items():
         cells = table[column].str.lower().to_numpy(object)
@@ -122,3 +134,12 @@ def pairs_in(training: Any, new: Any, name: str) -> tuple[Any, Any]:
     linker.training.estimate_m_from_label_column("entity")
     model = linker.misc.save_model_to_json()
     return scored_pairs(linker), scored_pairs(linker_for([new], name, model)[0])
+
+
+def pairs_without_labels(table: Any, name: str) -> Any:
+    """The scored pairs, under the model that expectation maximisation finds."""
+    linker, _ = linker_for([table], name)
+    linker.training.estimate_u_using_random_sampling(max_pairs=1e6, seed=0)
+    for each in EM_BLOCKS[name]:
+        linker.training.estimate_parameters_using_expectation_maximisation(splink.block_on(each))
+    return scored_pairs(linker)

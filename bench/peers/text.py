@@ -204,6 +204,43 @@ def print_duplicates(program: str, data: Path, folder: Path) -> None:
     print_row("**mean**", *(f"{x:.2f}" for x in np.mean(rows, axis=0)))
 
 
+def review(program: str, folder: Path, table: Any, seed: int) -> list[float]:
+    """B-cubed F1 with no labels and after one sheet of 50 answers, and the seconds of the first."""
+    table.drop(columns="entity").to_csv(folder / "t.csv", index=False)
+
+    def score(labels: str) -> tuple[float, float]:
+        fit = run(
+            program, f"fit t.csv --method tokens {labels} --seed {seed} -o m.npz", str(folder)
+        )
+        found = run(program, "duplicates m.npz t.csv -o groups.csv", str(folder))
+        return b_cubed(pd.read_csv(folder / "groups.csv").group, table.entity), fit[1] + found[1]
+
+    plain, seconds = score("")
+    run(program, f"duplicates m.npz t.csv --ask 50 --seed {seed} -o sheet.csv", str(folder))
+    sheet = pd.read_csv(folder / "sheet.csv")
+    first, second = (table.entity.to_numpy()[sheet[side]] for side in ("first_row", "second_row"))
+    sheet.assign(similar=(first == second).astype(int)).to_csv(folder / "sheet.csv", index=False)
+    return [plain, score("--pairs sheet.csv")[0], seconds]
+
+
+def print_review(program: str, data: Path, folder: Path) -> None:
+    print_header("set", "no labels", "50 answers", "s", "Splink's EM", "at its best cut", "s")
+    rows = []
+    for path in sorted((data / "dedupe").glob("*.csv")):
+        table = read_texts(path)
+        own = np.mean([review(program, folder, table, seed) for seed in range(5)], axis=0)
+        start = time.perf_counter()
+        pairs = splink_peer.pairs_without_labels(table.drop(columns="entity"), path.stem)
+        seconds = time.perf_counter() - start
+        scores = {
+            weight: b_cubed(splink_peer.components(pairs, len(table), weight), table.entity)
+            for weight in splink_peer.WEIGHTS
+        }
+        rows.append([*own, scores[0], max(scores.values()), seconds])
+        print_row(path.stem, *(f"{x:.1f}" for x in rows[-1]))
+    print_row("**mean**", *(f"{x:.1f}" for x in np.mean(rows, axis=0)))
+
+
 def print_growth(program: str, _: Path, folder: Path) -> None:
     print_header("records", "B-cubed F1", "`fit`, s", "`duplicates`, s", "MiB")
     training = pd.DataFrame(people.made_up_records(20_000, 1), columns=people.COLUMNS)
@@ -220,6 +257,7 @@ PARTS = {
     "links": print_links,
     "ask": print_ask,
     "duplicates": print_duplicates,
+    "review": print_review,
     "growth": print_growth,
 }
 

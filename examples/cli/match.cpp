@@ -122,15 +122,17 @@ Outcome duplicates(const Arguments& args, Inputs& inputs) {
   if (args.ask)
     return as_outcome(model.ask_about_duplicates(file, *args.ask, options, args.control));
   auto found = model.duplicates(file, options, args.control);
-  const Index groups =
-      found.empty() ? 0 : std::ranges::max(found, {}, &mensura::Membership::group).group + 1;
+  Index groups = 0;
+  for (Index row = 0; row < std::ssize(found); ++row) groups += found[row].group == row ? 1 : 0;
   // Not "groups", which is the table.
   Result result{{"rows", file.size()}, {"entities", groups}};
   if (file.has_labels()) result.update(judge_groups(found, file.labels()));
   auto list = [&args, found = std::move(found), ids = file.ids()](const Write& write) {
     for (Index row = 0; row < std::ssize(found); ++row) {
-      const auto& [group, probability, likeliest, reasons] = found[row];
-      Line line{{"row", row}, {"group", group}, {"probability", probability}};
+      const auto& [group, probability, likeliest, reasons, group_id] = found[row];
+      Line line{{"row", row},
+                {"group", ids.size() > 0 ? Result(group_id) : Result(group)},
+                {"probability", probability}};
       if (ids.size() > 0) line.emplace_back("id", ids[row]);
       if (args.link.reasons)
         line.insert(line.end(), {{"likeliest_row", likeliest ? Result(*likeliest) : Result("")},
@@ -184,6 +186,8 @@ void add_matching_commands(CLI::App& app, Arguments& args) {
   add_judging(
       link, args,
       link.file("--matches", args.matches, "An earlier sheet, whose answers the new one keeps"));
+  link.flag("--one-to-one", args.link.one_to_one,
+            "Give each query and each document at most one link");
   link.output("the links");
 
   CommandOptions duplicates(app, args, "duplicates", cli::duplicates,

@@ -66,6 +66,7 @@ class Matcher(KnownRows):
         documents: Rows = None,
         *,
         threshold: float | None = None,
+        one_to_one: bool = False,
         reasons: bool = False,
         id: str | None = None,
         partitions: Any = None,
@@ -73,12 +74,19 @@ class Matcher(KnownRows):
         """The known records, or else the `documents`, that are the same things as the queries.
 
         The columns are query, row, query_id, id, probability and, on request, reasons. `threshold`
-        is the least probability. Queries that compete for one record lower each other's
-        probability, so give them all in one call.
+        is the least probability. With `one_to_one`, no query and no record gets two links. Queries
+        that compete for one record lower each other's probability, so give them all in one call.
         """
         asking, asked = self._read(queries), self._documents(documents)
         found = self._ask(
-            "link", asking, asked, id, partitions, threshold=threshold, reasons=reasons
+            "link",
+            asking,
+            asked,
+            id,
+            partitions,
+            threshold=threshold,
+            one_to_one=one_to_one,
+            reasons=reasons,
         )
         known = self._names["id"] if asked is None else self._id_names(asked, id)
         found["query_id"] = self._id_names(asking, id).values_of(found["query_id"])
@@ -96,18 +104,15 @@ class Matcher(KnownRows):
     ) -> Table:
         """The group of duplicates of each record, in the order of `X`.
 
-        The columns are row, group, the probability that the row matches the others there, the row
-        that is its likeliest match or -1, and on request the reasons for that.
+        The columns are row; group, which is the id of the group's first row, or else its number;
+        the probability that the row matches the others there; the row that is its likeliest match,
+        or -1; and on request the reasons for that.
         """
+        rows = self._read(X)
         found = self._ask(
-            "duplicates",
-            self._read(X),
-            None,
-            None,
-            partitions,
-            threshold=threshold,
-            reasons=reasons,
+            "duplicates", rows, None, None, partitions, threshold=threshold, reasons=reasons
         )
+        found["group"] = self._id_names(rows, None).values_of(found["group"])
         found = {"row": np.arange(len(found["group"])), **found}
         return Table({name: cells for name, cells in found.items() if reasons or name != "reasons"})
 

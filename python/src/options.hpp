@@ -118,6 +118,7 @@ inline mensura::LinkOptions link_options(const Keywords& given) {
   mensura::LinkOptions options;
   given.take("threshold", options.threshold);
   given.take("reasons", options.reasons);
+  given.take("one_to_one", options.one_to_one);
   given.take("documents", options.documents);
   given.take("id", options.id);
   given.take("partition", options.partition);

@@ -187,7 +187,7 @@ inline nb::object describe(const std::vector<mensura::Membership>& rows) {
   using Row = mensura::Membership;
   const auto likeliest = [](const Row& row) { return row.likeliest.value_or(-1); };
   return record(
-      "group"_a = column(rows, &Row::group), "probability"_a = column(rows, &Row::probability),
+      "group"_a = column(rows, &Row::group_id), "probability"_a = column(rows, &Row::probability),
       "likeliest"_a = column(rows, likeliest), "reasons"_a = column(rows, reasons_of<Row>));
 }
 

@@ -16,13 +16,20 @@ struct Candidate {
   }
 };
 
-/// The judge sees no other pairs, so a query gets no more links.
+/// At first. A record whose candidates all match goes on to further ones.
 inline constexpr Index candidates_per_query = 10;
 
 using CandidateLists = std::vector<std::vector<Candidate>>;
 
+struct CandidateOptions {
+  Index count = candidates_per_query;
+  /// In one table: a number for each record, or none. A record then finds none of its own group.
+  std::span<const Index> groups{};
+  std::span<const float> fields{};  ///< Weights in place of the learned ones, or none.
+};
+
 /// Those of each of these `queries`, nearest first.
-CandidateLists find_candidates(const TablePair& tables, std::span<const Index> queries, Index count,
-                               const Workers& workers, std::span<const Index> groups = {});
+CandidateLists find_candidates(const TablePair& tables, std::span<const Index> queries,
+                               const CandidateOptions& options, const Workers& workers);
 
 }  // namespace mensura::detail

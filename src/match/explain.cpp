@@ -76,21 +76,29 @@ std::vector<Reason> reasons_for(const MatcherParts& parts, const TablePair& tabl
                                 Index document,
                                 const std::array<std::vector<std::string>, 2>& texts,
                                 const std::array<double, 3>& stages, double log_odds) {
-  const RowVector<double> features = PairFeatures(tables).of(query, document);
-  Vector<double> terms = Vector<double>::Zero(features.size());
-  double intercept = 0;
-  for (std::size_t s = 0; s < parts.judge.stages.size(); ++s) {
-    terms +=
-        stages[s] * parts.judge.stages[s].head(terms.size()).cwiseProduct(features.transpose());
-    intercept += stages[s] * parts.judge.stages[s].tail<1>()[0];
+  PairFeatures pair(tables);
+  const RowVector<double>& features = pair.of(query, document);
+  Vector<double> coefficients = Vector<double>::Zero(features.size());
+  for (std::size_t s = 0; s < parts.judge.stages.size(); ++s)
+    coefficients += stages[s] * parts.judge.stages[s].head(features.size());
+  const Vector<double> terms = coefficients.cwiseProduct(features.transpose());
+  // What the records as a whole add is divided among the fields by their mass. A field that shares
+  // more of its mass than the others do gets the cosines' credit for that.
+  const double of_whole = log_odds - terms.tail(terms.size() - PairFeatures::of_whole).sum();
+  const double slope = coefficients[0] + coefficients[1];
+  double all_mass = std::numeric_limits<double>::min();
+  double all_shared = 0;
+  for (Index field = 0; field < parts.fields(); ++field) {
+    all_mass += pair.mass_in(field)[0];
+    all_shared += pair.mass_in(field)[1];
   }
-  std::vector<Reason> reasons{
-      {"all columns", intercept + terms.head<PairFeatures::of_whole>().sum()}};
-  if (stages[0] == 0) reasons.push_back({"rivals", log_odds - intercept - terms.sum()});
+  std::vector<Reason> reasons;
   for (Index field = 0; field < parts.fields(); ++field) {
     if (texts[0][field].empty() && texts[1][field].empty()) continue;
-    reasons.push_back({parts.name_of(field),
-                       terms.segment<PairFeatures::of_field>(PairFeatures::count(field)).sum()});
+    const auto [mass, shared] = pair.mass_in(field);
+    const double own = terms.segment<PairFeatures::of_field>(PairFeatures::count(field)).sum();
+    const double lead = shared - mass * all_shared / all_mass;
+    reasons.push_back({parts.name_of(field), own + (of_whole * mass + slope * lead) / all_mass});
     add_words(reasons.back(), tables, {texts[0][field], texts[1][field]},
               {tables.queries()[query], tables.documents()[document]});
   }

@@ -16,8 +16,8 @@ std::vector<Value> sampled_cells(const DataFrame::Column& column) {
   return cells;
 }
 
-/// Whether a column can match nothing: it numbers its rows, as 1, 2, 3 or r1, r2, r3 do; or it has
-/// codes that are all different, and that the `other` table does not share.
+/// Whether a column can match nothing: it has codes or times, or numbers its rows as r1, r2, r3 do;
+/// its cells all differ; and the `other` table has none of them.
 bool only_names_rows(const DataFrame& table, const std::string& name, const DataFrame* other) {
   const auto code_in = [](const Value& cell) {
     std::string code = lower_case(cell.text());
@@ -38,9 +38,12 @@ bool only_names_rows(const DataFrame& table, const std::string& name, const Data
   std::ranges::sort(numbers);
   const bool is_dense =
       numbers.back() - numbers.front() < 1.6 * static_cast<double>(numbers.size());
-  if (patterns.size() == 1 && is_dense && counting_of(ColumnKeys(numbers)) != Counting::none)
-    return true;
-  if (find_type(table, name, {}).type != ColumnType::id) return false;
+  const bool counts =
+      patterns.size() == 1 && is_dense && counting_of(ColumnKeys(numbers)) != Counting::none;
+  const ColumnType type = find_type(table, name, {}).type;
+  // Two tables may spell their dates differently.
+  if (!counts && type != ColumnType::id && (type != ColumnType::date || other != nullptr))
+    return false;
   for (Index j = 0; other != nullptr && j < other->cols(); ++j) {
     for (const Value& cell : sampled_cells(other->column(other->names()[j]))) {
       if (codes.find(code_in(cell))) return false;

@@ -8,6 +8,7 @@ void fit_stage(Vector<double>& stage, const TablePair& tables, const std::vector
   // Precisions. The cosine and the intercept are free to move, and the rest must earn it.
   constexpr double of_threshold = 0.1;
   constexpr double of_others = 0.6;
+  constexpr double of_conflicts = 0.15;  // So that a few twins can teach that first names count.
   Random random(0);
   const std::vector<Example> examples = thinned(all, most_values / stage.size(), random);
   const Index count = std::ssize(examples);
@@ -15,6 +16,8 @@ void fit_stage(Vector<double>& stage, const TablePair& tables, const std::vector
                           Eigen::ArrayXd(count), stage,
                           Vector<double>::Constant(stage.size(), of_others)};
   problem.prior_precisions[0] = problem.prior_precisions.tail<1>()[0] = of_threshold;
+  for (Index field = 0; field < tables.documents().fields(); ++field)
+    problem.prior_precisions[PairFeatures::count(field) + PairFeatures::conflict] = of_conflicts;
   for_each_block(count, 256, workers, [&](Block block) {
     PairFeatures features(tables);
     RowVector<double> row(PairFeatures::count(tables.documents().fields()) + 2 * Rivals::features);
@@ -40,7 +43,7 @@ double cosine_quantile(const TablePair& tables, std::span<const KnownPairs::RowP
              : cosines[static_cast<std::size_t>(share * static_cast<double>(cosines.size()))];
 }
 
-Judge fit_judge_of_duplicates(const TablePair& tables, const KnownPairs& known,
+Judge fit_judge_of_duplicates(Judge judge, const TablePair& tables, const KnownPairs& known,
                               std::span<const KnownPairs::RowPair> matches,
                               const Control& control) {
   constexpr Index most_rows = 20'000;
@@ -53,9 +56,9 @@ Judge fit_judge_of_duplicates(const TablePair& tables, const KnownPairs& known,
     examples.push_back({pair.first, pair.second, is_match, each});
   std::vector<Example> presumed;
   const double low = cosine_quantile(tables, matches, presumed_quantile);
-  const CandidateLists nearby = find_candidates(tables, rows, candidates_per_query, workers);
+  const CandidateLists nearby = find_candidates(tables, rows, {}, workers);
   const CandidateLists others =
-      find_candidates(tables, rows, candidates_per_query, workers, known.entities());
+      find_candidates(tables, rows, {.groups = known.entities()}, workers);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const auto is_new = [&](Index row) { return !known.judged().contains({rows[i], row}); };
     for (const auto [row, cosine] : nearby[i]) {
@@ -71,13 +74,15 @@ Judge fit_judge_of_duplicates(const TablePair& tables, const KnownPairs& known,
     if (mate && std::ranges::count(nearby[i], *mate, &Candidate::row) == 0)
       examples.push_back({rows[i], *mate, true, each});
   }
+  // A reviewer's "no" is about a doubtful pair, and a few of those tell where matches end.
+  const double enough = known.judged().empty() ? 3 : 0.1;
   const auto found = static_cast<double>(std::ranges::count_if(examples, &Example::is_match));
-  const double weight = weight_of_presumed(found, static_cast<double>(examples.size()) - found);
+  const double weight =
+      weight_of_presumed(found, static_cast<double>(examples.size()) - found, enough);
   for (Example& example : presumed) {
     example.weight *= weight;
     if (weight > 0) examples.push_back(example);
   }
-  Judge judge = Judge::untrained(tables.documents().fields(), false);
   if (!examples.empty()) fit_stage(judge.stages[0], tables, examples, workers);
   return judge;
 }

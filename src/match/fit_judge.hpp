@@ -21,9 +21,9 @@ void fit_stage(Vector<double>& stage, const TablePair& tables, const std::vector
                const Workers& workers);
 
 /// The weight of the pairs that are only presumed not to match. It falls from 1 to 0 as the known
-/// ones reach three for each match.
-inline double weight_of_presumed(double matches, double non_matches) {
-  return matches > 0 ? std::max(0.0, 1 - non_matches / (3 * matches)) : 0;
+/// ones reach `enough` for each match.
+inline double weight_of_presumed(double matches, double non_matches, double enough = 3) {
+  return matches > 0 ? std::max(0.0, 1 - non_matches / (enough * matches)) : 0;
 }
 
 /// The cosine that this `share` of some matches stay below.
@@ -34,9 +34,9 @@ double cosine_quantile(const TablePair& tables, std::span<const KnownPairs::RowP
 /// not to match only if its cosine is below that of nine matches in ten.
 inline constexpr double presumed_quantile = 0.1;
 
-/// Fits the judge for one table. Its training pairs are those that average linkage will ask about:
-/// near rows of different entities, and rows of one entity whether near or far.
-Judge fit_judge_of_duplicates(const TablePair& tables, const KnownPairs& known,
+/// Fits the `judge` for one table. Its training pairs are those that average linkage will ask
+/// about: near rows of different entities, and rows of one entity whether near or far.
+Judge fit_judge_of_duplicates(Judge judge, const TablePair& tables, const KnownPairs& known,
                               std::span<const KnownPairs::RowPair> matches, const Control& control);
 
 /// For two tables. A matched query's other candidates are presumed not to match.
@@ -63,17 +63,12 @@ class LinkJudgeFit {
                    0.02, 0.95);
     unmatched_odds_ = (1 - matched) / matched;
     std::array<double, 2> counts{};
-    for (const auto& [pair, is_match] : known.judged()) {
-      ++counts[is_match ? 0 : 1];
-      std::vector<Candidate>& list = lists_[pair.first];
-      if (std::ranges::count(list, pair.second, &Candidate::row) == 0)
-        list.push_back({static_cast<std::int32_t>(pair.second), 0});
-    }
+    for (const auto& entry : known.judged()) ++counts[entry.second ? 0 : 1];
+    add_judged(lists_, first_indices(std::ssize(lists_)), known);
     presumed_ = weight_of_presumed(counts[0], counts[1]);
   }
 
-  [[nodiscard]] Judge run() const {
-    Judge judge = Judge::untrained(tables_->documents().fields(), true);
+  [[nodiscard]] Judge run(Judge judge) const {
     fit_stage(judge.stages[0], *tables_, examples_under(judge), workers_);
     // The margins depend on that stage.
     const std::vector<Example> examples = examples_under(judge);

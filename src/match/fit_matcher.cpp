@@ -1,5 +1,7 @@
 #include "fit_matcher.hpp"
 
+#include "field_agreement.hpp"
+
 namespace mensura::detail {
 namespace {
 
@@ -27,7 +29,7 @@ std::vector<Contrast> contrasts_for(const TablePair& tables, const KnownPairs& k
   std::vector<Index> queries;
   for (const auto& match : matches) queries.push_back(match.first);
   const CandidateLists lists =
-      find_candidates(tables, queries, wrong_per_match + 1, workers, known.entities());
+      find_candidates(tables, queries, {wrong_per_match + 1, known.entities()}, workers);
   const double presumed_below =
       tables.is_one_table() ? cosine_quantile(tables, matches, presumed_quantile) : 2;
   std::vector<Contrast> contrasts;
@@ -40,6 +42,69 @@ std::vector<Contrast> contrasts_for(const TablePair& tables, const KnownPairs& k
     if (contrast.documents.size() > 1) contrasts.push_back(std::move(contrast));
   }
   return contrasts;
+}
+
+/// Of the side with the shorter records.
+double usual_size(const TablePair& tables, std::span<const float> weights) {
+  constexpr Index most_rows = 2000;
+  Random random(0);
+  double least = largest<double>;
+  for (const Records* const side : {&tables.queries(), &tables.documents()}) {
+    std::vector<double> sizes;
+    for (const Index row : thinned(first_indices(side->size()), most_rows, random))
+      sizes.push_back(field_sum((*side)[row], weights));
+    std::ranges::sort(sizes);
+    least = std::min(least, sizes[sizes.size() / 2]);
+  }
+  return least;
+}
+
+/// The judge that the fields' agreement suggests. Known `matches` overrule that where they differ.
+Judge judge_without_labels(const TablePair& tables, const FieldAgreement& agreement,
+                           std::span<const KnownPairs::RowPair> matches) {
+  constexpr double veto = 10;  // More than the log odds of a cosine of 1.
+  const Index fields = tables.documents().fields();
+  std::vector<double> leads(fields, 0);  // Of the matches' cosines over a half.
+  PairFeatures features(tables);
+  for (const auto& [query, document] : matches) {
+    const RowVector<double>& values = features.of(query, document);
+    for (Index field = 0; field < fields; ++field)
+      leads[field] += values[PairFeatures::count(field)];
+  }
+  Judge judge = Judge::untrained(fields, !tables.is_one_table(), agreement.cut);
+  for (Index field = 0; field < fields; ++field) {
+    if (agreement.tells_apart[field] && leads[field] >= 0) judge.demand_agreement(field, veto);
+    if (matches.empty()) judge.forbid_conflict(field, agreement.conflict_penalties[field]);
+  }
+  return judge;
+}
+
+void describe(const FieldAgreement& agreement, const MatcherParts& parts, const TablePair& tables,
+              const Control& control, Report& report) {
+  std::string weights;
+  for (Index field = 0; field < parts.fields(); ++field)
+    weights += concat(field > 0 ? ", " : "", quoted_text(parts.name_of(field)), ' ',
+                      std::llround(100 * agreement.weights[field]), '%',
+                      agreement.tells_apart[field] ? " and must agree" : "");
+  report.notes.push_back("by the records alone, the columns weigh: " + weights);
+
+  constexpr Index most_rows = 1000;
+  const Workers workers(control);
+  Random random(control.seed);
+  const std::vector<Index> rows =
+      thinned(first_indices(tables.queries().size()), most_rows, random);
+  JudgedPairs pairs(tables, parts.judge, 0);
+  pairs.add(rows, find_candidates(tables, rows, {}, workers), workers);
+  Index matched = 0;
+  for (Index i = 0; i < pairs.size(); ++i) {
+    const auto is_likely = [&](const JudgedPairs::Pair& pair) {
+      return pairs.log_odds(i, pair) > 0;
+    };
+    matched += std::ranges::any_of(pairs[i], is_likely) ? 1 : 0;
+  }
+  report.notes.push_back(
+      concat("by the same, about ", 100 * matched / pairs.size(), "% of the ",
+             tables.is_one_table() ? "rows have a duplicate" : "queries have a match"));
 }
 
 }  // namespace
@@ -60,25 +125,33 @@ void fit_parts(MatcherParts& parts, const DataFrame& documents, const DataFrame*
           ? TablePair(index, *queries, {parts.names[1], GapMarks(parts.missing)}, workers)
           : TablePair(index);
   count_tokens(parts.weights, tables);
-  if (known.queries().empty()) return;
+  parts.answers = KeptAnswers::of(known, tables);
   const auto weigh = [&] {
+    parts.weights.usual_size = usual_size(tables, parts.weights.of_fields);
     index.weigh(parts.weights, workers);
     tables.weigh(parts.weights);
   };
 
   notify(control, {"weighing the tokens", 1, 3});
   weigh();
+  const FieldAgreement agreement = estimate_agreement(tables, control.seed, workers);
+  parts.weights.of_fields = agreement.weights;
+  weigh();
   Random random(control.seed);
   const std::vector<KnownPairs::RowPair> matches =
       thinned(known.matches(random), most_matches, random);
+  parts.judge = judge_without_labels(tables, agreement, matches);
+  describe(agreement, parts, tables, control, report);
+  if (known.queries().empty()) return;
   if (const std::vector<Contrast> contrasts = contrasts_for(tables, known, matches, workers);
       !contrasts.empty()) {
     descend(parts.weights, ContrastLoss(tables, parts.weights, contrasts), workers, report);
     weigh();
   }
   notify(control, {"fitting the judge", 2, 3});
-  parts.judge = queries != nullptr ? LinkJudgeFit(tables, known, matches, control).run()
-                                   : fit_judge_of_duplicates(tables, known, matches, control);
+  parts.judge = queries != nullptr
+                    ? LinkJudgeFit(tables, known, matches, control).run(parts.judge)
+                    : fit_judge_of_duplicates(parts.judge, tables, known, matches, control);
   report.stop_reason = StopReason::completed;
 } catch (const Stopped&) {
   report.stop_reason = StopReason::stopped;

@@ -18,16 +18,18 @@ struct Placement {
 /// It borrows its arguments.
 class DuplicateSearch {
  public:
-  DuplicateSearch(const TablePair& table, const Judge& judge, double threshold,
-                  const Control& control)
+  DuplicateSearch(const TablePair& table, const Judge& judge, const KnownPairs& answered,
+                  double threshold, const Control& control)
       : table_(&table),
         judge_(&judge),
+        answered_(&answered),
         threshold_(threshold),
         control_(&control),
         workers_(control),
         features_(table),
-        linkage_(table.documents().size(),
-                 [this](Index a, Index b) { return probability(features_, a, b); }),
+        linkage_(
+            table.documents().size(),
+            [this](Index a, Index b) { return probability(features_, a, b); }, answered),
         best_(table.documents().size(), {0, 0, -1}) {}
   DuplicateSearch(const DuplicateSearch&) = delete;
   DuplicateSearch& operator=(const DuplicateSearch&) = delete;
@@ -39,21 +41,24 @@ class DuplicateSearch {
         [&](std::span<const Index> rows, const CandidateLists& lists) { collect(rows, lists); });
     // A row with many near copies has only those as its candidates. So large groups search again,
     // and skip their own rows.
-    for (int round = 0; round < most_rounds &&
-                        linkage_.merge_from(std::exchange(likely_, {}), threshold_, workers_);
-         ++round) {
-      const std::vector<Index> rows = scouts();
-      collect(rows,
-              find_candidates(*table_, rows, candidates_per_query, workers_, linkage_.groups()));
+    linkage_.merge_from(std::exchange(likely_, {}), threshold_, workers_);
+    for (int round = 0; round < most_rounds; ++round) {
+      const std::vector<Index> rows = samples_of_large_groups();
+      collect(rows, find_candidates(*table_, rows, {.groups = linkage_.groups()}, workers_));
+      if (!linkage_.merge_from(std::exchange(likely_, {}), threshold_, workers_)) break;
     }
     return placements();
   }
+
+  /// The groups that `run` found.
+  [[nodiscard]] const AverageLinkage& linkage() const { return linkage_; }
 
  private:
   /// So many rows stand for their group.
   static constexpr Index sample_size = 8;
 
   double probability(PairFeatures& features, Index a, Index b) const {
+    if (const std::optional<bool> verdict = answered_->verdict(a, b)) return *verdict ? 1 : 0;
     return logistic(judge_->without_margins(0, features.of(a, b)));
   }
 
@@ -62,6 +67,7 @@ class DuplicateSearch {
     pairs.add(rows, lists, workers_);
     for (Index i = 0; i < pairs.size(); ++i) {
       for (const JudgedPairs::Pair& pair : pairs[i]) {
+        if (answered_->verdict(rows[i], pair.document)) continue;
         const LikelyPair likely{pairs.probability(i, pair), rows[i], pair.document};
         best_[rows[i]] = std::max(best_[rows[i]], likely);
         if (likely.probability >= threshold_) likely_.push_back(likely);
@@ -77,7 +83,7 @@ class DuplicateSearch {
     return some;
   }
 
-  [[nodiscard]] std::vector<Index> scouts() const {
+  [[nodiscard]] std::vector<Index> samples_of_large_groups() const {
     std::vector<Index> rows;
     for (Index row = 0; row < std::ssize(best_); ++row) {
       const std::vector<Index>& group = linkage_.group(row);
@@ -119,6 +125,7 @@ class DuplicateSearch {
 
   const TablePair* table_;
   const Judge* judge_;
+  const KnownPairs* answered_;
   double threshold_;
   const Control* control_;
   Workers workers_;

@@ -62,18 +62,34 @@ struct Judge {
   }
 
   /// The judge without labels, which is also the prior of one with labels: even odds at a cosine of
-  /// a half, and better ones for a pair that leads its rivals.
-  static Judge untrained(Index fields, bool has_two_tables) {
+  /// `cut`, better ones for a pair that leads its rivals, and poor ones for a thin record.
+  static Judge untrained(Index fields, bool has_two_tables, double cut = 0.5) {
+    constexpr double against_thin_records = 25;  // Enough for a city alone, at a cosine of 1.
     const Index features = PairFeatures::count(fields);
     Judge judge;
     for (Index sides = 0; sides <= (has_two_tables ? 2 : 0); ++sides) {
       Vector<double>& stage =
           judge.stages.emplace_back(Vector<double>::Zero(features + sides * Rivals::features + 1));
       stage[0] = sides == 0 ? 14 : 10;
-      stage.tail<1>()[0] = -stage[0] / 2;
+      stage[PairFeatures::thinness] = -against_thin_records;
+      stage.tail<1>()[0] = -stage[0] * cut;
       for (Index side = 0; side < sides; ++side) stage[features + side * Rivals::features + 1] = 3;
     }
     return judge;
+  }
+
+  /// From now on a pair loses up to these log odds as its cells in the field grow unlike.
+  void demand_agreement(Index field, double penalty) {
+    for (Vector<double>& stage : stages) {
+      stage[PairFeatures::count(field)] += penalty;
+      stage.tail<1>()[0] -= penalty / 2;
+    }
+  }
+
+  /// The same only where they have next to nothing in common.
+  void forbid_conflict(Index field, double penalty) {
+    for (Vector<double>& stage : stages)
+      stage[PairFeatures::count(field) + PairFeatures::conflict] -= penalty;
   }
 };
 

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "judge.hpp"
+#include "known_pairs.hpp"
 
 namespace mensura::detail {
 
@@ -15,7 +16,7 @@ class JudgedPairs {
     std::array<double, 2> later{};  ///< The log odds of the later stages, without their margins.
   };
 
-  /// `coverage` is the share of all queries that the tables have.
+  /// `coverage` is 1 if the tables have all queries, and 0 if a document's own may be elsewhere.
   JudgedPairs(const TablePair& tables, const Judge& judge, double coverage = 1)
       : tables_(&tables), judge_(&judge), coverage_(coverage) {}
 
@@ -52,8 +53,7 @@ class JudgedPairs {
   }
 
   /// The weight of each stage in the pair's log odds. Another query that competes for the document
-  /// always counts against the pair. The absence of one counts for the pair only in proportion to
-  /// how many of the queries are in this call.
+  /// always counts against the pair. The absence of one counts for the pair by the coverage.
   [[nodiscard]] std::array<double, 3> stage_weights(Index i, const Pair& pair) const {
     if (!sees_rivals()) return {1, 0, 0};
     const double last = by_stage(2, i, pair) < by_stage(1, i, pair) ? 1 : coverage_;
@@ -98,8 +98,39 @@ void for_all_candidates(const TablePair& tables, const Control& control, const V
   for_each_block(std::ssize(all), batch_size, workers.serial(), [&](Block batch) {
     notify(control, {"comparing records", batch.first, std::ssize(all)});
     const auto queries = std::span(all).subspan(batch.first, batch.size);
-    visit(queries, find_candidates(tables, queries, candidates_per_query, workers));
+    visit(queries, find_candidates(tables, queries, {}, workers));
   });
+}
+
+/// Makes the pairs that were judged candidates too. The `queries` are a run of numbers.
+inline void add_judged(CandidateLists& lists, std::span<const Index> queries,
+                       const KnownPairs& known) {
+  for (auto entry = known.judged().lower_bound({queries[0], 0});
+       entry != known.judged().end() && entry->first.first <= queries.back(); ++entry) {
+    const auto [query, document] = entry->first;
+    std::vector<Candidate>& list = lists[query - queries[0]];
+    if (std::ranges::count(list, document, &Candidate::row) == 0)
+      list.push_back({static_cast<std::int32_t>(document), 0});
+  }
+}
+
+/// Gives a query whose last candidate is still a likely match more of them, until one is not.
+inline void lengthen(CandidateLists& lists, std::span<const Index> queries, const TablePair& tables,
+                     const Judge& judge, double threshold, const Workers& workers) {
+  constexpr Index growth = 4;
+  PairFeatures features(tables);
+  std::vector<Index> open = first_indices(std::ssize(lists));
+  for (Index count = candidates_per_query; !open.empty(); count *= growth) {
+    std::erase_if(open, [&](Index i) {
+      return std::ssize(lists[i]) < count ||
+             logistic(judge.without_margins(0, features.of(queries[i], lists[i].back().row))) <
+                 threshold;
+    });
+    std::vector<Index> again;
+    for (const Index i : open) again.push_back(queries[i]);
+    CandidateLists longer = find_candidates(tables, again, {.count = growth * count}, workers);
+    for (std::size_t n = 0; n < open.size(); ++n) lists[open[n]] = std::move(longer[n]);
+  }
 }
 
 }  // namespace mensura::detail

@@ -4,8 +4,9 @@
 #include <map>
 #include <queue>
 
-#include <mensura/core/random.hpp>
 #include <mensura/system/parallel.hpp>
+
+#include "known_pairs.hpp"
 
 namespace mensura::detail {
 
@@ -23,13 +24,32 @@ struct LikelyPair {
 /// Two groups can only merge if one of their pairs reaches the threshold, so only such groups are
 /// compared. A merged group is no nearer to a third than its nearer part was, so an old mean is an
 /// upper bound, and is brought up to date only when it leads the queue.
+///
+/// Rows that are known to be one thing start in one group, and groups with rows that are known to
+/// differ never merge.
 class AverageLinkage {
  public:
   using Probability = std::function<double(Index, Index)>;
 
-  AverageLinkage(Index rows, Probability probability)
-      : probability_(std::move(probability)), group_of_(first_indices(rows)), members_(rows) {
+  AverageLinkage(Index rows, Probability probability, const KnownPairs& known = {})
+      : probability_(std::move(probability)),
+        group_of_(first_indices(rows)),
+        members_(rows),
+        entities_(known.entities()) {
     for (Index row = 0; row < rows; ++row) members_[row] = {row};
+    std::map<Index, Index> firsts;
+    for (Index row = 0; row < std::ssize(entities_); ++row) {
+      if (const Index entity = known.entities()[row]; entity >= 0)
+        join(firsts.try_emplace(entity, row).first->second, row);
+    }
+    for (const auto& [pair, is_match] : known.judged()) {
+      if (is_match) {
+        join(pair.first, pair.second);
+      } else {
+        strangers_[group_of_[pair.first]].push_back(pair.second);
+        strangers_[group_of_[pair.second]].push_back(pair.first);
+      }
+    }
   }
 
   /// Whether it merged any.
@@ -42,7 +62,7 @@ class AverageLinkage {
       queue.pop();
       Index a = group_of_[top.first];
       Index b = group_of_[top.second];
-      if (a == b) continue;
+      if (a == b || must_differ(a, b)) continue;
       if (key_of(a) < key_of(b)) std::swap(a, b);
       const double mean = members_[a].size() == 1 ? top.probability : mean_of(a, b);
       if (mean < threshold) continue;
@@ -50,8 +70,7 @@ class AverageLinkage {
         queue.push({mean, top.first, top.second});
         continue;
       }
-      for (const Index row : std::exchange(members_[b], {}))
-        members_[group_of_[row] = a].push_back(row);
+      join(top.first, top.second);
       has_merged = true;
     }
     return has_merged;
@@ -65,6 +84,14 @@ class AverageLinkage {
   /// A number for each row's group.
   [[nodiscard]] const std::vector<Index>& groups() const { return group_of_; }
 
+  /// Whether these two groups have rows that are known to differ.
+  [[nodiscard]] bool must_differ(Index a, Index b) const {
+    if (!entities_.empty() && entities_[a] >= 0 && entities_[b] >= 0) return true;
+    const auto entry = strangers_.find(a);
+    return entry != strangers_.end() &&
+           std::ranges::any_of(entry->second, [&](Index row) { return group_of_[row] == b; });
+  }
+
  private:
   /// Between larger groups, the mean is that of a random sample.
   static constexpr Index most_pairs = 128;
@@ -75,6 +102,20 @@ class AverageLinkage {
 
   /// It differs after each merge.
   [[nodiscard]] Key key_of(Index group) const { return {std::ssize(members_[group]), group}; }
+
+  void join(Index first_row, Index second_row) {
+    Index a = group_of_[first_row];
+    Index b = group_of_[second_row];
+    if (a == b) return;
+    if (key_of(a) < key_of(b)) std::swap(a, b);
+    for (const Index row : std::exchange(members_[b], {})) {
+      group_of_[row] = a;
+      members_[a].push_back(row);
+    }
+    if (!entities_.empty()) entities_[a] = std::max(entities_[a], entities_[b]);
+    if (const auto moved = strangers_.extract(b))
+      std::ranges::copy(moved.mapped(), std::back_inserter(strangers_[a]));
+  }
 
   double mean_of(Index a, Index b) {
     const auto [entry, is_new] = means_.try_emplace({key_of(a), key_of(b)}, 0);
@@ -92,6 +133,8 @@ class AverageLinkage {
   Probability probability_;
   std::vector<Index> group_of_;
   std::vector<std::vector<Index>> members_;
+  std::vector<Index> entities_;  // Of each group, or -1. Empty unless some rows have labels.
+  std::map<Index, std::vector<Index>> strangers_;  // By group: the rows that it must not take.
   std::map<std::pair<Key, Key>, double> means_;
 };
 

@@ -37,9 +37,7 @@ FittedMatcher Matcher::learn(const DataFrame& documents, const DataFrame* querie
       detail::concat("read the rows as records of ", parts.fields(),
                      " columns; tokens that occur in more than one record: ", report.rank));
   if (known.queries().empty())
-    report.notes.emplace_back(
-        "there are no labels, so the metric is plain TF-IDF, and the probabilities are a rough "
-        "guess");
+    report.notes.emplace_back("there are no labels, so the probabilities are a rough guess");
   return {Matcher(std::move(parts)), std::move(report)};
 }
 
@@ -50,6 +48,7 @@ FittedMatcher Matcher::fit(const DataFrame& queries, const DataFrame& documents,
     detail::check_row_index(match.query, queries.rows(), "a match's query");
     detail::check_row_index(match.document, documents.rows(), "a match's document");
   }
+  detail::check_answers(matches, {}, {});
   return learn(documents, &queries, detail::KnownPairs(matches), options, control);
 }
 
@@ -65,7 +64,7 @@ FittedMatcher Matcher::fit(const DataFrame& records, const Labels& entities,
 
 FittedMatcher Matcher::fit(const DataFrame& records, const Pairs& pairs,
                            const EncoderOptions& options, const Control& control) {
-  detail::check_comparisons(pairs, records.rows());
+  detail::check_answers(pairs, records.rows(), {});
   return learn(records, nullptr, detail::KnownPairs(pairs), options, control);
 }
 
@@ -113,12 +112,11 @@ FileRows<S> Matcher::encode(const DataFrame& table, const Control& control) cons
   detail::Records records(parts_->fields());
   records.append(detail::with_settled_marks(table), parts_->columns_of(table), column_of,
                  detail::Workers(control));
-  const detail::Weighting fields{{}, weights.of_fields};
   detail::SparseBlock<S> rows(output_dimension());
   for (Index row = 0; row < records.size(); ++row) {
     for (detail::Uses uses = records[row]; !uses.empty();) {
       const detail::Uses own = detail::take_token(uses);
-      rows.add(own[0].token, fields.field_sum(own));
+      rows.add(own[0].token, detail::field_sum(own, weights.of_fields));
     }
     rows.end_row();
   }

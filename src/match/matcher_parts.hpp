@@ -1,5 +1,6 @@
 #pragma once
 
+#include "answers.hpp"
 #include "judge.hpp"
 
 namespace mensura::detail {
@@ -14,8 +15,10 @@ struct MatcherParts {
   std::vector<std::string> missing{};  ///< What else stands for a gap.
   TokenWeights weights{};
   Judge judge{};
-  /// Whether a date at midnight is compared as the date alone, as it is from format 4 on.
-  bool has_dates_alone = true;
+  KeptAnswers answers{};
+  /// Such a matcher compares placeholders and times of midnight as they are written, and trusts a
+  /// document's lack of other queries in any batch.
+  bool is_before_format_4 = false;
 
   [[nodiscard]] Index fields() const { return std::ssize(names[0]); }
   [[nodiscard]] const std::string& name_of(Index field) const {
@@ -36,12 +39,12 @@ struct MatcherParts {
   }
 
   [[nodiscard]] FieldColumns columns_of(const DataFrame& table) const {
-    return {names_among(table.names()), GapMarks(missing), has_dates_alone};
+    return {names_among(table.names()), GapMarks(missing), is_before_format_4};
   }
 
   /// Those of a table that has a column for each field, under `name_of`.
   [[nodiscard]] FieldColumns all_columns() const {
-    FieldColumns all{{}, GapMarks(missing), has_dates_alone};
+    FieldColumns all{{}, GapMarks(missing), is_before_format_4};
     for (Index field = 0; field < fields(); ++field) all.names.push_back(name_of(field));
     return all;
   }

@@ -1,40 +1,32 @@
 #pragma once
 
-#include <set>
+#include "groups.hpp"
 
-#include "known_pairs.hpp"
-#include "linkage.hpp"
+// Which pairs are worth a reviewer's time.
 
 namespace mensura::detail {
 
-/// Up to `count` of `pairs` that are worth a label: a random sample that favours the doubtful ones.
-/// The most doubtful alone would teach little of what a usual match is like. No record comes twice
-/// while there are others.
-inline std::vector<LikelyPair> questions_among(const std::vector<LikelyPair>& pairs, Index count,
-                                               const KnownPairs& known, bool is_one_table,
-                                               std::uint64_t seed) {
-  Random random(seed);
-  std::vector<std::pair<double, LikelyPair>> drawn;  // Weighted, by an exponential race.
-  for (const LikelyPair& pair : pairs) {
-    const double weight = square(pair.probability * (1 - pair.probability));
-    if (!known.verdict(pair.first, pair.second))
-      drawn.emplace_back(-std::log(1 - random.uniform()) / (weight + 1e-30), pair);
-  }
-  std::sort(drawn.begin(), drawn.end());
-  std::vector<LikelyPair> chosen;
-  std::set<std::pair<Index, Index>> asked;
-  std::set<Index> used;
-  for (const bool may_repeat : {false, true}) {
-    for (const auto& [unused, pair] : drawn) {
-      if (std::ssize(chosen) == count) return chosen;
-      const Index second = is_one_table ? pair.second : -1 - pair.second;
-      if (!may_repeat && (used.contains(pair.first) || used.contains(second))) continue;
-      if (!asked.insert(std::minmax(pair.first, second)).second) continue;
-      used.insert({pair.first, second});
-      chosen.push_back(pair);
-    }
-  }
-  return chosen;
-}
+struct Question {
+  Index first;
+  Index second;
+  /// Whether the two are now taken for one thing, and the field in which they conflict most, or -1.
+  std::pair<bool, Index> kind{};
+  double worth = 0;  ///< How much may turn on the answer.
+};
+
+/// Of the judged `pairs` of all queries.
+std::vector<Question> questions_on_links(const TablePair& tables, const JudgedPairs& pairs,
+                                         const KnownPairs& answered);
+
+/// Within the groups of a table, and one between any two groups that are near. None has an answer
+/// that follows from those given.
+std::vector<Question> questions_on_duplicates(const TablePair& table, const Judge& judge,
+                                              const KnownPairs& answered, const Control& control);
+
+/// A random sample that favours those of much worth, and has some of each kind. The most doubtful
+/// alone would teach little of what a usual match is like, and nothing of a mistake that the judge
+/// is sure of. No record comes twice while there are others.
+std::vector<Question> draw_questions(const std::vector<Question>& all, Index count,
+                                     bool is_one_table, std::uint64_t seed);
 
 }  // namespace mensura::detail

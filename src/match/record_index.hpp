@@ -14,25 +14,21 @@ struct Weighting {
 
   std::vector<OfToken> tokens{};
   std::vector<float> fields{};
+  double usual_size = 0;  ///< See `TokenWeights`.
 
   void set(Index number, Token token, const TokenWeights& weights, const TokenTraits& traits) {
     tokens[number] = {weights.weight(token, traits), static_cast<float>(traits.idf),
                       token.is_word() && token.has_digit()};
   }
 
-  [[nodiscard]] float field_sum(Uses of_token) const {
-    float sum = 0;
-    for (const Records::Use use : of_token) sum += fields[use.field];
-    return sum;
-  }
-
-  /// The record under the learned metric, at a length of 1.
-  [[nodiscard]] std::vector<Entry<float>> embed(Uses uses) const {
+  /// The record under the learned metric, at a length of 1, with these weights of the fields.
+  [[nodiscard]] std::vector<Entry<float>> embed(Uses uses, std::span<const float> of_fields) const {
     std::vector<Entry<float>> row;
     row.reserve(uses.size());
     while (!uses.empty()) {
       const Uses own = take_token(uses);
-      row.push_back({own[0].token, tokens[own[0].token].learned * field_sum(own)});
+      if (const float weight = field_sum(own, of_fields); weight > 0)
+        row.push_back({own[0].token, tokens[own[0].token].learned * weight});
     }
     double squares = 0;
     for (const Entry<float> entry : row) squares += square<double>(entry.value);
@@ -53,7 +49,8 @@ class RecordIndex {
   }
 
   void weigh(const TokenWeights& weights, const Workers& workers) {
-    weighting_ = {std::vector<Weighting::OfToken>(vocabulary_.size()), weights.of_fields};
+    weighting_ = {std::vector<Weighting::OfToken>(vocabulary_.size()), weights.of_fields,
+                  weights.usual_size};
     Weighting if_shared = weighting_;
     for_each_block(vocabulary_.size(), 4096, workers, [&](Block block) {
       for (Index t = block.first; t < block.first + block.size; ++t) {
@@ -69,7 +66,7 @@ class RecordIndex {
     postings_.resize(std::accumulate(sizes.begin(), sizes.end(), Index{0}));
     for_each_block(records_.size(), 4096, workers.serial(), [&](Block block) {
       for (Index row = block.first; row < block.first + block.size; ++row) {
-        for (const auto [token, value] : if_shared.embed(records_[row]))
+        for (const auto [token, value] : if_shared.embed(records_[row], weights.of_fields))
           postings_[ends_[token]++] = {static_cast<std::int32_t>(row), value};
       }
     });

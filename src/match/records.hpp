@@ -9,11 +9,25 @@
 
 namespace mensura::detail {
 
+/// What people type where a form demands a value: "unknown", or one digit or x over and over.
+inline bool is_placeholder(std::string_view text) {
+  constexpr std::size_t shortest_run = 5;
+  constexpr std::array words{"unknown", "none", "not known", "not given", "tbd", "xxx", "xxxx"};
+  if (std::ranges::any_of(words, [&](const char* word) { return is_word(text, word); }))
+    return true;
+  for (const char filler : {'0', '9', 'x', 'X'}) {
+    if (std::ranges::count(text, filler) >= std::ptrdiff_t{shortest_run} &&
+        text.find_first_not_of(std::string{filler} + "-()/. ") == std::string_view::npos)
+      return true;
+  }
+  return false;
+}
+
 /// Where a table has the fields of a matcher.
 struct FieldColumns {
   std::vector<std::string> names;  ///< Empty for a field that it lacks.
   GapMarks marks;
-  bool has_dates_alone = true;  ///< See `MatcherParts`.
+  bool is_before_format_4 = false;  ///< See `MatcherParts`.
 
   [[nodiscard]] Value cell(const DataFrame& table, Index row, Index field) const {
     return names[field].empty() ? Value() : marks.cell(table.column(names[field]), row);
@@ -22,10 +36,12 @@ struct FieldColumns {
   /// The same in the spelling that is compared, whichever form the table came in.
   [[nodiscard]] Value compared(const DataFrame& table, Index row, Index field) const {
     Value value = by_value(cell(table, row, field));
+    if (is_before_format_4) return value;
+    if (is_placeholder(cell(table, row, field).text())) return {};
     std::string text = value.text();
     constexpr std::size_t date = 10;  // The length of an ISO date, which a time may follow.
     const bool has_time = text.size() >= 19 && text[4] == '-' && text[13] == ':' && text[16] == ':';
-    if (!has_dates_alone || !has_time) return value;
+    if (!has_time) return value;
     text[date] = ' ';
     if (text.find_first_not_of(".0", 19) == std::string::npos) text.resize(19);
     return text.ends_with(" 00:00:00") ? text.substr(0, date) : text;
@@ -58,6 +74,10 @@ class Records {
     return value == no_number ? std::nullopt : std::optional(value);
   }
 
+  /// A hash of each row's cells, by which it is known again in another table. Among rows with the
+  /// same cells, it also tells which one it is. Their numbers here are the rows.
+  [[nodiscard]] const Vocabulary& keys() const { return keys_; }
+
   /// Adds the rows of `table`.
   template <std::invocable<Token> NumberOf>
   void append(const DataFrame& table, const FieldColumns& columns, const NumberOf& number_of,
@@ -67,20 +87,25 @@ class Records {
     const Index before = size();
     numbers_.resize((before + table.rows()) * fields_, no_number);
     std::vector<std::vector<Token>> tokens;
+    std::vector<std::uint64_t> hashes(std::min(batch_rows, table.rows()) * fields_);
     for_each_block(table.rows(), batch_rows, workers.serial(), [&](Block batch) {
       tokens.assign(batch.size * fields_, {});
       for_each_block(batch.size * fields_, 256, workers, [&](Block block) {
         for (Index n = block.first; n < block.first + block.size; ++n) {
           const Value cell = columns.compared(table, batch.first + n / fields_, n % fields_);
-          tokens[n] = tokens_of(cell.text());
+          const std::string text = cell.text();
+          tokens[n] = tokens_of(text);
+          hashes[n] = hash_of(std::span(text));
           numbers_[(before + batch.first) * fields_ + n] =
-              cell.number().value_or(parse_boolean(cell.text()).value_or(no_number));
+              cell.number().value_or(parse_boolean(text).value_or(no_number));
         }
       });
       for (Index n = 0; n < batch.size * fields_; ++n) {
         for (const Token token : tokens[n])
           uses_.push_back({number_of(token), static_cast<std::int32_t>(n % fields_)});
-        if ((n + 1) % fields_ == 0) starts_.push_back(std::ssize(uses_));
+        if ((n + 1) % fields_ != 0) continue;
+        starts_.push_back(std::ssize(uses_));
+        add_key(hash_of(std::span(hashes).subspan(n + 1 - fields_, fields_)));
       }
       // Growing by doubling would at times hold them all twice.
       if (batch.index == 1)
@@ -95,13 +120,28 @@ class Records {
  private:
   static constexpr double no_number = -largest<double>;
 
+  void add_key(std::uint64_t hash) {
+    const std::int32_t first = keys_.find({hash});
+    for (const Index row = keys_.size(); keys_.size() == row;)
+      keys_.add({first < 0 ? hash : mixed_bits(hash + ++copies_[first])});
+  }
+
   Index fields_;
+  Vocabulary keys_;
+  std::unordered_map<Index, std::uint64_t> copies_;  // Their count so far, by the first row.
   std::vector<Use> uses_;
   std::vector<Index> starts_{0};
   std::vector<double> numbers_;
 };
 
 using Uses = std::span<const Records::Use>;
+
+/// The summed `weights` of the fields that have a token.
+inline float field_sum(Uses of_token, std::span<const float> weights) {
+  float sum = 0;
+  for (const Records::Use use : of_token) sum += weights[use.field];
+  return sum;
+}
 
 /// Removes the uses of the first token from `uses`, and returns them.
 inline Uses take_token(Uses& uses) {

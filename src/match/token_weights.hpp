@@ -48,6 +48,8 @@ struct TokenWeights {
   std::vector<RecordCounts> counts{};
   std::vector<float> offsets{};
   RecordCounts rows{};  ///< Of training.
+  /// The median count of a training record's tokens, each at the weight of its field.
+  double usual_size = 0;
 
   /// Each count is that of training or the `present` one, whichever is greater. So a few records
   /// are weighed as in training, and a token that training did not have is rare, unless it is

@@ -164,8 +164,8 @@ class ContrastLoss {
   std::vector<std::vector<Compared>> contrasts_;
 };
 
-/// Moves `weights` from plain TF-IDF by Adam. Gaussian priors keep them near that for as long as
-/// the contrasts are few. Only known tokens get an offset.
+/// Moves `weights` from those without labels by Adam. Gaussian priors keep them near that for as
+/// long as the contrasts are few. Only known tokens get an offset.
 inline void descend(TokenWeights& weights, const ContrastLoss& loss, const Workers& workers,
                     Report& report) {
   constexpr Index steps = 25;
@@ -174,7 +174,10 @@ inline void descend(TokenWeights& weights, const ContrastLoss& loss, const Worke
   constexpr double prior = 3;
   constexpr double prior_of_offsets = 6;
   const Index first = loss.first_offset();
-  Vector<double> parameters = Vector<double>::Zero(first + loss.tokens().size());
+  const Index fields = std::ssize(weights.of_fields);
+  Vector<double> start = Vector<double>::Zero(first + loss.tokens().size());
+  for (Index f = 0; f < fields; ++f) start[f] = std::log(weights.of_fields[f]);
+  Vector<double> parameters = start;
   Vector<double> rates = Vector<double>::Constant(parameters.size(), step_size);
   Vector<double> priors = Vector<double>::Constant(parameters.size(), prior_of_offsets);
   priors.head(first).setConstant(prior);
@@ -188,12 +191,11 @@ inline void descend(TokenWeights& weights, const ContrastLoss& loss, const Worke
     workers.check_stop();
     report.last_loss = loss.at(parameters, gradient);
     if (!report.first_loss) report.first_loss = report.last_loss;
-    gradient += priors.cwiseProduct(parameters) / static_cast<double>(loss.size());
+    gradient += priors.cwiseProduct(parameters - start) / static_cast<double>(loss.size());
     adam.step(parameters, gradient,
               std::min(1.0, 2 - 2 * static_cast<double>(report.steps) / steps));
   }
 
-  const Index fields = std::ssize(weights.of_fields);
   for (Index f = 0; f < fields; ++f)
     weights.of_fields[f] = static_cast<float>(std::exp(parameters[f]));
   weights.slopes = parameters.segment<TokenTraits::count>(fields);

@@ -1,7 +1,8 @@
+#include <unordered_set>
+
 #include <mensura/read/write_csv.hpp>
 
 #include "../match/explain.hpp"
-#include "../match/groups.hpp"
 #include "../match/questions.hpp"
 #include "state.hpp"
 
@@ -78,29 +79,42 @@ struct Linking {
   NamedRecords documents;
   std::shared_ptr<const RecordIndex> index;
   TablePair tables;
+  KnownPairs answered;
   JudgedPairs pairs;
 
   Linking(const MatcherParts& parts, NamedRecords asking, NamedRecords asked,
-          std::shared_ptr<const RecordIndex> tokens, const Control& control)
+          std::shared_ptr<const RecordIndex> tokens, double threshold, const Control& control)
       : queries(std::move(asking)),
         documents(std::move(asked)),
         index(std::move(tokens)),
         tables(*index, *queries.cells, queries.columns, Workers(control)),
-        pairs(tables, parts.judge, coverage(parts.weights.rows)) {
+        answered(parts.answers.in(tables)),
+        pairs(tables, parts.judge, coverage(parts)) {
     tables.weigh(parts.weights);
-    for_all_candidates(tables, control, [&](auto some, const CandidateLists& lists) {
+    for_all_candidates(tables, control, [&](std::span<const Index> some, CandidateLists lists) {
+      // Below even odds, all documents could be links.
+      lengthen(lists, some, tables, parts.judge, std::max(threshold, 0.5), Workers(control));
+      add_judged(lists, some, answered);
       pairs.add(some, lists, Workers(control));
     });
   }
   Linking(const Linking&) = delete;
   Linking& operator=(const Linking&) = delete;
 
+  [[nodiscard]] double probability(Index query, const JudgedPairs::Pair& pair) const {
+    const std::optional<bool> verdict = answered.verdict(query, pair.document);
+    return verdict ? static_cast<double>(*verdict) : pairs.probability(query, pair);
+  }
+
  private:
-  /// The queries for each document, as a share of what training had.
-  [[nodiscard]] double coverage(RecordCounts then) const {
+  /// That no other query wants a document is evidence only if next to all of them are here.
+  [[nodiscard]] double coverage(const MatcherParts& parts) const {
+    constexpr double next_to_all = 0.9;
+    const RecordCounts then = parts.weights.rows;
     const RecordCounts now = tables.rows();
-    return std::min(1.0,
-                    now.queries * then.documents / std::max(now.documents * then.queries, 1.0));
+    const double share = now.queries * then.documents / std::max(now.documents * then.queries, 1.0);
+    if (parts.is_before_format_4) return std::min(1.0, share);
+    return share >= next_to_all ? 1 : 0;
   }
 };
 
@@ -115,14 +129,14 @@ NamedRecords records_of(const Partition<S>& partition, const MatcherParts& parts
 /// Calls `visit` for each partition that has both queries and documents. Those are the known rows,
 /// unless `documents` are given.
 void for_each_linking(const ModelState& state, const NamedRecords& queries,
-                      const std::optional<NamedRecords>& documents, const Control& control,
-                      const std::function<void(const Linking&)>& visit) {
+                      const std::optional<NamedRecords>& documents, double threshold,
+                      const Control& control, const std::function<void(const Linking&)>& visit) {
   const MatcherParts& parts = *state.matcher();
   if (!documents && !state.has_index)
     fail<DataError>("the model has no known records to link to; add some, or give the documents");
   const auto among_known = [&](const auto& partition, const std::vector<Index>& own) {
     visit(Linking(parts, queries.select(own), records_of(partition, parts), partition.tokens,
-                  control));
+                  threshold, control));
   };
   if (!documents) {
     std::visit([&](const auto& known) { for_each_asked(known, queries.partitions, among_known); },
@@ -134,8 +148,8 @@ void for_each_linking(const ModelState& state, const NamedRecords& queries,
     const std::optional<Index> code = documents->partitions.find(queries.partitions[own[0]]);
     if (!code) continue;
     const NamedRecords some = documents->select(members[*code]);
-    visit(
-        Linking(parts, queries.select(own), some, indexed(some, parts.weights, control), control));
+    visit(Linking(parts, queries.select(own), some, indexed(some, parts.weights, control),
+                  threshold, control));
   }
 }
 
@@ -164,19 +178,22 @@ NamedRecords all_known(const ModelState& state) {
 }
 
 /// `pairs` have the rows' numbers. `roles` name the two records and the answer.
-Sheet sheet_of(std::vector<LikelyPair> pairs, Index count, const KnownPairs& answered,
+Sheet sheet_of(std::vector<Question> pairs, Index count, const KnownPairs& answered,
                const std::array<const NamedRecords*, 2>& sides,
                const std::array<std::string, 3>& roles, std::uint64_t seed) {
   const bool is_one_table = sides[0] == sides[1];
   std::unordered_map<Index, Index> places;  // Of the second rows.
   for (Index place = 0; place < sides[1]->cells->rows(); ++place)
     places[sides[1]->at(place).row] = place;
-  pairs = questions_among(pairs, count, answered, is_one_table, seed);
+  std::erase_if(pairs, [&](const Question& each) {
+    return answered.verdict(each.first, each.second).has_value();
+  });
+  pairs = draw_questions(pairs, count, is_one_table, seed);
   for (const auto& [pair, is_match] : answered.judged()) {
     check_row_index(pair.first, sides[0]->cells->rows(), "an answered pair");
     if (!places.contains(pair.second))
       fail<DataError>("an answered pair: there is no row ", pair.second);
-    if (!is_one_table || pair.first < pair.second) pairs.push_back({0, pair.first, pair.second});
+    if (!is_one_table || pair.first < pair.second) pairs.push_back({pair.first, pair.second});
   }
   Sheet sheet{{roles[0] + (sides[0]->has_ids ? "" : "_row"),
                roles[1] + (sides[1]->has_ids ? "" : "_row"), roles[2]}};
@@ -187,7 +204,7 @@ Sheet sheet_of(std::vector<LikelyPair> pairs, Index count, const KnownPairs& ans
       sheet.columns.push_back(concat(name, " (", roles[n % 2], ')'));
     }
   }
-  for (const auto& [unused, first, second] : pairs) {
+  for (const auto& [first, second, kind, worth] : pairs) {
     const std::optional<bool> answer = answered.verdict(first, second);
     const std::array both{first, places[second]};
     std::vector<std::string> line{sides[0]->at(both[0]).id, sides[1]->at(both[1]).id,
@@ -213,38 +230,58 @@ void add_links(const MatcherParts& parts, const Linking& found, const LinkOption
   for (Index query = 0; query < found.pairs.size(); ++query) {
     workers.check_stop();
     for (const JudgedPairs::Pair& pair : found.pairs[query]) {
-      const double log_odds = found.pairs.log_odds(query, pair);
-      if (logistic(log_odds) < options.threshold) continue;
+      const double probability = found.probability(query, pair);
+      if (probability < options.threshold || probability == 0) continue;
       const NearRow first = found.queries.at(query);
       const NearRow second = found.documents.at(pair.document);
-      links.push_back({first.row, second.row, first.id, second.id, logistic(log_odds)});
+      links.push_back({first.row, second.row, first.id, second.id, probability});
       if (options.reasons)
         links.back().reasons =
             reasons_for(parts, found.tables, query, pair.document,
                         {found.queries.texts(query), found.documents.texts(pair.document)},
-                        found.pairs.stage_weights(query, pair), log_odds);
+                        found.pairs.stage_weights(query, pair), found.pairs.log_odds(query, pair));
     }
   }
 }
 
-/// Fills the entries of `all` for these `rows`, which are one partition. A group goes by its first
-/// row.
+/// Drops each link whose query or document has a likelier one that stays.
+void keep_one_to_one(std::vector<RecordLink>& links) {
+  std::ranges::sort(links, {}, [](const RecordLink& each) {
+    return std::tuple(-each.probability, each.query, each.row);
+  });
+  std::unordered_set<Index> queries;
+  std::unordered_set<Index> documents;
+  std::vector<RecordLink> kept;
+  for (RecordLink& each : links) {
+    if (queries.contains(each.query) || documents.contains(each.row)) continue;
+    queries.insert(each.query);
+    documents.insert(each.row);
+    kept.push_back(std::move(each));
+  }
+  links = std::move(kept);
+}
+
+/// Fills the entries of `all` for these `rows`, which are one partition.
 void group_duplicates(const MatcherParts& parts, const NamedRecords& rows,
                       const LinkOptions& options, const Control& control,
                       std::vector<Membership>& all) {
   const auto index = indexed_alone(rows, parts, control);
   const TablePair table(*index);
   const Workers workers(control);
-  for (Index row = -1; const auto [first_row, probability, likeliest] :
-                       DuplicateSearch(table, parts.judge, options.threshold, control).run()) {
+  const KnownPairs answered = parts.answers.in(table);
+  for (Index row = -1;
+       const auto [first_row, probability, likeliest] :
+       DuplicateSearch(table, parts.judge, answered, options.threshold, control).run()) {
     Membership& own = all[rows.at(++row).row];
-    own = {rows.at(first_row).row, probability};
+    NearRow first = rows.at(first_row);
+    own = {.group = first.row, .probability = probability, .group_id = std::move(first.id)};
     if (likeliest < 0) continue;
     own.likeliest = rows.at(likeliest).row;
     workers.check_stop();
     if (options.reasons)
-      own.reasons = reasons_for(parts, table, row, likeliest,
-                                {rows.texts(row), rows.texts(likeliest)}, {1, 0, 0}, 0);
+      own.reasons = reasons_for(
+          parts, table, row, likeliest, {rows.texts(row), rows.texts(likeliest)}, {1, 0, 0},
+          parts.judge.without_margins(0, PairFeatures(table).of(row, likeliest)));
   }
 }
 
@@ -257,9 +294,11 @@ std::vector<RecordLink> Model::link(const Data& queries, const LinkOptions& opti
   std::vector<RecordLink> links;
   detail::for_each_linking(
       *state_, detail::NamedRecords::of(queries, *this, options, options.partitions, control),
-      detail::documents_in(*this, options, control), control, [&](const detail::Linking& found) {
+      detail::documents_in(*this, options, control), options.threshold, control,
+      [&](const detail::Linking& found) {
         detail::add_links(parts, found, options, detail::Workers(control), links);
       });
+  if (options.one_to_one) detail::keep_one_to_one(links);
   std::ranges::sort(links, {}, [](const RecordLink& each) {
     return std::tuple(each.query, -each.probability, each.row);
   });
@@ -273,8 +312,6 @@ std::vector<Membership> Model::duplicates(const Data& records, const LinkOptions
   std::vector<Membership> all(rows.partitions.size());
   for (const std::vector<Index>& own : rows.partitions.rows_by_class())
     detail::group_duplicates(parts, rows.select(own), options, control, all);
-  for (Index row = 0, next = 0; row < std::ssize(all); ++row)
-    all[row].group = all[row].group == row ? next++ : all[all[row].group].group;
   return all;
 }
 
@@ -285,14 +322,14 @@ Sheet Model::ask_about_links(const Data& queries, Index count, const LinkOptions
   const auto asking =
       detail::NamedRecords::of(queries, *this, options, options.partitions, control);
   std::optional<detail::NamedRecords> documents = detail::documents_in(*this, options, control);
-  std::vector<detail::LikelyPair> pairs;
-  detail::for_each_linking(*state_, asking, documents, control, [&](const detail::Linking& found) {
-    for (Index query = 0; query < found.pairs.size(); ++query) {
-      for (const auto& pair : found.pairs[query])
-        pairs.push_back({found.pairs.probability(query, pair), found.queries.at(query).row,
-                         found.documents.at(pair.document).row});
-    }
-  });
+  std::vector<detail::Question> pairs;
+  detail::for_each_linking(
+      *state_, asking, documents, options.threshold, control, [&](const detail::Linking& found) {
+        for (const auto& [query, document, kind, worth] :
+             detail::questions_on_links(found.tables, found.pairs, found.answered))
+          pairs.push_back(
+              {found.queries.at(query).row, found.documents.at(document).row, kind, worth});
+      });
   if (!documents) documents = detail::all_known(*state_);
   return detail::sheet_of(std::move(pairs), count, answered, {&asking, &*documents},
                           {"query", "document", "grade"}, control.seed);
@@ -300,25 +337,16 @@ Sheet Model::ask_about_links(const Data& queries, Index count, const LinkOptions
 
 Sheet Model::ask_about_duplicates(const Data& records, Index count, const LinkOptions& options,
                                   const Control& control) const {
-  constexpr Index enough_rows = 50'000;
   const detail::MatcherParts& parts = detail::matcher_for(*this, options);
   const detail::KnownPairs answered = detail::answered_in<Pairs>(options, count);
   const auto all = detail::NamedRecords::of(records, *this, options, options.partitions, control);
-  const detail::Workers workers(control);
-  detail::Random random(control.seed);
-  std::vector<detail::LikelyPair> pairs;
+  std::vector<detail::Question> pairs;
   for (const std::vector<Index>& own : all.partitions.rows_by_class()) {
     const auto index = detail::indexed_alone(all.select(own), parts, control);
     const detail::TablePair table(*index);
-    const std::vector<Index> some = detail::thinned(detail::first_indices(std::ssize(own)),
-                                                    std::max(enough_rows, count), random);
-    detail::JudgedPairs judged(table, parts.judge);
-    judged.add(some, detail::find_candidates(table, some, detail::candidates_per_query, workers),
-               workers);
-    for (Index i = 0; i < judged.size(); ++i) {
-      for (const auto& pair : judged[i])
-        pairs.push_back({judged.probability(i, pair), own[some[i]], own[pair.document]});
-    }
+    for (const auto& [first, second, kind, worth] :
+         detail::questions_on_duplicates(table, parts.judge, parts.answers.in(table), control))
+      pairs.push_back({own[first], own[second], kind, worth});
   }
   return detail::sheet_of(std::move(pairs), count, answered, {&all, &all},
                           {"first", "second", "similar"}, control.seed);

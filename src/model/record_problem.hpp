@@ -91,7 +91,7 @@ class RecordProblem {
       for (Index fold = 0; fold < folds; ++fold)
         scores[fold] =
             (queries_ ? links_of(*queries_, fold, learns) : groups_of(fold, learns)).f1();
-      report.methods.push_back({learns ? "tokens" : "tf-idf", scores.mean()});
+      report.methods.push_back({learns ? "tokens" : "no labels", scores.mean()});
       if (folds > 1)
         report.methods.back().spread =
             std::sqrt((scores - scores.mean()).square().sum() / static_cast<double>(folds - 1));
@@ -133,11 +133,15 @@ class RecordProblem {
 
   [[nodiscard]] FittedMatcher fit_matcher() const {
     const auto* const matches = sources_->supervision.get_if<Matches>();
+    const auto* const pairs = sources_->supervision.get_if<Pairs>();
+    const auto ids_of = [&](const Source& source) { return DataFile(source).ids(); };
+    if (pairs != nullptr) check_answers(*pairs, documents_.rows(), ids_of(sources_->rows));
+    if (matches != nullptr && sources_->queries)
+      check_answers(*matches, ids_of(*sources_->queries), ids_of(sources_->rows));
     if (queries_)
       return Matcher::fit(*queries_, documents_, matches != nullptr ? *matches : Matches(),
                           encoder_, *control_);
-    if (const auto* const pairs = sources_->supervision.get_if<Pairs>())
-      return Matcher::fit(documents_, *pairs, encoder_, *control_);
+    if (pairs != nullptr) return Matcher::fit(documents_, *pairs, encoder_, *control_);
     return Matcher::fit(documents_, entities_, encoder_, *control_);
   }
 

@@ -28,6 +28,25 @@ DataFrame prepared_for(const TableCoders& coders, const DataFrame& table) {
   return with_settled_marks(table.with_columns(table.names(), names), {.known = &known});
 }
 
+/// All columns are inputs, but for the rows' numbers and distinct codes.
+FittedEncoder fit_inputs(const DataFrame& given, const Ballots* ballots,
+                         const EncoderOptions& options) {
+  const DataFrame table = with_settled_marks(given, {.given = options.decimal});
+  const Schema schema = infer_inputs(table, ballots, options);
+  FittedEncoder fitted = fit_columns(table, schema.columns, ballots, options);
+  std::vector<Warning>& warnings = fitted.report.warnings;
+  std::ranges::copy(left_out_warnings(schema, options), std::inserter(warnings, warnings.begin()));
+  for (const auto& [name, type] : options.types) {
+    if (table.find(name)) continue;
+    warnings.push_back({Warning::Kind::unknown_name, 1,
+                        concat(table.source(), ": has no column ", quoted_text(name),
+                               " to give the type ", to_string(type))});
+  }
+  return fitted;
+}
+
+}  // namespace
+
 /// Gives the outputs of one column's cells. It borrows its arguments.
 class ColumnWriter {
  public:
@@ -62,24 +81,6 @@ class ColumnWriter {
   std::optional<NumberReader> numbers_;
 };
 
-/// All columns are inputs, but for the rows' numbers and distinct codes.
-FittedEncoder fit_inputs(const DataFrame& given, const Ballots* ballots,
-                         const EncoderOptions& options) {
-  const DataFrame table = with_settled_marks(given, {.given = options.decimal});
-  const Schema schema = infer_inputs(table, ballots, options);
-  FittedEncoder fitted = fit_columns(table, schema.columns, ballots, options);
-  std::vector<Warning>& warnings = fitted.report.warnings;
-  std::ranges::copy(left_out_warnings(schema, options), std::inserter(warnings, warnings.begin()));
-  for (const auto& [name, type] : options.types) {
-    if (table.find(name)) continue;
-    warnings.push_back({Warning::Kind::unknown_name, 1,
-                        concat(table.source(), ": has no column ", quoted_text(name),
-                               " to give the type ", to_string(type))});
-  }
-  return fitted;
-}
-
-}  // namespace
 }  // namespace detail
 
 TableEncoder::TableEncoder(detail::TableCoders coders)

@@ -67,5 +67,5 @@ class Partitions(ProgramTest):
         self.result("fit x.npy --method euclidean -o a.npz")
         self.result("index a.npz x.npy --targets y.npy --partitions tenants.txt -o arrays.npz")
         found = self.result("predict arrays.npz q.npy --partitions asking.txt")["predictions"]
-        self.assertEqual([(each["row"], each["value"]) for each in found], [(0, 40)])
+        self.assertEqual([(each["row"], each["value"]) for each in found], [(0, 40), (1, "")])
         self.refused("predict arrays.npz q.npy", "--partitions")

@@ -130,6 +130,30 @@ class Text(ProgramTest):
         )
         self.assertGreater(after, before)
 
+    def test_groups_go_by_ids_and_answers_bind(self):
+        rows = [[f"p{n}", *line[:3]] for n, line in enumerate(self.people()[1:200])]
+        rows.append(["copy", *rows[7][1:]])
+        self.table("t.csv", [["key", "name", "street", "town"], *rows])
+        self.table("less.csv", [["key", "name", "street", "town"], *rows[3:]])
+        answers = [["first", "second", "similar"], ["p10", "p150", 1], ["p150", "p90", 1]]
+        self.table("pairs.csv", answers)
+        fit = "fit t.csv --id key --method tokens --pairs pairs.csv -o m.npz"
+        self.result(fit)
+        for name in "t", "less":
+            found = self.result(f"duplicates m.npz {name}.csv")["groups"]
+            groups = {each["id"]: each["group"] for each in found}
+            self.assertEqual(groups["copy"], groups["p7"])
+            self.assertEqual({groups[key] for key in ("p10", "p90", "p150")}, {"p10"})
+        self.table("pairs.csv", [*answers, ["p10", "p90", 0]])
+        self.refused(fit, '"p10" is not "p90", but "p10" = "p150" = "p90"')
+
+    def test_one_link_for_each_record(self):
+        self.result("fit members.csv --queries orders.csv --id id -o m.npz")
+        links = self.result(f"link m.npz {LINK} --threshold 0.001 --one-to-one")["links"]
+        self.assertGreater(len(links), 250)
+        for side in "query_id", "id":
+            self.assertEqual(len({each[side] for each in links}), len(links))
+
     def test_pairs_of_one_class_are_not_taken_for_duplicates(self):
         self.table(
             "t.csv",

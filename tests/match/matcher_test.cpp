@@ -36,7 +36,7 @@ Labels plain_average_linkage(const Matrix<double>& probabilities) {
 
 }  // namespace
 
-TEST_CASE("Without labels, the token metric is the cosine of TF-IDF") {
+TEST_CASE("Without labels, the token metric of one column is the cosine of TF-IDF") {
   DataFrame table;
   table.add("name", {"a", "a", "a b", "c"});
   const Matcher matcher = Matcher::fit(table, Labels()).matcher;
@@ -78,7 +78,7 @@ TEST_CASE("The candidates of a small table are those of brute force") {
   const People people(40, 90, 2);
   const detail::RecordIndex index = index_of(people.table, {{1, 0.5, 2}});
   const detail::TablePair table(index);
-  const auto lists = detail::find_candidates(table, detail::first_indices(90), 3, 2);
+  const auto lists = detail::find_candidates(table, detail::first_indices(90), {.count = 3}, 2);
   detail::PairFeatures features(table);
   for (Index row = 0; row < 90; ++row) {
     std::vector<double> cosines;
@@ -113,6 +113,26 @@ TEST_CASE("Average linkage agrees with trying every two groups") {
     detail::AverageLinkage linkage(14, [&](Index a, Index b) { return probabilities(a, b); });
     linkage.merge_from(pairs, 0.5, 1);
     CHECK(Labels(linkage.groups()).codes() == plain_average_linkage(probabilities).codes());
+  }
+}
+
+TEST_CASE("Average linkage obeys any answers that agree with one another") {
+  constexpr Index rows = 30;
+  for (std::uint64_t seed = 0; seed < 50; ++seed) {
+    detail::Random random(seed);
+    std::vector<Pair> answers;
+    std::vector<detail::LikelyPair> likely;
+    for (int n = 0; n < 60; ++n) {
+      const std::vector<Index> two = random.sample(rows, 2);
+      if (n < 20) answers.push_back({two[0], two[1], two[0] % 4 == two[1] % 4});
+      likely.push_back({1, two[0], two[1]});
+    }
+    detail::AverageLinkage linkage(
+        rows, [](Index /*a*/, Index /*b*/) { return 1.0; }, detail::KnownPairs(Pairs(answers)));
+    linkage.merge_from(likely, 0.5, 1);
+    for (const Pair& pair : answers)
+      CHECK((linkage.groups()[pair.first] == linkage.groups()[pair.second]) == pair.similar);
+    CHECK(Labels(linkage.groups()).class_count() < rows / 2);
   }
 }
 

@@ -82,6 +82,46 @@ TEST_CASE("Duplicates are grouped among new entities, however many copies one ha
   CHECK_ERROR(OptionError, model.duplicates(others.table, {.threshold = 2}), "threshold");
 }
 
+TEST_CASE("Answers bind after a load, wherever their records then stand") {
+  const People people(60, 120, 7);
+  const Pairs answers{{0, 60, false}, {1, 2, true}};
+  std::stringstream bytes;
+  Model::fit(people.table, {.supervision = answers, .method = "tokens"}).model.save(bytes);
+  const Model model = Model::load(InputFile::from_bytes(bytes.str(), "index"));
+  const std::vector<Membership> found =
+      model.duplicates(people.table.select(std::array<Index, 6>{60, 2, 0, 1, 3, 63}));
+  std::vector<Index> groups;
+  for (const Membership& each : found) groups.push_back(each.group);
+  CHECK(groups == std::vector<Index>{0, 1, 2, 1, 4, 4});
+  CHECK(found[3].group_id == "1");
+
+  const Pairs triangle{{0, 1, true}, {1, 2, true}, {2, 0, false}};
+  CHECK_ERROR(DataError, Model::fit(people.table, {.supervision = triangle, .method = "tokens"}),
+              "row 2 is not row 0, but row 2 = row 1 = row 0");
+}
+
+TEST_CASE("Answered links have a probability of 1 or none, and one_to_one keeps the likeliest") {
+  const People people(50, 150, 8);
+  const DataFrame queries = people.rows(50, 100);
+  const Matches answers{{0, 0, 0}, {1, 7}, {2, 2}, {3, 3}, {4, 4}};
+  const Model model =
+      Model::fit(people.rows(0, 50), {.supervision = answers, .queries = queries}).model;
+  const std::vector<RecordLink> all = model.link(queries, {.threshold = 0.01});
+  std::map<std::pair<Index, Index>, double> probabilities;
+  for (const RecordLink& link : all) probabilities[{link.query, link.row}] = link.probability;
+  CHECK(!probabilities.contains({0, 0}));
+  CHECK(probabilities.at({1, 7}) == 1);
+
+  std::map<Index, double> of_queries;
+  std::map<Index, double> of_documents;
+  for (const RecordLink& link : model.link(queries, {.threshold = 0.01, .one_to_one = true})) {
+    CHECK(of_queries.emplace(link.query, link.probability).second);
+    CHECK(of_documents.emplace(link.row, link.probability).second);
+  }
+  for (const RecordLink& link : all)
+    CHECK(std::max(of_queries[link.query], of_documents[link.row]) >= link.probability);
+}
+
 TEST_CASE("A stopped fit of records gives plain TF-IDF") {
   const People people(60, 150, 5);
   StopSource source;

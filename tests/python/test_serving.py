@@ -356,8 +356,8 @@ def test_intervals_hold_when_a_metric_serves_other_targets(random, scale):
 
 
 def test_intervals_of_a_metric_without_labels_respect_time(random):
-    table = pd.DataFrame({"day": np.arange(1500.0), "x": random.normal(size=1500)})
-    table["y"] = table.day / 100 + 0.3 * random.normal(size=1500)
+    days = np.sort(random.uniform(0, 1500, 1500))
+    table = pd.DataFrame({"day": days, "y": days / 100 + 0.3 * random.normal(size=1500)})
     model = mensura.KnnRegressor(mensura.Whitening()).fit(table[:1250], "y", time="day")
     assert covered(model, table[1250:], table.y[1250:]) > 0.8
 

@@ -119,7 +119,9 @@ def test_links_from_frames_are_those_from_files(data):
     right = set(zip(matches["query"], matches["document"], strict=True))
     assert len(right & set(zip(links["query_id"], links["id"], strict=True))) > 0.97 * len(right)
 
-    first = matcher.link(orders[:1], members, reasons=True)
+    first = matcher.link(
+        orders[:1].assign(town="Passe"), members, reasons=True
+    )  # It has no answer.
     odds = np.exp(sum(reason["log_odds"] for reason in first["reasons"][0]))
     assert odds / (1 + odds) == pytest.approx(first["probability"][0])
 

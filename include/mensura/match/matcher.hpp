@@ -25,16 +25,16 @@ class KnownPairs;
 /// `Metadata::matcher`, and has `link` and `duplicates` to apply it.
 ///
 /// Each `fit` takes the `types` and `missing` of its options. If it is stopped, it gives the usable
-/// matcher that it has. It throws DataError for labels that name no row.
+/// matcher that it has. It throws DataError for labels that name no row, or contradict each other.
 class Matcher {
  public:
-  /// From two tables, whose columns may differ. Without matches it is plain TF-IDF.
+  /// From two tables, whose columns may differ. There may be no matches.
   static FittedMatcher fit(const DataFrame& queries, const DataFrame& documents,
                            const Matches& matches, const EncoderOptions& options = {},
                            const Control& control = {});
 
-  /// From one table, in which the rows with one label are one thing. An empty label says nothing.
-  /// Without any, it is plain TF-IDF.
+  /// From one table, in which the rows with one label are one thing. An empty label says nothing,
+  /// and there may be none at all.
   static FittedMatcher fit(const DataFrame& records, const Labels& entities,
                            const EncoderOptions& options = {}, const Control& control = {});
 

@@ -9,8 +9,7 @@ namespace mensura {
 
 /// One part of the log odds that two records match.
 struct Reason {
-  /// A column; "all columns", for the records as a whole; or "rivals", for how the pair does beside
-  /// the others that its records are in.
+  /// The name of a column.
   std::string about{};
   /// What this part adds to the log odds.
   double log_odds = 0;

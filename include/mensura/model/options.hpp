@@ -232,6 +232,8 @@ struct LinkOptions {
   std::optional<std::string> partition{};
   /// The queries' partitions, in place of their column: a name for each, or one for all.
   std::vector<std::string> partitions{};
+  /// For links: whether each query and each document gets at most one. The likeliest go first.
+  bool one_to_one = false;
 };
 
 /// The options of `Model::search`.

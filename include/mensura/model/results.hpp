@@ -62,12 +62,13 @@ struct RecordLink {
 
 /// The group of duplicates that a row is in, perhaps alone.
 struct Membership {
-  Index group = 0;  ///< From 0, in the order of the groups' first rows.
+  Index group = 0;  ///< The number of the group's first row.
   /// That the row matches the others of its group. For a row alone, that its likeliest match is
   /// none.
   double probability = 1;
   std::optional<Index> likeliest{};  ///< Among those others; for a row alone, among all.
   std::vector<Reason> reasons{};     ///< On request: why it matches that row.
+  std::string group_id{};  ///< The id of the group's first row, or if it has none, its number.
 };
 
 /// Pairs of records, side by side, for someone to judge. The third column takes the answers: 1 or
