@@ -1,5 +1,7 @@
 #include "field_agreement.hpp"
 
+#include <set>
+
 #include "candidates.hpp"
 #include "logistic.hpp"
 
@@ -237,7 +239,7 @@ std::vector<double> conflict_penalties(const TablePair& tables, std::span<const 
   }
   std::vector<double> penalties;
   for (std::size_t field = 0; field < pairs.size(); ++field)
-    penalties.push_back(std::max(0.0, 2 * std::log(usual_rate * pairs[field] / conflicts[field])));
+    penalties.push_back(std::max(0.0, 3 * std::log(usual_rate * pairs[field] / conflicts[field])));
   return penalties;
 }
 

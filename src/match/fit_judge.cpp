@@ -32,6 +32,33 @@ void fit_stage(Vector<double>& stage, const TablePair& tables, const std::vector
   stage = problem.solve(workers);
 }
 
+std::vector<Example> presumed_matches(const TablePair& tables, const Judge& judge,
+                                      const KnownPairs& known, const Workers& workers) {
+  constexpr double enough = 10;
+  constexpr double sure = 0.9;
+  constexpr Index most_rows = 500;
+  std::array<double, 2> counts{};
+  for (const auto& entry : known.judged())
+    counts[entry.second ? 0 : 1] += tables.is_one_table() ? 0.5 : 1;
+  const double lack = std::min(counts[1] / 2, enough) - counts[0];
+  if (lack <= 0) return {};
+  Random random(0);
+  const std::vector<Index> rows =
+      thinned(first_indices(tables.queries().size()), most_rows, random);
+  JudgedPairs pairs(tables, judge);
+  pairs.add(rows, find_candidates(tables, rows, {}, workers), workers);
+  std::vector<Example> examples;
+  for (Index i = 0; i < pairs.size(); ++i) {
+    for (const JudgedPairs::Pair& pair : pairs[i]) {
+      if (pairs.probability(i, pair) < sure || known.verdict(rows[i], pair.document)) continue;
+      examples.push_back({rows[i], pair.document, true});
+      if (pairs.sees_rivals()) examples.back().margins = pairs.margins(i, pair);
+    }
+  }
+  for (Example& each : examples) each.weight = lack / static_cast<double>(examples.size());
+  return examples;
+}
+
 double cosine_quantile(const TablePair& tables, std::span<const KnownPairs::RowPair> matches,
                        double share) {
   PairFeatures features(tables);
@@ -83,6 +110,7 @@ Judge fit_judge_of_duplicates(Judge judge, const TablePair& tables, const KnownP
     example.weight *= weight;
     if (weight > 0) examples.push_back(example);
   }
+  std::ranges::copy(presumed_matches(tables, judge, known, workers), std::back_inserter(examples));
   if (!examples.empty()) fit_stage(judge.stages[0], tables, examples, workers);
   return judge;
 }

@@ -26,6 +26,12 @@ inline double weight_of_presumed(double matches, double non_matches, double enou
   return matches > 0 ? std::max(0.0, 1 - non_matches / (enough * matches)) : 0;
 }
 
+/// From a list of mistakes alone, a judge would learn that nothing matches. So where few matches
+/// are known, those that `judge` is sure of make up the lack, at half the weight of the
+/// non-matches.
+std::vector<Example> presumed_matches(const TablePair& tables, const Judge& judge,
+                                      const KnownPairs& known, const Workers& workers);
+
 /// The cosine that this `share` of some matches stay below.
 double cosine_quantile(const TablePair& tables, std::span<const KnownPairs::RowPair> matches,
                        double share);
@@ -69,19 +75,21 @@ class LinkJudgeFit {
   }
 
   [[nodiscard]] Judge run(Judge judge) const {
-    fit_stage(judge.stages[0], *tables_, examples_under(judge), workers_);
+    const std::vector<Example> sure = presumed_matches(*tables_, judge, *known_, workers_);
+    fit_stage(judge.stages[0], *tables_, examples_under(judge, sure), workers_);
     // The margins depend on that stage.
-    const std::vector<Example> examples = examples_under(judge);
+    const std::vector<Example> examples = examples_under(judge, sure);
     for (const std::size_t stage : {1, 2})
       fit_stage(judge.stages[stage], *tables_, examples, workers_);
     return judge;
   }
 
  private:
-  [[nodiscard]] std::vector<Example> examples_under(const Judge& judge) const {
+  /// They come after these `examples`.
+  [[nodiscard]] std::vector<Example> examples_under(const Judge& judge,
+                                                    std::vector<Example> examples) const {
     JudgedPairs pairs(*tables_, judge);
     pairs.add(first_indices(std::ssize(lists_)), lists_, workers_);
-    std::vector<Example> examples;
     for (const Index query : known_->queries()) add_examples(pairs, query, examples);
     return examples;
   }
