@@ -32,31 +32,38 @@ void fit_stage(Vector<double>& stage, const TablePair& tables, const std::vector
   stage = problem.solve(workers);
 }
 
-std::vector<Example> presumed_matches(const TablePair& tables, const Judge& judge,
-                                      const KnownPairs& known, const Workers& workers) {
-  constexpr double enough = 10;
-  constexpr double sure = 0.9;
-  constexpr Index most_rows = 500;
-  std::array<double, 2> counts{};
-  for (const auto& entry : known.judged())
-    counts[entry.second ? 0 : 1] += tables.is_one_table() ? 0.5 : 1;
-  const double lack = std::min(counts[1] / 2, enough) - counts[0];
-  if (lack <= 0) return {};
-  Random random(0);
-  const std::vector<Index> rows =
-      thinned(first_indices(tables.queries().size()), most_rows, random);
-  JudgedPairs pairs(tables, judge);
-  pairs.add(rows, find_candidates(tables, rows, {}, workers), workers);
+std::vector<Example> sure_pairs(const JudgedPairs& pairs, std::span<const Index> rows,
+                                const KnownPairs& known) {
+  // Between these the labels alone decide. Most candidates do not match, so doubt starts early.
+  constexpr double sure_non_match = 0.1;
+  constexpr double sure_match = 0.7;
   std::vector<Example> examples;
   for (Index i = 0; i < pairs.size(); ++i) {
     for (const JudgedPairs::Pair& pair : pairs[i]) {
-      if (pairs.probability(i, pair) < sure || known.verdict(rows[i], pair.document)) continue;
-      examples.push_back({rows[i], pair.document, true});
+      const double probability = pairs.probability(i, pair);
+      const bool is_doubtful = probability > sure_non_match && probability < sure_match;
+      if (is_doubtful || known.verdict(rows[i], pair.document)) continue;
+      examples.push_back({rows[i], pair.document, probability >= sure_match});
       if (pairs.sees_rivals()) examples.back().margins = pairs.margins(i, pair);
     }
   }
-  for (Example& each : examples) each.weight = lack / static_cast<double>(examples.size());
   return examples;
+}
+
+void add_sure_pairs(std::vector<Example>& examples, std::span<const Example> sure) {
+  // As counts of labels: they outweigh a handful, and yield to a sheet of 50.
+  constexpr double of_non_matches = 30;
+  constexpr double of_matches = 10;
+  constexpr double of_matches_alone = 60;  // If no label shows what a match is like.
+  double labelled_matches = 0;
+  for (const Example& each : examples) labelled_matches += each.is_match ? each.weight : 0;
+  const double match_weight = std::max(of_matches, of_matches_alone / (1 + labelled_matches));
+  const auto matches = static_cast<double>(std::ranges::count_if(sure, &Example::is_match));
+  const double non_matches = static_cast<double>(sure.size()) - matches;
+  for (Example each : sure) {
+    each.weight = each.is_match ? match_weight / matches : of_non_matches / non_matches;
+    examples.push_back(each);
+  }
 }
 
 double cosine_quantile(const TablePair& tables, std::span<const KnownPairs::RowPair> matches,
@@ -71,8 +78,7 @@ double cosine_quantile(const TablePair& tables, std::span<const KnownPairs::RowP
 }
 
 Judge fit_judge_of_duplicates(Judge judge, const TablePair& tables, const KnownPairs& known,
-                              std::span<const KnownPairs::RowPair> matches,
-                              const Control& control) {
+                              std::span<const Example> sure, const Control& control) {
   constexpr Index most_rows = 20'000;
   constexpr double each = 0.5;  // A pair may come from both of its rows.
   const Workers workers(control);
@@ -81,8 +87,6 @@ Judge fit_judge_of_duplicates(Judge judge, const TablePair& tables, const KnownP
   std::vector<Example> examples;
   for (const auto& [pair, is_match] : known.judged())
     examples.push_back({pair.first, pair.second, is_match, each});
-  std::vector<Example> presumed;
-  const double low = cosine_quantile(tables, matches, presumed_quantile);
   const CandidateLists nearby = find_candidates(tables, rows, {}, workers);
   const CandidateLists others =
       find_candidates(tables, rows, {.groups = known.entities()}, workers);
@@ -93,24 +97,14 @@ Judge fit_judge_of_duplicates(Judge judge, const TablePair& tables, const KnownP
         examples.push_back({rows[i], row, true, each});
     }
     for (const auto [row, cosine] : others[i]) {
-      const bool is_known = known.verdict(rows[i], row).has_value();
-      if (is_known ? is_new(row) : cosine < low)
-        (is_known ? examples : presumed).push_back({rows[i], row, false, each});
+      if (is_new(row) && known.verdict(rows[i], row) == false)
+        examples.push_back({rows[i], row, false, each});
     }
     const std::optional<Index> mate = known.random_mate(rows[i], random);
     if (mate && std::ranges::count(nearby[i], *mate, &Candidate::row) == 0)
       examples.push_back({rows[i], *mate, true, each});
   }
-  // A reviewer's "no" is about a doubtful pair, and a few of those tell where matches end.
-  const double enough = known.judged().empty() ? 3 : 0.1;
-  const auto found = static_cast<double>(std::ranges::count_if(examples, &Example::is_match));
-  const double weight =
-      weight_of_presumed(found, static_cast<double>(examples.size()) - found, enough);
-  for (Example& example : presumed) {
-    example.weight *= weight;
-    if (weight > 0) examples.push_back(example);
-  }
-  std::ranges::copy(presumed_matches(tables, judge, known, workers), std::back_inserter(examples));
+  add_sure_pairs(examples, sure);
   if (!examples.empty()) fit_stage(judge.stages[0], tables, examples, workers);
   return judge;
 }

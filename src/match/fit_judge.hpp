@@ -20,30 +20,22 @@ struct Example {
 void fit_stage(Vector<double>& stage, const TablePair& tables, const std::vector<Example>& all,
                const Workers& workers);
 
-/// The weight of the pairs that are only presumed not to match. It falls from 1 to 0 as the known
-/// ones reach `enough` for each match.
-inline double weight_of_presumed(double matches, double non_matches, double enough = 3) {
-  return matches > 0 ? std::max(0.0, 1 - non_matches / (enough * matches)) : 0;
-}
+/// The `pairs` of these `rows` that their judge is sure of, either way, and that have no label.
+std::vector<Example> sure_pairs(const JudgedPairs& pairs, std::span<const Index> rows,
+                                const KnownPairs& known);
 
-/// From a list of mistakes alone, a judge would learn that nothing matches. So where few matches
-/// are known, those that `judge` is sure of make up the lack, at half the weight of the
-/// non-matches.
-std::vector<Example> presumed_matches(const TablePair& tables, const Judge& judge,
-                                      const KnownPairs& known, const Workers& workers);
+/// People tend to label a judge's mistakes, and from those alone the next judge would learn that
+/// alike records differ and unlike ones match. So the `sure` pairs stand for all that went well.
+void add_sure_pairs(std::vector<Example>& examples, std::span<const Example> sure);
 
 /// The cosine that this `share` of some matches stay below.
 double cosine_quantile(const TablePair& tables, std::span<const KnownPairs::RowPair> matches,
                        double share);
 
-/// In one table, a record may have any number of duplicates. So a pair without a label is presumed
-/// not to match only if its cosine is below that of nine matches in ten.
-inline constexpr double presumed_quantile = 0.1;
-
 /// Fits the `judge` for one table. Its training pairs are those that average linkage will ask
 /// about: near rows of different entities, and rows of one entity whether near or far.
 Judge fit_judge_of_duplicates(Judge judge, const TablePair& tables, const KnownPairs& known,
-                              std::span<const KnownPairs::RowPair> matches, const Control& control);
+                              std::span<const Example> sure, const Control& control);
 
 /// For two tables. A matched query's other candidates are presumed not to match.
 ///
@@ -71,11 +63,11 @@ class LinkJudgeFit {
     std::array<double, 2> counts{};
     for (const auto& entry : known.judged()) ++counts[entry.second ? 0 : 1];
     add_judged(lists_, first_indices(std::ssize(lists_)), known);
-    presumed_ = weight_of_presumed(counts[0], counts[1]);
+    constexpr double enough_non_matches = 3;  // For each match. Then none need be presumed.
+    if (counts[0] > 0) presumed_ = std::max(0.0, 1 - counts[1] / (enough_non_matches * counts[0]));
   }
 
-  [[nodiscard]] Judge run(Judge judge) const {
-    const std::vector<Example> sure = presumed_matches(*tables_, judge, *known_, workers_);
+  [[nodiscard]] Judge run(Judge judge, std::span<const Example> sure) const {
     fit_stage(judge.stages[0], *tables_, examples_under(judge, sure), workers_);
     // The margins depend on that stage.
     const std::vector<Example> examples = examples_under(judge, sure);
@@ -85,12 +77,13 @@ class LinkJudgeFit {
   }
 
  private:
-  /// They come after these `examples`.
   [[nodiscard]] std::vector<Example> examples_under(const Judge& judge,
-                                                    std::vector<Example> examples) const {
+                                                    std::span<const Example> sure) const {
+    std::vector<Example> examples;
     JudgedPairs pairs(*tables_, judge);
     pairs.add(first_indices(std::ssize(lists_)), lists_, workers_);
     for (const Index query : known_->queries()) add_examples(pairs, query, examples);
+    add_sure_pairs(examples, sure);
     return examples;
   }
 
@@ -124,7 +117,7 @@ class LinkJudgeFit {
   Workers workers_;
   CandidateLists lists_;  // With the pairs that were judged.
   double unmatched_odds_ = 0;
-  double presumed_ = 0;
+  double presumed_ = 0;  // The weight of a pair that is only presumed not to match.
 };
 
 }  // namespace mensura::detail

@@ -26,6 +26,9 @@ std::vector<Contrast> contrasts_for(const TablePair& tables, const KnownPairs& k
                                     std::span<const KnownPairs::RowPair> matches,
                                     const Workers& workers) {
   constexpr Index wrong_per_match = 12;
+  // In one table, a record may have any number of duplicates. So a pair without a label is presumed
+  // not to match only if its cosine is below that of nine matches in ten.
+  constexpr double presumed_quantile = 0.1;
   std::vector<Index> queries;
   for (const auto& match : matches) queries.push_back(match.first);
   const CandidateLists lists =
@@ -80,7 +83,7 @@ Judge judge_without_labels(const TablePair& tables, const FieldAgreement& agreem
 }
 
 void describe(const FieldAgreement& agreement, const MatcherParts& parts, const TablePair& tables,
-              const Control& control, Report& report) {
+              const JudgedPairs& pairs, Report& report) {
   std::string weights;
   for (Index field = 0; field < parts.fields(); ++field)
     weights += concat(field > 0 ? ", " : "", quoted_text(parts.name_of(field)), ' ',
@@ -88,13 +91,6 @@ void describe(const FieldAgreement& agreement, const MatcherParts& parts, const 
                       agreement.tells_apart[field] ? " and must agree" : "");
   report.notes.push_back("by the records alone, the columns weigh: " + weights);
 
-  constexpr Index most_rows = 1000;
-  const Workers workers(control);
-  Random random(control.seed);
-  const std::vector<Index> rows =
-      thinned(first_indices(tables.queries().size()), most_rows, random);
-  JudgedPairs pairs(tables, parts.judge, 0);
-  pairs.add(rows, find_candidates(tables, rows, {}, workers), workers);
   Index matched = 0;
   for (Index i = 0; i < pairs.size(); ++i) {
     const auto is_likely = [&](const JudgedPairs::Pair& pair) {
@@ -112,6 +108,7 @@ void describe(const FieldAgreement& agreement, const MatcherParts& parts, const 
 void fit_parts(MatcherParts& parts, const DataFrame& documents, const DataFrame* queries,
                const KnownPairs& known, const Control& control, Report& report) try {
   constexpr Index most_matches = 3000;  // More change the weights little.
+  constexpr Index most_sampled = 1000;
   const Workers workers(control);
   parts.weights.of_fields.assign(parts.fields(), 1);
   parts.judge = Judge::untrained(parts.fields(), queries != nullptr);
@@ -141,8 +138,13 @@ void fit_parts(MatcherParts& parts, const DataFrame& documents, const DataFrame*
   const std::vector<KnownPairs::RowPair> matches =
       thinned(known.matches(random), most_matches, random);
   parts.judge = judge_without_labels(tables, agreement, matches);
-  describe(agreement, parts, tables, control, report);
+  const std::vector<Index> rows =
+      thinned(first_indices(tables.queries().size()), most_sampled, random);
+  JudgedPairs sample(tables, parts.judge, 0);
+  sample.add(rows, find_candidates(tables, rows, {}, workers), workers);
+  describe(agreement, parts, tables, sample, report);
   if (known.queries().empty()) return;
+  const std::vector<Example> sure = sure_pairs(sample, rows, known);
   if (const std::vector<Contrast> contrasts = contrasts_for(tables, known, matches, workers);
       !contrasts.empty()) {
     descend(parts.weights, ContrastLoss(tables, parts.weights, contrasts), workers, report);
@@ -150,8 +152,8 @@ void fit_parts(MatcherParts& parts, const DataFrame& documents, const DataFrame*
   }
   notify(control, {"fitting the judge", 2, 3});
   parts.judge = queries != nullptr
-                    ? LinkJudgeFit(tables, known, matches, control).run(parts.judge)
-                    : fit_judge_of_duplicates(parts.judge, tables, known, matches, control);
+                    ? LinkJudgeFit(tables, known, matches, control).run(parts.judge, sure)
+                    : fit_judge_of_duplicates(parts.judge, tables, known, sure, control);
   report.stop_reason = StopReason::completed;
 } catch (const Stopped&) {
   report.stop_reason = StopReason::stopped;

@@ -38,7 +38,8 @@ TEST_CASE("Links are found from a few matches and no negatives") {
     squared_error += detail::square(link.probability - (link.query == link.row ? 1 : 0));
     double log_odds = 0;
     for (const Reason& reason : link.reasons) log_odds += reason.log_odds;
-    REQUIRE(1 / (1 + std::exp(-log_odds)) == Approx(link.probability));
+    const bool is_answered = link.query == link.row && link.query < 30;
+    REQUIRE(link.probability == Approx(is_answered ? 1 : 1 / (1 + std::exp(-log_odds))));
   }
   CHECK(squared_error < 3);
   CHECK(linked.model.link(linked.queries).size() == 100);

@@ -167,6 +167,14 @@ def test_a_list_of_mistakes_alone_loses_no_duplicates(random):
     assert pair_f1(groups, entities) > 0.95
 
 
+def test_a_few_unlike_matches_merge_nothing_else(random):
+    table, entities = listed_again(random, people(random, 400), np.arange(100, 220))
+    entities[[1, 3]] = 0, 2  # They changed their names, and moved.
+    groups = groups_of(table, pairs=[(0, 1, 1), (2, 3, 1)])
+    assert (groups[1], groups[3]) == (0, 2)
+    assert pair_f1(groups, entities) > 0.95
+
+
 def test_answers_bind_and_no_pair_is_asked_twice(random):
     table, _ = listed_again(random, people(random, 150), np.repeat(np.arange(50), 4))
     entities = random.integers(0, 3, len(table))  # So the judge can only be wrong.
