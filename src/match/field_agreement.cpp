@@ -48,6 +48,9 @@ class Chance {
     return (cosine - means_[field]) / std::max(1 - means_[field], 0.1);
   }
 
+  /// Whether two records seldom agree in it by chance, unlike in a sex or a country.
+  [[nodiscard]] bool is_telling(Index field) const { return means_[field] < 0.2; }
+
   /// Whether the two say the same, as a state and its code do, or one repeats the other, as an
   /// airport's name does its city. Then they cannot vouch for each other.
   [[nodiscard]] bool are_redundant(Index a, Index b) const {
@@ -131,21 +134,26 @@ std::vector<Trial> trials_of(const TablePair& tables, Index field, std::span<con
   return trials;
 }
 
-/// How far the field agrees beyond chance, from 0 to 1, in the pairs that the others find alike.
-/// That is its rate of agreement among matches, times their share there.
-double excess_in(std::span<const Trial> trials) {
-  // Without pairs, a field is taken to agree as most do.
-  constexpr double prior = 0.8;
-  constexpr double prior_pairs = 2;
-  double sum = prior * prior_pairs;
-  double pairs = prior_pairs;
-  for (const auto [cosine, excess, is_nearest] : trials) {
-    const double weight = is_nearest ? likeness(cosine) : 0;
-    sum += weight * excess;
-    pairs += weight;
+/// How far a field agrees beyond chance in the pairs that the others find alike. That is its rate
+/// of agreement among matches, times their share there.
+struct Excess {
+  double sum = 0;
+  double pairs = 0;
+
+  explicit Excess(std::span<const Trial> trials) {
+    for (const auto [cosine, excess, is_nearest] : trials) {
+      const double weight = is_nearest ? likeness(cosine) : 0;
+      sum += weight * excess;
+      pairs += weight;
+    }
   }
-  return std::clamp(sum / pairs, 0.0, 1.0);
-}
+
+  /// From 0 to 1. Without pairs it is `prior`.
+  [[nodiscard]] double rate(double prior) const {
+    constexpr double prior_pairs = 2;
+    return std::clamp((sum + prior * prior_pairs) / (pairs + prior_pairs), 0.0, 1.0);
+  }
+};
 
 /// What is known of one field.
 struct FieldFacts {
@@ -153,7 +161,7 @@ struct FieldFacts {
   bool holds_names;
   double as_key;  ///< `excess_of_others`.
   std::vector<Trial> trials{};
-  double excess = 0;  ///< `excess_in` those.
+  double excess = 0;  ///< The rate of `Excess` in those.
 };
 
 /// The sum of the excesses and their count, for the cosines from `low` to `high`.
@@ -257,6 +265,51 @@ void find_remarks(std::vector<FieldFacts>& fields) {
   for (FieldFacts& each : fields) each.holds_names = each.holds_names && each.excess > at_chance;
 }
 
+/// Whether there are enough alike pairs to tell, and no field vouches for them.
+bool are_namesakes(std::span<const FieldFacts> fields) {
+  constexpr double enough_pairs = 5;
+  constexpr double vouching = 0.3;  // Related columns of distinct things stay below this excess.
+  bool can_tell = false;
+  for (const FieldFacts& field : fields) {
+    const Excess excess(field.trials);
+    if (excess.rate(0) > vouching) return false;
+    can_tell = can_tell || excess.pairs >= enough_pairs;
+  }
+  return can_tell;
+}
+
+/// The count of telling fields that do not repeat an earlier one.
+Index count_independent(std::span<const FieldFacts> fields, const Chance& chance) {
+  std::vector<Index> kept;
+  for (Index f = 0; f < std::ssize(fields); ++f) {
+    const auto is_repeated = [&](Index other) { return chance.are_redundant(f, other); };
+    if (!fields[f].trials.empty() && chance.is_telling(f) &&
+        std::ranges::none_of(kept, is_repeated))
+      kept.push_back(f);
+  }
+  return std::ssize(kept);
+}
+
+/// For `FieldAgreement::disagreement_penalties`.
+std::vector<double> disagreement_penalties(std::span<const FieldFacts> fields, const Chance& chance,
+                                           bool is_one_table) {
+  constexpr double veto = 10;  // More than the log odds of a cosine of 1.
+  // Namesakes may agree in two fields. The others share the veto, so that in a wide record one slip
+  // or gap does not hide a match. Two tables may spell a few fields quite differently.
+  const Index others = count_independent(fields, chance) - 2;
+  const bool must_all_agree = are_namesakes(fields) && (is_one_table || others > 1);
+  std::vector<double> penalties;
+  for (const FieldFacts& each : fields) {
+    const bool is_odd_name = each.holds_names && std::max(each.excess, each.as_key) < at_chance;
+    if (must_all_agree && !each.trials.empty()) {
+      penalties.push_back(veto / static_cast<double>(std::max<Index>(others, 1)));
+    } else {
+      penalties.push_back(is_one_table && is_odd_name ? veto : 0);
+    }
+  }
+  return penalties;
+}
+
 float weight_of(const FieldFacts& field, bool is_one_table) {
   constexpr double least_weight = 0.05;  // From which labels can still raise it.
   if (field.holds_names) return 1;
@@ -272,8 +325,8 @@ float weight_of(const FieldFacts& field, bool is_one_table) {
 FieldAgreement estimate_agreement(const TablePair& tables, std::uint64_t seed,
                                   const Workers& workers) {
   constexpr int most_rounds = 4;
-  constexpr float settled = 0.25;   // A smaller change of a weight needs no further round.
-  constexpr double vouching = 0.3;  // Related columns of distinct things stay below this excess.
+  constexpr float settled = 0.25;       // A smaller change of a weight needs no further round.
+  constexpr double usual_excess = 0.8;  // For a field of which no pair tells.
   const Index count = tables.documents().fields();
   Random random(seed);
   const Chance chance(tables, random, workers);
@@ -291,15 +344,12 @@ FieldAgreement estimate_agreement(const TablePair& tables, std::uint64_t seed,
   if (!tables.is_one_table())
     found.conflict_penalties = conflict_penalties(
         tables, std::span(some).first(std::min(std::ssize(some), sampled_rows)), workers);
-  bool has_matches = true;  // If no field vouches for another, the likest pairs are namesakes.
   float change = 1;
-  for (int round = 0; round < most_rounds && change > settled && has_matches; ++round) {
+  for (int round = 0; round < most_rounds && change > settled && !are_namesakes(fields); ++round) {
     for (Index f = 0; f < count; ++f) {
       fields[f].trials = trials_of(tables, f, fields[f].rows, found.weights, chance, workers);
-      fields[f].excess = excess_in(fields[f].trials);
+      fields[f].excess = Excess(fields[f].trials).rate(usual_excess);
     }
-    has_matches =
-        std::ranges::any_of(fields, [](const FieldFacts& each) { return each.excess > vouching; });
     find_remarks(fields);
     change = 0;
     for (Index f = 0; f < count; ++f) {
@@ -309,10 +359,7 @@ FieldAgreement estimate_agreement(const TablePair& tables, std::uint64_t seed,
       found.weights[f] = weight;
     }
   }
-  for (const FieldFacts& each : fields) {
-    const bool is_odd_name = each.holds_names && std::max(each.excess, each.as_key) < at_chance;
-    found.tells_apart.push_back(tables.is_one_table() && (!has_matches || is_odd_name));
-  }
+  found.disagreement_penalties = disagreement_penalties(fields, chance, tables.is_one_table());
   if (tables.is_one_table()) found.cut = cut_of(fields);
   return found;
 }

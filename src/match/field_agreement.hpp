@@ -8,8 +8,9 @@ namespace mensura::detail {
 
 struct FieldAgreement {
   std::vector<float> weights{};
-  /// Whether the field tells apart records that are otherwise alike, as a state does two cities.
-  std::vector<bool> tells_apart{};
+  /// In log odds. They are 0 unless the field tells apart records that are otherwise alike, as a
+  /// state does two cities.
+  std::vector<double> disagreement_penalties{};
   std::vector<double> conflict_penalties{};  ///< In log odds. In one table they are 0.
   double cut = 0.5;  ///< The cosine at which a pair is as likely a match as not.
 };

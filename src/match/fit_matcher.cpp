@@ -65,19 +65,21 @@ double usual_size(const TablePair& tables, std::span<const float> weights) {
 /// The judge that the fields' agreement suggests. Known `matches` overrule that where they differ.
 Judge judge_without_labels(const TablePair& tables, const FieldAgreement& agreement,
                            std::span<const KnownPairs::RowPair> matches) {
-  constexpr double veto = 10;  // More than the log odds of a cosine of 1.
   const Index fields = tables.documents().fields();
   std::vector<double> leads(fields, 0);  // Of the matches' cosines over a half.
+  std::vector<double> conflicts(fields, 0);
   PairFeatures features(tables);
   for (const auto& [query, document] : matches) {
     const RowVector<double>& values = features.of(query, document);
-    for (Index field = 0; field < fields; ++field)
+    for (Index field = 0; field < fields; ++field) {
       leads[field] += values[PairFeatures::count(field)];
+      conflicts[field] += values[PairFeatures::count(field) + PairFeatures::conflict];
+    }
   }
   Judge judge = Judge::untrained(fields, !tables.is_one_table(), agreement.cut);
   for (Index field = 0; field < fields; ++field) {
-    if (agreement.tells_apart[field] && leads[field] >= 0) judge.demand_agreement(field, veto);
-    if (matches.empty()) judge.forbid_conflict(field, agreement.conflict_penalties[field]);
+    if (leads[field] >= 0) judge.demand_agreement(field, agreement.disagreement_penalties[field]);
+    if (conflicts[field] == 0) judge.forbid_conflict(field, agreement.conflict_penalties[field]);
   }
   return judge;
 }
@@ -88,7 +90,7 @@ void describe(const FieldAgreement& agreement, const MatcherParts& parts, const 
   for (Index field = 0; field < parts.fields(); ++field)
     weights += concat(field > 0 ? ", " : "", quoted_text(parts.name_of(field)), ' ',
                       std::llround(100 * agreement.weights[field]), '%',
-                      agreement.tells_apart[field] ? " and must agree" : "");
+                      agreement.disagreement_penalties[field] > 0 ? " and must agree" : "");
   report.notes.push_back("by the records alone, the columns weigh: " + weights);
 
   Index matched = 0;
