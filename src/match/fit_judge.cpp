@@ -45,6 +45,7 @@ std::vector<Example> sure_pairs(const JudgedPairs& pairs, std::span<const Index>
       if (is_doubtful || known.verdict(rows[i], pair.document)) continue;
       examples.push_back({rows[i], pair.document, probability >= sure_match});
       if (pairs.sees_rivals()) examples.back().margins = pairs.margins(i, pair);
+      if (!examples.back().is_match) break;  // The further ones are easier, and would say little.
     }
   }
   return examples;
