@@ -105,8 +105,8 @@ class Matcher(KnownRows):
         """The group of duplicates of each record, in the order of `X`.
 
         The columns are row; group, which is the id of the group's first row, or else its number;
-        the probability that the row matches the others there; the row that is its likeliest match,
-        or -1; and on request the reasons for that.
+        the probability that the row is rightly placed, which for a row alone is that it has no
+        duplicate; the row that is its likeliest match, or -1; and on request the reasons for that.
         """
         rows = self._read(X)
         found = self._ask(

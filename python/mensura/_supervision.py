@@ -204,6 +204,16 @@ def _answer(kind: str, cell: Any) -> float:
         raise ValueError(f"{kind}: {cell!r} is not a number, yes or no") from None
 
 
+def _check_grades(queries: list[Any], documents: list[Any], grades: NDArray[np.float64]) -> None:
+    earlier: dict[tuple[Any, Any], float] = {}
+    for query, document, grade in zip(queries, documents, grades, strict=True):
+        if not np.isnan(grade) and earlier.setdefault((query, document), grade) != grade:
+            raise ValueError(
+                f'the answers contradict each other: query "{query}" and document "{document}" '
+                "have two different grades"
+            )
+
+
 def as_listed(kind: str, items: Any, *ids: list[str] | None) -> _core.Supervision:
     """Pairs, triplets, quadruplets or matches. Column j names rows by `ids[j]`, or by the last."""
     columns = _list_columns(kind, items)
@@ -213,8 +223,12 @@ def as_listed(kind: str, items: Any, *ids: list[str] | None) -> _core.Supervisio
         + [[_answer(kind, cell) for cell in column] for column in columns[count:]],
         dtype=np.float64,
     ).T
+    if kind == "matches":
+        _check_grades(columns[0], columns[1], table[:, count])
     if kind in ("pairs", "matches"):  # A sheet may have questions that nobody has answered.
         table = table[~np.isnan(table[:, count])]
+        if len(table) == 0 < len(columns[0]):
+            raise ValueError(f"{kind}: none is answered; write 1 for a match, and 0 for none")
     if kind == "pairs" and not np.isin(table[:, count], (-1, 0, 1)).all():
         raise ValueError("pairs: the third column must be 1 for similar, and 0 or -1 for not")
     supervision: _core.Supervision = getattr(_core.Supervision, kind)(table)

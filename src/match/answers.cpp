@@ -105,13 +105,4 @@ void check_answers(const Pairs& pairs, Index rows, const Labels& ids) {
   }
 }
 
-void check_answers(const Matches& matches, const Labels& query_ids, const Labels& document_ids) {
-  std::map<std::pair<Index, Index>, bool> verdicts;
-  for (const auto& [query, document, grade] : matches) {
-    if (verdicts.try_emplace({query, document}, grade > 0).first->second != (grade > 0))
-      fail<DataError>("the answers contradict each other: the query ", row_called(query, query_ids),
-                      " both is and is not the document ", row_called(document, document_ids));
-  }
-}
-
 }  // namespace mensura::detail

@@ -25,9 +25,7 @@ struct KeptAnswers {
   [[nodiscard]] KnownPairs in(const TablePair& tables) const;
 };
 
-// These throw DataError if answers contradict each other. It names rows by their `ids`, if any.
-
+/// Throws DataError if answers contradict each other. It names rows by their `ids`, if any.
 void check_answers(const Pairs& pairs, Index rows, const Labels& ids);
-void check_answers(const Matches& matches, const Labels& query_ids, const Labels& document_ids);
 
 }  // namespace mensura::detail

@@ -47,6 +47,22 @@ std::vector<Contrast> contrasts_for(const TablePair& tables, const KnownPairs& k
   return contrasts;
 }
 
+/// A few matches that share next to nothing, as after a new name and address, are exceptions or
+/// slips. They are obeyed, but would only teach that unlike records match.
+KnownPairs without_exceptions(KnownPairs known, const TablePair& tables) {
+  constexpr double next_to_nothing = 0.15;
+  constexpr std::size_t few = 10;
+  PairFeatures features(tables);
+  std::vector<KnownPairs::RowPair> unlike;
+  for (const auto& [pair, is_match] : known.judged()) {
+    if (is_match && features.of(pair.first, pair.second)[0] < next_to_nothing)
+      unlike.push_back(pair);
+  }
+  if (unlike.size() > few) return known;
+  for (const KnownPairs::RowPair& pair : unlike) known.forget(pair);
+  return known;
+}
+
 /// Of the side with the shorter records.
 double usual_size(const TablePair& tables, std::span<const float> weights) {
   constexpr Index most_rows = 2000;
@@ -108,7 +124,7 @@ void describe(const FieldAgreement& agreement, const MatcherParts& parts, const 
 }  // namespace
 
 void fit_parts(MatcherParts& parts, const DataFrame& documents, const DataFrame* queries,
-               const KnownPairs& known, const Control& control, Report& report) try {
+               const KnownPairs& answers, const Control& control, Report& report) try {
   constexpr Index most_matches = 3000;  // More change the weights little.
   constexpr Index most_sampled = 1000;
   const Workers workers(control);
@@ -124,7 +140,7 @@ void fit_parts(MatcherParts& parts, const DataFrame& documents, const DataFrame*
           ? TablePair(index, *queries, {parts.names[1], GapMarks(parts.missing)}, workers)
           : TablePair(index);
   count_tokens(parts.weights, tables);
-  parts.answers = KeptAnswers::of(known, tables);
+  parts.answers = KeptAnswers::of(answers, tables);
   const auto weigh = [&] {
     parts.weights.usual_size = usual_size(tables, parts.weights.of_fields);
     index.weigh(parts.weights, workers);
@@ -136,6 +152,7 @@ void fit_parts(MatcherParts& parts, const DataFrame& documents, const DataFrame*
   const FieldAgreement agreement = estimate_agreement(tables, control.seed, workers);
   parts.weights.of_fields = agreement.weights;
   weigh();
+  const KnownPairs known = without_exceptions(answers, tables);
   Random random(control.seed);
   const std::vector<KnownPairs::RowPair> matches =
       thinned(known.matches(random), most_matches, random);

@@ -43,6 +43,8 @@ class KnownPairs {
   /// The pairs that were judged one by one.
   [[nodiscard]] const std::map<RowPair, bool>& judged() const { return judged_; }
 
+  void forget(const RowPair& judged) { judged_.erase(judged); }
+
   /// Of each row, or -1. Empty unless the labels are entities.
   [[nodiscard]] const std::vector<Index>& entities() const { return entities_; }
 

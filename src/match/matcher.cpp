@@ -48,7 +48,6 @@ FittedMatcher Matcher::fit(const DataFrame& queries, const DataFrame& documents,
     detail::check_row_index(match.query, queries.rows(), "a match's query");
     detail::check_row_index(match.document, documents.rows(), "a match's document");
   }
-  detail::check_answers(matches, {}, {});
   return learn(documents, &queries, detail::KnownPairs(matches), options, control);
 }
 

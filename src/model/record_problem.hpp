@@ -134,10 +134,7 @@ class RecordProblem {
   [[nodiscard]] FittedMatcher fit_matcher() const {
     const auto* const matches = sources_->supervision.get_if<Matches>();
     const auto* const pairs = sources_->supervision.get_if<Pairs>();
-    const auto ids_of = [&](const Source& source) { return DataFile(source).ids(); };
-    if (pairs != nullptr) check_answers(*pairs, documents_.rows(), ids_of(sources_->rows));
-    if (matches != nullptr && sources_->queries)
-      check_answers(*matches, ids_of(*sources_->queries), ids_of(sources_->rows));
+    if (pairs != nullptr) check_answers(*pairs, documents_.rows(), DataFile(sources_->rows).ids());
     if (queries_)
       return Matcher::fit(*queries_, documents_, matches != nullptr ? *matches : Matches(),
                           encoder_, *control_);

@@ -1,5 +1,7 @@
 #include "match_file.hpp"
 
+#include <map>
+
 namespace mensura::detail {
 namespace {
 
@@ -80,11 +82,19 @@ FromFile<Matches> matches_in(const InputFile& file, std::array<const DataFile*, 
   const Labels names = list.texts_at(columns[1]);
   std::vector<Match> items;
   std::vector<Match> absent;
+  std::map<std::pair<Index, Index>, double> earlier;
   for (std::size_t i = 0; i < queries.size(); ++i) {
     if (!grades[i]) continue;
     // TREC marks spam and unreadable documents with negative grades.
     const double grade = std::max(grades[i].value_or(0), 0.0);
-    if (queries[i] >= 0 && documents[i] >= 0) items.push_back({queries[i], documents[i], grade});
+    if (queries[i] >= 0 && documents[i] >= 0) {
+      const auto line = static_cast<Index>(i);
+      if (earlier.try_emplace({queries[i], documents[i]}, grade).first->second != grade)
+        fail<DataError>(list.cells.place(line), ": the answers contradict each other: query ",
+                        quoted_text(list.texts_at(columns[0])[line]), " and document ",
+                        quoted_text(names[line]), " have two different grades");
+      items.push_back({queries[i], documents[i], grade});
+    }
     if (queries[i] >= 0 && documents[i] < 0 && grade > 0)
       absent.push_back({queries[i], names.codes()[i], grade});
   }

@@ -314,6 +314,7 @@ Schema named_roles(const DataFrame& table, const SchemaOptions& options) {
       column.reason = "it is named so";
     } else if (name == options.label) {
       column.role = ColumnRole::label;
+      column.reason = "it is named so, or else is the usual column for one";
     } else if (name == options.id) {
       column.role = ColumnRole::id;
     } else if (name == options.partition) {

@@ -147,6 +147,11 @@ class Text(ProgramTest):
         self.table("pairs.csv", [*answers, ["p10", "p90", 0]])
         self.refused(fit, '"p10" is not "p90", but "p10" = "p150" = "p90"')
 
+    def test_contradictory_links_are_refused_by_name(self):
+        self.table("k.csv", [["query", "document", "grade"], ["o5", "m9", 1], ["o5", "m9", 0]])
+        fit = "fit members.csv --queries orders.csv --matches k.csv --id id -o m.npz"
+        self.refused(fit, 'query "o5" and document "m9" have two different grades')
+
     def test_one_link_for_each_record(self):
         self.result("fit members.csv --queries orders.csv --id id -o m.npz")
         links = self.result(f"link m.npz {LINK} --threshold 0.001 --one-to-one")["links"]

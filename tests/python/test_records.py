@@ -167,6 +167,13 @@ def test_a_list_of_mistakes_alone_loses_no_duplicates(random):
     assert pair_f1(groups, entities) > 0.95
 
 
+def test_the_few_duplicates_of_a_clean_list_are_found(random):
+    table = people(random, 1000).assign(last=words(random, 1000, 30))
+    table["login"] = table["first"] + "." + table["last"]
+    table = pd.concat([table, table[:3].assign(street="")], ignore_index=True)
+    assert list(groups_of(table)) == [*range(1000), 0, 1, 2]
+
+
 def test_a_few_unlike_matches_merge_nothing_else(random):
     table, entities = listed_again(random, people(random, 400), np.arange(100, 220))
     entities[[1, 3]] = 0, 2  # They changed their names, and moved.
@@ -192,6 +199,10 @@ def test_contradictions_are_refused_by_name(random):
     with pytest.raises(ValueError, match='"k1" is not "k3", but "k1" = "k2" = "k3"'):
         mensura.Matcher().fit(
             table, id="key", pairs=[("k1", "k2", 1), ("k2", "k3", 1), ("k1", "k3", 0)]
+        )
+    with pytest.raises(ValueError, match='query "k1" and document "k2" have two different'):
+        mensura.Matcher().fit(
+            table, queries=table, id="key", matches=[("k1", "k2", 1), ("k1", "k2", 0)]
         )
 
 
