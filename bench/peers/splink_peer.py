@@ -14,8 +14,11 @@ sparse = import_module("scipy.sparse")
 COLUMNS = {
     "abt-buy": {"name": "words", "description": "words", "price": "code"},
     "amazon-google": {"title": "words", "manufacturer": "name", "price": "code"},
+    "beer": dict.fromkeys(["Beer_Name", "Brew_Factory_Name", "Style"], "words") | {"ABV": "code"},
     "dblp-acm": {"title": "words", "authors": "words", "venue": "words", "year": "code"},
     "fodors-zagats": {"name": "name", "addr": "words", "city": "name", "phone": "words"},
+    "walmart-amazon": dict.fromkeys(["title", "category"], "words")
+    | {"brand": "name", "modelno": "code", "price": "code"},
     "cora": dict.fromkeys(["title", "authors", "booktitle", "journal", "pages", "date"], "words"),
     "febrl": dict.fromkeys(["given_name", "surname", "address_1", "address_2", "suburb"], "name")
     | dict.fromkeys(["street_number", "postcode", "date_of_birth", "soc_sec_id"], "code"),
