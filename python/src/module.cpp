@@ -121,7 +121,8 @@ void bind_answers(nb::class_<Model>& model) {
     run_watched(given, [&](const Control& control) {
       if (!queries) {
         check_neighbours_fit(self, self.size(), std::min(options.k, self.size()));
-        return self.search_each({}, options, keep, control);
+        self.search_each({}, options, keep, control);
+        return;
       }
       for (Index query = 0; auto& nearest : self.search(*queries, options, control))
         add_hits(query++, std::move(nearest), hits);

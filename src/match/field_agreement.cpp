@@ -183,8 +183,9 @@ double cut_of(std::span<const FieldFacts> fields) {
   constexpr double step = 0.05;
   constexpr double fair_part = 0.3;  // Under a half, since a poor match is poor in all fields.
   constexpr double prior_pairs = 3;
+  constexpr int most_steps = 6;  // Further on, the pairs at the cut would be the likest themselves.
   double cut = lowest;
-  for (; cut + 2 * step < likest; cut += step) {
+  for (int taken = 0; taken < most_steps; ++taken) {
     double found = prior_pairs;
     double expected = prior_pairs;
     for (const FieldFacts& field : fields) {
@@ -195,6 +196,7 @@ double cut_of(std::span<const FieldFacts> fields) {
       expected += rate * rate * count;
     }
     if (found > fair_part * expected) break;
+    cut += step;
   }
   return cut;
 }

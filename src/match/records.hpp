@@ -15,12 +15,10 @@ inline bool is_placeholder(std::string_view text) {
   constexpr std::array words{"unknown", "none", "not known", "not given", "tbd", "xxx", "xxxx"};
   if (std::ranges::any_of(words, [&](const char* word) { return is_word(text, word); }))
     return true;
-  for (const char filler : {'0', '9', 'x', 'X'}) {
-    if (std::ranges::count(text, filler) >= std::ptrdiff_t{shortest_run} &&
-        text.find_first_not_of(std::string{filler} + "-()/. ") == std::string_view::npos)
-      return true;
-  }
-  return false;
+  return std::ranges::any_of(std::string_view("09xX"), [&](char filler) {
+    return std::ranges::count(text, filler) >= std::ptrdiff_t{shortest_run} &&
+           text.find_first_not_of(std::string{filler} + "-()/. ") == std::string_view::npos;
+  });
 }
 
 /// Where a table has the fields of a matcher.

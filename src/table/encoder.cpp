@@ -45,8 +45,6 @@ FittedEncoder fit_inputs(const DataFrame& given, const Ballots* ballots,
   return fitted;
 }
 
-}  // namespace
-
 /// Gives the outputs of one column's cells. It borrows its arguments.
 class ColumnWriter {
  public:
@@ -81,6 +79,7 @@ class ColumnWriter {
   std::optional<NumberReader> numbers_;
 };
 
+}  // namespace
 }  // namespace detail
 
 TableEncoder::TableEncoder(detail::TableCoders coders)

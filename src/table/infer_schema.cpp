@@ -22,8 +22,8 @@ class SchemaFinder {
  public:
   /// `ballots` are of the known rows, or null.
   SchemaFinder(const DataFrame& table, Schema schema, const EncoderOptions& options,
-               const KnownOutcomes& known, const Ballots* ballots, const Workers& workers)
-      : workers_(workers),
+               const KnownOutcomes& known, const Ballots* ballots, Workers workers)
+      : workers_(std::move(workers)),
         table_(&table),
         schema_(std::move(schema)),
         options_(&options),

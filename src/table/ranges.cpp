@@ -47,14 +47,14 @@ std::vector<Warning> range_warnings(const DataFrame& inputs, const Schema& schem
   for (const auto& [name, low, high] : schema.ranges) {
     const std::vector<double> numbers = numbers_called(name, inputs, schema);
     Index outside = 0;
-    Index far = 0;
+    Index distant = 0;
     for (const double number : numbers) {
       const double gap = std::max(low - number, number - high);
       outside += gap > 0 ? 1 : 0;
-      far += gap > high - low ? 1 : 0;
+      distant += gap > high - low ? 1 : 0;
     }
     const bool are_most = outside >= fewest_for_a_majority && 2 * outside > std::ssize(numbers);
-    if (!are_most && rows_per_far_number * far <= std::ssize(numbers)) continue;
+    if (!are_most && rows_per_far_number * distant <= std::ssize(numbers)) continue;
     const auto [least, most] = std::ranges::minmax(numbers);
     warnings.push_back({Warning::Kind::out_of_range, outside,
                         concat(inputs.source(), ", column ", quoted_text(name),

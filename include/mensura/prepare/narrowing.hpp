@@ -45,8 +45,9 @@ Matrix<S> axes_of_directions(const Matrix<S>& points, Index count, const Control
   Random random(control.seed);
   Report unused;
   const TrainingRows<S> centred(Rows<S>(points), Scaling::none, workers, unused);
-  Matrix<S> axes = principal_axes(centred, std::min(count, points.cols()), 4, random, workers)
-                       .vectors.template cast<S>();
+  Matrix<S> axes =
+      principal_axes(centred, std::min<Index>(count, points.cols()), 4, random, workers)
+          .vectors.template cast<S>();
   const std::span<const S> mean = values_of(centred.scaler().centre());
   double squares = 0;
   for (Index i = 0; i < points.rows(); ++i) squares += square(dot<S>(mean, row_span(points, i)));
