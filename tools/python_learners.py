@@ -23,7 +23,7 @@ TYPES = {
 }
 KERNELS = ("rbf", "exponential", "laplacian", "chi_squared", "hellinger", "polynomial", "linear")
 KINDS = ("Labels", "Targets", "Tags", "Pairs", "Triplets", "Quadruplets", "Matches")
-TAKE_GAPS = ("auto", "adaptive-rkml", "column-weights")  # `Model` gives these an encoder.
+TAKE_GAPS = ("auto", "adaptive-rkml", "column-weights", "network")  # These get an encoder.
 
 PREAMBLE = '''\
 """The learners. tools/python_learners.py writes this file from the C++ headers: do not edit it."""

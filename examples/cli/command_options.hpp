@@ -237,7 +237,10 @@ class CommandOptions {
     setting("--start", "cdml: straight or threaded");
     setting("--warm-start", "cdml: a model file to go on from");
     setting("--lambda", "cdml: the penalty on the coefficients' squared norm");
-    setting("--dropout", "cdml: the share of curves left out of a step");
+    setting("--dropout", "cdml, network: the share of curves or units left out of a step");
+    setting("--width", "network: the units in each hidden layer");
+    setting("--axes", "network: the hidden layer's principal axes in an embedding");
+    setting("--epochs", "network: the most passes over the rows");
     setting(
         "--kernel",
         "rkml, nystrom: rbf, exponential, laplacian, chi_squared, hellinger, polynomial or linear; "

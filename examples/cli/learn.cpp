@@ -139,7 +139,7 @@ void add_learning_commands(CLI::App& app, Arguments& args) {
   fit.data("The rows, or the documents");
   fit.encoder();
   fit.list("--method", args.methods,
-           "auto (the default), tokens, column-weights, cdml, adapter, straight, rkml, "
+           "auto (the default), tokens, column-weights, network, cdml, adapter, straight, rkml, "
            "adaptive-rkml, nystrom, nca, lmnn, "
            "mlkr, itml, mmc, sdml, lsml, scml, lfda, rca, kissme, whitening, pca or euclidean");
   fit.output("the model", "PATH")->required();

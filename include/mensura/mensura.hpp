@@ -59,6 +59,7 @@ namespace mensura {}
 #include <mensura/learn/mlkr.hpp>
 #include <mensura/learn/mmc.hpp>
 #include <mensura/learn/nca.hpp>
+#include <mensura/learn/network.hpp>
 #include <mensura/learn/nystrom.hpp>
 #include <mensura/learn/pipeline.hpp>
 #include <mensura/learn/rca.hpp>
@@ -84,6 +85,7 @@ namespace mensura {}
 #include <mensura/metric/kernel_metric.hpp>
 #include <mensura/metric/low_rank_update.hpp>
 #include <mensura/metric/mahalanobis.hpp>
+#include <mensura/metric/network_metric.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/quadratic_similarity.hpp>
 #include <mensura/metric/robust_euclidean.hpp>

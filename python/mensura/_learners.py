@@ -623,6 +623,43 @@ class Nca(Learner):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
+class Network(Learner):
+    """Trains a small network to predict the labels, tags or targets, with a learned curve for each
+    column as its first layer. So it follows the steps and thresholds of a table, as trees do.
+    Rows are near if its predictions for them and its last hidden layer are alike. It needs
+    thousands of rows.
+
+    It learns from labels, targets, tags.
+    `Learner` has the options that all share. None keeps an option's default.
+
+    Parameters
+    ----------
+    width
+        The units in each of the two hidden layers. Default: 128.
+    axes
+        The principal axes of the last hidden layer that follow the predictions in an embedding.
+        Default: 8.
+    epochs
+        The most passes over the rows. It ends four after the one that does best on validation rows.
+        Default: 80.
+    batch_size
+        The rows in a batch. Automatic: a 32nd of the rows, from 16 to 512.
+    dropout
+        The share of hidden units that a step leaves out. Automatic: 0.1, or for real targets 0.
+    """
+
+    width: int | None = None
+    axes: int | None = None
+    epochs: int | None = None
+    batch_size: int | None = None
+    dropout: float | None = None
+
+    _method = "network"
+    _kinds = ("labels", "targets", "tags")
+    _takes_gaps = True
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class Nystrom(Learner):
     """A map whose inner products approximate a kernel. It needs no supervision, and makes any
     learner that follows it in a `Pipeline` a kernel method.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mensura/learn/auto.hpp>
+#include <mensura/learn/network.hpp>
 
 #include "adapter.hpp"
 #include "cdml.hpp"
@@ -15,6 +16,9 @@ MENSURA_EXTERN(fit_adaptive_rkml);
 MENSURA_EXTERN(fit_column_weights, Labels);
 MENSURA_EXTERN(fit_column_weights, Tags);
 MENSURA_EXTERN(fit_column_weights, Targets);
+MENSURA_EXTERN(fit_network, Labels);
+MENSURA_EXTERN(fit_network, Tags);
+MENSURA_EXTERN(fit_network, Targets);
 MENSURA_EXTERN(fit_auto, Labels);
 MENSURA_EXTERN(fit_auto, Tags);
 MENSURA_EXTERN(fit_auto, Targets);

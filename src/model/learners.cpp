@@ -41,7 +41,7 @@ bool needs_uniform_scaling(const Learner& learner, const Rows<S>& rows,
     if constexpr (requires { each.kernel; }) {
       if (each.kernel.is_for_histograms()) return false;
     }
-    return !Unsupervised<L> && !OneOf<L, Auto, Adapter>;
+    return !Unsupervised<L> && !OneOf<L, Auto, Adapter, Network>;
   };
   return !learner.is_scaling_given && std::visit(standardises, learner.options) &&
          visit_supervision(

@@ -12,9 +12,9 @@
 
 namespace mensura::detail {
 
-using LearnerOptions =
-    std::variant<ScaledEuclidean, Cdml, Rkml, Nystrom, Nca, Lmnn, Mlkr, Itml, Lfda, Rca, Kissme,
-                 Whitening, AdaptiveRkml, Auto, Adapter, Mmc, Sdml, Lsml, Scml, ColumnWeights>;
+using LearnerOptions = std::variant<ScaledEuclidean, Cdml, Rkml, Nystrom, Nca, Lmnn, Mlkr, Itml,
+                                    Lfda, Rca, Kissme, Whitening, AdaptiveRkml, Auto, Adapter, Mmc,
+                                    Sdml, Lsml, Scml, ColumnWeights, Network>;
 
 inline std::map<std::string, LearnerOptions> learners_by_name() {
   return {{"adapter", Adapter{}},
@@ -31,6 +31,7 @@ inline std::map<std::string, LearnerOptions> learners_by_name() {
           {"mlkr", Mlkr{}},
           {"mmc", Mmc{}},
           {"nca", Nca{}},
+          {"network", Network{}},
           {"nystrom", Nystrom{}},
           {"pca", Whitening{.whiten = false}},
           {"rca", Rca{}},

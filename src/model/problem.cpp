@@ -241,7 +241,7 @@ bool Problem::needs_encoder() const {
 bool Problem::is_encoded_for(const Learner& learner) const {
   if (needs_encoder()) return true;
   if ((learner.name != "auto" && learner.name != "adaptive-rkml" &&
-       learner.name != "column-weights") ||
+       learner.name != "column-weights" && learner.name != "network") ||
       is_sparse() || queries)
     return false;
   if (!is_raw_table_) return has_text_or_gaps();

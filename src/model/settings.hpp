@@ -187,6 +187,7 @@ class Learners {
     MENSURA_TAKE(start, "straight", "threaded");
     MENSURA_TAKE(tag_form, "raw", "soft");
     MENSURA_TAKE(anchors);
+    MENSURA_TAKE(axes);
     MENSURA_TAKE(balance);
     MENSURA_TAKE(basis);
     MENSURA_TAKE(basis_size);
@@ -198,6 +199,7 @@ class Learners {
     MENSURA_TAKE(dropout);
     MENSURA_TAKE(early_stopping);
     MENSURA_TAKE(effort);
+    MENSURA_TAKE(epochs);
     MENSURA_TAKE(gamma);
     MENSURA_TAKE(group_size);
     MENSURA_TAKE(hard_negatives);
@@ -226,6 +228,7 @@ class Learners {
     MENSURA_TAKE(tolerance);
     MENSURA_TAKE(warm_start);
     MENSURA_TAKE(whiten);
+    MENSURA_TAKE(width);
 #undef MENSURA_TAKE
   }
 

@@ -70,7 +70,8 @@ class Tables(ProgramTest):
         self.assertEqual(sum(cell["rows"] for cell in found["confusion"]), 200)
 
     def test_every_method_and_command_takes_the_table(self):
-        for method in ["euclidean", "cdml --steps 20", "rkml", "adaptive-rkml", "pca", "lfda"]:
+        slow = ["cdml --steps 20", "network --epochs 3 --width 16"]
+        for method in ["euclidean", *slow, "rkml", "adaptive-rkml", "pca", "lfda"]:
             fitted = self.result(f"fit train.csv --label left --method {method} -o m.npz")
             self.assertIn("encoded 6 columns", fitted["report"][0])
         self.result("refine m.npz --rule identity -o m.npz2")

@@ -64,6 +64,8 @@ TEMPLATE_TEST_CASE("Every learner gives a finite model and the rank for degenera
     check_usable(fitted, data.x);
     if (learner.name == "Auto") {  // It counts the columns that vary.
       CHECK(fitted.report.rank == std::min<Index>(data.x.cols() - constant, data.x.rows() - 1));
+    } else if (learner.name == "Network") {
+      CHECK(fitted.report.rank == std::min(fitted.metric.output_dimension(), data.x.rows() - 1));
     } else if (const Bundle bundle = fitted.metric.to_bundle();
                bundle.contains("kernel.name") || bundle.contains("first.kind")) {
       // A kernel that is not linear tells more directions apart than one.
@@ -121,6 +123,7 @@ TEST_CASE("Every learner succeeds on classes that are already apart") {
     INFO(learner.name);
     const auto [metric, report] = learner.fit(data.train.x, data.train.y);
     CHECK(data.error(metric) == 0);
+    if (learner.name == "Network") continue;  // A log loss always has more to gain.
     CHECK(report.stop_reason ==
           (report.steps > 0 ? StopReason::nothing_violated : StopReason::solved));
   }

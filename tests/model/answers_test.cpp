@@ -36,7 +36,8 @@ double share_covered(const Model& model, const DataFrame& rows, double coverage)
 }  // namespace
 
 TEST_CASE("Intervals cover their share under every method and vote, also after a load") {
-  const std::string method = GENERATE("auto", "mlkr", "rkml", "column-weights", "euclidean");
+  const std::string method =
+      GENERATE("auto", "mlkr", "rkml", "column-weights", "network", "euclidean");
   CAPTURE(method);
   const DataFrame later = shop_frame(2000, 2);
   Model model = reloaded(

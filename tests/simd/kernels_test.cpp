@@ -79,6 +79,11 @@ TEMPLATE_TEST_CASE("The passes over a row equal their definitions at every lengt
     check(
         y.cwiseAbs(), [&](S* row) { detail::simd::similarity_kernels<S>().take_roots(row, size); },
         head(y).cwiseAbs().cwiseSqrt());
+    const auto gates = (1 / (1 + (-head(y).array()).exp())).eval();
+    check(y, [&](S* row) { kernels.silu(row, nullptr, size); }, head(y).array() * gates);
+    check(
+        x, [&](S* row) { kernels.silu(Matrix<S>(y).data(), row, size); },
+        gates * (1 + head(y).array() * (1 - gates)));
   }
 }
 

@@ -60,6 +60,7 @@ std::vector<TestedLearner<S>> all_learners() {
       tested<S>("AdaptiveRkml", AdaptiveRkml{.landmarks = 100}),
       tested<S>("AdaptiveRkml, Laplacian",
                 AdaptiveRkml{.kernel = Kernel::laplacian(), .landmarks = 50}, false),
+      tested<S>("Network", Network{.width = 16, .epochs = 10}, false),
       tested<S>("Auto", Auto{.effort = 0.1}),
       tested<S>("Nystrom", Nystrom{.landmarks = 50}, false),
       tested<S>("Nystrom, then Cdml",

@@ -230,6 +230,8 @@ struct Kernels : LinearKernels<S> {
   /// x.y -> max(|x|^2 + |y|^2 - 2 x.y, 0), for one x and `count` y.
   void (*to_squared_distances)(S* products, S own, const S* squared_lengths, Size count);
   void (*adam_step)(const AdamStep<S>& step);
+  /// x -> x / (1 + exp(-x)). It also writes the derivatives, unless `slopes` is null.
+  void (*silu)(S* values, S* slopes, Size count);
 
   /// These two write the places, ascending, of the values that pass, and return their count.
   /// `width` is whole panels.

@@ -120,6 +120,19 @@ void adam_step(const AdamStep<S>& step) {
   }
 }
 
+template <Lane S>
+void silu(S* values, S* slopes, Size count) {
+  using V = Lanes<S>;
+  constexpr S least_exponent = -20;  // Products of smaller units would soon be slow denormals.
+  for (Size j = 0; j < count; j += lanes<S>) {
+    const V x = load_first(values + j, count - j);
+    const V small = exp(max(-abs(x), splat(least_exponent)));
+    const V gate = select(x < S(0), keep(least_exponent < x, small), splat(S(1))) / (S(1) + small);
+    store_first(values + j, x * gate, count - j);
+    if (slopes != nullptr) store_first(slopes + j, fma(x * gate, S(1) - gate, gate), count - j);
+  }
+}
+
 /// Appends `first` plus the place of each set bit.
 MENSURA_INLINE std::int32_t* append_places(std::int32_t* places, Size first, std::uint64_t bits) {
   for (; bits != 0; bits &= bits - 1)

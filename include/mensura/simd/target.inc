@@ -37,6 +37,7 @@ consteval Kernels<S> fill(std::type_identity<Kernels<S>> /*kind*/) {
           to_squared_distances<S>,
 
           adam_step<S>,
+          silu<S>,
           list_at_most<S>,
           list_significant<S>,
           to_soft_weights<S>,

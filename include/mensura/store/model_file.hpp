@@ -13,6 +13,7 @@
 #include <mensura/metric/kernel_metric.hpp>
 #include <mensura/metric/low_rank_update.hpp>
 #include <mensura/metric/mahalanobis.hpp>
+#include <mensura/metric/network_metric.hpp>
 #include <mensura/metric/normalized.hpp>
 #include <mensura/metric/robust_euclidean.hpp>
 #include <mensura/metric/two_sided.hpp>
@@ -44,6 +45,7 @@ AnyMetric<S> metric_from_bundle(const Bundle& bundle, int depth = 0) {  // NOLIN
   if (kind == Mahalanobis<S>::kind) return Mahalanobis<S>::from_bundle(bundle);
   if (kind == Curvilinear<S>::kind) return Curvilinear<S>::from_bundle(bundle);
   if (kind == KernelMetric<S>::kind) return KernelMetric<S>::from_bundle(bundle);
+  if (kind == NetworkMetric<S>::kind) return NetworkMetric<S>::from_bundle(bundle);
   if (kind == RobustEuclidean<S>::kind) return RobustEuclidean<S>::from_bundle(bundle);
   if (kind == LowRankUpdate<S>::kind) return LowRankUpdate<S>::from_bundle(bundle);
   if (kind == TwoSided<S>::kind) {

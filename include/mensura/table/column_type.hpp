@@ -43,7 +43,7 @@ struct EncoderOptions {
   std::optional<bool> day_first{};
   /// Whether a column of over 12 categories becomes their mean targets, given up to 8 classes or
   /// real targets; and whether text also becomes a regression's predictions. A learner must then
-  /// see them out of fold, as in `fit_table`. Automatic: for `Auto` and `ColumnWeights`.
+  /// see them out of fold, as in `fit_table`. Automatic: for `Auto`, `ColumnWeights` and `Network`.
   std::optional<bool> mean_targets{};
   /// The decimal mark of numbers that are written as text, '.' or ','. The other may then group
   /// thousands. Automatic: as the cells show.
