@@ -200,7 +200,8 @@ class CommandOptions {
     choice("--vote", args_->vote.rule, mensura::Vote::Rule::centroid,
            "majority, soft or centroid; by default the model's, else majority");
     flag("--balanced", args_->vote.balanced, "Divide each row's vote by the size of its class");
-    value("-k", args_->vote.k, "Neighbours that vote; by default 5, or 64 for the soft vote");
+    value("-k", args_->vote.k,
+          "Neighbours that vote; by default 5, or 64 or 256 for the soft vote");
   }
 
   void rejection() {

@@ -113,11 +113,11 @@ class AdaptiveRkml(Learner):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Auto(Learner):
-    """The learner for someone who does not want to choose. It fits several metrics: column weights,
-    adaptive kernels and curves for a table, an `Adapter` for embeddings, and ridge regressions
-    for sparse rows. It joins them with the weights that do best on validation rows. If the
-    result is not clearly better there than the untrained metric, it mixes the two. The report
-    says what it chose, and has the vote that suits the metric.
+    """The learner for someone who does not want to choose. It fits several metrics: column weights
+    and a `Network` for a large table, adaptive kernels and curves for a small one, an `Adapter`
+    for embeddings, and ridge regressions for sparse rows. It joins them with the weights that do
+    best on validation rows. If the result is not clearly better there than the untrained metric,
+    it mixes the two. The report says what it chose, and has the vote that suits the metric.
 
     It learns from labels, targets, tags, pairs, triplets, matches.
     `Learner` has the options that all share. None keeps an option's default.
@@ -125,8 +125,8 @@ class Auto(Learner):
     Parameters
     ----------
     effort
-        From 0.1 to 100. More effort takes more validation rows and more kernel landmarks, and the
-        fit takes longer about in proportion. Default: 1.
+        From 0.1 to 100. More effort takes more validation rows, training rows and kernel landmarks,
+        and the fit takes longer about in proportion. Default: 1.
     scaling
         How the columns are scaled before learning. Automatic: a table gets a robust scale for each
         column, which bounds outliers. Embeddings are left as they are, sparse rows get TF-IDF

@@ -133,6 +133,7 @@ class KnnClassifier(ClassifierMixin, Voter):
         The count of neighbours that vote.
     temperature : float or None
         In the soft and the centroid vote, a row at distance d weighs exp(-d / temperature).
+        Giving one turns off the wide vote of a large table.
     smoothing : float or None
         The part of each probability that is spread over all classes alike.
     balanced : bool or None
@@ -237,7 +238,8 @@ class KnnRegressor(MultiOutputMixin, RegressorMixin, Voter):
     k : int or None
         The count of neighbours that vote.
     temperature : float or None
-        In the soft vote, a row at distance d weighs exp(-d / temperature).
+        In the soft vote, a row at distance d weighs exp(-d / temperature). Giving one turns off
+        the wide vote of a large table.
 
     Attributes
     ----------

@@ -26,6 +26,9 @@ Calibration Calibration::of(const HeldOutVotes& votes, const Vote& vote, const T
   Calibration made{
       vote,           RowVector<double>(values.cols()),  Matrix<double>(values.cols(), count),
       has_partitions, targets.values().colwise().mean(), Matrix<double>(2, values.cols())};
+  std::vector<Matrix<double>> found;
+  for (const Poll& poll : votes.polls)
+    found.push_back(poll.mean_and_spread(vote, values(poll.rows, Eigen::indexing::all)));
   for (Index t = 0; t < values.cols(); ++t) {
     const bool had_wild = values.col(t) != targets.values().col(t);
     made.limits(0, t) = had_wild ? values.col(t).minCoeff() : -largest<double>;
@@ -33,15 +36,8 @@ Calibration Calibration::of(const HeldOutVotes& votes, const Vote& vote, const T
     std::vector<double> errors;
     std::vector<double> spreads;
     for (Index i = 0; i < count; ++i) {
-      const Poll& poll = votes.polls[i];
-      const std::vector<double> weights = poll.weights(vote.temperature.value_or(largest<double>));
-      double mean = 0;
-      for (std::size_t j = 0; j < weights.size(); ++j) mean += weights[j] * values(poll.rows[j], t);
-      std::vector<double> deviations;
-      for (std::size_t j = 0; j < weights.size(); ++j)
-        deviations.push_back(std::sqrt(weights[j]) * (values(poll.rows[j], t) - mean));
-      errors.push_back(std::abs(targets.values()(votes.rows[i], t) - mean));
-      spreads.push_back(length(deviations));
+      errors.push_back(std::abs(targets.values()(votes.rows[i], t) - found[i](0, t)));
+      spreads.push_back(found[i](1, t));
     }
     made.floors[t] = usual_size(errors);
     for (Index i = 0; i < count; ++i)

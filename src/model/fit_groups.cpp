@@ -49,9 +49,10 @@ double best_weight(const Matrix<S>& points, const Matrix<S>& codes, const T& sup
   const Ballots ballots(supervision);
   Random random(control.seed);
   const std::vector<Index> rows = thinned(first_indices(points.rows()), most_rows, random);
+  const Vote polled = report.held_out_votes ? report.held_out_votes->vote : Vote::soft();
   const auto votes_among = [&](const Matrix<S>& embedded, const Relations& barred) {
     const NeighbourIndex index(AnyMetric<S>(Euclidean<S>(embedded.cols())), embedded, control);
-    return left_out_votes(index, supervision, barred, rows, Vote::soft().voters(), workers);
+    return left_out_votes(index, supervision, barred, rows, polled, workers);
   };
   const HeldOutVotes of_new_groups =
       report.held_out_votes ? *report.held_out_votes : votes_among(points, relations);
@@ -82,9 +83,7 @@ double best_weight(const Matrix<S>& points, const Matrix<S>& codes, const T& sup
     report.held_out_votes =
         std::make_shared<const HeldOutVotes>(further_by(of_new_groups, best * code_size));
     report.held_out->learned =
-        soft_vote_errors(*report.held_out_votes, least.vote.temperature.value_or(1), ballots,
-                         workers)
-            .mean();
+        errors_of_vote(*report.held_out_votes, least.vote, ballots, workers).mean();
   }
   return best;
 }

@@ -18,7 +18,10 @@ Index place_among(const std::vector<std::string_view>& names, std::string_view n
 Vote VoteOptions::applied_to(Vote vote) const {
   if (rule && rule != vote.rule) vote = {*rule};
   if (k) vote.k = k;
-  if (temperature) vote.temperature = temperature;
+  if (temperature) {
+    vote.temperature = temperature;
+    vote.wide.reset();
+  }
   if (smoothing) vote.smoothing = smoothing;
   if (balanced) vote.balanced = *balanced;
   return vote;

@@ -353,6 +353,7 @@ void Model::set_vote(Vote vote, const Control& control) {
   detail::check_vote(vote);
   if (const auto& found = metadata().vote; found && found->rule == vote.rule && !vote.temperature) {
     vote.temperature = found->temperature;
+    vote.wide = found->wide;
     if (!vote.smoothing) vote.smoothing = found->smoothing;
   }
   *this = Model(state_->changed([&](auto& known, detail::ModelState& state) {

@@ -28,8 +28,8 @@ Calibration calibrate_on_known_rows(const KnownRows<S>& known, const ModelState&
     const Targets own(partition->targets_matrix());
     std::vector<Index> rows = rows_to_leave_out(own.size(), {});
     rows.resize(std::min(std::ssize(rows), ceil_divide(most_left_out * own.size(), state.size)));
-    HeldOutVotes votes = left_out_votes(partition->index(), own, partition->relations(), rows,
-                                        vote.voters(), Workers(control));
+    HeldOutVotes votes = left_out_votes(partition->index(), own, partition->relations(), rows, vote,
+                                        Workers(control));
     for (const Index row : votes.rows) all.rows.push_back(first + row);
     for (Poll& poll : votes.polls) {
       for (Index& row : poll.rows) row += first;
@@ -227,9 +227,9 @@ class Predictor {
   void predict_values(const Partition<S>& partition, const Points<S>& queries,
                       const Workers& workers, std::span<Prediction> out) const {
     const auto estimate = [&](const Vote& vote) {
-      return decide_each(partition.index(), queries, vote.voters(), workers,
-                         [&](const Voters<S>& voters) {
-                           return mean_and_spread(voters, vote, targets_of(partition, voters));
+      return decide_each(partition.index(), queries, vote, workers,
+                         [&](const Voters<S>& voters, const Poll& poll) {
+                           return poll.mean_and_spread(vote, targets_of(partition, voters));
                          });
     };
     Vote vote = state_.usual_vote();
@@ -243,7 +243,8 @@ class Predictor {
     }
     for (const auto& [calibration, rank] : calibrations_) {
       const Vote& scored = calibration->vote;
-      if (scored.voters() != vote.voters() || scored.temperature != vote.temperature)
+      if (scored.voters() != vote.voters() || scored.temperature != vote.temperature ||
+          scored.wide != vote.wide)
         found = estimate(vote = scored);
       for (std::size_t i = 0; i < out.size(); ++i) {
         for (Index t = 0; auto& [low, high] : out[i].intervals) {
@@ -272,11 +273,11 @@ class Predictor {
                     std::span<Prediction> out) const {
     const Index k = state_.usual_vote().k.value_or(usual_tag_voters);
     const auto tags_of = [&](Index row) { return std::span(partition.tags[row]); };
-    const auto decide = [&](const Voters<S>& voters) {
+    const auto decide = [&](const Voters<S>& voters, const Poll&) {
       return best_tags(voters, k, options_.tags, tags_of, partition.tag_names->names());
     };
     for (Index i = 0; const std::vector<Tags::Entry>& found :
-                      decide_each(partition.index(), queries, k, workers, decide)) {
+                      decide_each(partition.index(), queries, Vote::majority(k), workers, decide)) {
       for (const auto [tag, share] : found)
         out[i].tags.emplace_back(partition.tag_names->name(tag), share);
       ++i;

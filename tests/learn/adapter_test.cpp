@@ -242,6 +242,13 @@ TEST_CASE("Embeddings are told from tables; Auto adapts them, and the others war
   const Holdout data(shells, 300);
   REQUIRE(looks_like_embeddings(data.train.x));
   CHECK(data.error(Auto{.effort = 0.2}.fit(data.train.x, data.train.y).metric) < 0.1);
+
+  // Or where just two of them do.
+  const Matrix<float> noise = random_matrix<float>(600, 48);
+  const Labels quadrants(
+      Eigen::VectorXi((noise.col(0).array() * noise.col(1).array() > 0).cast<int>()));
+  CHECK(detail::does_better_as_table(detail::Rows<float>(noise), quadrants, {}));
+  CHECK(!detail::does_better_as_table(detail::Rows<float>(seen.x), seen.y, {}));
 }
 
 TEST_CASE("Cross-validated retrieval holds out classes or groups, beside the cosine") {

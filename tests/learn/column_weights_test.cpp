@@ -27,7 +27,7 @@ void check_gradient(const Supervision& supervision) {
   const Matrix<double> x = random_matrix<double>(supervision.size(), 3);
   const detail::Ballots ballots(supervision);
   const detail::Relations unrelated;
-  const detail::NeighbourLoss<double> loss{x, x.rows(), ballots, unrelated, 7};
+  const detail::NeighbourLoss<double> loss{x, ballots, unrelated, 7};
   const std::vector<Index> queries = detail::first_indices(x.rows());
   const RowVector<double> logs{{0.3, -0.5, 1.0}};
   const auto lists = loss.find(queries, logs, 1);

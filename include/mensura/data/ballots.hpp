@@ -77,17 +77,20 @@ class Ballots {
     const double own = agreement(row, voters, weights);
     Loss found{std::log((1 + floor) / (own + floor)), {}};
     for (std::size_t j = 0; j < voters.size(); ++j)
-      found.slopes.push_back(weights[j] * (own - (entries_[voters[j]] == entries_[row] ? 1 : 0)) /
-                             (own + floor));
+      found.slopes.push_back(weights[j] * (own - (agree(row, voters[j]) ? 1 : 0)) / (own + floor));
     return found;
+  }
+
+  /// Whether two rows are of one class.
+  [[nodiscard]] bool agree(Index row, Index other) const {
+    return entries_[row] == entries_[other];
   }
 
   /// The weight of the voters that are of the class of `row`.
   [[nodiscard]] double agreement(Index row, std::span<const Index> voters,
                                  std::span<const double> weights) const {
     double share = 0;
-    for (std::size_t j = 0; j < voters.size(); ++j)
-      share += entries_[voters[j]] == entries_[row] ? weights[j] : 0;
+    for (std::size_t j = 0; j < voters.size(); ++j) share += agree(row, voters[j]) ? weights[j] : 0;
     return share;
   }
 

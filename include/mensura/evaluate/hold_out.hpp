@@ -157,12 +157,14 @@ class HoldOut {
                             Workers(control));
   }
 
-  /// The same for known classes alone, which spares a caller the compiling of retrieval.
+  /// The same for known classes alone, which spares a caller the compiling of retrieval. The best
+  /// `vote` of that kind judges.
   template <Real S>
   [[nodiscard]] VoteErrors vote_errors(std::span<const Points<S>> embeddings,
-                                       const Control& control, Index first = 0) const {
+                                       const Control& control, Index first = 0,
+                                       const Vote& vote = Vote::soft()) const {
     const Workers workers(control);
-    const auto votes = std::make_shared<HeldOutVotes>();
+    const auto votes = std::make_shared<HeldOutVotes>(HeldOutVotes{.vote = vote});
     for (Index f = 0; f < std::ssize(embeddings); ++f)
       add_votes(folds_[first + f], embeddings[f], *votes, workers);
     const VoteErrors by_row = best_soft_vote(*votes, ballots_, workers);
@@ -197,12 +199,14 @@ class HoldOut {
     for (const auto& entry : by_partition(fold.judged, fold.voters, points.rows())) {
       const std::vector<Index>& voters = all_voters.at(entry.first);
       const std::vector<Index>& queries = entry.second;
-      const auto keep = [&](Index i, const std::vector<Neighbour<S>>& nearest) {
-        Poll& poll = votes.polls[offset + queries[i]] = Poll::of(nearest);
+      const PointStore<S> store = store_of(points.select(voters), workers);
+      const Points<S> asked = points.select(queries);
+      const auto keep = [&](Index i, const Voters<S>& nearest) {
+        Poll& poll = votes.polls[offset + queries[i]] =
+            Poll::of(nearest, votes.vote, store, asked, i, Poll::most_kept_ties);
         for (Index& row : poll.rows) row = fold.judged[voters[row]];
       };
-      scan<S>(store_of(points.select(voters), workers),
-              {points.select(queries), {}, {.k = Vote::soft().voters()}, {}, keep, true}, workers);
+      scan<S>(store, {asked, {}, {.k = votes.vote.voters()}, {}, keep, true}, workers);
     }
   }
 

@@ -10,20 +10,19 @@
 #include <mensura/data/fit_matches.hpp>
 #include <mensura/data/wild_targets.hpp>
 #include <mensura/learn/auto_parts.hpp>
-#include <mensura/learn/large_blend.hpp>
-#include <mensura/prepare/scaling_choice.hpp>
+#include <mensura/learn/blend_weights.hpp>
 #include <mensura/prepare/text_weights.hpp>
 
 namespace mensura {
 
-/// The learner for someone who does not want to choose. It fits several metrics: column weights,
-/// adaptive kernels and curves for a table, an `Adapter` for embeddings, and ridge regressions for
-/// sparse rows. It joins them with the weights that do best on validation rows. If the result is
-/// not clearly better there than the untrained metric, it mixes the two. The report says what it
-/// chose, and has the vote that suits the metric.
+/// The learner for someone who does not want to choose. It fits several metrics: column weights and
+/// a `Network` for a large table, adaptive kernels and curves for a small one, an `Adapter` for
+/// embeddings, and ridge regressions for sparse rows. It joins them with the weights that do best
+/// on validation rows. If the result is not clearly better there than the untrained metric, it
+/// mixes the two. The report says what it chose, and has the vote that suits the metric.
 struct Auto {
-  /// From 0.1 to 100. More effort takes more validation rows and more kernel landmarks, and the fit
-  /// takes longer about in proportion.
+  /// From 0.1 to 100. More effort takes more validation rows, training rows and kernel landmarks,
+  /// and the fit takes longer about in proportion.
   double effort = 1;
   /// How the columns are scaled before learning. Automatic: a table gets a robust scale for each
   /// column, which bounds outliers. Embeddings are left as they are, sparse rows get TF-IDF
@@ -89,7 +88,7 @@ class AutoFit {
 
   Fitted<AnyMetric<S>> run() {
     // Until they are judged, embeddings are best left alone.
-    blend_.weights = are_embeddings_ ? only_first() : planned(&PartPlan::for_tables);
+    blend_.weights = are_embeddings() ? only_first() : planned();
     Shard{}.unless_stopped(
         report_, [&] { choose_and_fit(); },
         [&] {
@@ -110,8 +109,7 @@ class AutoFit {
 
   using Fold = typename HoldOut<Supervision>::Fold;
 
-  /// From so many rows on, one fold is enough to judge by, and its parts are as good as those of
-  /// all.
+  /// From so many rows on, one fold is enough to judge by, and a network does better than kernels.
   static constexpr Index large_table = 6000;
   /// Wider rows would take too much memory that way.
   static constexpr Index widest_table = 256;
@@ -123,12 +121,16 @@ class AutoFit {
   static constexpr Index outputs_for_many_classes = 256;
 
   [[nodiscard]] Index most_outputs() const {
-    if (dimensions_ || are_embeddings_ || rows_.is_sparse())
+    if (dimensions_ || are_embeddings() || rows_.is_sparse())
       return dimensions_.value_or(std::numeric_limits<Index>::max());
     if constexpr (std::same_as<Supervision, Labels>) {
       if (supervision_.class_count() > many_classes) return outputs_for_many_classes;
     }
     return usual_outputs;
+  }
+
+  [[nodiscard]] Index most_training_rows() const {
+    return std::llround((is_large() ? most_fitted_rows : large_table) * std::max(effort_, 0.25));
   }
 
   AnyMetric<S> checked_front() {
@@ -146,11 +148,11 @@ class AutoFit {
       usable_ = Supervision(usable_comparisons(supervision_, scaled, report_));
     }
     drop_warning(report_, Warning::Kind::embeddings);
-    are_embeddings_ = !scaling_ && scaled.look_like_embeddings();
-    if (are_embeddings_)
+    kind_ = kind_of(scaled);
+    if (are_embeddings())
       report_.notes.emplace_back(
           "the rows look like embeddings, so the untrained metric is their cosine");
-    if (!scaling_ && (are_embeddings_ || rows.is_sparse())) {
+    if (!scaling_ && (are_embeddings() || rows.is_sparse())) {
       warn_of_zero_rows<S>(rows, control_, report_);
     } else if (!scaling_ && favours_uniform_scaling(rows, supervision_, control_)) {
       report_.notes.emplace_back(uniform_scaling_note);
@@ -159,9 +161,23 @@ class AutoFit {
     return front_for(rows, report_);
   }
 
+  [[nodiscard]] RowKind kind_of(const TrainingRows<S>& scaled) const {
+    if (rows_.is_sparse()) return RowKind::sparse;
+    if (!scaling_ && scaled.look_like_embeddings() &&
+        !(predicts() && does_better_as_table(rows_, supervision_, control_)))
+      return RowKind::embeddings;
+    return predicts() && rows_.rows() >= large_table && rows_.cols() <= widest_table
+               ? RowKind::large_table
+               : RowKind::small_table;
+  }
+
+  [[nodiscard]] bool predicts() const { return has_votes && goal_ == Goal::known_classes; }
+  [[nodiscard]] bool are_embeddings() const { return kind_ == RowKind::embeddings; }
+  [[nodiscard]] bool is_large() const { return kind_ == RowKind::large_table; }
+
   /// The first step of the model, as learned from these rows.
   AnyMetric<S> front_for(const Rows<S>& rows, Report& report) const {
-    if (are_embeddings_) return Euclidean<S>(rows.cols());  // Each part decides if lengths matter.
+    if (are_embeddings()) return Euclidean<S>(rows.cols());  // Each part decides if lengths matter.
     if (rows.is_sparse() && !scaling_)
       return Normalized<AnyMetric<S>>(Euclidean(text_weights(*rows.sparse(), report)));
     Report repeated;
@@ -170,9 +186,9 @@ class AutoFit {
     return scaling_step(scaled, rows, !scaling_, control_.seed);
   }
 
-  [[nodiscard]] std::vector<double> planned(double PartPlan::* weight) const {
+  [[nodiscard]] std::vector<double> planned() const {
     std::vector<double> weights;
-    for (const PartPlan& plan : plans_) weights.push_back(plan.*weight);
+    for (const PartPlan& plan : plans_) weights.push_back(plan.weight);
     return as_shares(weights);
   }
 
@@ -183,11 +199,11 @@ class AutoFit {
   }
 
   [[nodiscard]] AnyMetric<S> no_learning() const {
-    return are_embeddings_ ? AnyMetric<S>(plain_cosine<S>(scaled_.cols()))
-                           : Euclidean<S>(scaled_.cols());
+    return are_embeddings() ? AnyMetric<S>(plain_cosine<S>(scaled_.cols()))
+                            : Euclidean<S>(scaled_.cols());
   }
 
-  [[nodiscard]] bool has_adapter() const { return plans_.back().for_embeddings > 0; }
+  [[nodiscard]] bool has_adapter() const { return plans_[1].part == Part::adapter; }
 
   /// It chooses its steps once, on all rows, and each fold then takes as many.
   void fit_adapter_first() {
@@ -206,20 +222,19 @@ class AutoFit {
     const Relations relations = find_relations(rows_, supervision_, Workers(control_));
     rows_ = with_relations(rows_, relations);
     scaled_ = with_relations(scaled_, relations);
-    const bool is_large = has_votes && goal_ == Goal::known_classes && !are_embeddings_ &&
-                          !scaled_.is_sparse() && rows_.rows() >= large_table &&
-                          rows_.cols() <= widest_table;
-    const Index most_rows =
-        std::llround((is_large ? most_fitted_rows : large_table) * std::max(effort_, 0.25));
     const HoldOut<Supervision> held_out(rows_, usable_ ? *usable_ : supervision_,
-                                        {.tested = is_large ? 1 : std::llround(500 * effort_),
-                                         .most_training_rows = most_rows,
+                                        {.tested = is_large() ? 1 : std::llround(500 * effort_),
+                                         .most_training_rows = most_training_rows(),
                                          .goal = goal_,
-                                         .most_voters = most_rows},
+                                         .most_voters = most_training_rows()},
                                         quiet());
     stages_ = std::ssize(held_out.folds()) + (has_adapter() ? 3 : 2);
     if constexpr (has_votes) {
-      if (is_large && !held_out.folds().empty()) return fit_large(held_out);
+      if (is_large() && !held_out.folds().empty()) return fit_large(held_out);
+    }
+    if (is_large()) {  // A network cannot do without validation rows.
+      plans_ = plan_parts<Supervision>(kind_ = RowKind::small_table, goal_);
+      blend_.weights = planned();
     }
     fit_adapter_first();
     for (const auto& fold : held_out.folds()) try_parts(fold);
@@ -227,7 +242,7 @@ class AutoFit {
     if (embeddings_.empty()) {
       report_.notes.push_back(concat(
           "there is too little to hold any out, so the learned metric was not validated, and gets ",
-          are_embeddings_ ? "no weight" : "half the weight"));
+          are_embeddings() ? "no weight" : "half the weight"));
       blend_.weights[0] = 1;
       blend_.weights = as_shares(blend_.weights);
     } else {
@@ -269,13 +284,20 @@ class AutoFit {
                            : std::vector<Points<S>>());
   }
 
+  /// On a small table, more landmarks and longer training bring nothing that validation can see.
+  [[nodiscard]] PartBudget budget(bool is_trial) const {
+    const auto with_effort = [&](double count) { return std::llround(count * std::sqrt(effort_)); };
+    if (kind_ == RowKind::small_table && predicts() && rows_.rows() < large_table)
+      return {with_effort(is_trial ? 600 : 1000), with_effort(120)};
+    return {with_effort(is_trial ? 1000 : 2000), {}, adapter_};
+  }
+
   /// A trial fits every part. The final fit skips those without weight, and puts the untrained
   /// metric in their place. Throws Stopped rather than return parts that are half trained.
   Parts fit_parts(const Rows<S>& rows, const Supervision& supervision, bool is_trial) {
-    PartFitter<S, Supervision> fitter(rows, supervision,
-                                      std::llround((is_trial ? 1000 : 2000) * std::sqrt(effort_)),
-                                      adapter_, is_trial ? std::nullopt : adapted_,
-                                      watched(is_trial ? "trying the parts" : "fitting all rows"));
+    PartFitter<S, Supervision> fitter(rows, supervision, budget(is_trial),
+                                      watched(is_trial ? "trying the parts" : "fitting all rows"),
+                                      is_trial ? std::nullopt : adapted_);
     const Rows<S> sample = typical_rows<S>(rows, control_.seed);
     Parts parts;
     for (std::size_t p = 0; p < plans_.size(); ++p) {
@@ -291,6 +313,11 @@ class AutoFit {
       std::vector<Points<S>> joined;
       for (const std::vector<Points<S>>& of_fold : embeddings_)
         joined.push_back(joined_points(of_fold, weights));
+      if constexpr (has_votes) {
+        // Beside the untrained metric, the predictions would not be the first outputs.
+        if (polled_.wide && weights[0] == 0)
+          return held_out.template vote_errors<S>(joined, quiet(), 0, polled_);
+      }
       return held_out.template errors<S>(joined, quiet());
     };
   }
@@ -311,56 +338,63 @@ class AutoFit {
     return is_narrowed ? held_out.template errors<S>(all, quiet()) : blend_.errors;
   }
 
-  /// The parts are fitted once, to the training rows of one fold.
+  /// It has one fold, whose validation rows also choose the network's epochs.
   void fit_large(const HoldOut<Supervision>& held_out) {
     const Fold& fold = held_out.folds()[0];
     const Workers workers(quiet());
     const Rows<S> seen = refit_on(rows_, fold.train);
     const Rows<S> train = held_or_streamed(front_, rows_at(seen, fold.train), workers);
     const Rows<S> sample = typical_rows<S>(train, control_.seed);
-    PartFitter<S, Supervision> fitter(train, fold.supervision,
-                                      std::llround(1500 * std::sqrt(effort_)), {}, {},
-                                      watched("fitting the parts"));
-    const auto fit_part = [&](Part part) {
-      return at_unit_spread(fitter.fit(part), sample, quiet());
+    const auto as_part = [&](const AnyMetric<S>& metric) {
+      return at_unit_spread(metric, sample, quiet());
     };
-    const BlendJudge judge = judge_by(held_out);
-    LargeBlend<S> large{plans_,
-                        parts_,
-                        embeddings_.emplace_back(),
-                        judge,
-                        embed_points(front_, rows_at(seen, fold.judged), workers),
-                        fold.voters,
-                        Ballots(supervision_.select(fold.judged)),
-                        quiet()};
-    large.fit_parts(fit_part);
-    begin_stage("weighing the parts");
-    large.descend();
-    skipped_ = large.skipped;
-    keep_sample(train);
-    settle(judged_blend(large.weights, judge), held_out);
-    if (blend_.weights[0] == 0) shares_ = large.shares;
+    const Control control = watched("fitting the parts");
+    AnyMetric<S> columns =
+        PartFitter(train, fold.supervision, {}, control).fit(Part::weighted_columns);
 
-    // The kernels must not miss a large share of the rows, nor the latest ones.
-    const bool misses_many = 7 * (std::ssize(fold.judged) - fold.voters) > rows_.rows();
-    if (!misses_many && provenance_of(rows_).relations.order.empty()) return;
-    fitter.move_to(scaled_, supervision_, std::llround(2000 * std::sqrt(effort_)));
-    for (std::size_t p = 0; p < plans_.size(); ++p) {
-      if (is_prediction(plans_[p].part) && blend_.weights[p] > 0)
-        parts_[p] = fit_part(plans_[p].part);
+    // A wide vote needs the predictions as they are, so only the columns may be narrowed.
+    const NetworkOutcomes<S> outcomes(supervision_.select(fold.judged));
+    const Index predictions = outcomes.values.cols();
+    Network network;
+    if (const Index room = most_outputs() - predictions - network.axes;
+        room >= std::min(rows_.cols(), most_outputs() / 4 + 1) &&
+        !std::same_as<Supervision, Tags>) {
+      columns = narrowed(columns, room, train, control_);
+      polled_.wide = {.predictions = predictions,
+                      .adjustment = std::same_as<Supervision, Targets> ? 1. : 0};
     }
+    parts_ = {as_part(no_learning()), as_part(no_learning()), as_part(columns)};
+    blend_.weights = {0, 0, 1};  // In case it is stopped.
+
+    const Points<S> judged = embed_points(front_, rows_at(seen, fold.judged), workers);
+    Report trial;
+    parts_[1] =
+        as_part(train_network(network, judged.dense, fold.voters, outcomes, control, trial));
+    embeddings_.push_back(embedded_by_parts(Rows(judged)));
+    keep_sample(train);
+    // The columns' weights were learned for a temperature of 1, so they start as they are.
+    if (parts_[2].weight > 0) plans_[2].weight = 1 / parts_[2].weight;
+    begin_stage("weighing the parts");
+    weigh_parts(held_out);
+
+    if (blend_.weights[1] == 0) return;
+    Random random(control_.seed);
+    const std::vector<Index> all =
+        thinned(first_indices(rows_.rows()), most_training_rows(), random);
+    network.epochs = std::llround(trial.chosen["epochs"]);
+    Report unused;
+    parts_[1] = as_part(train_network(network, scaled_.gather(all), std::ssize(all),
+                                      NetworkOutcomes<S>(supervision_.select(all)),
+                                      watched("fitting all rows"), unused));
   }
 
   void weigh_parts(const HoldOut<Supervision>& held_out) {
     const BlendJudge judge = judge_by(held_out);
-    Blend start = judged_blend(planned(&PartPlan::for_tables), judge);
-    if (has_adapter()) {  // Columns may share a unit and yet be a table's.
-      Blend safer = judged_blend(planned(&PartPlan::for_embeddings), judge);
-      if (standard_gain(safer.errors, start.errors) < 2) start = std::move(safer);
-    }
-    std::vector<double> weights = tune_weights(start, judge).weights;
-    for (double& weight : weights) weight = weight < least_share ? 0 : weight;
-    settle(judged_blend(weights, judge), held_out);
+    Blend tuned = tune_weights(judged_blend(planned(), judge), judge);
+    // In a large table, a part with little of the variance may yet decide among the neighbours.
+    std::vector<double> weights = tuned.weights;
+    for (double& weight : weights) weight = weight < least_share && !is_large() ? 0 : weight;
+    settle(weights == tuned.weights ? tuned : judged_blend(weights, judge), held_out);
   }
 
   /// Takes `tuned` as far as it beats no learning.
@@ -375,9 +409,7 @@ class AutoFit {
     report_.held_out = {held_out.measure(), std::ssize(untrained.each), blend_.errors.mean(),
                         untrained.mean()};
     std::string tried;
-    for (const PartPlan& plan : plans_) {
-      if (plan.part != skipped_) tried += concat(tried.empty() ? "" : ", ", plan.name);
-    }
+    for (const PartPlan& plan : plans_) tried += concat(tried.empty() ? "" : ", ", plan.name);
     report_.notes.push_back(held_out.description());
     report_.notes.push_back("tried: " + tried);
     if (blend_.weights[0] > tuned.weights[0] + 1e-9)
@@ -395,16 +427,16 @@ class AutoFit {
       if (blend_.weights[p] == 0) continue;
       kept.push_back({parts_[p].metric, parts_[p].weight * blend_.weights[p]});
       chosen += concat(chosen.empty() ? "" : ", ", plans_[p].name, ' ',
-                       std::llround(100 * (shares_.empty() ? blend_.weights : shares_)[p]), '%');
+                       std::llround(100 * blend_.weights[p]), '%');
     }
     if (kept.empty() || blend_.weights[0] == 1) warn_unchanged(report_);
-    if (kept.empty()) return are_embeddings_ ? no_learning() : front_;
+    if (kept.empty()) return are_embeddings() ? no_learning() : front_;
     report_.notes.push_back("chose, as shares of the squared distance: " + chosen);
     if (report_.vote) report_.notes.emplace_back("its neighbours do best with the soft vote");
     if (report_.stop_reason != StopReason::stopped)
       notify(control_, {"fitting all rows", 100 * stages_, 100 * stages_});
     const AnyMetric<S> joined = Joined<S>(std::move(kept));
-    return are_embeddings_ ? joined : AnyMetric<S>(Chain(front_, joined));
+    return are_embeddings() ? joined : AnyMetric<S>(Chain(front_, joined));
   }
 
   void begin_stage(const char* name) { notify(control_, {name, 100 * stage_++, 100 * stages_}); }
@@ -434,18 +466,15 @@ class AutoFit {
   const Control& control_;
   Report report_;
   std::optional<Supervision> usable_;  // Of comparisons.
-  bool are_embeddings_ = false;
+  RowKind kind_ = RowKind::small_table;
   Rows<S> rows_;
   AnyMetric<S> front_;
   Rows<S> scaled_;
-  std::vector<PartPlan> plans_ = scaled_.is_sparse()
-                                     ? plan_sparse_parts<Supervision>(goal_)
-                                     : plan_parts<Supervision>(goal_, are_embeddings_);
+  std::vector<PartPlan> plans_ = plan_parts<Supervision>(kind_, goal_);
   Adapter adapter_;
   std::optional<AnyMetric<S>> adapted_;  // To all rows.
-  std::optional<Part> skipped_;
+  Vote polled_ = Vote::soft();           // The kind of vote that judges.
   Blend blend_;
-  std::vector<double> shares_;                      // Between neighbours, if those were measured.
   Parts parts_;                                     // The latest that were finished.
   std::vector<std::vector<Points<S>>> embeddings_;  // By fold and part.
   std::vector<std::vector<Points<S>>> samples_;     // The same of some training rows, or none.

@@ -11,9 +11,11 @@
 #include <mensura/learn/adaptive_rkml.hpp>
 #include <mensura/learn/cdml.hpp>
 #include <mensura/learn/column_weights.hpp>
+#include <mensura/learn/network.hpp>
 #include <mensura/metric/joined.hpp>
 #include <mensura/metric/robust_euclidean.hpp>
 #include <mensura/prepare/narrowing.hpp>
+#include <mensura/prepare/scaling_choice.hpp>
 #include <mensura/regress/sparse_ridge.hpp>
 
 // The metrics that `Auto` blends, for each kind of supervision.
@@ -29,64 +31,58 @@ enum class Part : std::uint8_t {
   lines,
   curves,
   adapter,
-  adapter_predictions,
+  cosine_predictions,
+  network,
   light_ridge,
   strong_ridge,
 };
 
-/// A part with its default weights, for tables and for embeddings, from which validation starts.
-/// Each part is first scaled to a variance of 1.
+/// What the rows are taken for.
+enum class RowKind : std::uint8_t { small_table, large_table, embeddings, sparse };
+
+/// A part with its default weight, from which validation starts. Each part is first scaled to a
+/// variance of 1.
 struct PartPlan {
   Part part;
   const char* name;
-  double for_tables;
-  double for_embeddings = 0;
+  double weight;
 };
 
 /// The first part is the untrained metric. The default weights did well on data of many kinds. For
-/// new classes there are no predictions, since those are of the training classes. For new classes
-/// of embeddings there is only the adapter, since learners that start afresh score too well even on
-/// held-out classes.
+/// new classes there are no predictions, since those are of the training classes.
 template <class Supervision>
-std::vector<PartPlan> plan_parts(Goal goal, bool are_embeddings) {
-  constexpr bool are_labels = std::same_as<Supervision, Labels>;
+std::vector<PartPlan> plan_parts(RowKind kind, Goal goal) {
   constexpr bool are_comparisons = OneOf<Supervision, Pairs, Triplets>;
-  if (are_embeddings && goal == Goal::new_classes)
-    return {{Part::no_learning, "no learning", 0}, {Part::adapter, "adapter", 1, 1}};
-  const double of_labels = are_labels ? 1 : 0;
-  const double of_comparisons = are_comparisons ? 1 : 0;
-  const double of_rows = OneOf<Supervision, Tags, Targets> ? 0.25 : of_labels;
-  const double of_predictions = !are_comparisons && goal == Goal::known_classes ? 1 : 0;
-  const double of_adapter = are_embeddings ? of_labels + of_comparisons : 0;
-  std::vector<PartPlan> plans{
-      {Part::no_learning, "no learning", 0},
-      {Part::weighted_columns, "weighted columns", of_rows},
-      {Part::stretched_rows, "stretched rows", of_rows},
-      {Part::exponential_predictions, "exponential kernel's predictions", of_predictions},
-      {Part::laplacian_predictions, "Laplacian kernel's predictions", of_predictions},
-      {Part::lines, "straight lines", of_comparisons},
-      {Part::curves, "curves", 4 * of_labels + of_comparisons},
-      {Part::adapter, "adapter", 0, of_adapter},
-      {Part::adapter_predictions, "predictions after the adapter", 0, of_adapter * of_labels}};
-  std::erase_if(plans, [](const PartPlan& plan) {
-    return plan.part != Part::no_learning && plan.for_tables + plan.for_embeddings == 0;
-  });
+  constexpr bool has_mates = OneOf<Supervision, Labels, Pairs, Triplets>;
+  const bool predicts = !are_comparisons && goal == Goal::known_classes;
+  std::vector<PartPlan> plans{{Part::no_learning, "no learning", 0}};
+  const auto add = [&](bool is_wanted, Part part, const char* name, double weight = 1) {
+    if (is_wanted) plans.push_back({part, name, weight});
+  };
+  if (kind == RowKind::large_table) {
+    add(true, Part::network, "network", 16);
+    add(true, Part::weighted_columns, "weighted columns");
+  } else if (kind == RowKind::small_table) {
+    add(!are_comparisons, Part::weighted_columns, "weighted columns", has_mates ? 1 : 0.25);
+    add(predicts, Part::laplacian_predictions, "Laplacian kernel's predictions");
+    add(are_comparisons, Part::lines, "straight lines");
+    add(has_mates, Part::curves, "curves", are_comparisons ? 1 : 4);
+    // Without curves, only these can combine columns.
+    add(!has_mates, Part::stretched_rows, "stretched rows", 0.25);
+    add(!has_mates, Part::exponential_predictions, "exponential kernel's predictions");
+  } else if (kind == RowKind::embeddings) {
+    // Learners that start afresh score too well on them, even on held-out classes.
+    if (!has_mates) plans[0].weight = 0.25;
+    add(has_mates, Part::adapter, "adapter");
+    add(predicts, Part::cosine_predictions, "exponential kernel's predictions");
+  } else {
+    // A few dozen learned directions cannot stand in for all the columns of sparse rows.
+    if (!predicts) plans[0].weight = 1;
+    add(!predicts, Part::lines, "straight lines");
+    add(predicts, Part::light_ridge, "linear predictions with a light ridge");
+    add(predicts, Part::strong_ridge, "linear predictions with a strong ridge");
+  }
   return plans;
-}
-
-inline bool is_prediction(Part part) {
-  return part == Part::exponential_predictions || part == Part::laplacian_predictions;
-}
-
-/// The same for sparse rows. A few dozen learned directions cannot stand in for all of their
-/// columns, so unless there are predictions, the untrained metric keeps a weight.
-template <class Supervision>
-std::vector<PartPlan> plan_sparse_parts(Goal goal) {
-  if (OneOf<Supervision, Pairs, Triplets> || goal == Goal::new_classes)
-    return {{Part::no_learning, "no learning", 1}, {Part::lines, "straight lines", 1}};
-  return {{Part::no_learning, "no learning", 0},
-          {Part::light_ridge, "linear predictions with a light ridge", 1},
-          {Part::strong_ridge, "linear predictions with a strong ridge", 1}};
 }
 
 /// The first step of a model from `Auto`. Throws as `TrainingRows` does.
@@ -119,25 +115,26 @@ typename Joined<S>::Part at_unit_spread(const AnyMetric<S>& metric, const Rows<S
   return {metric, unit_weight(embed_points(metric, sample, Workers(control)))};
 }
 
+/// What a part may take.
+struct PartBudget {
+  Index landmarks = 0;
+  std::optional<Index> curve_steps{};
+  Adapter adapter{};  ///< With its steps settled.
+};
+
 /// Fits parts to one set of rows, whose columns share a unit. It borrows the supervision.
 template <Real S, class Supervision>
 class PartFitter {
  public:
-  /// `adapter` has its steps settled. `adapted` is its model, if these rows have one already.
-  PartFitter(const Rows<S>& rows, const Supervision& supervision, Index landmarks,
-             const Adapter& adapter, std::optional<AnyMetric<S>> adapted, const Control& control)
+  /// `adapted` is the adapter's model, if these rows have one already.
+  PartFitter(const Rows<S>& rows, const Supervision& supervision, const PartBudget& budget,
+             const Control& control, std::optional<AnyMetric<S>> adapted = {})
       : rows_(rows),
         supervision_(&supervision),
-        landmarks_(std::min(landmarks, rows.rows())),
-        adapter_(adapter),
+        budget_(budget),
         adapted_(std::move(adapted)),
-        control_(control) {}
-
-  /// From now on it fits to other rows, with the weights and the stretch that it has learned.
-  void move_to(const Rows<S>& rows, const Supervision& supervision, Index landmarks) {
-    rows_ = rows;
-    landmarks_ = std::min(landmarks, rows.rows());
-    supervision_ = &supervision;
+        control_(control) {
+    budget_.landmarks = std::min(budget.landmarks, rows.rows());
   }
 
   AnyMetric<S> fit(Part part) {
@@ -151,6 +148,8 @@ class PartFitter {
         return predictions(Kernel::exponential(), stretched());
       if (part == Part::laplacian_predictions)
         return predictions(Kernel::laplacian(), weighted(0.35));
+      if (part == Part::cosine_predictions)
+        return predictions(Kernel::exponential(), adapted_.value_or(plain_cosine<S>(rows_.cols())));
     }
     if constexpr (OneOf<Supervision, Labels, Pairs, Triplets>) {
       if (has_class_mates()) return fit_to_neighbours(part);
@@ -171,14 +170,15 @@ class PartFitter {
 
   AnyMetric<S> fit_to_neighbours(Part part) {
     if (part == Part::lines || part == Part::curves) {
-      Cdml curves{.degree = part == Part::lines ? 1 : 2, .scaling = Scaling::uniform};
+      Cdml curves{.degree = part == Part::lines ? 1 : 2,
+                  .steps = budget_.curve_steps,
+                  .learning_rate = budget_.curve_steps ? 1.5 : 1,
+                  .scaling = Scaling::uniform};
       if (rows_.is_sparse()) curves.steps = 300;  // Each visits every column.
       return fit_cdml<S>(curves, rows_, *supervision_, control_).metric;
     }
-    if (!adapted_) adapted_ = fit_adapter<S>(adapter_, rows_, *supervision_, control_).metric;
-    if constexpr (std::same_as<Supervision, Labels>) {
-      if (part == Part::adapter_predictions) return predictions_after(*adapted_);
-    }
+    if (!adapted_)
+      adapted_ = fit_adapter<S>(budget_.adapter, rows_, *supervision_, control_).metric;
     return *adapted_;
   }
 
@@ -191,24 +191,13 @@ class PartFitter {
                                               : AnyMetric<S>(Normalized<AnyMetric<S>>(scores));
   }
 
-  /// With twice the landmarks, since it is the only kernel of its blend.
-  AnyMetric<S> predictions_after(const AnyMetric<S>& adapted) {
-    const Rkml regression =
-        regression_after(adapted, typical_rows<S>(rows_, control_.seed), Kernel::exponential(),
-                         {.landmarks = std::min(2 * landmarks_, rows_.rows())}, control_);
-    const EmbeddedRows mapped(adapted, rows_, {.threads = 1});
-    return Chain(adapted, AnyMetric<S>(fit_rkml<S>(regression, related_as(Rows<S>(mapped), rows_),
-                                                   supervision_, control_)
-                                           .metric));
-  }
-
   /// The columns under this power of their weights. A kernel takes a low one, since its landmarks
   /// are much further apart than neighbours are.
   AnyMetric<S> weighted(double power) {
     if (!weights_ && has_class_mates())
-      weights_ =
-          fit_column_weights<S>({.scaling = Scaling::uniform}, rows_, *supervision_, control_)
-              .metric.scaler();
+      weights_ = fit_column_weights<S>({.k = 48, .scaling = Scaling::uniform}, rows_, *supervision_,
+                                       control_)
+                     .metric.scaler();
     if (!weights_) return Euclidean<S>(rows_.cols());
     return Euclidean<S>({weights_->centre(), weights_->scale().array().pow(static_cast<S>(power))});
   }
@@ -216,8 +205,9 @@ class PartFitter {
   AnyMetric<S> stretched() {
     if (stretched_) return *stretched_;
     const AnyMetric<S> first = weighted(0.25);
-    const KernelAdaptation<S> adaptation({.landmarks = landmarks_, .scaling = Scaling::uniform},
-                                         after(first), supervision_, control_);
+    const KernelAdaptation<S> adaptation(
+        {.landmarks = budget_.landmarks, .scaling = Scaling::uniform}, after(first), supervision_,
+        control_);
     return stretched_.emplace(Chain(first, adaptation.map_for(Kernel::exponential())));
   }
 
@@ -227,7 +217,7 @@ class PartFitter {
 
   AnyMetric<S> predictions(const Kernel& kernel, const AnyMetric<S>& map) {
     const Rkml regression = regression_after(map, typical_rows<S>(rows_, control_.seed), kernel,
-                                             {.landmarks = landmarks_}, control_);
+                                             {.landmarks = budget_.landmarks}, control_);
     const Rows<S> mapped = after(map);
     return Chain(map, narrowed<S>(fit_rkml<S>(regression, mapped, supervision_, control_).metric,
                                   widest_predictions, mapped, control_));
@@ -235,12 +225,46 @@ class PartFitter {
 
   Rows<S> rows_;
   const Supervision* supervision_;
-  Index landmarks_;
-  Adapter adapter_;
+  PartBudget budget_;
   std::optional<AnyMetric<S>> adapted_;
   Control control_;
   std::optional<Scaler<S>> weights_;
   std::optional<AnyMetric<S>> stretched_;
 };
+
+/// For rows that look like embeddings. They are a table if their lengths or a few of their columns
+/// matter: if, on a sample, the weighted columns or a kernel on them do far better than a kernel on
+/// the cosine.
+template <Real S, class Supervision>
+bool does_better_as_table(const Rows<S>& rows, const Supervision& supervision,
+                          const Control& control) {
+  if constexpr (OneOf<Supervision, Labels, Tags, Targets>) {
+    const Index count = std::clamp<Index>((Index{1} << 18) / rows.cols(), 300, 2000);
+    Random random(control.seed);
+    const std::vector<Index> sample = thinned(first_indices(rows.rows()), count, random);
+    const Rows<S> some = copy_of_rows(rows, sample);
+    const Control quick{.seed = control.seed, .threads = control.threads};
+    const HoldOut<Supervision> held_out(some, supervision.select(sample), {}, quick);
+    if (held_out.folds().empty()) return false;
+    const auto& fold = held_out.folds()[0];
+    PartFitter<S, Supervision> fitter(rows_at(some, fold.train), fold.supervision,
+                                      {.landmarks = 500}, quick);
+    const auto errors_of = [&](Part part) {
+      const Points<S> points =
+          embed_points(fitter.fit(part), rows_at(some, fold.judged), Workers(quick));
+      return held_out.template vote_errors<S>({&points, 1}, quick);
+    };
+    const VoteErrors by_cosine = errors_of(Part::cosine_predictions);
+    const auto is_far_better = [&](Part part) {
+      constexpr double clear_gain = 2;     // In standard errors.
+      constexpr double most_error = 0.75;  // Of the cosine's.
+      const VoteErrors errors = errors_of(part);
+      return standard_gain(by_cosine, errors) > clear_gain &&
+             errors.mean() < most_error * by_cosine.mean();
+    };
+    return is_far_better(Part::weighted_columns) || is_far_better(Part::laplacian_predictions);
+  }
+  return false;
+}
 
 }  // namespace mensura::detail

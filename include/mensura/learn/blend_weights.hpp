@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -31,12 +30,6 @@ struct Blend {
 
 using BlendJudge = std::function<VoteErrors(const std::vector<double>& weights)>;
 
-inline std::vector<double> as_shares(std::vector<double> weights) {
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  for (double& weight : weights) weight /= total;
-  return weights;
-}
-
 inline Blend judged_blend(const std::vector<double>& weights, const BlendJudge& judge) {
   const std::vector<double> shares = as_shares(weights);
   return {shares, judge(shares)};
@@ -47,8 +40,10 @@ inline Blend judged_blend(const std::vector<double>& weights, const BlendJudge& 
 /// takes only a part of the step.
 inline Blend tune_weights(Blend blend, const BlendJudge& judge) {
   std::vector<char> is_open(blend.weights.size(), 1);
-  for (int round = 0; round < 3; ++round) {
-    for (std::size_t part = 1; part < blend.weights.size(); ++part) {
+  // Of just two parts, moving one is moving the other.
+  if (std::ssize(blend.weights) - std::ranges::count(blend.weights, 0) <= 2) is_open.back() = 0;
+  for (int round = 0; round < 4; ++round) {
+    for (std::size_t part = 0; part < blend.weights.size(); ++part) {
       if (std::exchange(is_open[part], 0) == 0 || blend.weights[part] == 0) continue;
       const auto scaled = [&](double factor) {
         std::vector<double> weights = blend.weights;

@@ -84,10 +84,7 @@ Fitted<Euclidean<S>> fit_column_weights(const ColumnWeights& options, const Rows
   report.stop_reason = StopReason::completed;
   Shard{}.unless_stopped(
       report,
-      [&] {
-        descent.run<S>({points, points.rows(), ballots, relations, options.k},
-                       first_indices(report.rank), logs, control, report);
-      },
+      [&] { descent.run<S>({points, ballots, relations, options.k}, logs, control, report); },
       [] {});
 
   const Scaler<S> scaler = scaled.scaler_keeping_zeros();

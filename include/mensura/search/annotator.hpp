@@ -81,9 +81,9 @@ class Annotator {
     detail::check_at_least(count, 1, "count");
     const detail::Workers workers(control);
     Tags result(tags_.tag_count(), tags_.names());
-    for (const std::vector<Tags::Entry>& best : detail::decide_each(
-             index_, detail::points_to_vote_on(index_, queries, workers), k_, workers,
-             [&](const detail::Voters<Scalar>& voters) {
+    for (const std::vector<Tags::Entry>&best : detail::decide_each(
+             index_, detail::points_to_vote_on(index_, queries, workers), Vote::majority(k_),
+             workers, [&](const detail::Voters<Scalar>& voters, const detail::Poll&) {
                return detail::best_tags(
                    voters, k_, count, [&](Index row) { return tags_[row]; }, tags_.names());
              }))

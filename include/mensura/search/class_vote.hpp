@@ -37,8 +37,8 @@ struct Tally {
 /// nearest row alone. So a small class wins its own neighbourhood, and the probabilities elsewhere
 /// stay as they are.
 template <Real S>
-Tally<S> count_votes(const Voters<S>& voters, std::span<const Index> codes, const Classes& classes,
-                     const Vote& vote) {
+Tally<S> count_votes(const Voters<S>& voters, const Poll& poll, std::span<const Index> codes,
+                     const Classes& classes, Vote vote) {
   const std::vector<Index>& sizes = classes.sizes();
   const S least = voters[0].distance;
   bool is_small_nearest = !vote.k;
@@ -46,7 +46,8 @@ Tally<S> count_votes(const Voters<S>& voters, std::span<const Index> codes, cons
     is_small_nearest = is_small_nearest && sizes[codes[j]] <= small_class_size;
 
   Tally<S> tally;
-  std::vector<double> weights = voter_weights(voters, vote);
+  if (is_small_nearest && vote.wide) vote.wide->share = 0;
+  std::vector<double> weights = poll.weights(vote);
   std::vector<Index> places(sizes.size(), -1);  // Among the shares.
   double total = 0;
   for (std::size_t j = 0; j < voters.size(); ++j) {

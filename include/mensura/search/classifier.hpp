@@ -169,9 +169,12 @@ class KnnClassifier {
   template <detail::InputOf<Scalar> X>
   double calibrate_threshold(const X& held_out, double kept, const Control& control = {}) {
     const detail::Workers workers(control);
-    const auto nearest = [](const detail::Voters<S>& voters) { return voters[0].distance; };
+    const auto nearest = [](const detail::Voters<S>& voters, const detail::Poll&) {
+      return voters[0].distance;
+    };
     return threshold_.emplace(detail::conformal_threshold(
-        decide_each(points_to_vote_on(held_out, workers), 1, workers, nearest), kept));
+        decide_each(points_to_vote_on(held_out, workers), Vote::majority(1), workers, nearest),
+        kept));
   }
 
   /// The same from up to 2,000 of its own rows, each left out in turn with the rows that it is
@@ -274,15 +277,15 @@ class KnnClassifier {
     return detail::points_to_vote_on(index_, queries, workers);
   }
 
-  template <std::invocable<detail::Voters<S>> Decide>
-  [[nodiscard]] auto decide_each(const detail::Points<S>& points, Index k,
+  template <std::invocable<detail::Voters<S>, detail::Poll> Decide>
+  [[nodiscard]] auto decide_each(const detail::Points<S>& points, const Vote& vote,
                                  const detail::Workers& workers, const Decide& decide) const {
     std::function<bool(Index, Index)> is_barred;
     if (classes_.unlabelled() > 0)
       is_barred = [&](Index /*query*/, Index row) {
         return classes_.codes()[row] == detail::Classes::none;
       };
-    return detail::decide_each(index_, points, k, workers, decide, is_barred);
+    return detail::decide_each(index_, points, vote, workers, decide, is_barred);
   }
 
   /// Under the centroid vote they have their nearest rows only if it `needs_rows`.
@@ -291,19 +294,20 @@ class KnnClassifier {
                                            const Control& control) const {
     const detail::Workers workers(control);
     const detail::Points<S> points = points_to_vote_on(queries, workers);
-    const auto count = [&](const detail::Voters<S>& voters, bool are_rows = true) {
+    const auto count = [&](const detail::Voters<S>& voters, const detail::Poll& poll,
+                           bool are_rows = true) {
       std::vector<Index> codes;
       for (const Neighbour<S>& voter : voters)
         codes.push_back(are_rows ? classes_.codes()[voter.id] : voter.id);
-      return detail::count_votes(voters, codes, classes_, vote_);
+      return detail::count_votes(voters, poll, codes, classes_, vote_);
     };
     const bool by_centroids = vote_.rule == Vote::Rule::centroid;
     std::vector<Tally> all = by_centroids && !needs_rows
                                  ? std::vector<Tally>(points.rows())
-                                 : decide_each(points, vote_.voters(), workers, count);
+                                 : decide_each(points, vote_, workers, count);
     if (!by_centroids) return all;
     centroids_.find_nearest(points, {}, workers, [&](Index i, const detail::Voters<S>& classes) {
-      all[i].shares = count(classes, false).shares;
+      all[i].shares = count(classes, detail::Poll::of(classes), false).shares;
       std::ranges::fill(all[i].weights, 0);
     });
     return all;

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <compare>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <mensura/core/types.hpp>
+#include <mensura/numeric/selection.hpp>
 
 namespace mensura {
 
@@ -63,51 +64,52 @@ template <Real S>
 class NearestList {
  public:
   NearestList(Index k, S radius, Index excluded, bool keeps_ties = false)
-      : k_(k), reach_(radius), excluded_(excluded), keeps_ties_(keeps_ties) {}
+      : k_(k), next_cut_(k), bound_{radius, any_id}, excluded_(excluded), keeps_ties_(keeps_ties) {}
 
   /// Nothing further than this can get in.
-  [[nodiscard]] S reach() const { return reach_; }
+  [[nodiscard]] S reach() const { return bound_.distance; }
 
   /// False if the candidate is too far, as is then any other at its distance with a higher id.
   bool offer(Neighbour<S> candidate) {
     if (candidate.id == excluded_) return true;
-    if (std::ssize(heap_) == k_) {
-      if (keeps_ties_ && candidate.distance == reach_) {
-        ties_.push_back(candidate);
-        return true;
-      }
-      if (!(candidate < heap_.front())) return false;
-      std::pop_heap(heap_.begin(), heap_.end());
-      if (keeps_ties_) ties_.push_back(heap_.back());
-      heap_.pop_back();
-    } else if (candidate.distance > reach_ && reach_ < largest<S>) {
-      return false;
-    }
-    heap_.push_back(candidate);
-    std::push_heap(heap_.begin(), heap_.end());
-    if (std::ssize(heap_) == k_) reach_ = heap_.front().distance;
-    if (!ties_.empty() && ties_.front().distance > reach_) ties_.clear();
+    if (is_nearer(bound_, candidate) && reach() < largest<S>) return false;
+    found_.push_back(candidate);
+    if (std::ssize(found_) == next_cut_) cut();
     return true;
   }
 
   /// Nearest first.
   std::vector<Neighbour<S>> take() {
-    std::sort_heap(heap_.begin(), heap_.end());
-    if (ties_.empty()) return std::move(heap_);
-    const Index first_tie =
-        std::ranges::find(heap_, reach_, &Neighbour<S>::distance) - heap_.begin();
-    heap_.insert(heap_.end(), ties_.begin(), ties_.end());
-    std::sort(heap_.begin() + first_tie, heap_.end());
-    return std::move(heap_);
+    if (std::ssize(found_) > k_) cut();
+    sort_places(std::span(found_), 0, std::ssize(found_), is_nearer);
+    return std::move(found_);
   }
 
  private:
+  static constexpr Index any_id = std::numeric_limits<Index>::max();
+
+  /// The order of `Neighbour`, where only a tie takes a branch.
+  static constexpr auto is_nearer = [](const Neighbour<S>& a, const Neighbour<S>& b) {
+    if (a.distance == b.distance) [[unlikely]]
+      return a.id < b.id;
+    return a.distance < b.distance;
+  };
+
+  /// Drops all beyond the k-th. Doing so only now and then costs less than a heap.
+  void cut() {
+    sort_places(std::span(found_), k_ - 1, k_, is_nearer);
+    bound_ = {found_[k_ - 1].distance, keeps_ties_ ? any_id : found_[k_ - 1].id};
+    const auto is_beyond = [&](const Neighbour<S>& each) { return is_nearer(bound_, each); };
+    found_.erase(std::remove_if(found_.begin() + k_, found_.end(), is_beyond), found_.end());
+    next_cut_ = std::ssize(found_) * 4 / 3 + 1;
+  }
+
   Index k_;
-  S reach_;
+  Index next_cut_;
+  Neighbour<S> bound_;
   Index excluded_;
   bool keeps_ties_;
-  std::vector<Neighbour<S>> heap_;
-  std::vector<Neighbour<S>> ties_;  // Beyond the k, at the distance of the k-th.
+  std::vector<Neighbour<S>> found_;  // In no order.
 };
 
 }  // namespace detail

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <numeric>
 #include <utility>
 #include <vector>
 
 #include <mensura/data/wild_targets.hpp>
-#include <mensura/numeric/linear_algebra.hpp>
 #include <mensura/search/voters.hpp>
 
 namespace mensura {
@@ -17,31 +15,6 @@ struct Estimates {
   /// The weighted standard deviation of the neighbours' targets: how much they disagree.
   Matrix<double> spreads{};
 };
-
-namespace detail {
-
-/// As two rows. `known` has a row of targets for each voter.
-template <Real S>
-Matrix<double> mean_and_spread(const Voters<S>& voters, const Vote& vote,
-                               const Matrix<double>& known) {
-  std::vector<double> weights = voter_weights(voters, vote);
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-  for (double& weight : weights) weight /= total;
-  Matrix<double> result(2, known.cols());
-  std::vector<double> deviations(voters.size());
-  for (Index t = 0; t < result.cols(); ++t) {
-    double mean = 0;
-    for (std::size_t j = 0; j < voters.size(); ++j)
-      mean += weights[j] * known(static_cast<Index>(j), t);
-    for (std::size_t j = 0; j < voters.size(); ++j)
-      deviations[j] = std::sqrt(weights[j]) * (known(static_cast<Index>(j), t) - mean);
-    result(0, t) = mean;
-    result(1, t) = length(deviations);
-  }
-  return result;
-}
-
-}  // namespace detail
 
 /// Gives a row the weighted mean of its nearest rows' real targets.
 template <Proximity M, RowId Id = Index>
@@ -99,14 +72,14 @@ class KnnRegressor {
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] Estimates estimates(const X& queries, const Control& control = {}) const {
     const detail::Workers workers(control);
-    const std::vector<Matrix<double>> all =
-        detail::decide_each(index_, detail::points_to_vote_on(index_, queries, workers),
-                            vote_.voters(), workers, [&](const detail::Voters<Scalar>& voters) {
-                              Matrix<double> known(voters.size(), targets_.values().cols());
-                              for (Index j = 0; j < known.rows(); ++j)
-                                known.row(j) = targets_.values().row(voters[j].id);
-                              return detail::mean_and_spread(voters, vote_, known);
-                            });
+    const std::vector<Matrix<double>> all = detail::decide_each(
+        index_, detail::points_to_vote_on(index_, queries, workers), vote_, workers,
+        [&](const detail::Voters<Scalar>& voters, const detail::Poll& poll) {
+          Matrix<double> known(voters.size(), targets_.values().cols());
+          for (Index j = 0; j < known.rows(); ++j)
+            known.row(j) = targets_.values().row(voters[j].id);
+          return poll.mean_and_spread(vote_, std::move(known));
+        });
     const Index count = targets_.values().cols();
     Estimates result{Matrix<double>(std::ssize(all), count),
                      Matrix<double>(std::ssize(all), count)};

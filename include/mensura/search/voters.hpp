@@ -28,27 +28,24 @@ auto points_to_vote_on(const NeighbourIndex<M, Id>& index, const X& queries,
   return IndexParts::store(index).alike(query_points(index.metric(), queries, workers));
 }
 
-/// Nearest first: a query's `k` nearest rows, and all that are as near as the last of those. So the
-/// order of the rows changes no vote.
-template <Real S>
-using Voters = std::vector<Neighbour<S>>;
-
-/// `decide(voters)` for each of `queries`, on any thread. Equal queries are decided once, since a
-/// table of a few kinds of row gives each very many voters.
-template <class M, class Id, Real S, std::invocable<Voters<S>> Decide>
-auto decide_each(const NeighbourIndex<M, Id>& index, const Points<S>& queries, Index k,
+/// `decide(voters, poll)` for each of `queries`, on any thread. Equal queries are decided once,
+/// since a table of a few kinds of row gives each very many voters.
+template <class M, class Id, Real S, std::invocable<Voters<S>, Poll> Decide>
+auto decide_each(const NeighbourIndex<M, Id>& index, const Points<S>& queries, const Vote& vote,
                  const Workers& workers, const Decide& decide,
                  const std::function<bool(Index, Index)>& is_barred = {}) {
+  const Index k = vote.voters();
+  const PointStore<S>& store = IndexParts::store(index);
   check_memory(24.0 * static_cast<double>(queries.rows()) * std::min(k, index.size()),
                "the neighbours");
   const std::vector<Index> first = first_equal_rows(Rows<S>(queries).with_gaps(), workers);
   std::vector<Index> distinct = first_indices(queries.rows());
   std::erase_if(distinct, [&](Index query) { return first[query] != query; });
-  std::vector<std::invoke_result_t<Decide, Voters<S>>> results(queries.rows());
+  std::vector<std::invoke_result_t<Decide, Voters<S>, Poll>> results(queries.rows());
   const auto deliver = [&](Index i, const Voters<S>& voters) {
-    results[distinct[i]] = decide(voters);
+    results[distinct[i]] = decide(voters, Poll::of(voters, vote, store, queries, distinct[i]));
   };
-  scan<S>(IndexParts::store(index),
+  scan<S>(store,
           {queries.select(distinct),
            {},
            {.k = k},
@@ -116,14 +113,18 @@ inline bool lacks_temperature(const Vote& vote) {
   return vote.rule != Vote::Rule::majority && !vote.temperature;
 }
 
-/// The `k` voters of each of these `rows` of the index, where it is left out.
+/// The polls for `vote` of these `rows` of the index, where each is left out.
 template <class M, class Id, class Supervision>
 HeldOutVotes left_out_votes(const NeighbourIndex<M, Id>& index, const Supervision& supervision,
-                            const Relations& known, const std::vector<Index>& rows, Index k,
-                            const Workers& workers) {
-  HeldOutVotes votes{rows, std::vector<Poll>(rows.size())};
-  leave_out(index, supervision, known, rows, k, workers,
-            [&](Index i, const auto& voters) { votes.polls[i] = Poll::of(voters); });
+                            const Relations& known, const std::vector<Index>& rows,
+                            const Vote& vote, const Workers& workers) {
+  const auto& store = IndexParts::store(index);
+  const auto queries = store.points_at(rows);
+  HeldOutVotes votes{rows, std::vector<Poll>(rows.size()), vote};
+  leave_out(index, supervision, known, rows, vote.voters(), workers,
+            [&](Index i, const auto& voters) {
+              votes.polls[i] = Poll::of(voters, vote, store, queries, i, Poll::most_kept_ties);
+            });
   votes.drop_rows_without_voters();
   return votes;
 }
@@ -143,20 +144,9 @@ template <class M, class Id, class Supervision>
 Vote with_best_temperature(const Vote& vote, const NeighbourIndex<M, Id>& index,
                            const Supervision& supervision, const Relations& known,
                            const std::vector<Index>& left_out, const Workers& workers) {
-  return with_best_temperature(
-      vote, left_out_votes(index, supervision, known, left_out, vote.voters(), workers),
-      Ballots(supervision), workers);
-}
-
-/// Before they are brought to a sum of 1.
-template <Real S>
-std::vector<double> voter_weights(const Voters<S>& voters, const Vote& vote) {
-  std::vector<double> weights;
-  weights.reserve(voters.size());
-  for (const Neighbour<S>& voter : voters)
-    weights.push_back(
-        voter_weight(static_cast<double>(voter.distance) - voters[0].distance, vote.temperature));
-  return weights;
+  return with_best_temperature(vote,
+                               left_out_votes(index, supervision, known, left_out, vote, workers),
+                               Ballots(supervision), workers);
 }
 
 }  // namespace mensura::detail

@@ -11,6 +11,17 @@ S sum_terms(const S* x, const S* y, Size count) {
   }
   for (; j + lanes<S> <= count; j += lanes<S>)
     totals[0] = add_term<T>(load(x + j), load(y + j), totals[0]);
+  if (T != Term::product && j < count && j > 0) {  // The last lanes, but for those that are done.
+    static constexpr auto ones_after_zeros = [] {
+      std::array<S, 2 * lanes<S>> flags{};
+      std::fill(flags.begin() + lanes<S>, flags.end(), 1);
+      return flags;
+    }();
+    const auto is_left = load(&ones_after_zeros[count - j]) > 0;
+    totals[1] = add_term<T>(keep(is_left, load(x + count - lanes<S>)),
+                            keep(is_left, load(y + count - lanes<S>)), totals[1]);
+    j = count;
+  }
   const Lanes<S> all = (totals[0] + totals[1]) + (totals[2] + totals[3]);
   S total = T == Term::product ? sum(all) : sum_by_halves<S>(all);  // Search waits on distances.
   for (; j < count; ++j) total += T == Term::product ? x[j] * y[j] : (x[j] - y[j]) * (x[j] - y[j]);

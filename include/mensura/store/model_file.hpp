@@ -89,6 +89,11 @@ inline void set_vote(Bundle& bundle, const std::optional<Vote>& vote) {
   if (vote->temperature) bundle.set_number("vote.temperature", *vote->temperature);
   if (vote->smoothing) bundle.set_number("vote.smoothing", *vote->smoothing);
   if (vote->balanced) bundle.set_integer("vote.balanced", 1);
+  if (!vote->wide) return;
+  bundle.set_integer("vote.wide.predictions", vote->wide->predictions);
+  bundle.set_number("vote.wide.share", vote->wide->share);
+  bundle.set_number("vote.wide.temperature", vote->wide->temperature);
+  bundle.set_number("vote.wide.adjustment", vote->wide->adjustment);
 }
 
 inline std::optional<Vote> vote_in(const Bundle& bundle) {
@@ -100,6 +105,11 @@ inline std::optional<Vote> vote_in(const Bundle& bundle) {
     if (bundle.contains("vote.temperature")) vote.temperature = bundle.number("vote.temperature");
     if (bundle.contains("vote.smoothing")) vote.smoothing = bundle.number("vote.smoothing");
     vote.balanced = bundle.contains("vote.balanced") && bundle.integer("vote.balanced") != 0;
+    if (bundle.contains("vote.wide.predictions")) {
+      vote.wide = {static_cast<Index>(bundle.integer("vote.wide.predictions")),
+                   bundle.number("vote.wide.share"), bundle.number("vote.wide.temperature"),
+                   bundle.number("vote.wide.adjustment")};
+    }
     return vote;
   }
   fail<DataError>("the vote ", quoted_text(rule), " is not one that this version of Mensura knows");

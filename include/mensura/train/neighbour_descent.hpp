@@ -16,7 +16,6 @@ namespace mensura::detail {
 template <Real S>
 struct NeighbourLoss {
   const Matrix<S>& points;
-  Index voters;  ///< The first points. The others are the queries; if there are none, all are.
   const Ballots& ballots;
   const Relations& relations;
   Index neighbours;
@@ -27,24 +26,16 @@ struct NeighbourLoss {
   struct Value {
     double error = 0;  ///< The mean over the queries.
     RowVector<double> gradient;
-    RowVector<double> shares = gradient;  ///< Of each column, in the voters' squared distances.
   };
 
-  /// So many of the queries, at random.
-  [[nodiscard]] std::vector<Index> draw(Index count, Random& random) const {
-    std::vector<Index> queries = random.sample(query_count(), std::min(query_count(), count));
-    for (Index& query : queries) query += points.rows() - query_count();
-    return queries;
-  }
-
-  [[nodiscard]] Index query_count() const {
-    return voters < points.rows() ? points.rows() - voters : voters;
+  [[nodiscard]] Matrix<S> weighted_by(const RowVector<double>& logs) const {
+    const RowVector<S> weights = logs.array().exp().template cast<S>();
+    return points.array().rowwise() * weights.array();
   }
 
   [[nodiscard]] Lists find(std::span<const Index> queries, const RowVector<double>& logs,
                            const Workers& workers) const {
-    const RowVector<S> weights = logs.array().exp().template cast<S>();
-    const Points<S> weighted(Matrix<S>(points.array().rowwise() * weights.array()));
+    const Points<S> weighted(weighted_by(logs));
     Lists lists(queries.size());
     const auto keep = [&](Index i, const std::vector<Neighbour<S>>& nearest) {
       for (const Neighbour<S>& each : nearest) lists[i].push_back(each.id);
@@ -52,7 +43,7 @@ struct NeighbourLoss {
     const auto is_barred = [&](Index i, Index row) {
       return relations.are_related(queries[i], row);
     };
-    scan<S>(store_of(weighted.middle_rows(0, voters), workers),
+    scan<S>(store_of(weighted, workers),
             {weighted.select(queries), {}, {.k = neighbours}, {}, keep, false, is_barred}, workers);
     return lists;
   }
@@ -60,20 +51,19 @@ struct NeighbourLoss {
   [[nodiscard]] Value at(std::span<const Index> queries, const Lists& lists,
                          const RowVector<double>& logs, const Workers& workers) const {
     constexpr Index block_size = 32;
-    const RowVector<S> weights = logs.array().exp().template cast<S>();
+    const Matrix<S> weighted = weighted_by(logs);
     const Index count = std::ssize(queries);
     std::vector<Value> parts(ceil_divide(count, block_size),
                              {0, RowVector<double>::Zero(logs.size())});
     for_each_block(count, block_size, workers, [&](Block block) {
       std::vector<double> sums(ballots.columns(), 0);
       for (Index i = block.first; i < block.first + block.size; ++i) {
-        if (!lists[i].empty()) add(queries[i], lists[i], weights, sums, parts[block.index]);
+        if (!lists[i].empty()) add(queries[i], lists[i], weighted, sums, parts[block.index]);
       }
     });
     Value mean{0, RowVector<double>::Zero(logs.size())};
     for (const Value& part : parts) {
       mean.error += part.error / static_cast<double>(count);
-      mean.shares += part.shares / static_cast<double>(count);
       mean.gradient += part.gradient / static_cast<double>(count);
     }
     return mean;
@@ -81,26 +71,26 @@ struct NeighbourLoss {
 
  private:
   /// With s = (exp(t) (x - x'))^2 for each column, the derivative of d by t is s / d.
-  void add(Index query, const std::vector<Index>& nearby, const RowVector<S>& weights,
+  void add(Index query, const std::vector<Index>& nearby, const Matrix<S>& weighted,
            std::span<double> sums, Value& total) const {
-    Scratch<S> squares(std::ssize(nearby), points.cols());
     std::vector<double> distances;
-    for (Index j = 0; j < squares->rows(); ++j) {
-      squares->row(j) =
-          (points.row(nearby[j]) - points.row(query)).cwiseProduct(weights).cwiseAbs2();
-      distances.push_back(std::sqrt(squares->row(j).sum()));
-    }
+    distances.reserve(nearby.size());
+    for (const Index row : nearby)
+      distances.push_back(row_distance(row_span(weighted, row), row_span(weighted, query)));
     const double nearest = std::ranges::min(distances);
-    std::vector<double> shares;
-    for (const double distance : distances) shares.push_back(std::exp(nearest - distance));
-    scale(shares, 1 / std::accumulate(shares.begin(), shares.end(), 0.0));
+    std::vector<double> shares = distances;
+    for (double& share : shares) share = std::exp(nearest - share);
+    shares = as_shares(std::move(shares));
     const auto [error, slopes] = ballots.loss(query, nearby, shares, sums);
     total.error += error;
-    for (Index j = 0; j < squares->rows(); ++j) {
-      if (distances[j] == 0) continue;
-      total.gradient -= slopes[j] / distances[j] * squares->row(j).template cast<double>();
-      total.shares += shares[j] / square(distances[j]) * squares->row(j).template cast<double>();
+    RowVector<S> gradient = RowVector<S>::Zero(weighted.cols());
+    for (std::size_t j = 0; j < nearby.size(); ++j) {
+      constexpr double negligible = 1e-20;  // Denormals would be slow.
+      if (shares[j] < negligible || distances[j] < negligible) continue;
+      gradient -= static_cast<S>(slopes[j] / distances[j]) *
+                  (weighted.row(nearby[j]) - weighted.row(query)).cwiseAbs2();
     }
+    total.gradient += gradient.template cast<double>();
   }
 };
 
@@ -113,17 +103,18 @@ struct NeighbourDescent {
   /// count of queries. It keeps a small table from moving them far.
   double prior;
 
-  /// Adam from `logs`, with a step that falls to 0 over the second half. Column j moves with the
-  /// parameter `tied_to[j]`. If it is stopped, `logs` has what was reached.
+  /// Adam from `logs`, with a step that falls to 0 over the second half. If it is stopped, `logs`
+  /// has what was reached.
   template <Real S>
-  void run(const NeighbourLoss<S>& loss, const std::vector<Index>& tied_to, RowVector<double>& logs,
-           const Control& control, Report& report) const {
+  void run(const NeighbourLoss<S>& loss, RowVector<double>& logs, const Control& control,
+           Report& report) const {
     constexpr Index steps_per_search = 3;  // Searching takes nearly all the time.
     constexpr double reach = 9;  // Within a factor of e^9 from the start, float loses nothing.
     const Workers workers(control);
     Random random(control.seed);
+    const Index count = loss.points.rows();
     const RowVector<double> start = logs;
-    Vector<double> moves = Vector<double>::Zero(std::ranges::max(tied_to) + 1);
+    Vector<double> moves = Vector<double>::Zero(logs.size());
     // Its memory is short, as the steps are few.
     Adam<double> adam(Vector<double>::Constant(moves.size(), step_size), {}, {0.8, 0.95});
     std::vector<Index> queries;
@@ -131,7 +122,7 @@ struct NeighbourDescent {
     for (; report.steps < steps; ++report.steps) {
       notify(control, {"weighing the columns", report.steps, steps});
       if (report.steps % steps_per_search == 0) {
-        queries = loss.draw(batch_size, random);
+        queries = random.sample(count, std::min(count, batch_size));
         lists = loss.find(queries, logs, workers);
       }
       const auto value = loss.at(queries, lists, logs, workers);
@@ -140,14 +131,13 @@ struct NeighbourDescent {
       if (first_error == 0) return;
 
       // That of the error's logarithm, which has no unit.
-      Vector<double> gradient =
-          prior / static_cast<double>(loss.query_count()) * (moves.array() - moves.mean());
+      Vector<double> gradient = prior / static_cast<double>(count) * (moves.array() - moves.mean());
       for (Index j = 0; j < logs.size(); ++j)
-        gradient[tied_to[j]] += value.gradient[j] / std::max(value.error, 0.01 * first_error);
+        gradient[j] += value.gradient[j] / std::max(value.error, 0.01 * first_error);
       const double done = static_cast<double>(report.steps) / static_cast<double>(steps);
       adam.step(moves, gradient, std::min(1.0, 2 - 2 * done));
       moves = moves.cwiseMax(-reach).cwiseMin(reach);
-      for (Index j = 0; j < logs.size(); ++j) logs[j] = start[j] + moves[tied_to[j]];
+      for (Index j = 0; j < logs.size(); ++j) logs[j] = start[j] + moves[j];
     }
   }
 };

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <span>
+
+#include <mensura/core/types.hpp>
+
+// Quickselect and quicksort with no branch on a comparison. Distances come in no order, so such a
+// branch would be mispredicted half of the time, and that is most of what `std::nth_element` costs.
+
+namespace mensura::detail {
+
+/// Puts what is less than the median of three items before it, and returns its place.
+template <class T, std::strict_weak_order<T, T> Less>
+Index partition_around_median(std::span<T> items, const Less& less) {
+  const Index last = std::ssize(items) - 1;
+  T& low = items[last / 4];
+  T& middle = items[last / 2];
+  T& high = items[last - last / 4];
+  if (less(high, low)) std::swap(low, high);
+  std::swap(items[last], less(middle, low) ? low : less(high, middle) ? high : middle);
+  const T pivot = items[last];
+  Index below = 0;
+  for (Index i = 0; i < last; ++i) {
+    const T item = items[i];
+    items[i] = items[below];
+    items[below] = item;
+    below += static_cast<Index>(less(item, pivot));
+  }
+  std::swap(items[below], items[last]);
+  return below;
+}
+
+/// Gives the places from `first` to before `end` the items that they would have if all were sorted.
+/// None before those is greater, and none after them less. `depth` bounds the time in a bad order.
+template <class T, std::strict_weak_order<T, T> Less>
+void sort_places(std::span<T> items, Index first, Index end,
+                 const Less& less,  // NOLINT(misc-no-recursion)
+                 int depth = 48) {
+  if (end <= 0 || first >= std::ssize(items)) return;
+  if (items.size() <= 8 || depth == 0) return std::sort(items.begin(), items.end(), less);
+  const Index place = partition_around_median(items, less);
+  sort_places(items.first(place), first, end, less, depth - 1);
+  sort_places(items.subspan(place + 1), first - place - 1, end - place - 1, less, depth - 1);
+}
+
+}  // namespace mensura::detail

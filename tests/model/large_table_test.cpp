@@ -1,0 +1,78 @@
+#include <mensura/evaluate/classification.hpp>
+#include <mensura/store/metadata.hpp>
+
+#include "customers.hpp"
+
+// The network and the wide vote of `Auto`, in a model.
+
+namespace mensura::test {
+namespace {
+
+/// Only the first two columns matter, and the first by a step.
+double score_of(const Matrix<float>& x, Index i) { return (x(i, 0) > 0.3 ? 2 : -1) + x(i, 1); }
+
+}  // namespace
+
+TEST_CASE("A large table's probabilities are near the true ones, and a new class wins", "[slow]") {
+  const Matrix<float> x = random_matrix<float>(6000, 4);
+  const auto chance = [](double score) { return 1 / (1 + std::exp(-score)); };
+  detail::Random random(3);
+  Labels y;
+  for (Index i = 0; i < x.rows(); ++i)
+    y.push_back(random.uniform() < chance(score_of(x, i)) ? "yes" : "no");
+  const auto [fitted, report] = Model::fit(x, {.supervision = y});
+  CHECK(has_note(report, "tried: no learning, network, weighted columns"));
+  Model model = reloaded(fitted);
+  REQUIRE(model.vote().wide);
+  CHECK(model.vote() == fitted.vote());
+
+  const Matrix<float> queries = random_matrix<float>(300, 4, 2);
+  const auto probabilities = [&] {
+    std::vector<double> all;
+    for (const Prediction& each : model.predict(queries))
+      all.push_back(each.label == "yes" ? each.probability : 1 - each.probability);
+    return all;
+  };
+  const std::vector<double> before = probabilities();
+  double gap = 0;
+  for (Index i = 0; i < queries.rows(); ++i)
+    gap += std::abs(before[i] - chance(score_of(queries, i)));
+  CHECK(gap / 300 < 0.045);
+
+  const Matrix<float> strangers = random_matrix<float>(6, 4, 4).array() / 20 + 8;
+  model.add(Matrix<float>(strangers.topRows(5)),
+            {.supervision = Labels(std::vector<std::string>(5, "new"))});
+  CHECK(model.predict(Matrix<float>(strangers.bottomRows(1)))[0].label == "new");
+  model.remove({"6000", "6001", "6002", "6003", "6004"});
+  CHECK(probabilities() == before);
+
+  model.set_vote(Vote::majority());
+  model.set_vote(Vote::soft());
+  CHECK(model.vote() == fitted.vote());
+  model.set_vote(Vote::soft(1));
+  CHECK(!model.vote().wide);
+}
+
+TEST_CASE("A large table's estimates are near the truth, and their intervals cover", "[slow]") {
+  const auto targets_of = [](const Matrix<float>& x, std::uint64_t seed) {
+    Matrix<double> y = 0.2 * random_matrix<double>(x.rows(), 1, seed);
+    for (Index i = 0; i < x.rows(); ++i) y(i) += score_of(x, i);
+    return y;
+  };
+  const Matrix<float> x = random_matrix<float>(6000, 4);
+  const auto [fitted, report] = Model::fit(x, {.supervision = Targets(targets_of(x, 7))});
+  REQUIRE(fitted.vote().wide);
+  const Matrix<float> queries = random_matrix<float>(1000, 4, 2);
+  const Matrix<double> truth = targets_of(queries, 8);
+  double error = 0;
+  double covered = 0;
+  for (Index i = 0; const Prediction& each : reloaded(fitted).predict(queries, {.coverage = 0.9})) {
+    const double value = truth(i++);
+    error += std::abs(each.values.at(0) - value) / 1000;
+    covered += each.intervals.at(0).first <= value && value <= each.intervals[0].second ? 1e-3 : 0;
+  }
+  CHECK(error < 0.18);  // The noise alone gives 0.16.
+  CHECK(covered == Approx(0.9).margin(0.035));
+}
+
+}  // namespace mensura::test
