@@ -1,4 +1,4 @@
-"""`auto` on large tables, beside LightGBM and CatBoost with early stopping, on one thread."""
+"""`auto` on one thread: large tables beside boosted trees, and the time of other fits."""
 
 import argparse
 import resource
@@ -30,17 +30,38 @@ def loss_of(predicted: Any, classes: list[Any], table: Any, is_test: Any) -> flo
     return float(-np.log(np.maximum(own, LEAST_PROBABILITY)).mean())
 
 
+def timed_fit(program: str, arguments: str, folder: str) -> tuple[dict[str, Any], float]:
+    """With the processor's seconds, which include reading and saving."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    fitted = run(program, f"fit {arguments} --threads 1 -o m.npz", folder)[0]
+    return fitted, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def seconds_to_fit(model: Any, x: Any, y: Any) -> float:
+    with import_module("threadpoolctl").threadpool_limits(1):
+        start = time.process_time()
+        model.fit(x, y)
+        return time.process_time() - start
+
+
+def with_categories(table: Any) -> tuple[Any, Any, list[str]]:
+    """The inputs, the labels or targets, and the inputs that hold categories."""
+    x, y = table.iloc[:, :-1].copy(), table.iloc[:, -1]
+    x.columns = [f"c{j}" for j in range(x.shape[1])]
+    categories = [name for name in x.columns if not pd.api.types.is_numeric_dtype(x[name])]
+    for name in categories:
+        x[name] = x[name].fillna("").astype(str).astype("category")
+    return x, y, categories
+
+
 def by_mensura(program: str, path: Path, table: Any, is_test: Any) -> Outcome:
-    """Its time includes reading and saving."""
     header, *lines = path.read_text(encoding="utf-8").splitlines(keepends=True)
     with tempfile.TemporaryDirectory() as folder:
         for name, side in [("train", False), ("test", True)]:
             own = [line for line, test in zip(lines, is_test, strict=True) if test == side]
             Path(folder, f"{name}.csv").write_text(header + "".join(own), encoding="utf-8")
         role = table.columns[-1]
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        fitted = run(program, f"fit train.csv --{role} {role} --threads 1 -o m.npz", folder)[0]
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        fitted, seconds = timed_fit(program, f"train.csv --{role} {role}", folder)
         use = "predict" if role == "target" else "classify --probabilities"
         answers = run(program, f"{use} m.npz train.csv test.csv", folder)[0]["predictions"]
     found = pd.DataFrame(answers)
@@ -51,11 +72,7 @@ def by_mensura(program: str, path: Path, table: Any, is_test: Any) -> Outcome:
 
 def by_trees(library: str, table: Any, is_test: Any) -> Outcome:
     """With native categories, stopped early on a tenth of the training rows."""
-    x, y = table.iloc[:, :-1].copy(), table.iloc[:, -1]
-    x.columns = [f"c{j}" for j in range(x.shape[1])]
-    categories = [name for name in x.columns if not pd.api.types.is_numeric_dtype(x[name])]
-    for name in categories:
-        x[name] = x[name].fillna("").astype(str).astype("category")
+    x, y, categories = with_categories(table)
     is_watched = ~is_test & (np.random.default_rng(0).random(len(x)) < 0.1)
     is_trained = ~is_test & ~is_watched
     kind = "Regressor" if y.name == "target" else "Classifier"
@@ -113,6 +130,36 @@ def print_tables(program: str, folder: Path, picture: Path | None) -> None:
         draw(outcomes, best, picture)
 
 
+def print_times(program: str, data: Path) -> None:
+    print_row("fit", "`auto`, s", "beside", "s", "ratio")
+    print_row(*["---"] * 5)
+
+    def print_sums(name: str, peer: str, times: list[tuple[float, float]]) -> None:
+        ours, theirs = np.sum(times, axis=0)
+        print_row(name, f"{ours:.1f}", peer, f"{theirs:.2f}", f"{ours / theirs:.1f}")
+
+    with tempfile.TemporaryDirectory() as folder:
+        times = []
+        for path in sorted((data / "mixed").glob("*.csv")):
+            x, y, _ = with_categories(pd.read_csv(path, keep_default_na=False, na_values=[""]))
+            if 650 <= len(x) <= 5000:
+                Path(folder, "t.csv").write_bytes(path.read_bytes())
+                trees = lightgbm.LGBMClassifier(n_jobs=1, verbose=-1)
+                times.append((timed_fit(program, "t.csv", folder)[1], seconds_to_fit(trees, x, y)))
+        print_sums(f"{len(times)} tables of 650 to 5,000 rows", "LightGBM", times)
+
+        x = np.load(data / "embeddings" / "banking77.train.npy").astype(np.float32)
+        y = np.load(data / "embeddings" / "banking77.train.labels.npy")
+        np.save(Path(folder, "x.npy"), x)
+        np.save(Path(folder, "y.npy"), y)
+        linear = import_module("sklearn.linear_model").LogisticRegression(C=20, max_iter=1000)
+        times = [
+            (timed_fit(program, "x.npy --labels y.npy", folder)[1], seconds_to_fit(linear, x, y))
+        ]
+        print_sums("BANKING77's embeddings", "logistic regression", times)
+    print()
+
+
 def print_growth(program: str) -> None:
     print_row("rows of 30 columns", "`fit`, s", "MiB")
     print_row(*["---"] * 3)
@@ -126,12 +173,16 @@ def print_growth(program: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
-    parser.add_argument("data", type=Path, help="a folder that holds large/")
-    parser.add_argument("--parts", nargs="+", default=["tables", "growth"])
+    parser.add_argument(
+        "data", type=Path, help="a folder that holds large/, mixed/ and embeddings/"
+    )
+    parser.add_argument("--parts", nargs="+", default=["tables", "times", "growth"])
     parser.add_argument("--picture", type=Path, help="an .svg file for loss against time")
     args = parser.parse_args()
     if "tables" in args.parts:
         print_tables(args.program, args.data / "large", args.picture)
+    if "times" in args.parts:
+        print_times(args.program, args.data)
     if "growth" in args.parts:
         print_growth(args.program)
 

@@ -63,13 +63,13 @@ std::vector<PartPlan> plan_parts(RowKind kind, Goal goal) {
     add(true, Part::network, "network", 16);
     add(true, Part::weighted_columns, "weighted columns");
   } else if (kind == RowKind::small_table) {
-    add(!are_comparisons, Part::weighted_columns, "weighted columns", has_mates ? 1 : 0.25);
+    const double of_rows = has_mates ? 1 : 0.25;
+    add(!are_comparisons, Part::weighted_columns, "weighted columns", of_rows);
+    add(!are_comparisons, Part::stretched_rows, "stretched rows", of_rows);
+    add(predicts, Part::exponential_predictions, "exponential kernel's predictions");
     add(predicts, Part::laplacian_predictions, "Laplacian kernel's predictions");
     add(are_comparisons, Part::lines, "straight lines");
     add(has_mates, Part::curves, "curves", are_comparisons ? 1 : 4);
-    // Without curves, only these can combine columns.
-    add(!has_mates, Part::stretched_rows, "stretched rows", 0.25);
-    add(!has_mates, Part::exponential_predictions, "exponential kernel's predictions");
   } else if (kind == RowKind::embeddings) {
     // Learners that start afresh score too well on them, even on held-out classes.
     if (!has_mates) plans[0].weight = 0.25;
@@ -147,7 +147,7 @@ class PartFitter {
       if (part == Part::exponential_predictions)
         return predictions(Kernel::exponential(), stretched());
       if (part == Part::laplacian_predictions)
-        return predictions(Kernel::laplacian(), weighted(0.35));
+        return predictions(Kernel::laplacian(), weighted(0.7));
       if (part == Part::cosine_predictions)
         return predictions(Kernel::exponential(), adapted_.value_or(plain_cosine<S>(rows_.cols())));
     }
