@@ -125,8 +125,9 @@ class Auto(Learner):
     Parameters
     ----------
     effort
-        From 0.1 to 100. More effort takes more validation rows, training rows and kernel landmarks,
-        and the fit takes longer about in proportion. Default: 1.
+        From 0.1 to 100. More effort takes more validation rows and kernel landmarks, and a longer
+        fit. For a large table it only bounds the training rows, at 100,000 times itself. Default:
+        1.
     scaling
         How the columns are scaled before learning. Automatic: a table gets a robust scale for each
         column, which bounds outliers. Embeddings are left as they are, sparse rows get TF-IDF

@@ -212,13 +212,13 @@ class Predictor {
       }
       if (options_.neighbours == 0) return;
     }
-    const std::vector<Answer<S>> answers = partition.rows.answers(queries, control_);
+    const std::vector<Answer<S>> answers =
+        partition.rows.answers(queries, control_, options_.neighbours);
     for (Index i = 0; i < queries.rows(); ++i) {
       const auto& [label, is_rejected, probability, nearest, voters] = answers[i];
       std::tie(out[i].label, out[i].probability, out[i].is_rejected) =
           std::tie(label, probability, is_rejected);
-      for (const auto& voter :
-           std::span(voters).first(std::min(options_.neighbours, std::ssize(voters))))
+      for (const auto& voter : voters)
         out[i].neighbours.push_back(
             near_row(partition, kept(), partition.position_of(voter.id), voter.distance));
     }
@@ -256,7 +256,8 @@ class Predictor {
     }
   }
 
-  /// Voters x targets. Those that the fit found wild are pulled in, as for its figures.
+  /// Voters x targets. Those that the fit found wild are pulled in, as for its figures, unless
+  /// most of the nearest voters have one: those are no slips.
   [[nodiscard]] Matrix<double> targets_of(const Partition<S>& partition,
                                           const Voters<S>& voters) const {
     Matrix<double> values(voters.size(), partition.targets[0].size());
@@ -264,8 +265,14 @@ class Predictor {
       std::ranges::copy(partition.targets[voters[j].id], &values(j, 0));
     const auto& fitted = state_.metadata->calibration;
     if (!fitted || !fitted->knows_rows) return values;
-    for (auto row : values.rowwise())
-      row = row.cwiseMax(fitted->limits.row(0)).cwiseMin(fitted->limits.row(1));
+    constexpr Index witnesses = 5;
+    for (Index t = 0; t < values.cols(); ++t) {
+      const auto nearest = values.col(t).head(std::min<Index>(witnesses, values.rows())).array();
+      const double low = fitted->limits(0, t);
+      const double high = fitted->limits(1, t);
+      if (2 * (nearest < low || nearest > high).count() < witnesses)
+        values.col(t) = values.col(t).cwiseMax(low).cwiseMin(high);
+    }
     return values;
   }
 

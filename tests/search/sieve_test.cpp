@@ -117,6 +117,18 @@ Matrix<S> with_leading_axes(Index rows, Index width) {
 
 }  // namespace
 
+TEST_CASE("Long lists of neighbours are exact, in whatever order the rows are") {
+  Matrix<float> x = random_matrix<float>(5000, 3);
+  // Not at all; so that a query's neighbours share a page; and with many ties.
+  const int order = GENERATE(0, 1, 2);
+  if (order > 0) x.col(0) = Vector<float>::LinSpaced(x.rows(), -100, 100);
+  if (order == 2) x = (x / 3).array().round();
+  const Matrix<float> queries = x(Eigen::seqN(0, 40, 125), Eigen::indexing::all);
+  const NeighbourIndex index(Euclidean<float>(3), x);
+  for (const Index k : {32, 256})
+    CHECK(index.search(queries, k).ids == by_brute_force(x, queries, k).ids);
+}
+
 TEST_CASE("The sieve's kernel gives exact products of codes, also at their limits", "[simd]") {
   ON_EACH_INSTRUCTION_SET();
   detail::Random random(1);

@@ -47,8 +47,10 @@ class SharedList {
     const Node* node = root_.get();
     Index first = 0;
     while (!node->children.empty()) {
-      const auto child =
-          std::ranges::upper_bound(node->children, position - first, {}, &Child::start) - 1;
+      // A bisection with no branch to mispredict, since a vote looks up hundreds of rows.
+      const Child* child = node->children.data();
+      for (std::size_t left = node->children.size(); left > 1; left -= left / 2)
+        child += child[left / 2].start <= position - first ? left / 2 : 0;
       first += child->start;
       node = child->node.get();
     }

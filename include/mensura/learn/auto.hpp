@@ -21,8 +21,8 @@ namespace mensura {
 /// on validation rows. If the result is not clearly better there than the untrained metric, it
 /// mixes the two. The report says what it chose, and has the vote that suits the metric.
 struct Auto {
-  /// From 0.1 to 100. More effort takes more validation rows, training rows and kernel landmarks,
-  /// and the fit takes longer about in proportion.
+  /// From 0.1 to 100. More effort takes more validation rows and kernel landmarks, and a longer
+  /// fit. For a large table it only bounds the training rows, at 100,000 times itself.
   double effort = 1;
   /// How the columns are scaled before learning. Automatic: a table gets a robust scale for each
   /// column, which bounds outliers. Embeddings are left as they are, sparse rows get TF-IDF
@@ -111,6 +111,7 @@ class AutoFit {
 
   /// From so many rows on, one fold is enough to judge by, and a network does better than kernels.
   static constexpr Index large_table = 6000;
+  static constexpr Index fewest_exceptions = 100;
   /// Wider rows would take too much memory that way.
   static constexpr Index widest_table = 256;
   /// More training rows would cost time in proportion, and improve the parts little.
@@ -166,9 +167,20 @@ class AutoFit {
     if (!scaling_ && scaled.look_like_embeddings() &&
         !(predicts() && does_better_as_table(rows_, supervision_, control_)))
       return RowKind::embeddings;
-    return predicts() && rows_.rows() >= large_table && rows_.cols() <= widest_table
+    return predicts() && rows_.rows() >= large_table && rows_.cols() <= widest_table &&
+                   has_examples()
                ? RowKind::large_table
                : RowKind::small_table;
+  }
+
+  /// However many the rows, a network learns nothing from a few dozen exceptions to one class.
+  [[nodiscard]] bool has_examples() const {
+    if constexpr (std::same_as<Supervision, Labels>) {
+      std::vector<Index> sizes(supervision_.class_count(), 0);
+      for (const Index code : supervision_.codes()) ++sizes[code];
+      return supervision_.size() - std::ranges::max(sizes) >= fewest_exceptions;
+    }
+    return true;
   }
 
   [[nodiscard]] bool predicts() const { return has_votes && goal_ == Goal::known_classes; }
@@ -426,13 +438,17 @@ class AutoFit {
     for (std::size_t p = 0; p < parts_.size(); ++p) {
       if (blend_.weights[p] == 0) continue;
       kept.push_back({parts_[p].metric, parts_[p].weight * blend_.weights[p]});
-      chosen += concat(chosen.empty() ? "" : ", ", plans_[p].name, ' ',
-                       std::llround(100 * blend_.weights[p]), '%');
+      chosen += concat(chosen.empty() ? "" : ", ", plans_[p].name);
+      // In a large table the shares say nothing of what decides among the neighbours.
+      if (!is_large()) chosen += concat(' ', std::llround(100 * blend_.weights[p]), '%');
     }
     if (kept.empty() || blend_.weights[0] == 1) warn_unchanged(report_);
     if (kept.empty()) return are_embeddings() ? no_learning() : front_;
-    report_.notes.push_back("chose, as shares of the squared distance: " + chosen);
-    if (report_.vote) report_.notes.emplace_back("its neighbours do best with the soft vote");
+    report_.notes.push_back(
+        concat("chose", is_large() ? "" : ", as shares of the squared distance", ": ", chosen));
+    if (report_.vote)
+      report_.notes.push_back(concat("its neighbours do best with the soft vote",
+                                     report_.vote->wide ? ", near and wide" : ""));
     if (report_.stop_reason != StopReason::stopped)
       notify(control_, {"fitting all rows", 100 * stages_, 100 * stages_});
     const AnyMetric<S> joined = Joined<S>(std::move(kept));
@@ -488,7 +504,7 @@ Fitted<AnyMetric<S>> fit_auto(const Auto& options, const Rows<S>& rows,
                               const Supervision& supervision, const Control& control) {
   if constexpr (std::same_as<Supervision, Targets>) {
     return fit_tamed(supervision, [&](const Targets& targets) {
-      return AutoFit<S, Targets>(options, rows, targets, control).run();
+      return AutoFit<S, Targets>(options, rows, in_own_units(targets), control).run();
     });
   } else {
     return AutoFit<S, Supervision>(options, rows, supervision, control).run();

@@ -27,18 +27,18 @@ struct ClassShare {
 template <Real S>
 struct Tally {
   std::vector<ClassShare> shares{};  ///< They sum to 1. The winner's is the first.
-  Voters<S> nearest{};               ///< The vote's `k` nearest rows,
+  Voters<S> nearest{};               ///< The nearest of the vote's `k` rows,
   std::vector<double> weights{};     ///< and their shares.
 };
 
-/// Counts the votes of rows, whose classes have these `codes`.
+/// Counts the votes of rows, whose classes have these `codes`, and keeps at most `listed` of them.
 ///
 /// Unless `k` is given, where the nearest row is of a small class each other class votes with its
 /// nearest row alone. So a small class wins its own neighbourhood, and the probabilities elsewhere
 /// stay as they are.
 template <Real S>
 Tally<S> count_votes(const Voters<S>& voters, const Poll& poll, std::span<const Index> codes,
-                     const Classes& classes, Vote vote) {
+                     const Classes& classes, Vote vote, Index listed) {
   const std::vector<Index>& sizes = classes.sizes();
   const S least = voters[0].distance;
   bool is_small_nearest = !vote.k;
@@ -75,7 +75,7 @@ Tally<S> count_votes(const Voters<S>& voters, const Poll& poll, std::span<const 
     total += tie_break * total;
   }
   for (ClassShare& each : tally.shares) each.share /= total;
-  for (Index j = 0; j < std::min(vote.voters(), std::ssize(voters)); ++j) {
+  for (Index j = 0; j < std::min({listed, vote.voters(), std::ssize(voters)}); ++j) {
     tally.nearest.push_back(voters[j]);
     tally.weights.push_back(weights[j] / total);
   }

@@ -206,7 +206,7 @@ class KnnClassifier {
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] auto predict(const X& queries, const Control& control = {}) const {
     auto predicted = detail::no_labels<Label>();
-    for (const Tally& tally : tallies(queries, threshold_.has_value(), control))
+    for (const Tally& tally : tallies(queries, threshold_ ? 1 : 0, control))
       predicted.push_back(label_for(tally));
     return predicted;
   }
@@ -216,7 +216,7 @@ class KnnClassifier {
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] ClassProbabilities probabilities(const X& queries,
                                                  const Control& control = {}) const {
-    const std::vector<Tally> all = tallies(queries, threshold_.has_value(), control);
+    const std::vector<Tally> all = tallies(queries, threshold_ ? 1 : 0, control);
     const std::vector<Index> present = classes_.present();
     detail::check_matrix_fits<double>(std::ssize(all), std::ssize(present), "the probabilities");
     ClassProbabilities result{
@@ -246,20 +246,24 @@ class KnnClassifier {
     return shares;
   }
 
-  /// For each query: its label, how likely that is, and the rows behind it.
+  /// For each query: its label, how likely that is, and the rows behind it, or the nearest `listed`
+  /// of those.
   template <detail::InputOf<Scalar> X>
-  [[nodiscard]] std::vector<Answer<Scalar, Id>> answers(const X& queries,
-                                                        const Control& control = {}) const {
+  [[nodiscard]] std::vector<Answer<Scalar, Id>> answers(
+      const X& queries, const Control& control = {},
+      Index listed = std::numeric_limits<Index>::max()) const {
     std::vector<Answer<S, Id>> all;
     const std::vector<Index> present = classes_.present();
-    for (const Tally& tally : tallies(queries, true, control)) {
+    for (const Tally& tally : tallies(queries, std::max<Index>(listed, 1), control)) {
       all.push_back({label_for(tally), is_rejected(tally),
                      is_rejected(tally) ? std::ranges::max(prior())
                                         : smoothed(tally.shares[0].share, present),
                      tally.nearest[0].distance});
-      for (std::size_t j = 0; const auto& [distance, row] : tally.nearest)
+      for (Index j = 0; j < std::min(listed, std::ssize(tally.nearest)); ++j) {
+        const auto& [distance, row] = tally.nearest[j];
         all.back().neighbours.push_back({Parts::ids(index_)[row], distance,
-                                         classes_.name(classes_.codes()[row]), tally.weights[j++]});
+                                         classes_.name(classes_.codes()[row]), tally.weights[j]});
+      }
     }
     return all;
   }
@@ -288,21 +292,22 @@ class KnnClassifier {
     return detail::decide_each(index_, points, vote, workers, decide, is_barred);
   }
 
-  /// Under the centroid vote they have their nearest rows only if it `needs_rows`.
+  /// Each with at most `listed` of its nearest rows.
   template <class X>
-  [[nodiscard]] std::vector<Tally> tallies(const X& queries, bool needs_rows,
+  [[nodiscard]] std::vector<Tally> tallies(const X& queries, Index listed,
                                            const Control& control) const {
     const detail::Workers workers(control);
     const detail::Points<S> points = points_to_vote_on(queries, workers);
     const auto count = [&](const detail::Voters<S>& voters, const detail::Poll& poll,
                            bool are_rows = true) {
       std::vector<Index> codes;
+      codes.reserve(voters.size());
       for (const Neighbour<S>& voter : voters)
         codes.push_back(are_rows ? classes_.codes()[voter.id] : voter.id);
-      return detail::count_votes(voters, poll, codes, classes_, vote_);
+      return detail::count_votes(voters, poll, codes, classes_, vote_, listed);
     };
     const bool by_centroids = vote_.rule == Vote::Rule::centroid;
-    std::vector<Tally> all = by_centroids && !needs_rows
+    std::vector<Tally> all = by_centroids && listed == 0
                                  ? std::vector<Tally>(points.rows())
                                  : decide_each(points, vote_, workers, count);
     if (!by_centroids) return all;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <compare>
 #include <functional>
 #include <limits>
@@ -64,7 +65,12 @@ template <Real S>
 class NearestList {
  public:
   NearestList(Index k, S radius, Index excluded, bool keeps_ties = false)
-      : k_(k), next_cut_(k), bound_{radius, any_id}, excluded_(excluded), keeps_ties_(keeps_ties) {}
+      : k_(k),
+        kept_(k),
+        next_cut_(k),
+        bound_{radius, any_id},
+        excluded_(excluded),
+        keeps_ties_(keeps_ties) {}
 
   /// Nothing further than this can get in.
   [[nodiscard]] S reach() const { return bound_.distance; }
@@ -72,14 +78,28 @@ class NearestList {
   /// False if the candidate is too far, as is then any other at its distance with a higher id.
   bool offer(Neighbour<S> candidate) {
     if (candidate.id == excluded_) return true;
-    if (is_nearer(bound_, candidate) && reach() < largest<S>) return false;
+    if (is_nearer(bound_, candidate) && (is_cut_ || reach() < largest<S>)) return false;
     found_.push_back(candidate);
-    if (std::ssize(found_) == next_cut_) cut();
+    if (std::ssize(found_) >= next_cut_) cut();
     return true;
   }
 
+  /// Says that what comes next brings it to this `share` of all candidates. If they come in no
+  /// order, about that share of the k nearest are among them, so it bets that it needs few more.
+  /// That spares most of the work for a large k.
+  void bet_on(double share) {
+    const double expected = share * static_cast<double>(k_);
+    const double enough = expected + 3 * std::sqrt(expected * (1 - share)) + 4;
+    kept_ = enough < static_cast<double>(k_) ? static_cast<Index>(enough) : k_;
+    next_cut_ = std::max(kept_, is_cut_ ? next_cut_ : 0);
+  }
+
+  /// Whether a bet made it drop some of the k nearest. Any other list is exact.
+  [[nodiscard]] bool has_lost() const { return is_cut_ && std::ssize(found_) < k_; }
+
   /// Nearest first.
   std::vector<Neighbour<S>> take() {
+    kept_ = k_;
     if (std::ssize(found_) > k_) cut();
     sort_places(std::span(found_), 0, std::ssize(found_), is_nearer);
     return std::move(found_);
@@ -95,20 +115,23 @@ class NearestList {
     return a.distance < b.distance;
   };
 
-  /// Drops all beyond the k-th. Doing so only now and then costs less than a heap.
+  /// Drops all beyond those that it keeps. Doing so only now and then costs less than a heap.
   void cut() {
-    sort_places(std::span(found_), k_ - 1, k_, is_nearer);
-    bound_ = {found_[k_ - 1].distance, keeps_ties_ ? any_id : found_[k_ - 1].id};
+    sort_places(std::span(found_), kept_ - 1, kept_, is_nearer);
+    bound_ = {found_[kept_ - 1].distance, keeps_ties_ ? any_id : found_[kept_ - 1].id};
+    is_cut_ = true;
     const auto is_beyond = [&](const Neighbour<S>& each) { return is_nearer(bound_, each); };
-    found_.erase(std::remove_if(found_.begin() + k_, found_.end(), is_beyond), found_.end());
+    found_.erase(std::remove_if(found_.begin() + kept_, found_.end(), is_beyond), found_.end());
     next_cut_ = std::ssize(found_) * 4 / 3 + 1;
   }
 
   Index k_;
+  Index kept_;
   Index next_cut_;
   Neighbour<S> bound_;
   Index excluded_;
   bool keeps_ties_;
+  bool is_cut_ = false;
   std::vector<Neighbour<S>> found_;  // In no order.
 };
 

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <limits>
+#include <numbers>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -36,17 +38,17 @@ class PageScan {
   PageScan(const Search<S>& search, Block queries, const std::vector<bool>& allowed,
            const Workers& workers)
       : search_(search), queries_(queries), allowed_(allowed), workers_(workers) {
-    const Index k = search.limits.k.value_or(std::numeric_limits<Index>::max());
-    const auto radius = static_cast<S>(
-        std::clamp<double>(search.limits.radius.value_or(largest<S>), -largest<S>, largest<S>));
-    for (Index i = queries.first; i < queries.first + queries.size; ++i)
-      lists_.emplace_back(k, radius, search.own_ids.empty() ? -1 : search.own_ids[i],
-                          search.keeps_ties);
+    for (Index i = 0; i < queries.size; ++i) lists_.push_back(empty_list(i));
   }
 
   std::vector<NearestList<S>> run(const PointStore<S>& store, std::span<const Placed> pages) && {
     if (store.frames) {
-      by_codes(*store.frames, pages);
+      constexpr Index least_k_for_bets = 32;
+      std::vector<Index> open = first_indices(queries_.size);
+      by_codes(*store.frames, pages, open, search_.limits.k >= least_k_for_bets);
+      std::erase_if(open, [&](Index i) { return !lists_[i].has_lost(); });
+      for (const Index i : open) lists_[i] = empty_list(i);
+      by_codes(*store.frames, pages, open, false);
     } else if (store.is_sparse()) {
       by_nonzeros(pages);
     } else {
@@ -56,6 +58,13 @@ class PageScan {
   }
 
  private:
+  [[nodiscard]] NearestList<S> empty_list(Index i) const {
+    const double radius = search_.limits.radius.value_or(largest<S>);
+    return {search_.limits.k.value_or(std::numeric_limits<Index>::max()),
+            static_cast<S>(std::clamp<double>(radius, -largest<S>, largest<S>)),
+            search_.own_ids.empty() ? -1 : search_.own_ids[queries_.first + i], search_.keeps_ties};
+  }
+
   /// Offers point `j` of the page to list `i`, with any `copies` of it.
   void measure(Placed page, const SievedPoints* copies, Index i, Index j) {
     const auto next_copy = [&](Index point) {
@@ -74,24 +83,27 @@ class PageScan {
   }
 
   /// A query meets its own cluster first, after which the others are out of its reach.
-  void by_codes(const SieveFrames<S>& frames, std::span<const Placed> pages) {
+  void by_codes(const SieveFrames<S>& frames, std::span<const Placed> pages,
+                std::span<const Index> open, bool bets) {
     const Matrix<S>& all = search_.queries.dense;
     std::vector<Index> own;
-    for (Index i = 0; i < queries_.size; ++i)
-      own.push_back(frames.cluster_of(row_span(all, queries_.first + i)));
+    for (const Index i : open) own.push_back(frames.cluster_of(row_span(all, queries_.first + i)));
     for (Index pass = 0; pass < 2 * frames.clusters(); ++pass) {
       const Index cluster = pass % frames.clusters();
       std::vector<Index> rows;
       std::vector<const NearestList<S>*> lists;
-      for (Index i = 0; i < queries_.size; ++i) {
-        if ((own[i] == cluster) != (pass < frames.clusters())) continue;
+      for (std::size_t n = 0; const Index i : open) {
+        if ((own[n++] == cluster) != (pass < frames.clusters())) continue;
         rows.push_back(queries_.first + i);
         lists.push_back(&lists_[i]);
       }
       if (rows.empty()) continue;
       ClusterSieve<S> sieve(frames, cluster, all, rows, lists);
-      for (const Placed page : pages) {
+      for (Index done = 0; const Placed page : pages) {
         workers_.check_stop();
+        const double share = static_cast<double>(++done) / static_cast<double>(pages.size());
+        for (std::size_t n = 0; bets && pass < frames.clusters() && n < rows.size(); ++n)
+          lists_[rows[n] - queries_.first].bet_on(share);
         const SievedPoints& sieved = *page.item->sieved;
         sieve.sift(sieved,
                    [&](Index i, Index j) { measure(page, &sieved, rows[i] - queries_.first, j); });
@@ -158,10 +170,14 @@ void scan(const PointStore<S>& store, const Search<S>& search, const Workers& wo
       allowed.push_back(search.limits.filter(id));
   });
   const ScanPlan plan = plan_scan(store, search, workers);
-  // They take the pages in turn, so that each soon finds near points, however those are ordered.
+  // They take the pages by strides, so that each soon finds near points, however those are ordered.
+  const auto pages = store.placed_pages();
+  const Index count = std::ssize(pages);
+  auto stride = static_cast<Index>(static_cast<double>(count) / std::numbers::phi);
+  while (std::gcd(stride, count) > 1) ++stride;
   std::vector<std::vector<typename PageScan<S>::Placed>> groups(plan.page_groups);
-  for (std::size_t n = 0; const auto page : store.placed_pages())
-    groups[n++ % groups.size()].push_back(page);
+  for (Index n = 0; n < count; ++n)
+    groups[n % plan.page_groups].push_back(pages[n * stride % count]);
   for_each_block(search.queries.rows(), plan.queries_per_block, workers, [&](Block queries) {
     std::vector<std::vector<NearestList<S>>> lists(groups.size());
     for_each_block(plan.page_groups, 1, workers, [&](Block group) {

@@ -3,7 +3,7 @@
 
 #include "customers.hpp"
 
-// The network and the wide vote of `Auto`, in a model.
+// What `Auto` and its votes answer, in a model.
 
 namespace mensura::test {
 namespace {
@@ -73,6 +73,46 @@ TEST_CASE("A large table's estimates are near the truth, and their intervals cov
   }
   CHECK(error < 0.18);  // The noise alone gives 0.16.
   CHECK(covered == Approx(0.9).margin(0.035));
+}
+
+TEST_CASE("Ten rows of a class among thousands are not lost", "[slow]") {
+  Matrix<float> x = random_matrix<float>(6000, 8);
+  std::vector<std::string> y(6000, "usual");
+  for (Index i = 0; i < x.rows(); i += 600) {
+    x(i, 0) += 6;
+    y[i] = "rare";
+  }
+  const auto [model, report] =
+      Model::fit(x, {.supervision = Labels(y), .method = Method{"auto", {{"effort", "0.1"}}}});
+  CHECK(!has_note(report, "network"));
+  Matrix<float> queries = random_matrix<float>(50, 8, 2);
+  queries.col(0).array() += 6;
+  CHECK(std::ranges::count(model.predict(queries), "rare", &Prediction::label) >= 42);
+}
+
+TEST_CASE("Several targets are learned alike, whatever their units") {
+  const Matrix<float> x = random_matrix<float>(300, 4);
+  const std::string method = GENERATE("auto", "network");
+  const auto second_of = [&](double unit) {
+    Matrix<double> y = x.leftCols(2).cast<double>();
+    y.col(0) *= unit;
+    return Model::fit(x, {.supervision = Targets(y), .method = method})
+        .model.predict(Matrix<float>{{0, 1, 0, 0}})[0]
+        .values.at(1);
+  };
+  CHECK(second_of(1) == Approx(1).margin(0.2));
+  CHECK(second_of(4096) == Approx(second_of(1)));
+}
+
+TEST_CASE("Far targets vote as they are where their neighbours agree with them") {
+  Matrix<float> x = random_matrix<float>(1000, 2);
+  Matrix<double> y = x.col(1).cast<double>();
+  x.col(0).head(8).array() += 20;
+  y.topRows(8).array() += 1000;
+  y(500) = 1e6;
+  const Model model = Model::fit(x, {.supervision = Targets(y), .method = "column-weights"}).model;
+  CHECK(model.predict(Matrix<float>{{20, 0}})[0].values.at(0) == Approx(1000).margin(50));
+  CHECK(model.predict(Matrix<float>(x.row(500)))[0].values.at(0) < 1010);
 }
 
 }  // namespace mensura::test
