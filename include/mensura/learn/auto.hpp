@@ -413,8 +413,10 @@ class AutoFit {
   void settle(const Blend& tuned, const HoldOut<Supervision>& held_out) {
     const BlendJudge judge = judge_by(held_out);
     const VoteErrors untrained = judge(only_first());
-    // Comparisons are easily overfitted, so they must prove more.
-    blend_ = fall_back(tuned, untrained, has_votes ? 1 : 2, judge);
+    // In standard errors. Comparisons are easily overfitted, and a large table's few weights are
+    // not.
+    const double enough = is_large() ? 0 : has_votes ? 1 : 2;
+    blend_ = fall_back(tuned, untrained, enough, judge);
     blend_.errors = narrowed_errors(held_out);
     report_.held_out_votes = blend_.errors.votes;
 
