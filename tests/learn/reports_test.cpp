@@ -44,7 +44,7 @@ TEST_CASE("Every learner that validates on classes gets the Brier score that it 
   };
   check("auto", Auto{.dimensions = dimensions});
   check("auto, uniform",
-        Auto{.effort = 0.3, .scaling = Scaling::uniform, .dimensions = dimensions});
+        Auto{.effort = 0.5, .scaling = Scaling::uniform, .dimensions = dimensions});
   check("adapter", Adapter{.dimensions = dimensions});
   check("adapter of low rank", Adapter{.dimensions = dimensions, .rank = 4, .hard_negatives = 1});
   Cdml curves{.curves = dimensions};

@@ -75,6 +75,20 @@ TEST_CASE("A large table's estimates are near the truth, and their intervals cov
   CHECK(covered == Approx(0.9).margin(0.035));
 }
 
+TEST_CASE("Classes that validation lacks leave the predictions as the first outputs", "[slow]") {
+  const Matrix<float> x = random_matrix<float>(6000, 14);
+  Labels y;
+  for (Index i = 0; i < x.rows(); ++i)
+    y.push_back(i < 10 ? detail::concat("alone ", i) : score_of(x, i) > 0 ? "yes" : "no");
+  const Model model =
+      Model::fit(x, {.supervision = y, .method = Method{"auto", {{"dimensions", "30"}}}}).model;
+  CHECK(model.vote().wide.value_or(Vote::Wide{}).predictions == 12);
+  const Matrix<double> points = model.embed(Matrix<float>(x.topRows(50))).cast<double>();
+  CHECK(points.cols() == 30);
+  const Vector<double> totals = points.leftCols(12).rowwise().sum();
+  CHECK(totals.minCoeff() == Approx(totals.maxCoeff()).epsilon(1e-4));
+}
+
 TEST_CASE("Ten rows of a class among thousands are not lost", "[slow]") {
   Matrix<float> x = random_matrix<float>(6000, 8);
   std::vector<std::string> y(6000, "usual");

@@ -364,15 +364,20 @@ class AutoFit {
     AnyMetric<S> columns =
         PartFitter(train, fold.supervision, {}, control).fit(Part::weighted_columns);
 
+    Random random(control_.seed);
+    const std::vector<Index> all =
+        thinned(first_indices(rows_.rows()), most_training_rows(), random);
+    const NetworkOutcomes<S> of_all(supervision_.select(all));
+    const NetworkOutcomes<S> outcomes(
+        supervision_.select(fold.judged));  // It may lack a rare class.
     // A wide vote needs the predictions as they are, so only the columns may be narrowed.
-    const NetworkOutcomes<S> outcomes(supervision_.select(fold.judged));
-    const Index predictions = outcomes.values.cols();
+    const Index predictions = std::max(outcomes.values.cols(), of_all.values.cols());
     Network network;
     if (const Index room = most_outputs() - predictions - network.axes;
         room >= std::min(rows_.cols(), most_outputs() / 4 + 1) &&
         !std::same_as<Supervision, Tags>) {
       columns = narrowed(columns, room, train, control_);
-      polled_.wide = {.predictions = predictions,
+      polled_.wide = {.predictions = static_cast<Index>(outcomes.values.cols()),
                       .adjustment = std::same_as<Supervision, Targets> ? 1. : 0};
     }
     parts_ = {as_part(no_learning()), as_part(no_learning()), as_part(columns)};
@@ -390,14 +395,11 @@ class AutoFit {
     weigh_parts(held_out);
 
     if (blend_.weights[1] == 0) return;
-    Random random(control_.seed);
-    const std::vector<Index> all =
-        thinned(first_indices(rows_.rows()), most_training_rows(), random);
     network.epochs = std::llround(trial.chosen["epochs"]);
     Report unused;
-    parts_[1] = as_part(train_network(network, scaled_.gather(all), std::ssize(all),
-                                      NetworkOutcomes<S>(supervision_.select(all)),
+    parts_[1] = as_part(train_network(network, scaled_.gather(all), std::ssize(all), of_all,
                                       watched("fitting all rows"), unused));
+    if (report_.vote && report_.vote->wide) report_.vote->wide->predictions = of_all.values.cols();
   }
 
   void weigh_parts(const HoldOut<Supervision>& held_out) {
@@ -413,10 +415,10 @@ class AutoFit {
   void settle(const Blend& tuned, const HoldOut<Supervision>& held_out) {
     const BlendJudge judge = judge_by(held_out);
     const VoteErrors untrained = judge(only_first());
-    // In standard errors. Comparisons are easily overfitted, and a large table's few weights are
+    // Comparisons are easily overfitted, so they must prove more. A large table's one weight is
     // not.
-    const double enough = is_large() ? 0 : has_votes ? 1 : 2;
-    blend_ = fall_back(tuned, untrained, enough, judge);
+    const double enough = has_votes ? 1 : 2;
+    blend_ = fall_back(tuned, untrained, is_large() ? 0 : enough, judge);
     blend_.errors = narrowed_errors(held_out);
     report_.held_out_votes = blend_.errors.votes;
 
