@@ -45,6 +45,8 @@ FittedEncoder fit_inputs(const DataFrame& given, const Ballots* ballots,
   return fitted;
 }
 
+}  // namespace
+
 /// Gives the outputs of one column's cells. It borrows its arguments.
 class ColumnWriter {
  public:
@@ -79,7 +81,6 @@ class ColumnWriter {
   std::optional<NumberReader> numbers_;
 };
 
-}  // namespace
 }  // namespace detail
 
 TableEncoder::TableEncoder(detail::TableCoders coders)
