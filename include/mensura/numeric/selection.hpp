@@ -19,7 +19,8 @@ Index partition_around_median(std::span<T> items, const Less& less) {
   T& middle = items[last / 2];
   T& high = items[last - last / 4];
   if (less(high, low)) std::swap(low, high);
-  std::swap(items[last], less(middle, low) ? low : less(high, middle) ? high : middle);
+  if (less(middle, low)) std::swap(middle, low);
+  std::swap(items[last], less(high, middle) ? high : middle);
   const T pivot = items[last];
   Index below = 0;
   for (Index i = 0; i < last; ++i) {
@@ -35,9 +36,8 @@ Index partition_around_median(std::span<T> items, const Less& less) {
 /// Gives the places from `first` to before `end` the items that they would have if all were sorted.
 /// None before those is greater, and none after them less. `depth` bounds the time in a bad order.
 template <class T, std::strict_weak_order<T, T> Less>
-void sort_places(std::span<T> items, Index first, Index end,
-                 const Less& less,  // NOLINT(misc-no-recursion)
-                 int depth = 48) {
+// NOLINTNEXTLINE(misc-no-recursion)
+void sort_places(std::span<T> items, Index first, Index end, const Less& less, int depth = 48) {
   if (end <= 0 || first >= std::ssize(items)) return;
   if (items.size() <= 8 || depth == 0) return std::sort(items.begin(), items.end(), less);
   const Index place = partition_around_median(items, less);

@@ -72,7 +72,7 @@ class WideVoteChoice {
         std::vector<double> decays;
         for (const double gap : poll.*gaps) decays.push_back(std::exp(-gap / temperature(first)));
         for (Index rung = first; rung < rungs; rung += 2) {
-          const double total = dot<double>(decays, poll.counts);
+          const auto total = dot<double>(decays, poll.counts);
           for (Index c = 0; c < said.rows(); ++c)
             answers(rung, query * said.rows() + c) = dot<double>(decays, row_span(said, c)) / total;
           for (double& decay : decays) decay = std::max(decay * decay, negligible);
