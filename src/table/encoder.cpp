@@ -45,8 +45,6 @@ FittedEncoder fit_inputs(const DataFrame& given, const Ballots* ballots,
   return fitted;
 }
 
-}  // namespace
-
 /// Gives the outputs of one column's cells. It borrows its arguments.
 class ColumnWriter {
  public:
@@ -81,6 +79,26 @@ class ColumnWriter {
   std::optional<NumberReader> numbers_;
 };
 
+template <Real S>
+Matrix<S> encoded_cells(const TableCoders& coders, const DataFrame& cells, Index outputs,
+                        const Control& control) {
+  std::vector<ColumnWriter> writers;
+  for (const ColumnCoder& coder : coders.columns) {
+    if (coder.width() > 0) writers.emplace_back(coders, coder, cells);
+  }
+  Matrix<S> rows(cells.rows(), outputs);
+  for_each_block(cells.rows(), 256, Workers(control), [&](Block block) {
+    RowVector<double> wide(outputs);
+    for (Index i = block.first; i < block.first + block.size; ++i) {
+      double* out = wide.data();
+      for (const ColumnWriter& writer : writers) out = writer.write(i, out);
+      rows.row(i) = wide.cast<S>();
+    }
+  });
+  return rows;
+}
+
+}  // namespace
 }  // namespace detail
 
 TableEncoder::TableEncoder(detail::TableCoders coders)
@@ -112,20 +130,7 @@ template <Real S>
 Matrix<S> TableEncoder::encode(const DataFrame& table, const Control& control) const {
   const DataFrame cells = detail::prepared_for(*coders_, table);
   detail::check_matrix_fits<S>(table.rows(), outputs_, table.source());
-  std::vector<detail::ColumnWriter> writers;
-  for (const detail::ColumnCoder& coder : coders_->columns) {
-    if (coder.width() > 0) writers.emplace_back(*coders_, coder, cells);
-  }
-  Matrix<S> rows(table.rows(), outputs_);
-  detail::for_each_block(table.rows(), 256, detail::Workers(control), [&](detail::Block block) {
-    RowVector<double> wide(outputs_);
-    for (Index i = block.first; i < block.first + block.size; ++i) {
-      double* out = wide.data();
-      for (const detail::ColumnWriter& writer : writers) out = writer.write(i, out);
-      rows.row(i) = wide.cast<S>();
-    }
-  });
-  return rows;
+  return detail::encoded_cells<S>(*coders_, cells, outputs_, control);
 }
 
 template <Real S>

@@ -78,8 +78,8 @@ TEST_CASE("A large table's estimates are near the truth, and their intervals cov
 TEST_CASE("Classes that validation lacks leave the predictions as the first outputs", "[slow]") {
   const Matrix<float> x = random_matrix<float>(6000, 14);
   Labels y;
-  for (Index i = 0; i < x.rows(); ++i)
-    y.push_back(i < 10 ? detail::concat("alone ", i) : score_of(x, i) > 0 ? "yes" : "no");
+  for (Index i = 0; i < 10; ++i) y.push_back(detail::concat("alone ", i));
+  for (Index i = 10; i < x.rows(); ++i) y.push_back(score_of(x, i) > 0 ? "yes" : "no");
   const Model model =
       Model::fit(x, {.supervision = y, .method = Method{"auto", {{"dimensions", "30"}}}}).model;
   CHECK(model.vote().wide.value_or(Vote::Wide{}).predictions == 12);
