@@ -1,6 +1,13 @@
 #include "fit_judge.hpp"
 
 namespace mensura::detail {
+namespace {
+
+// Between these the labels alone decide. Most candidates do not match, so doubt starts early.
+constexpr double sure_non_match = 0.1;
+constexpr double sure_match = 0.7;
+
+}  // namespace
 
 void fit_stage(Vector<double>& stage, const TablePair& tables, const std::vector<Example>& all,
                const Workers& workers) {
@@ -22,7 +29,7 @@ void fit_stage(Vector<double>& stage, const TablePair& tables, const std::vector
     PairFeatures features(tables);
     RowVector<double> row(PairFeatures::count(tables.documents().fields()) + 2 * Rivals::features);
     for (Index i = block.first; i < block.first + block.size; ++i) {
-      const auto& [query, document, is_match, weight, margins] = examples[i];
+      const auto& [query, document, is_match, weight, margins, is_guess] = examples[i];
       row << features.of(query, document), margins[0], margins[1];
       problem.features.row(i) = row.head(problem.features.cols());
       problem.outcomes[i] = is_match ? 1 : 0;
@@ -30,13 +37,22 @@ void fit_stage(Vector<double>& stage, const TablePair& tables, const std::vector
     }
   });
   stage = problem.solve(workers);
+
+  // A guessed match that the labels put in doubt would speak against them, as twins who were not
+  // asked about do against those who were. So it is left out, and the rest are fitted again.
+  const Eigen::ArrayXd log_odds = problem.log_odds(stage);
+  bool is_changed = false;
+  for (Index i = 0; i < count; ++i) {
+    if (examples[i].is_guess && examples[i].is_match && logistic(log_odds[i]) < sure_match) {
+      problem.weights[i] = 0;
+      is_changed = true;
+    }
+  }
+  if (is_changed) stage = problem.solve(workers);
 }
 
 std::vector<Example> sure_pairs(const JudgedPairs& pairs, std::span<const Index> rows,
                                 const KnownPairs& known) {
-  // Between these the labels alone decide. Most candidates do not match, so doubt starts early.
-  constexpr double sure_non_match = 0.1;
-  constexpr double sure_match = 0.7;
   std::vector<Example> examples;
   for (Index i = 0; i < pairs.size(); ++i) {
     for (const JudgedPairs::Pair& pair : pairs[i]) {
@@ -63,6 +79,7 @@ void add_sure_pairs(std::vector<Example>& examples, std::span<const Example> sur
   const double non_matches = static_cast<double>(sure.size()) - matches;
   for (Example each : sure) {
     each.weight = each.is_match ? match_weight / matches : of_non_matches / non_matches;
+    each.is_guess = true;
     examples.push_back(each);
   }
 }

@@ -14,6 +14,7 @@ struct Example {
   bool is_match;
   double weight = 1;
   std::array<Rivals::Margins, 2> margins{};
+  bool is_guess = false;  ///< It has no label, and the judge without labels was sure of it.
 };
 
 /// Sets one stage of the judge, which is shrunk towards what it was.

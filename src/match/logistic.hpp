@@ -18,6 +18,11 @@ struct LogisticProblem {
   Vector<double> prior_means;
   Vector<double> prior_precisions;
 
+  /// Of each row.
+  [[nodiscard]] Eigen::ArrayXd log_odds(const Vector<double>& coefficients) const {
+    return (features * coefficients.head(features.cols())).array() + coefficients.tail<1>()[0];
+  }
+
   /// The most probable coefficients, by L-BFGS.
   [[nodiscard]] Vector<double> solve(const Workers& workers) const {
     constexpr int most_steps = 300;
@@ -32,7 +37,7 @@ struct LogisticProblem {
     };
     const auto objective = [&](std::span<const double> point, std::span<double> out) {
       const Vector<double> all = coefficients_at(point);
-      const Eigen::ArrayXd odds = (features * all.head(count)).array() + all[count];
+      const Eigen::ArrayXd odds = log_odds(all);
       const Vector<double> residuals = weights * (odds.unaryExpr(&logistic) - outcomes);
       Eigen::Map<Vector<double>> gradient(out.data(), count + 1);
       gradient = prior_precisions.cwiseProduct(all - prior_means);

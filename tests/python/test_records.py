@@ -151,18 +151,23 @@ def test_an_entity_of_hundreds_stays_whole_also_after_answers(random):
     assert pair_f1(reviewed(table, entities), entities) > 0.97
 
 
-def test_the_questions_find_twins(random):
+def with_twins(random):
+    """The first 25 people have a twin, from row 400 on. First names are short, as real ones are."""
     table = people(random, 400)
     table = pd.concat([table, table[:25].assign(first=words(random, 25))], ignore_index=True)
-    table, entities = listed_again(random, table, random.permutation(425)[:120])
+    return table.assign(first=table["first"].str[:5])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_questions_find_twins_and_teach_of_the_others(seed):
+    random = np.random.default_rng(seed)
+    table, entities = listed_again(random, with_twins(random), random.permutation(425)[:120])
     groups = reviewed(table, entities)
     assert np.sum(groups[:25] == groups[400:425]) <= 5
 
 
 def test_a_list_of_mistakes_alone_loses_no_duplicates(random):
-    table = people(random, 400)
-    table = pd.concat([table, table[:25].assign(first=words(random, 25))], ignore_index=True)
-    table, entities = listed_again(random, table, np.arange(100, 220))
+    table, entities = listed_again(random, with_twins(random), np.arange(100, 220))
     groups = groups_of(table, pairs=[(n, 400 + n, 0) for n in range(15)])
     assert pair_f1(groups, entities) > 0.95
 
