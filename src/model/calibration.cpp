@@ -5,18 +5,6 @@
 #include <mensura/store/model_file.hpp>
 
 namespace mensura::detail {
-namespace {
-
-/// The median of those that are not 0, or else 0.
-double usual_size(std::vector<double> sizes) {
-  std::erase(sizes, 0.0);
-  if (sizes.empty()) return 0;
-  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
-  std::ranges::nth_element(sizes, middle);
-  return *middle;
-}
-
-}  // namespace
 
 Calibration Calibration::of(const HeldOutVotes& votes, const Vote& vote, const Targets& targets,
                             bool has_partitions) {
@@ -39,7 +27,7 @@ Calibration Calibration::of(const HeldOutVotes& votes, const Vote& vote, const T
       errors.push_back(std::abs(targets.values()(votes.rows[i], t) - found[i](0, t)));
       spreads.push_back(found[i](1, t));
     }
-    made.floors[t] = usual_size(errors);
+    made.floors[t] = usual_size(errors, 0);
     for (Index i = 0; i < count; ++i)
       made.scores(t, i) = errors[i] > 0 ? errors[i] / (spreads[i] + made.floors[t]) : 0;
     std::ranges::sort(row_span(made.scores, t));

@@ -227,10 +227,11 @@ class Predictor {
   void predict_values(const Partition<S>& partition, const Points<S>& queries,
                       const Workers& workers, std::span<Prediction> out) const {
     const auto estimate = [&](const Vote& vote) {
-      return decide_each(partition.index(), queries, vote, workers,
-                         [&](const Voters<S>& voters, const Poll& poll) {
-                           return poll.mean_and_spread(vote, targets_of(partition, voters));
-                         });
+      const auto decide = [&](const Voters<S>& voters, Index query) {
+        return Poll::of(voters, vote, IndexParts::store(partition.index()), queries, query)
+            .mean_and_spread(vote, targets_of(partition, voters));
+      };
+      return decide_each(partition.index(), queries, vote.voters(), workers, decide);
     };
     Vote vote = state_.usual_vote();
     if (vote.rule == Vote::Rule::centroid || vote.balanced) vote = {};  // Those are for the labels.
@@ -280,11 +281,11 @@ class Predictor {
                     std::span<Prediction> out) const {
     const Index k = state_.usual_vote().k.value_or(usual_tag_voters);
     const auto tags_of = [&](Index row) { return std::span(partition.tags[row]); };
-    const auto decide = [&](const Voters<S>& voters, const Poll&) {
+    const auto decide = [&](const Voters<S>& voters, Index /*query*/) {
       return best_tags(voters, k, options_.tags, tags_of, partition.tag_names->names());
     };
     for (Index i = 0; const std::vector<Tags::Entry>& found :
-                      decide_each(partition.index(), queries, Vote::majority(k), workers, decide)) {
+                      decide_each(partition.index(), queries, k, workers, decide)) {
       for (const auto [tag, share] : found)
         out[i].tags.emplace_back(partition.tag_names->name(tag), share);
       ++i;

@@ -30,12 +30,13 @@ void check_gradient(const Supervision& supervision) {
   const detail::NeighbourLoss<double> loss{x, ballots, unrelated, 7};
   const std::vector<Index> queries = detail::first_indices(x.rows());
   const RowVector<double> logs{{0.3, -0.5, 1.0}};
-  const auto lists = loss.find(queries, logs, 1);
+  const auto lists = loss.find(queries, loss.weighted_by(logs), 1);
   for (Index j = 0; j < 3; ++j) {
     const RowVector<double> step = 1e-6 * RowVector<double>::Unit(3, j);
-    const double rise = loss.at(queries, lists, logs + step, 1).error -
-                        loss.at(queries, lists, logs - step, 1).error;
-    CHECK(loss.at(queries, lists, logs, 1).gradient[j] == Approx(rise / 2e-6).margin(1e-7));
+    const double rise = loss.at(queries, lists, loss.weighted_by(logs + step), 1).error -
+                        loss.at(queries, lists, loss.weighted_by(logs - step), 1).error;
+    CHECK(loss.at(queries, lists, loss.weighted_by(logs), 1).gradient[j] ==
+          Approx(rise / 2e-6).margin(1e-7));
   }
 }
 

@@ -47,20 +47,13 @@ class SharedList {
     const Node* node = root_.get();
     Index first = 0;
     while (!node->children.empty()) {
-      // A bisection with no branch to mispredict, since a vote looks up hundreds of rows.
-      const Child* child = node->children.data();
-      for (std::size_t left = node->children.size(); left > 1; left -= left / 2)
-        child += child[left / 2].start <= position - first ? left / 2 : 0;
-      first += child->start;
-      node = child->node.get();
+      const std::size_t child = node->entry_at(position - first);
+      first += node->starts[child];
+      node = node->children[child].get();
     }
-    if constexpr (!has_positions) {
-      return {&node->items[position - first], position};
-    } else {
-      const T* item = node->items.data();
-      for (; first + item->positions() <= position; ++item) first += item->positions();
-      return {item, first};
-    }
+    if constexpr (!has_positions) return {&node->items[position - first], position};
+    const std::size_t item = node->entry_at(position - first);
+    return {&node->items[item], first + node->starts[item]};
   }
 
   [[nodiscard]] const T& operator[](Index position) const { return *locate(position).item; }
@@ -72,11 +65,10 @@ class SharedList {
     if (node == nullptr || std::invoke(key, *node->last) < value) return size();
     Index first = 0;
     while (!node->children.empty()) {
-      const auto child = std::ranges::partition_point(node->children, [&](const Child& each) {
-        return std::invoke(key, *each.node->last) < value;
-      });
-      first += child->start;
-      node = child->node.get();
+      const auto child = std::ranges::partition_point(
+          node->children, [&](const Child& each) { return std::invoke(key, *each->last) < value; });
+      first += node->starts[child - node->children.begin()];
+      node = child->get();
     }
     const auto is_below = [&](const T& item) { return std::invoke(key, item) < value; };
     return first + (std::ranges::partition_point(node->items, is_below) - node->items.begin());
@@ -98,7 +90,7 @@ class SharedList {
       waiting.pop_back();
       for (const T& item : node->items) visit(item);
       for (auto child = node->children.rbegin(); child != node->children.rend(); ++child)
-        waiting.push_back(child->node.get());
+        waiting.push_back(child->get());
     }
   }
 
@@ -121,9 +113,9 @@ class SharedList {
     std::vector<Child> level = rebuilt(root_ ? *root_ : none, 0, edits);
     while (level.size() > 1) level = nodes_of(std::move(level));
     SharedList list;
-    if (!level.empty()) list.root_ = level[0].node;
+    if (!level.empty()) list.root_ = level[0];
     while (list.root_ && list.root_->children.size() == 1)
-      list.root_ = std::shared_ptr(list.root_->children[0].node);
+      list.root_ = std::shared_ptr(list.root_->children[0]);
     return list;
   }
 
@@ -158,18 +150,24 @@ class SharedList {
 
   struct Node;
 
-  struct Child {
-    std::shared_ptr<const Node> node;
-    Index start = 0;  ///< Within its parent.
-  };
+  using Child = std::shared_ptr<const Node>;
 
   /// It has items or children, and is never empty. Small ones are not merged, since the depth stays
   /// that of the longest list anyway.
   struct Node {
     std::vector<T> items;
     std::vector<Child> children;
+    std::vector<Index> starts;  ///< Of the children, or of items that have positions.
     Index size = 0;
     const T* last = nullptr;
+
+    /// A bisection with no branch to mispredict, since a vote looks up hundreds of rows.
+    [[nodiscard]] std::size_t entry_at(Index position) const {
+      std::size_t entry = 0;
+      for (std::size_t left = starts.size(); left > 1; left -= left / 2)
+        entry += starts[entry + left / 2] <= position ? left / 2 : 0;
+      return entry;
+    }
   };
 
   static Index positions_of(const T& item) {
@@ -189,15 +187,18 @@ class SharedList {
       const auto node = std::make_shared<Node>();
       if constexpr (std::same_as<Entry, Child>) {
         node->children.assign(start(n), start(n + 1));
-        for (Child& child : node->children)
-          child.start = std::exchange(node->size, node->size + child.node->size);
-        node->last = node->children.back().node->last;
+        for (const Child& child : node->children)
+          node->starts.push_back(std::exchange(node->size, node->size + child->size));
+        node->last = node->children.back()->last;
       } else {
         node->items.assign(start(n), start(n + 1));
-        for (const T& item : node->items) node->size += positions_of(item);
+        for (const T& item : node->items) {
+          if (has_positions) node->starts.push_back(node->size);
+          node->size += positions_of(item);
+        }
         node->last = &node->items.back();
       }
-      nodes.push_back({node});
+      nodes.push_back(node);
     }
     return nodes;
   }
@@ -223,16 +224,15 @@ class SharedList {
     if (node.children.empty()) return nodes_of(edited_items(node, first, edits));
     std::vector<Child> children;
     for (const Child& child : node.children) {
-      const Index end =
-          first + child.start + child.node->size + (&child == &node.children.back() ? 1 : 0);
+      const Index start = std::exchange(first, first + child->size);
+      const Index end = first + (&child == &node.children.back() ? 1 : 0);
       const auto own =
           edits.first(std::ranges::lower_bound(edits, end, {}, &Edit::position) - edits.begin());
       edits = edits.subspan(own.size());
       if (own.empty()) {
         children.push_back(child);
       } else {
-        std::ranges::move(rebuilt(*child.node, first + child.start, own),
-                          std::back_inserter(children));
+        std::ranges::move(rebuilt(*child, start, own), std::back_inserter(children));
       }
     }
     return nodes_of(std::move(children));

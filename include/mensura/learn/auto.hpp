@@ -8,8 +8,7 @@
 #include <vector>
 
 #include <mensura/data/fit_matches.hpp>
-#include <mensura/data/wild_targets.hpp>
-#include <mensura/learn/auto_parts.hpp>
+#include <mensura/learn/auto_large.hpp>
 #include <mensura/learn/blend_weights.hpp>
 #include <mensura/prepare/text_weights.hpp>
 
@@ -88,7 +87,7 @@ class AutoFit {
 
   Fitted<AnyMetric<S>> run() {
     // Until they are judged, embeddings are best left alone.
-    blend_.weights = are_embeddings() ? only_first() : planned();
+    blend_.weights = are_embeddings() ? only(Part::no_learning) : planned();
     Shard{}.unless_stopped(
         report_, [&] { choose_and_fit(); },
         [&] {
@@ -204,9 +203,14 @@ class AutoFit {
     return as_shares(weights);
   }
 
-  [[nodiscard]] std::vector<double> only_first() const {
+  /// Among the plans, the parts and their weights.
+  [[nodiscard]] Index place_of(Part part) const {
+    return std::ranges::find(plans_, part, &PartPlan::part) - plans_.begin();
+  }
+
+  [[nodiscard]] std::vector<double> only(Part part) const {
     std::vector<double> weights(plans_.size(), 0);
-    weights[0] = 1;
+    weights[place_of(part)] = 1;
     return weights;
   }
 
@@ -215,7 +219,7 @@ class AutoFit {
                             : Euclidean<S>(scaled_.cols());
   }
 
-  [[nodiscard]] bool has_adapter() const { return plans_[1].part == Part::adapter; }
+  [[nodiscard]] bool has_adapter() const { return place_of(Part::adapter) < std::ssize(plans_); }
 
   /// It chooses its steps once, on all rows, and each fold then takes as many.
   void fit_adapter_first() {
@@ -326,7 +330,7 @@ class AutoFit {
       for (const std::vector<Points<S>>& of_fold : embeddings_)
         joined.push_back(joined_points(of_fold, weights));
       if constexpr (has_votes) {
-        // Beside the untrained metric, the predictions would not be the first outputs.
+        // The untrained metric has no predictions.
         if (polled_.wide && weights[0] == 0)
           return held_out.template vote_errors<S>(joined, quiet(), 0, polled_);
       }
@@ -350,56 +354,39 @@ class AutoFit {
     return is_narrowed ? held_out.template errors<S>(all, quiet()) : blend_.errors;
   }
 
-  /// It has one fold, whose validation rows also choose the network's epochs.
   void fit_large(const HoldOut<Supervision>& held_out) {
     const Fold& fold = held_out.folds()[0];
     const Workers workers(quiet());
     const Rows<S> seen = refit_on(rows_, fold.train);
     const Rows<S> train = held_or_streamed(front_, rows_at(seen, fold.train), workers);
     const Rows<S> sample = typical_rows<S>(train, control_.seed);
-    const auto as_part = [&](const AnyMetric<S>& metric) {
-      return at_unit_spread(metric, sample, quiet());
+    const auto set = [&](Part part, const AnyMetric<S>& metric) {
+      parts_[place_of(part)] = at_unit_spread(metric, sample, quiet());
     };
-    const Control control = watched("fitting the parts");
-    AnyMetric<S> columns =
-        PartFitter(train, fold.supervision, {}, control).fit(Part::weighted_columns);
-
     Random random(control_.seed);
-    const std::vector<Index> all =
-        thinned(first_indices(rows_.rows()), most_training_rows(), random);
-    const NetworkOutcomes<S> of_all(supervision_.select(all));
-    const NetworkOutcomes<S> outcomes(
-        supervision_.select(fold.judged));  // It may lack a rare class.
-    // A wide vote needs the predictions as they are, so only the columns may be narrowed.
-    const Index predictions = std::max(outcomes.values.cols(), of_all.values.cols());
-    Network network;
-    if (const Index room = most_outputs() - predictions - network.axes;
-        room >= std::min(rows_.cols(), most_outputs() / 4 + 1) &&
-        !std::same_as<Supervision, Tags>) {
-      columns = narrowed(columns, room, train, control_);
-      polled_.wide = {.predictions = static_cast<Index>(outcomes.values.cols()),
-                      .adjustment = std::same_as<Supervision, Targets> ? 1. : 0};
-    }
-    parts_ = {as_part(no_learning()), as_part(no_learning()), as_part(columns)};
-    blend_.weights = {0, 0, 1};  // In case it is stopped.
+    LargeTableParts<S, Supervision> large(
+        supervision_, fold, thinned(first_indices(rows_.rows()), most_training_rows(), random),
+        rows_.cols(), most_outputs());
+
+    const Control control = watched("fitting the parts");
+    const auto columns = at_unit_spread(large.weighted_columns(train, control), sample, quiet());
+    parts_.assign(plans_.size(), columns);
+    blend_.weights = only(Part::weighted_columns);  // In case it is stopped.
+    set(Part::no_learning, no_learning());
+    // The columns' weights were learned for a temperature of 1, so they start as they are.
+    if (columns.weight > 0) plans_[place_of(Part::weighted_columns)].weight = 1 / columns.weight;
 
     const Points<S> judged = embed_points(front_, rows_at(seen, fold.judged), workers);
-    Report trial;
-    parts_[1] =
-        as_part(train_network(network, judged.dense, fold.voters, outcomes, control, trial));
+    set(Part::network, large.trial_network(judged.dense, control));
     embeddings_.push_back(embedded_by_parts(Rows(judged)));
     keep_sample(train);
-    // The columns' weights were learned for a temperature of 1, so they start as they are.
-    if (parts_[2].weight > 0) plans_[2].weight = 1 / parts_[2].weight;
+    polled_ = large.vote();
     begin_stage("weighing the parts");
     weigh_parts(held_out);
 
-    if (blend_.weights[1] == 0) return;
-    network.epochs = std::llround(trial.chosen["epochs"]);
-    Report unused;
-    parts_[1] = as_part(train_network(network, scaled_.gather(all), std::ssize(all), of_all,
-                                      watched("fitting all rows"), unused));
-    if (report_.vote && report_.vote->wide) report_.vote->wide->predictions = of_all.values.cols();
+    if (blend_.weights[place_of(Part::network)] == 0) return;
+    set(Part::network, large.last_network(scaled_, watched("fitting all rows")));
+    if (report_.vote && report_.vote->wide) report_.vote->wide->predictions = large.predictions();
   }
 
   void weigh_parts(const HoldOut<Supervision>& held_out) {
@@ -414,11 +401,13 @@ class AutoFit {
   /// Takes `tuned` as far as it beats no learning.
   void settle(const Blend& tuned, const HoldOut<Supervision>& held_out) {
     const BlendJudge judge = judge_by(held_out);
-    const VoteErrors untrained = judge(only_first());
+    const VoteErrors untrained = judge(only(Part::no_learning));
     // Comparisons are easily overfitted, so they must prove more. A large table's one weight is
-    // not.
+    // not, and a mix would cost it the wide vote: it stays as it is unless it is clearly worse.
     const double enough = has_votes ? 1 : 2;
-    blend_ = fall_back(tuned, untrained, is_large() ? 0 : enough, judge);
+    const double gain = standard_gain(untrained, tuned.errors);
+    const bool stays = is_large() && gain > -fall_back_range;
+    blend_ = stays ? tuned : fall_back(tuned, untrained, enough, judge);
     blend_.errors = narrowed_errors(held_out);
     report_.held_out_votes = blend_.errors.votes;
 
@@ -428,10 +417,13 @@ class AutoFit {
     for (const PartPlan& plan : plans_) tried += concat(tried.empty() ? "" : ", ", plan.name);
     report_.notes.push_back(held_out.description());
     report_.notes.push_back("tried: " + tried);
-    if (blend_.weights[0] > tuned.weights[0] + 1e-9)
-      report_.notes.push_back(
-          concat("learning did not clearly help on the validation rows, so the model falls back ",
-                 blend_.weights[0] < 1 ? "towards" : "to", " the untrained metric"));
+    if (gain < enough) {
+      report_.notes.emplace_back("learning did not clearly help on the validation rows");
+      if (!stays)
+        report_.notes.back() +=
+            concat(", so the model falls back ", blend_.weights[0] < 1 ? "towards" : "to",
+                   " the untrained metric");
+    }
     if (OneOf<Supervision, Labels, Targets> && goal_ == Goal::known_classes)
       report_.vote = blend_.errors.vote;
   }
@@ -506,13 +498,9 @@ class AutoFit {
 template <Real S, class Supervision>
 Fitted<AnyMetric<S>> fit_auto(const Auto& options, const Rows<S>& rows,
                               const Supervision& supervision, const Control& control) {
-  if constexpr (std::same_as<Supervision, Targets>) {
-    return fit_tamed(supervision, [&](const Targets& targets) {
-      return AutoFit<S, Targets>(options, rows, in_own_units(targets), control).run();
-    });
-  } else {
-    return AutoFit<S, Supervision>(options, rows, supervision, control).run();
-  }
+  return fit_in_own_units(supervision, [&](const Supervision& known) {
+    return AutoFit<S, Supervision>(options, rows, known, control).run();
+  });
 }
 
 }  // namespace detail

@@ -11,7 +11,6 @@
 #include <mensura/learn/adaptive_rkml.hpp>
 #include <mensura/learn/cdml.hpp>
 #include <mensura/learn/column_weights.hpp>
-#include <mensura/learn/network.hpp>
 #include <mensura/metric/joined.hpp>
 #include <mensura/metric/robust_euclidean.hpp>
 #include <mensura/prepare/narrowing.hpp>
@@ -130,7 +129,7 @@ class PartFitter {
   PartFitter(const Rows<S>& rows, const Supervision& supervision, const PartBudget& budget,
              const Control& control, std::optional<AnyMetric<S>> adapted = {})
       : rows_(rows),
-        supervision_(&supervision),
+        supervision_(supervision),
         budget_(budget),
         adapted_(std::move(adapted)),
         control_(control) {
@@ -164,7 +163,7 @@ class PartFitter {
   /// Some hold-outs leave none.
   [[nodiscard]] bool has_class_mates() const {
     if constexpr (std::same_as<Supervision, Labels>)
-      return count_filled_classes(*supervision_) < supervision_->size();
+      return count_filled_classes(supervision_) < supervision_.size();
     return true;
   }
 
@@ -175,10 +174,9 @@ class PartFitter {
                   .learning_rate = budget_.curve_steps ? 1.5 : 1,
                   .scaling = Scaling::uniform};
       if (rows_.is_sparse()) curves.steps = 300;  // Each visits every column.
-      return fit_cdml<S>(curves, rows_, *supervision_, control_).metric;
+      return fit_cdml<S>(curves, rows_, supervision_, control_).metric;
     }
-    if (!adapted_)
-      adapted_ = fit_adapter<S>(budget_.adapter, rows_, *supervision_, control_).metric;
+    if (!adapted_) adapted_ = fit_adapter<S>(budget_.adapter, rows_, supervision_, control_).metric;
     return *adapted_;
   }
 
@@ -186,7 +184,7 @@ class PartFitter {
   AnyMetric<S> linear_predictions(double ridge) {
     const Mahalanobis<S> scores(
         Scaler<S>(rows_.cols()),
-        sparse_ridge(*rows_.sparse(), supervision_, ridge, control_.seed, Workers(control_)));
+        sparse_ridge(*rows_.sparse(), &supervision_, ridge, control_.seed, Workers(control_)));
     return std::same_as<Supervision, Targets> ? scores
                                               : AnyMetric<S>(Normalized<AnyMetric<S>>(scores));
   }
@@ -195,7 +193,7 @@ class PartFitter {
   /// are much further apart than neighbours are.
   AnyMetric<S> weighted(double power) {
     if (!weights_ && has_class_mates())
-      weights_ = fit_column_weights<S>({.k = 48, .scaling = Scaling::uniform}, rows_, *supervision_,
+      weights_ = fit_column_weights<S>({.k = 48, .scaling = Scaling::uniform}, rows_, supervision_,
                                        control_)
                      .metric.scaler();
     if (!weights_) return Euclidean<S>(rows_.cols());
@@ -206,7 +204,7 @@ class PartFitter {
     if (stretched_) return *stretched_;
     const AnyMetric<S> first = weighted(0.25);
     const KernelAdaptation<S> adaptation(
-        {.landmarks = budget_.landmarks, .scaling = Scaling::uniform}, after(first), supervision_,
+        {.landmarks = budget_.landmarks, .scaling = Scaling::uniform}, after(first), &supervision_,
         control_);
     return stretched_.emplace(Chain(first, adaptation.map_for(Kernel::exponential())));
   }
@@ -219,12 +217,12 @@ class PartFitter {
     const Rkml regression = regression_after(map, typical_rows<S>(rows_, control_.seed), kernel,
                                              {.landmarks = budget_.landmarks}, control_);
     const Rows<S> mapped = after(map);
-    return Chain(map, narrowed<S>(fit_rkml<S>(regression, mapped, supervision_, control_).metric,
+    return Chain(map, narrowed<S>(fit_rkml<S>(regression, mapped, &supervision_, control_).metric,
                                   widest_predictions, mapped, control_));
   }
 
   Rows<S> rows_;
-  const Supervision* supervision_;
+  const Supervision& supervision_;
   PartBudget budget_;
   std::optional<AnyMetric<S>> adapted_;
   Control control_;

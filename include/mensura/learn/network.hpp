@@ -1,11 +1,11 @@
 #pragma once
 
-#include <mensura/data/wild_targets.hpp>
 #include <mensura/evaluate/hold_out.hpp>
 #include <mensura/learn/column_weights.hpp>
 #include <mensura/metric/network_metric.hpp>
 #include <mensura/prepare/principal_axes.hpp>
 #include <mensura/prepare/spread.hpp>
+#include <mensura/prepare/target_units.hpp>
 #include <mensura/train/network_descent.hpp>
 
 namespace mensura {
@@ -41,20 +41,6 @@ namespace detail {
 
 template <>
 inline constexpr bool holds_rows_out<Network> = true;
-
-/// Several targets, each in its own standard deviation, so that no choice of units favours one.
-/// Those that are measured from zero stand for inner products, and so share a unit.
-inline Targets in_own_units(const Targets& targets) {
-  if (targets.values().cols() == 1 || targets.size() == 0 ||
-      targets.origin() == Targets::Origin::zero)
-    return targets;
-  Matrix<double> values = targets.values();
-  const RowVector<double> spreads = column_statistics<double>(Rows(values), 1).spread;
-  for (Index i = 0; i < values.rows(); ++i) {
-    for (Index t = 0; t < values.cols(); ++t) values(i, t) /= spreads[t] > 0 ? spreads[t] : 1;
-  }
-  return Targets(values);
-}
 
 /// What a network learns to predict.
 template <Real S>
@@ -199,15 +185,10 @@ template <RowData X, SupervisionOf<Labels, Tags, Targets> Supervision>
 Fitted<NetworkMetric<typename X::Scalar>> Network::fit(const X& rows,
                                                        const Supervision& supervision,
                                                        const Control& control) const {
-  const auto fit_to = [&](const detail::KindOf<Supervision>& known) {
+  using Known = detail::KindOf<Supervision>;
+  return detail::fit_in_own_units<Known>(supervision, [&](const Known& known) {
     return detail::fit_network(*this, detail::Rows<typename X::Scalar>(rows), known, control);
-  };
-  if constexpr (std::same_as<detail::KindOf<Supervision>, Targets>) {
-    return detail::fit_tamed(
-        supervision, [&](const Targets& tame) { return fit_to(detail::in_own_units(tame)); });
-  } else {
-    return fit_to(supervision);
-  }
+  });
 }
 
 }  // namespace mensura

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <concepts>
 #include <span>
+#include <vector>
 
 #include <mensura/core/types.hpp>
 
@@ -24,10 +25,9 @@ Index partition_around_median(std::span<T> items, const Less& less) {
   const T pivot = items[last];
   Index below = 0;
   for (Index i = 0; i < last; ++i) {
-    const T item = items[i];
-    items[i] = items[below];
-    items[below] = item;
-    below += static_cast<Index>(less(item, pivot));
+    const bool is_less = less(items[i], pivot);
+    std::swap(items[i], items[below]);
+    below += static_cast<Index>(is_less);
   }
   std::swap(items[below], items[last]);
   return below;
@@ -43,6 +43,15 @@ void sort_places(std::span<T> items, Index first, Index end, const Less& less, i
   const Index place = partition_around_median(items, less);
   sort_places(items.first(place), first, end, less, depth - 1);
   sort_places(items.subspan(place + 1), first - place - 1, end - place - 1, less, depth - 1);
+}
+
+/// The median of those `sizes` that are finite and above 0, or else `otherwise`.
+inline double usual_size(std::vector<double> sizes, double otherwise) {
+  std::erase_if(sizes, [](double size) { return !is_finite(size) || size <= 0; });
+  if (sizes.empty()) return otherwise;
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::nth_element(sizes.begin(), middle, sizes.end());
+  return *middle;
 }
 
 }  // namespace mensura::detail

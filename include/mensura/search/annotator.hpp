@@ -82,8 +82,8 @@ class Annotator {
     const detail::Workers workers(control);
     Tags result(tags_.tag_count(), tags_.names());
     for (const std::vector<Tags::Entry>&best : detail::decide_each(
-             index_, detail::points_to_vote_on(index_, queries, workers), Vote::majority(k_),
-             workers, [&](const detail::Voters<Scalar>& voters, const detail::Poll&) {
+             index_, detail::points_to_vote_on(index_, queries, workers), k_, workers,
+             [&](const detail::Voters<Scalar>& voters, Index /*query*/) {
                return detail::best_tags(
                    voters, k_, count, [&](Index row) { return tags_[row]; }, tags_.names());
              }))

@@ -169,12 +169,11 @@ class KnnClassifier {
   template <detail::InputOf<Scalar> X>
   double calibrate_threshold(const X& held_out, double kept, const Control& control = {}) {
     const detail::Workers workers(control);
-    const auto nearest = [](const detail::Voters<S>& voters, const detail::Poll&) {
+    const auto nearest = [](const detail::Voters<S>& voters, Index /*query*/) {
       return voters[0].distance;
     };
     return threshold_.emplace(detail::conformal_threshold(
-        decide_each(points_to_vote_on(held_out, workers), Vote::majority(1), workers, nearest),
-        kept));
+        decide_each(points_to_vote_on(held_out, workers), 1, workers, nearest), kept));
   }
 
   /// The same from up to 2,000 of its own rows, each left out in turn with the rows that it is
@@ -281,15 +280,15 @@ class KnnClassifier {
     return detail::points_to_vote_on(index_, queries, workers);
   }
 
-  template <std::invocable<detail::Voters<S>, detail::Poll> Decide>
-  [[nodiscard]] auto decide_each(const detail::Points<S>& points, const Vote& vote,
+  template <std::invocable<detail::Voters<S>, Index> Decide>
+  [[nodiscard]] auto decide_each(const detail::Points<S>& points, Index k,
                                  const detail::Workers& workers, const Decide& decide) const {
     std::function<bool(Index, Index)> is_barred;
     if (classes_.unlabelled() > 0)
       is_barred = [&](Index /*query*/, Index row) {
         return classes_.codes()[row] == detail::Classes::none;
       };
-    return detail::decide_each(index_, points, vote, workers, decide, is_barred);
+    return detail::decide_each(index_, points, k, workers, decide, is_barred);
   }
 
   /// Each with at most `listed` of its nearest rows.
@@ -299,17 +298,21 @@ class KnnClassifier {
     const detail::Workers workers(control);
     const detail::Points<S> points = points_to_vote_on(queries, workers);
     const auto count = [&](const detail::Voters<S>& voters, const detail::Poll& poll,
-                           bool are_rows = true) {
+                           bool are_rows) {
       std::vector<Index> codes;
       codes.reserve(voters.size());
       for (const Neighbour<S>& voter : voters)
         codes.push_back(are_rows ? classes_.codes()[voter.id] : voter.id);
       return detail::count_votes(voters, poll, codes, classes_, vote_, listed);
     };
+    const auto of_rows = [&](const detail::Voters<S>& voters, Index query) {
+      const auto& store = detail::IndexParts::store(index_);
+      return count(voters, detail::Poll::of(voters, vote_, store, points, query), true);
+    };
     const bool by_centroids = vote_.rule == Vote::Rule::centroid;
     std::vector<Tally> all = by_centroids && listed == 0
                                  ? std::vector<Tally>(points.rows())
-                                 : decide_each(points, vote_, workers, count);
+                                 : decide_each(points, vote_.voters(), workers, of_rows);
     if (!by_centroids) return all;
     centroids_.find_nearest(points, {}, workers, [&](Index i, const detail::Voters<S>& classes) {
       all[i].shares = count(classes, detail::Poll::of(classes), false).shares;

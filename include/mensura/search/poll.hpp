@@ -131,22 +131,17 @@ struct Poll {
   /// The vote on the `known` targets, and below it their spread. It stays within their range.
   [[nodiscard]] Matrix<double> mean_and_spread(const Vote& vote, Matrix<double> known) const {
     const std::vector<double> shares = as_shares(weights(vote));
-    const double adjustment = vote.wide ? vote.wide->adjustment : 0;
-    const Matrix<double> gains = adjustments(known);
+    const RowVector<double> lowest = known.colwise().minCoeff();
+    const RowVector<double> highest = known.colwise().maxCoeff();
+    if (vote.wide) known += vote.wide->adjustment * adjustments(known);
     Matrix<double> result(2, known.cols());
     std::vector<double> deviations(shares.size());
     for (Index t = 0; t < known.cols(); ++t) {
-      double lowest = known(0, t);
-      double highest = lowest;
       double mean = 0;
-      for (Index j = 0; j < known.rows(); ++j) {
-        lowest = std::min(lowest, known(j, t));
-        highest = std::max(highest, known(j, t));
-        mean += shares[j] * (known(j, t) += adjustment * gains(j, t));
-      }
+      for (Index j = 0; j < known.rows(); ++j) mean += shares[j] * known(j, t);
       for (Index j = 0; j < known.rows(); ++j)
         deviations[j] = std::sqrt(shares[j]) * (known(j, t) - mean);
-      result(0, t) = std::clamp(mean, lowest, highest);
+      result(0, t) = std::clamp(mean, lowest[t], highest[t]);
       result(1, t) = length(deviations);
     }
     return result;
@@ -168,14 +163,8 @@ struct HeldOutVotes {
   /// The median, over the polls for which it is not 0, of the greatest of these gaps.
   [[nodiscard]] double usual_spread(std::vector<double> Poll::* gaps) const {
     std::vector<double> spreads;
-    for (const Poll& poll : polls) {
-      const double spread = std::ranges::max(poll.*gaps);
-      if (spread > 0 && is_finite(spread)) spreads.push_back(spread);
-    }
-    if (spreads.empty()) return 1;
-    const auto middle = spreads.begin() + std::ssize(spreads) / 2;
-    std::nth_element(spreads.begin(), middle, spreads.end());
-    return *middle;
+    for (const Poll& poll : polls) spreads.push_back(std::ranges::max(poll.*gaps));
+    return usual_size(std::move(spreads), 1);
   }
 };
 

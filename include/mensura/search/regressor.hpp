@@ -72,13 +72,15 @@ class KnnRegressor {
   template <detail::InputOf<Scalar> X>
   [[nodiscard]] Estimates estimates(const X& queries, const Control& control = {}) const {
     const detail::Workers workers(control);
+    const detail::Points<Scalar> points = detail::points_to_vote_on(index_, queries, workers);
     const std::vector<Matrix<double>> all = detail::decide_each(
-        index_, detail::points_to_vote_on(index_, queries, workers), vote_, workers,
-        [&](const detail::Voters<Scalar>& voters, const detail::Poll& poll) {
+        index_, points, vote_.voters(), workers,
+        [&](const detail::Voters<Scalar>& voters, Index query) {
           Matrix<double> known(voters.size(), targets_.values().cols());
           for (Index j = 0; j < known.rows(); ++j)
             known.row(j) = targets_.values().row(voters[j].id);
-          return poll.mean_and_spread(vote_, std::move(known));
+          return detail::Poll::of(voters, vote_, detail::IndexParts::store(index_), points, query)
+              .mean_and_spread(vote_, std::move(known));
         });
     const Index count = targets_.values().cols();
     Estimates result{Matrix<double>(std::ssize(all), count),

@@ -28,22 +28,21 @@ auto points_to_vote_on(const NeighbourIndex<M, Id>& index, const X& queries,
   return IndexParts::store(index).alike(query_points(index.metric(), queries, workers));
 }
 
-/// `decide(voters, poll)` for each of `queries`, on any thread. Equal queries are decided once,
+/// `decide(voters, query)` for each of `queries`, on any thread. Equal queries are decided once,
 /// since a table of a few kinds of row gives each very many voters.
-template <class M, class Id, Real S, std::invocable<Voters<S>, Poll> Decide>
-auto decide_each(const NeighbourIndex<M, Id>& index, const Points<S>& queries, const Vote& vote,
+template <class M, class Id, Real S, std::invocable<Voters<S>, Index> Decide>
+auto decide_each(const NeighbourIndex<M, Id>& index, const Points<S>& queries, Index k,
                  const Workers& workers, const Decide& decide,
                  const std::function<bool(Index, Index)>& is_barred = {}) {
-  const Index k = vote.voters();
   const PointStore<S>& store = IndexParts::store(index);
   check_memory(24.0 * static_cast<double>(queries.rows()) * std::min(k, index.size()),
                "the neighbours");
   const std::vector<Index> first = first_equal_rows(Rows<S>(queries).with_gaps(), workers);
   std::vector<Index> distinct = first_indices(queries.rows());
   std::erase_if(distinct, [&](Index query) { return first[query] != query; });
-  std::vector<std::invoke_result_t<Decide, Voters<S>, Poll>> results(queries.rows());
+  std::vector<std::invoke_result_t<Decide, Voters<S>, Index>> results(queries.rows());
   const auto deliver = [&](Index i, const Voters<S>& voters) {
-    results[distinct[i]] = decide(voters, Poll::of(voters, vote, store, queries, distinct[i]));
+    results[distinct[i]] = decide(voters, distinct[i]);
   };
   scan<S>(store,
           {queries.select(distinct),

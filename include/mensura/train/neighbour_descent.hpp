@@ -28,14 +28,13 @@ struct NeighbourLoss {
     RowVector<double> gradient;
   };
 
-  [[nodiscard]] Matrix<S> weighted_by(const RowVector<double>& logs) const {
+  [[nodiscard]] Points<S> weighted_by(const RowVector<double>& logs) const {
     const RowVector<S> weights = logs.array().exp().template cast<S>();
-    return points.array().rowwise() * weights.array();
+    return Points<S>(Matrix<S>(points.array().rowwise() * weights.array()));
   }
 
-  [[nodiscard]] Lists find(std::span<const Index> queries, const RowVector<double>& logs,
+  [[nodiscard]] Lists find(std::span<const Index> queries, const Points<S>& weighted,
                            const Workers& workers) const {
-    const Points<S> weighted(weighted_by(logs));
     Lists lists(queries.size());
     const auto keep = [&](Index i, const std::vector<Neighbour<S>>& nearest) {
       for (const Neighbour<S>& each : nearest) lists[i].push_back(each.id);
@@ -49,19 +48,18 @@ struct NeighbourLoss {
   }
 
   [[nodiscard]] Value at(std::span<const Index> queries, const Lists& lists,
-                         const RowVector<double>& logs, const Workers& workers) const {
+                         const Points<S>& weighted, const Workers& workers) const {
     constexpr Index block_size = 32;
-    const Matrix<S> weighted = weighted_by(logs);
     const Index count = std::ssize(queries);
     std::vector<Value> parts(ceil_divide(count, block_size),
-                             {0, RowVector<double>::Zero(logs.size())});
+                             {0, RowVector<double>::Zero(points.cols())});
     for_each_block(count, block_size, workers, [&](Block block) {
       std::vector<double> sums(ballots.columns(), 0);
       for (Index i = block.first; i < block.first + block.size; ++i) {
-        if (!lists[i].empty()) add(queries[i], lists[i], weighted, sums, parts[block.index]);
+        if (!lists[i].empty()) add(queries[i], lists[i], weighted.dense, sums, parts[block.index]);
       }
     });
-    Value mean{0, RowVector<double>::Zero(logs.size())};
+    Value mean{0, RowVector<double>::Zero(points.cols())};
     for (const Value& part : parts) {
       mean.error += part.error / static_cast<double>(count);
       mean.gradient += part.gradient / static_cast<double>(count);
@@ -121,11 +119,12 @@ struct NeighbourDescent {
     typename NeighbourLoss<S>::Lists lists;
     for (; report.steps < steps; ++report.steps) {
       notify(control, {"weighing the columns", report.steps, steps});
+      const Points<S> weighted = loss.weighted_by(logs);
       if (report.steps % steps_per_search == 0) {
         queries = random.sample(count, std::min(count, batch_size));
-        lists = loss.find(queries, logs, workers);
+        lists = loss.find(queries, weighted, workers);
       }
-      const auto value = loss.at(queries, lists, logs, workers);
+      const auto value = loss.at(queries, lists, weighted, workers);
       report.last_loss = value.error;
       const double first_error = report.first_loss.emplace(report.first_loss.value_or(value.error));
       if (first_error == 0) return;
