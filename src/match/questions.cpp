@@ -18,6 +18,21 @@ Index most_conflicting(const PairFeatures& features, Index fields) {
 
 double doubt(double probability) { return square(probability * (1 - probability)); }
 
+/// Each with its turn in a race.
+using Drawn = std::vector<std::pair<double, const Question*>>;
+
+/// A "no" to a doubtful pair is put down to its other slips. One to a pair that has nothing against
+/// it but a conflict shows that this is enough. So two of those are asked early.
+void bring_surest_forward(Drawn& drawn) {
+  for (const Index place : {0, 2}) {
+    if (place >= std::ssize(drawn)) return;
+    const auto surest =
+        std::ranges::min_element(drawn.begin() + place, drawn.end(), {},
+                                 [](const auto& each) { return each.second->worth; });
+    std::rotate(drawn.begin() + place, surest, surest + 1);
+  }
+}
+
 }  // namespace
 
 std::vector<Question> questions_on_links(const TablePair& tables, const JudgedPairs& pairs,
@@ -87,7 +102,7 @@ std::vector<Question> draw_questions(const std::vector<Question>& all, Index cou
   // This share goes to pairs that are apart. The kinds of the others divide the rest by the fourth
   // roots of their counts, so that a rare one is heard.
   constexpr double apart = 0.4;
-  std::map<std::pair<bool, Index>, std::vector<std::pair<double, const Question*>>> kinds;
+  std::map<std::pair<bool, Index>, Drawn> kinds;
   Random random(seed);
   for (const Question& each : all)  // Weighted, by an exponential race.
     kinds[each.kind].emplace_back(-std::log(1 - random.uniform()) / (each.worth + 1e-30), &each);
@@ -96,9 +111,10 @@ std::vector<Question> draw_questions(const std::vector<Question>& all, Index cou
   };
   double total = 0;
   for (const auto& [kind, drawn] : kinds) total += kind.first ? share_of(drawn) : 0;
-  std::vector<std::pair<double, const Question*>> order;
+  Drawn order;
   for (auto& [kind, drawn] : kinds) {
     std::sort(drawn.begin(), drawn.end());
+    if (kind.second >= 0) bring_surest_forward(drawn);
     const double share = kind.first ? (1 - apart) * share_of(drawn) / total : apart;
     for (double turn = 0.5; const auto& entry : drawn)
       order.emplace_back(turn++ / share, entry.second);

@@ -14,6 +14,7 @@ Calibration Calibration::of(const HeldOutVotes& votes, const Vote& vote, const T
   Calibration made{
       vote,           RowVector<double>(values.cols()),  Matrix<double>(values.cols(), count),
       has_partitions, targets.values().colwise().mean(), Matrix<double>(2, values.cols())};
+  made.rows = targets.size();
   std::vector<Matrix<double>> found;
   for (const Poll& poll : votes.polls)
     found.push_back(poll.mean_and_spread(vote, values(poll.rows, Eigen::indexing::all)));
@@ -43,10 +44,10 @@ Calibration Calibration::for_rows(const Targets& targets) const {
 }
 
 Calibration Calibration::from_bundle(const Bundle& bundle) {
-  Calibration read{vote_in(bundle).value_or(Vote{}), bundle.vector<double>("floors"),
-                   bundle.numbers<double>("scores"), bundle.integer("has_partitions") != 0,
-                   bundle.vector<double>("means"),   bundle.numbers<double>("limits"),
-                   bundle.integer("knows_rows") != 0};
+  Calibration read{vote_in(bundle).value_or(Vote{}),  bundle.vector<double>("floors"),
+                   bundle.numbers<double>("scores"),  bundle.integer("has_partitions") != 0,
+                   bundle.vector<double>("means"),    bundle.numbers<double>("limits"),
+                   bundle.integer("knows_rows") != 0, bundle.integer("rows")};
   check_vote(read.vote);
   check_one_per_row(read.floors.size(), read.scores.rows(), "floors");
   check_one_per_row(read.means.size(), read.scores.rows(), "means");
@@ -65,6 +66,7 @@ Bundle Calibration::to_bundle() const {
   bundle.set_vector("means", means);
   bundle.set_matrix("limits", limits);
   bundle.set_integer("knows_rows", knows_rows ? 1 : 0);
+  bundle.set_integer("rows", rows);
   return bundle;
 }
 

@@ -20,6 +20,7 @@ struct Calibration {
   /// had wild values.
   Matrix<double> limits;
   bool knows_rows = true;  ///< Whether the known rows began as those of the fit.
+  Index rows = 0;          ///< The count of those.
 
   /// There must be some `votes`, which are on rows of `targets`.
   static Calibration of(const HeldOutVotes& votes, const Vote& vote, const Targets& targets,
@@ -27,6 +28,9 @@ struct Calibration {
 
   /// For known rows that begin with these `targets`.
   [[nodiscard]] Calibration for_rows(const Targets& targets) const;
+
+  /// Whether its scores are enough for so many known rows. Among fewer, the voters are further off.
+  [[nodiscard]] bool holds_for(Index known) const { return knows_rows && 4 * known >= 3 * rows; }
 
   /// Throws DataError unless the arrays are valid.
   static Calibration from_bundle(const Bundle& bundle);

@@ -60,10 +60,12 @@ VoteErrors validate_anew(const Learner& learner, const Rows<S>& rows, const Targ
                                   quiet);
   std::vector<Points<S>> embeddings;
   for (const auto& fold : held_out.folds()) {
-    const Rows<S> seen = refit_on(rows, fold.train);
-    const auto fitted = learner.fit(rows_at(seen, fold.train), fold.supervision, quiet);
+    const RefitRows<S> seen = refit_on(rows, fold.train);
+    const auto fitted =
+        learner.fit(rows_at(seen.to_learn_from, fold.train), fold.supervision, quiet);
     if (fitted.report.stop_reason == StopReason::stopped) return {};
-    embeddings.push_back(embed_points(fitted.metric, rows_at(seen, fold.judged), Workers(quiet)));
+    embeddings.push_back(
+        embed_points(fitted.metric, rows_at(seen.to_embed, fold.judged), Workers(quiet)));
   }
   return embeddings.empty() ? VoteErrors{} : held_out.vote_errors<S>(embeddings, quiet);
 } catch (const Stopped&) {

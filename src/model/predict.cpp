@@ -66,8 +66,8 @@ std::vector<const Calibration*> calibrations_of(const KnownRows<S>& known, const
   if (known.partitions.size() > 1 && !held_out.has_partitions)
     fail<DataError>(
         "prediction intervals: the known rows have partitions, so the fit needs them too");
-  if (held_out.knows_rows) return {&held_out};
-  // The first holds if the rows are some of the fit's, and the second if their targets are new.
+  if (held_out.holds_for(state.size)) return {&held_out};
+  // The first holds if the rows are many of the fit's, and the second if they are few or new.
   return {&held_out, left_out()};
 }
 

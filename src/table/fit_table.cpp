@@ -25,8 +25,16 @@ Rows<S> encoded_table(const TableEncoder& encoder, const std::shared_ptr<const D
   provenance.refit = [=](std::span<const Index> train) {
     const TableEncoder of_fold = encoder.refit(table->select(train), options);
     Matrix<S> rows = of_fold.encode<S>(*table, quiet);
-    if (of_fold.has_mean_targets()) of_fold.hold_out_means(*table, folds->only(train), rows, quiet);
-    return Rows<S>::owning(std::move(rows));
+    if (!of_fold.has_mean_targets()) {
+      const Rows<S> same = Rows<S>::owning(std::move(rows));
+      return RefitRows<S>{same, same};
+    }
+    const auto with_means = [&](Matrix<S> own, const MeanFolds& by) {
+      of_fold.hold_out_means(*table, by, own, quiet);
+      return Rows<S>::owning(std::move(own));
+    };
+    const MeanFolds some = folds->only(train);
+    return RefitRows<S>{with_means(rows, some), with_means(std::move(rows), some.in_sample())};
   };
   return with_provenance(Rows<S>::owning(std::move(all)), std::move(provenance));
 }

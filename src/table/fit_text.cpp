@@ -133,7 +133,8 @@ Matrix<float> held_out_predictions(const TextCoder& coder, const std::vector<Val
   const SparseBlock<float> x = tf_idf_rows(coder, tokens_at(coder, cells, sample, workers));
   std::vector<Matrix<float>> factors(MeanFolds::count + 1);  // The first is for rows of no fold.
   for_each_block(std::ssize(factors), 1, workers, [&](Block block) {
-    if (std::ranges::count(folds.fold_of_row, block.index - 1) == 0) return;
+    const auto needs_it = [&](Index row) { return folds.left_out_for(row) == block.index - 1; };
+    if (std::ranges::none_of(first_indices(std::ssize(cells)), needs_it)) return;
     SparseBlock<float> others(x.cols());
     std::vector<Index> rows;
     for (Index i = 0; i < x.rows(); ++i) {
@@ -151,7 +152,7 @@ Matrix<float> held_out_predictions(const TextCoder& coder, const std::vector<Val
     for (Index row = block.first; row < block.first + block.size; ++row) {
       for (const auto [token, value] :
            coder.tf_idf(tokens_of(cells[row].text(), coder.has_symbols)))
-        predictions.row(row) += value * factors[folds.fold_of_row[row] + 1].row(token);
+        predictions.row(row) += value * factors[folds.left_out_for(row) + 1].row(token);
     }
   });
   return predictions;

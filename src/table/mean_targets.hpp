@@ -42,6 +42,7 @@ struct MeanFolds {
 
   std::shared_ptr<const Ballots> ballots{};
   std::vector<Index> fold_of_row{};  ///< -1 for a row that is not learned from.
+  bool holds_out = true;
 
   /// Related rows share a fold.
   static MeanFolds of(Ballots ballots, const Relations& relations) {
@@ -62,18 +63,24 @@ struct MeanFolds {
     return some;
   }
 
-  /// rows x outcomes. Rows of no fold get the means of all folds.
+  /// The same rows are learned from, but each has a part in its own means.
+  [[nodiscard]] MeanFolds in_sample() const { return {ballots, fold_of_row, false}; }
+
+  /// The fold that this row's means are made without, or -1 for none.
+  [[nodiscard]] Index left_out_for(Index row) const { return holds_out ? fold_of_row[row] : -1; }
+
+  /// rows x outcomes.
   [[nodiscard]] Matrix<double> means(std::span<const Index> levels, Index level_count) const {
     const Matrix<double> outcomes = outcomes_of(*ballots);
     Matrix<double> result = Matrix<double>::Zero(outcomes.rows(), outcomes.cols());
-    for (Index fold = -1; fold < count; ++fold) {
+    for (Index fold = -1; fold < (holds_out ? count : 0); ++fold) {
       std::vector<Index> others;
       for (Index row = 0; row < result.rows(); ++row) {
         if (fold_of_row[row] >= 0 && fold_of_row[row] != fold) others.push_back(row);
       }
       const Matrix<double> by_level = level_means(levels, level_count, outcomes, others);
       for (Index row = 0; row < result.rows(); ++row) {
-        if (fold_of_row[row] == fold && levels[row] >= 0)
+        if (left_out_for(row) == fold && levels[row] >= 0)
           result.row(row) = by_level.row(levels[row]);
       }
     }

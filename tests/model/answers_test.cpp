@@ -51,6 +51,23 @@ TEST_CASE("Intervals cover their share under every method and vote, also after a
   CHECK_ERROR(DataError, share_covered(model, later, 0.9999), "takes at least");
 }
 
+TEST_CASE("Intervals widen when most known rows are removed") {
+  const auto waves = [](Index count, std::uint64_t seed) {
+    const Matrix<double> x = random_matrix<double>(count, 2, seed);
+    std::vector<Record> records;
+    for (Index i = 0; i < count; ++i)
+      records.push_back({{"a", x(i, 0)},
+                         {"b", x(i, 1)},
+                         {"sales", std::sin(5 * x(i, 0)) + std::sin(5 * x(i, 1))}});
+    return DataFrame::from_records(records);
+  };
+  Model model = Model::fit(waves(3000, 1), {.target = "sales", .method = "column-weights"}).model;
+  std::vector<std::string> most;
+  for (Index row = 0; row < 2850; ++row) most.push_back(std::to_string(row));
+  model.remove(most);
+  CHECK(share_covered(reloaded(model), waves(2000, 2), 0.9) == Approx(0.9).margin(0.06));
+}
+
 TEST_CASE("An interval is the conformal one, by hand") {
   // Left out, the ends miss by 1 and 4, and the others, whose nearest row is before them, by 1,
   // 2, 3.

@@ -89,6 +89,20 @@ TEST_CASE("Classes that validation lacks leave the predictions as the first outp
   CHECK(totals.minCoeff() == Approx(totals.maxCoeff()).epsilon(1e-4));
 }
 
+TEST_CASE("The report says so where the columns predict nothing", "[slow]") {
+  const Matrix<float> x = random_matrix<float>(GENERATE(600, 6000), 4);
+  Labels noise;
+  Labels signal;
+  for (Index i = 0; i < x.rows(); ++i) {
+    noise.push_back(i % 4 == 0 ? "yes" : "no");
+    signal.push_back(score_of(x, i) > 0 ? "yes" : "no");
+  }
+  // The Brier score of the shares 1/4 and 3/4 is 0.375.
+  CHECK(
+      has_note(Model::fit(x, {.supervision = noise}).report, "constant guess has a loss of 0.37"));
+  CHECK(!has_note(Model::fit(x, {.supervision = signal}).report, "constant guess"));
+}
+
 TEST_CASE("Ten rows of a class among thousands are not lost", "[slow]") {
   Matrix<float> x = random_matrix<float>(6000, 8);
   std::vector<std::string> y(6000, "usual");

@@ -166,6 +166,17 @@ def test_the_questions_find_twins_and_teach_of_the_others(seed):
     assert np.sum(groups[:25] == groups[400:425]) <= 5
 
 
+def test_the_questions_find_lookalikes_that_seem_certain(random):
+    table = people(random, 600).assign(born=random.integers(10**7, 10**8, 600).astype(str))
+    twins = table[:30].assign(first=words(random, 30))
+    sons = table[30:60].assign(born=random.integers(10**7, 10**8, 30).astype(str))
+    table = pd.concat([table, twins, sons], ignore_index=True)
+    table, entities = listed_again(random, table, random.permutation(660)[:330])
+    groups = reviewed(table, entities)
+    assert np.sum(groups[:60] == groups[600:660]) <= 15
+    assert pair_f1(groups, entities) > 0.9
+
+
 def test_a_list_of_mistakes_alone_loses_no_duplicates(random):
     table, entities = listed_again(random, with_twins(random), np.arange(100, 220))
     groups = groups_of(table, pairs=[(n, 400 + n, 0) for n in range(15)])

@@ -57,6 +57,16 @@ TEST_CASE("A learner sees the predictions from text out of fold") {
   const auto rows =
       detail::encoded_table<double>(encoder, detail::borrow_or_own(table), &y, {}, {}, {});
   CHECK(std::abs(correlation(rows.read_all())) < 0.12);
+
+  // A fold's voters are as its model would embed them, and the others are new to it either way.
+  const std::vector<Index> train = detail::first_indices(500);
+  const auto [to_learn_from, to_embed] = detail::refit_on(rows, train);
+  const auto of_half = [&](const Matrix<double>& all) {
+    return all.col(8).head(500).normalized().dot(first_class.head(500).normalized());
+  };
+  CHECK(std::abs(of_half(to_learn_from.read_all())) < 0.15);
+  CHECK(of_half(to_embed.read_all()) > 0.7);
+  CHECK(to_embed.read_all().bottomRows(500) == to_learn_from.read_all().bottomRows(500));
 }
 
 }  // namespace mensura::test

@@ -63,6 +63,25 @@ class Ballots {
     return take_squares(row, voters, sums);
   }
 
+  /// The mean `squared_error` of the best constant guess for these rows.
+  [[nodiscard]] double variance(std::span<const Index> rows) const {
+    const auto count = static_cast<double>(rows.size());
+    std::vector<double> means(columns_, 0);
+    for (const Index row : rows) {
+      for (const auto& [column, value] : of(row)) means[column] += value / count;
+    }
+    double squares = 0;
+    std::vector<double> zeros(columns_, count);
+    for (const Index row : rows) {
+      for (const auto& [column, value] : of(row)) {
+        squares += square(value - means[column]);
+        --zeros[column];
+      }
+    }
+    for (Index j = 0; j < columns_; ++j) squares += zeros[j] * square(means[j]);
+    return squares / count;
+  }
+
   struct Loss {
     double value;
     /// By the logarithm of each weight, where the weights are then brought to a sum of 1 again.

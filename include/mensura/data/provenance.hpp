@@ -10,6 +10,20 @@
 
 namespace mensura::detail {
 
+/// All rows, as they are to a model that has seen only some of them.
+template <Real S>
+struct RefitRows {
+  /// Here the targets of a training row have no part in its own encoding.
+  Rows<S> to_learn_from;
+  /// Here they have, as in the rows that a finished model knows. So these must be the voters.
+  Rows<S> to_embed;
+
+  template <std::invocable<Rows<S>> Map>
+  [[nodiscard]] RefitRows mapped(const Map& map) const {
+    return {map(to_learn_from), map(to_embed)};
+  }
+};
+
 /// What a hold-out must know of rows beside their numbers. It travels with a `Rows`, so it reaches
 /// every hold-out, also one that a learner makes inside a fold of another.
 template <Real S>
@@ -19,7 +33,7 @@ struct Provenance {
   std::vector<Index> widths{};
   /// If something was learned to make the rows: all of them anew, with that learned only from the
   /// rows that are named.
-  std::function<Rows<S>(std::span<const Index>)> refit{};
+  std::function<RefitRows<S>(std::span<const Index>)> refit{};
 };
 
 /// Whether a learner holds rows out by itself, and so takes a `Rows` with its provenance.
@@ -61,9 +75,11 @@ Rows<S> related_as(const Rows<S>& rows, const Rows<S>& others) {
 
 /// All `rows`, as they are to a model that has seen only those of `train`.
 template <Real S>
-Rows<S> refit_on(const Rows<S>& rows, std::span<const Index> train) {
+RefitRows<S> refit_on(const Rows<S>& rows, std::span<const Index> train) {
   const auto& refit = provenance_of(rows).refit;
-  return refit ? refit(train).with_provenance(rows.provenance()) : rows;
+  if (!refit) return {rows, rows};
+  return refit(train).mapped(
+      [&](const Rows<S>& all) { return all.with_provenance(rows.provenance()); });
 }
 
 /// `map(rows)`, which maps each row by itself, with their provenance.
@@ -72,7 +88,9 @@ Rows<S> mapped_rows(const Rows<S>& rows, const Map& map) {
   if (!rows.provenance()) return map(rows);
   Provenance<S> provenance = provenance_of(rows);
   if (provenance.refit)
-    provenance.refit = [=](std::span<const Index> train) { return map(refit_on(rows, train)); };
+    provenance.refit = [=](std::span<const Index> train) {
+      return refit_on(rows, train).mapped(map);
+    };
   return with_provenance(map(rows), std::move(provenance));
 }
 
@@ -91,7 +109,9 @@ Rows<S> rows_at(const Rows<S>& rows, const std::vector<Index>& indices) {
     provenance.refit = [=](std::span<const Index> train) {
       std::vector<Index> among_all;
       for (const Index place : train) among_all.push_back(indices[place]);
-      return select(refit_on(rows, among_all), indices);
+      return refit_on(rows, among_all).mapped([&](const Rows<S>& all) {
+        return select(all, indices);
+      });
     };
   }
   return with_provenance(some, std::move(provenance));

@@ -44,6 +44,9 @@ template <RowData X>
 struct FoldRows {
   X train;
   X test;
+  std::optional<X> voters;  ///< The training rows as a model would embed them, if that may differ.
+
+  [[nodiscard]] const X& known() const { return voters ? *voters : train; }
 };
 
 /// The training and test rows of `split`, encoded by what was learned from its training rows alone.
@@ -54,21 +57,26 @@ auto rows_of_fold(const X& rows, const Split& split) {
   for (const std::vector<Index>* const side : {&split.train, &split.test}) {
     for (const Index row : *side) check_row_index(row, rows.rows(), "splits");
   }
-  const Rows<S> seen = refit_on(Rows<S>(rows), split.train);
+  const auto [seen, to_embed] = refit_on(Rows<S>(rows), split.train);
+  const bool are_refit = provenance_of(Rows<S>(rows)).refit != nullptr;
   if constexpr (requires(const L& learner, const Supervision& given) {
                   requires(std::same_as<X, Rows<S>> ? holds_rows_out<L> : MayBeSparse<X>);
-                  learner.fit(seen, given, Control{});
+                  learner.fit(std::declval<const Rows<S>&>(), given, Control{});
                 }) {
-    return FoldRows<Rows<S>>{copy_of_rows(seen, split.train), copy_of_rows(seen, split.test)};
+    return FoldRows<Rows<S>>{
+        copy_of_rows(seen, split.train), copy_of_rows(seen, split.test),
+        are_refit ? std::optional(copy_of_rows(to_embed, split.train)) : std::nullopt};
   } else {
-    return FoldRows<Matrix<S>>{seen.gather(split.train), seen.gather(split.test)};
+    return FoldRows<Matrix<S>>{
+        seen.gather(split.train), seen.gather(split.test),
+        are_refit ? std::optional(to_embed.gather(split.train)) : std::nullopt};
   }
 }
 
 template <Metric M, RowData X>
 double error_on(M metric, const FoldRows<X>& rows, const Labels& known, const Labels& truth,
                 const Vote& vote, const Control& control) {
-  KnnClassifier classifier(std::move(metric), rows.train, known, Vote{}, control);
+  KnnClassifier classifier(std::move(metric), rows.known(), known, Vote{}, control);
   classifier.set_vote(vote, control, provenance_of(Rows(rows.train)).relations);
   return error_rate(classifier.predict(rows.test, control), truth);
 }
@@ -76,8 +84,8 @@ double error_on(M metric, const FoldRows<X>& rows, const Labels& known, const La
 template <Metric M, RowData X>
 double error_on(M metric, const FoldRows<X>& rows, const Targets& known, const Targets& truth,
                 const Vote& vote, const Control& control) {
-  const KnnRegressor regressor(NeighbourIndex(std::move(metric), rows.train, control), known, vote,
-                               control, provenance_of(Rows(rows.train)).relations);
+  const KnnRegressor regressor(NeighbourIndex(std::move(metric), rows.known(), control), known,
+                               vote, control, provenance_of(Rows(rows.train)).relations);
   return root_mean_square_error(regressor.predict(rows.test, control), truth);
 }
 

@@ -273,13 +273,13 @@ class AutoFit {
   /// Learns all anew from one fold, an encoder and the scaling too, and embeds what judges it.
   void try_parts(const Fold& fold) {
     const Workers workers(quiet());
-    const Rows<S> seen = refit_on(rows_, fold.train);
-    const Rows<S> train = rows_at(seen, fold.train);
+    const RefitRows<S> seen = refit_on(rows_, fold.train);
+    const Rows<S> train = rows_at(seen.to_learn_from, fold.train);
     Report repeated;
     const AnyMetric<S> front = front_for(train, repeated);
     const Rows<S> scaled = held_or_streamed(front, train, workers);
     parts_ = fit_parts(scaled, fold.supervision, true);
-    const Points<S> judged = embed_points(front, rows_at(seen, fold.judged), workers);
+    const Points<S> judged = embed_points(front, rows_at(seen.to_embed, fold.judged), workers);
     embeddings_.push_back(embedded_by_parts(Rows(judged)));
     keep_sample(scaled);
   }
@@ -357,8 +357,9 @@ class AutoFit {
   void fit_large(const HoldOut<Supervision>& held_out) {
     const Fold& fold = held_out.folds()[0];
     const Workers workers(quiet());
-    const Rows<S> seen = refit_on(rows_, fold.train);
-    const Rows<S> train = held_or_streamed(front_, rows_at(seen, fold.train), workers);
+    const RefitRows<S> seen = refit_on(rows_, fold.train);
+    const Rows<S> train =
+        held_or_streamed(front_, rows_at(seen.to_learn_from, fold.train), workers);
     const Rows<S> sample = typical_rows<S>(train, control_.seed);
     const auto set = [&](Part part, const AnyMetric<S>& metric) {
       parts_[place_of(part)] = at_unit_spread(metric, sample, quiet());
@@ -376,8 +377,11 @@ class AutoFit {
     // The columns' weights were learned for a temperature of 1, so they start as they are.
     if (columns.weight > 0) plans_[place_of(Part::weighted_columns)].weight = 1 / columns.weight;
 
-    const Points<S> judged = embed_points(front_, rows_at(seen, fold.judged), workers);
-    set(Part::network, large.trial_network(judged.dense, control));
+    const auto judged_of = [&](const Rows<S>& all) {
+      return embed_points(front_, rows_at(all, fold.judged), workers).dense;
+    };
+    set(Part::network, large.trial_network(judged_of(seen.to_learn_from), control));
+    const Matrix<S> judged = judged_of(seen.to_embed);
     embeddings_.push_back(embedded_by_parts(Rows(judged)));
     keep_sample(train);
     polled_ = large.vote();
@@ -423,6 +427,14 @@ class AutoFit {
         report_.notes.back() +=
             concat(", so the model falls back ", blend_.weights[0] < 1 ? "towards" : "to",
                    " the untrained metric");
+    }
+    if constexpr (has_votes) {
+      constexpr double next_to_all = 0.99;
+      const double guess =
+          predicts() ? Ballots(supervision_).variance(blend_.errors.votes->rows) : 0;
+      if (guess > 0 && blend_.errors.mean() > next_to_all * guess)
+        report_.notes.push_back(
+            concat("the columns predict next to nothing: a constant guess has a loss of ", guess));
     }
     if (OneOf<Supervision, Labels, Targets> && goal_ == Goal::known_classes)
       report_.vote = blend_.errors.vote;

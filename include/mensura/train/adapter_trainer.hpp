@@ -111,10 +111,10 @@ class AdapterTrainer {
                {hard_negatives > 0 ? "trying hard negatives" : "choosing the steps",
                 100 * f + 100 * progress.done / (progress.done + 50), 100 * folds, progress.loss});
       };
-      const Rows<S> seen = refit_on(rows, fold.train);
-      Validation<S> validation = validation_for(seen, held_out, f, control);
+      const RefitRows<S> seen = refit_on(rows, fold.train);
+      Validation<S> validation = validation_for(seen.to_embed, held_out, f, control);
       Report report{.held_out = HeldOutScore{}};
-      fit(rows_at(seen, fold.train), fold.supervision,
+      fit(rows_at(seen.to_learn_from, fold.train), fold.supervision,
           {f == 0 ? most_steps : pooled.back().step, hard_negatives}, watched, report, &validation);
       if (report.stop_reason == StopReason::stopped) throw Stopped();
       if (validation.history.empty())

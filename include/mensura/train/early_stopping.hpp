@@ -59,11 +59,12 @@ std::optional<ValidatedPart<S, Supervision>> hold_out_validation(const Rows<S>& 
       return held_out->template errors<S>({&embeddings, 1}, control);
     }
   };
-  const Rows<S> seen = refit_on<S>(rows, fold.train);
-  return ValidatedPart<S, Supervision>{rows_at(seen, fold.train),
-                                       fold.supervision,
-                                       {seen.hold(fold.judged), errors, held_out->measure()},
-                                       held_out->description()};
+  const RefitRows<S> seen = refit_on<S>(rows, fold.train);
+  return ValidatedPart<S, Supervision>{
+      rows_at(seen.to_learn_from, fold.train),
+      fold.supervision,
+      {seen.to_embed.hold(fold.judged), errors, held_out->measure()},
+      held_out->description()};
 }
 
 /// Keeps the parameters that do best on a `Validation`, and tells when to give up on better ones.
