@@ -2,8 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 from os import PathLike
@@ -78,15 +77,13 @@ class Estimator(BaseEstimator):
             raise ValueError("other and id exclude each other")
         rows, second = self._data(X), None if other is None else self._data(other)
         known = None if id is None else text_of(id)
-        with self._running() as control:
-            found = self._fitted().explain(rows, other=second, id=known, **control)
+        found = self._fitted().explain(rows, other=second, id=known, **self._control())
         return Explanation(found["distance"], Table(found["shares"]), Table(found["words"]))
 
     @reads
     def check(self, X: Rows) -> list[str]:
         """What may be amiss in these rows, such as new categories, or numbers in another unit."""
-        with self._running() as control:
-            return self._fitted().check(self._data(X), **control)
+        return self._fitted().check(self._data(X), **self._control())
 
     @reads
     def evaluate_retrieval(
@@ -127,16 +124,15 @@ class Estimator(BaseEstimator):
         rows, asking = self._read(X), None if queries is None else self._read(queries)
         if matches is not None and asking is not None:
             matches = as_listed("matches", matches, ids_of(asking, id), ids_of(rows, id))
-        with self._running() as control:
-            scores = self._fitted().evaluate(
-                rows.data,
-                queries=asking and asking.data,
-                matches=matches,
-                ks=None if ks is None else list(ks),
-                rerank=rerank,
-                **texts,
-                **control,
-            )
+        scores = self._fitted().evaluate(
+            rows.data,
+            queries=asking and asking.data,
+            matches=matches,
+            ks=None if ks is None else list(ks),
+            rerank=rerank,
+            **texts,
+            **self._control(),
+        )
         return cast(RetrievalScores, scores)
 
     def __copy__(self) -> Self:
@@ -151,11 +147,11 @@ class Estimator(BaseEstimator):
         return tags
 
     def _fitted(self) -> _core.Model:
-        check_is_fitted(self)
+        if not hasattr(self, "_model"):
+            check_is_fitted(self)
         return cast(_core.Model, self._model)
 
-    @contextmanager
-    def _running(self, fallback: "Estimator | None" = None) -> Iterator[dict[str, Any]]:
+    def _control(self, fallback: "Estimator | None" = None) -> dict[str, Any]:
         """The keywords that say how a call is run. What is not set here comes from `fallback`."""
         other = fallback or self
         seed = other.random_state if self.random_state is None else self.random_state
@@ -164,19 +160,8 @@ class Estimator(BaseEstimator):
         threads = other.n_jobs if self.n_jobs is None else self.n_jobs
         if threads is not None and threads < 0:
             threads = max(joblib.cpu_count() + 1 + threads, 1)
-        is_drawn = False
-
-        def draw(stage: str, done: int, total: int) -> None:
-            nonlocal is_drawn
-            is_drawn = True
-            _draw(stage, done, total)
-
-        try:
-            is_verbose = self.verbose or other.verbose
-            yield {"seed": seed, "threads": threads, "progress": draw if is_verbose else None}
-        finally:
-            if is_drawn:
-                print(file=sys.stderr)
+        is_verbose = self.verbose or other.verbose
+        return {"seed": seed, "threads": threads, "progress": _draw if is_verbose else None}
 
     def _note_inputs(self, rows: Source) -> None:
         """Sets the attributes by which scikit-learn knows the training columns."""

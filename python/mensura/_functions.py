@@ -62,14 +62,13 @@ def compare(
     learner = Auto(goal=goal, random_state=random_state, n_jobs=n_jobs, verbose=verbose)
     problem = learner._problem(X, y, groups, arguments)
     names = methods if isinstance(methods, str) else ",".join(methods)
-    with learner._running() as control:
-        report = _core.Model.compare(
-            problem.rows.data,
-            **learner._options() | {"method": names},
-            **problem.options,
-            folds=folds,
-            **control,
-        )
+    report = _core.Model.compare(
+        problem.rows.data,
+        **learner._options() | {"method": names},
+        **problem.options,
+        folds=folds,
+        **learner._control(),
+    )
     warn_of(report["warnings"])
     if None in report["methods"]["known_groups"]:
         del report["methods"]["known_groups"]

@@ -59,15 +59,14 @@ class KnownRows(Estimator):
         their column. `expand` is query expansion by so many rows, and `rerank` is k-reciprocal
         re-ranking.
         """
-        with self._running() as control:
-            found = self._fitted().search(
-                queries=None if X is None else self._data(X),
-                k=k,
-                partitions=partitions_of(partitions),
-                expand=expand,
-                rerank=rerank,
-                **control,
-            )
+        found = self._fitted().search(
+            queries=None if X is None else self._data(X),
+            k=k,
+            partitions=partitions_of(partitions),
+            expand=expand,
+            rerank=rerank,
+            **self._control(),
+        )
         return Table(self._neighbours(found))
 
     def known_rows(self, ids: Iterable[Any]) -> Table:
@@ -120,8 +119,7 @@ class KnownRows(Estimator):
     @reads
     def within(self, ids: Iterable[Any]) -> Self:
         """A copy that knows only the rows with these ids. Keep it for as long as the list holds."""
-        with self._running() as control:
-            self._model = self._fitted().within(texts_of(ids, "ids"), **control)
+        self._model = self._fitted().within(texts_of(ids, "ids"), **self._control())
         self._drop_warnings()
         return self
 
@@ -144,13 +142,15 @@ class KnownRows(Estimator):
 
     def _neighbours(self, found: dict[str, Any]) -> dict[str, Any]:
         """The columns of `search`, from those of the bindings."""
-        labels, targets, cells = found.pop("label"), found.pop("target"), found.pop("cells")
+        cells = found.pop("cells")
         found["id"] = self._names["id"].values_of(found["id"])
-        if any(labels):
-            found["label"] = self._names["label"].values_of(labels)
-        if targets.size:
+        if "label" in found:
+            found["label"] = self._names["label"].values_of(found["label"])
+        if (targets := found.get("target")) is not None:
             found["target"] = targets[:, 0] if targets.shape[1] == 1 else list(targets)
-        return found | {name: as_column(each) for name, each in cells.items()}
+        for name, each in cells.items():
+            found[name] = as_column(each)
+        return found
 
     def _add_more(
         self, X: Rows, y: Any, groups: Any, arguments: Mapping[str, Any], replace: bool
@@ -158,8 +158,7 @@ class KnownRows(Estimator):
         check_keywords(arguments, RowArguments)
         model = self._fitted()
         problem = Problem(X, y, self._kinds, {**arguments, "groups": groups}, model)
-        with self._running() as control:
-            self._add(model, problem, self._names, control | {"replace": replace})
+        self._add(model, problem, self._names, self._control() | {"replace": replace})
         return self
 
     def _add(
@@ -235,13 +234,13 @@ class NeighbourIndex(KnownRows):
         fitted = metric.model if isinstance(metric, Metric) else None
         problem = Problem(X, y, self._kinds, {**arguments, "groups": groups}, fitted)
         self._check_supervision(problem)
-        with self._running(metric) as control:
-            if isinstance(metric, Metric):
-                model, report = metric.model, None
-            else:
-                model, report = metric._learn(problem, control, self._kinds == ("labels",))
-            model = self._prepared(_with_column_of(model, problem))
-            self._add(model, problem, {}, control)
+        control = self._control(metric)
+        if isinstance(metric, Metric):
+            model, report = metric.model, None
+        else:
+            model, report = metric._learn(problem, control, self._kinds == ("labels",))
+        model = self._prepared(_with_column_of(model, problem))
+        self._add(model, problem, {}, control)
         self.report_ = report
         self._note_inputs(problem.rows)
         return self

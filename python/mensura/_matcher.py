@@ -50,11 +50,11 @@ class Matcher(KnownRows):
         check_keywords(arguments)
         problem = Problem(X, y, self._kinds, arguments)
         types = None if self.types is None else dict(self.types)
-        with self._running() as control:
-            model, described = _core.Model.fit(
-                problem.rows.data, method="tokens", types=types, **problem.options, **control
-            )
-            self._add(model, problem, {}, control)
+        control = self._control()
+        model, described = _core.Model.fit(
+            problem.rows.data, method="tokens", types=types, **problem.options, **control
+        )
+        self._add(model, problem, {}, control)
         self.report_ = report_from(described)
         warn_of(described["warnings"])
         return self
@@ -154,15 +154,14 @@ class Matcher(KnownRows):
         partitions: Any,
         **options: Any,
     ) -> dict[str, Any]:
-        with self._running() as control:
-            found: dict[str, Any] = getattr(self._fitted(), method)(
-                rows.data,
-                documents=documents and documents.data,
-                id=id,
-                partitions=partitions_of(partitions),
-                **options,
-                **control,
-            )
+        found: dict[str, Any] = getattr(self._fitted(), method)(
+            rows.data,
+            documents=documents and documents.data,
+            id=id,
+            partitions=partitions_of(partitions),
+            **options,
+            **self._control(),
+        )
         return found
 
     def _id_names(self, rows: Source, id: str | None) -> Names:

@@ -25,14 +25,12 @@ class Transformer(TransformerMixin, Estimator):
     @reads
     def transform(self, X: Rows) -> NDArray[np.float32]:
         """Rows whose Euclidean distance is the learned one."""
-        with self._running() as control:
-            return self._fitted().embed(self._data(X), False, **control)
+        return self._fitted().embed(self._data(X), False, **self._control())
 
     @reads
     def transform_queries(self, X: Rows) -> NDArray[np.float32]:
         """The same for queries. It differs only where they have a map of their own."""
-        with self._running() as control:
-            return self._fitted().embed(self._data(X), True, **control)
+        return self._fitted().embed(self._data(X), True, **self._control())
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """Names for the columns that `transform` gives."""
@@ -75,17 +73,16 @@ class Transformer(TransformerMixin, Estimator):
         `flip`, as they do by default under the diagonal rule, and else become 0.
         `keep_semidefinite` limits the diagonal rule so that there are none.
         """
-        with self._running() as control:
-            model, described = self._fitted().refine(
-                rows=None if X is None else self._data(X),
-                labels=None if y is None else texts_of(y, "y"),
-                rule=rule,
-                strength=strength,
-                cosine=cosine,
-                keep_semidefinite=keep_semidefinite,
-                flip=flip,
-                **control,
-            )
+        model, described = self._fitted().refine(
+            rows=None if X is None else self._data(X),
+            labels=None if y is None else texts_of(y, "y"),
+            rule=rule,
+            strength=strength,
+            cosine=cosine,
+            keep_semidefinite=keep_semidefinite,
+            flip=flip,
+            **self._control(),
+        )
         refined = Metric(model)
         described["trials"] = Table(described["trials"] if y is not None else {})
         refined.report_ = RefinementReport(**described)
@@ -197,8 +194,7 @@ class Learner(Transformer):
         in `groups` stay on one side of every hold-out.
         """
         problem = self._problem(X, y, groups, arguments)
-        with self._running() as control:
-            self._model, self.report_ = self._learn(problem, control, intervals=False)
+        self._model, self.report_ = self._learn(problem, self._control(), intervals=False)
         self._note_inputs(problem.rows)
         return self
 

@@ -112,13 +112,13 @@ class Names:
 
     def values_of(self, texts: Sequence[str]) -> NDArray[Any]:
         """The values that were spelled so. An empty text is None, in an array of objects."""
-        places: dict[str, int] = {}
-        codes = np.fromiter((places.setdefault(text, len(places)) for text in texts), np.intp)
-        named = [text for text in places if text]
-        values = np.fromiter((self.objects.get(text, text) for text in named), object)
+        if not all(texts):
+            values = np.full(len(texts), None)
+            values[list(map(bool, texts))] = self.values_of(list(filter(None, texts)))
+            return values
         if self.dtype not in (None, "object"):
-            with suppress(ValueError, OverflowError):  # Others have joined them, as texts.
-                values = _parsed(named, str(self.dtype))
-        if "" in places:
-            values = np.insert(values.astype(object), places[""], np.array(None))
-        return values[codes]
+            try:
+                return _parsed(texts, str(self.dtype))
+            except (ValueError, OverflowError):
+                pass  # Others have joined them, as texts.
+        return np.fromiter(map(self.objects.get, texts, texts), object)

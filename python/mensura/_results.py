@@ -17,10 +17,10 @@ class Table(dict[str, NDArray[Any]]):
     """Results as a dict of equally long columns, each a NumPy array."""
 
     def __init__(self, columns: Any = ()) -> None:
-        super().__init__(
-            (name, cells if isinstance(cells, np.ndarray) else np.fromiter(cells, object))
-            for name, cells in dict(columns).items()
-        )
+        super().__init__(columns)
+        for name, cells in self.items():
+            if not isinstance(cells, np.ndarray):
+                self[name] = np.fromiter(cells, object)
 
     def to_pandas(self) -> Any:
         """The same as a pandas frame."""

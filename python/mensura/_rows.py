@@ -5,12 +5,11 @@ An array goes in as it is, and so does one dict. Other tables go through Arrow.
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import timedelta
 from numbers import Real
 from os import PathLike, fsdecode
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -27,15 +26,15 @@ Rows: TypeAlias = Any
 dicts, one dict, a list of texts, or the path of a file."""
 
 _READERS = {b"PAR1": parquet.read_table, b"ARRO": feather.read_table}
+_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 _NO_ARROW_TYPE = (pa.ArrowException, OverflowError, TypeError)
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """Rows that have been read. A stream can be read only once."""
 
     data: _core.Data
-    columns: Mapping[str, Any] = field(default_factory=dict)
+    columns: Mapping[str, Any] = {}
     """The cells by name, if this is a table with names that Python has read."""
     width: int | None = None
     """The count of columns, if they go by place."""
@@ -53,6 +52,11 @@ def is_table(value: Any) -> bool:
         len(value.shape) == 1 if hasattr(value, "dtype") else isinstance(value, pa.ChunkedArray)
     )
     return not is_column and (hasattr(value, "iloc") or hasattr(value, "__arrow_c_stream__"))
+
+
+def _is_plain(rows: Rows) -> bool:
+    """Whether this is an array that needs no check, which would cost more than a search."""
+    return type(rows) is np.ndarray and rows.ndim == 2 and rows.size > 0 and rows.dtype in _FLOATS
 
 
 def as_numbers(rows: Rows, name: str = "X", least_rows: int = 1) -> Any:
@@ -204,13 +208,16 @@ def _is_row_of_a_frame(value: Any, model: _core.Model | None) -> bool:
     return not all(isinstance(cell, str) or is_gap(cell) for cell in value)
 
 
+def _dense(numbers: NDArray[Any]) -> Source:
+    is_usable = numbers.flags.aligned and min(numbers.strides) > 0
+    return Source(_core.Data.dense(numbers if is_usable else numbers.copy()), {}, numbers.shape[1])
+
+
 def _array(rows: Rows, least_rows: int) -> Source:
     numbers = as_numbers(rows, least_rows=least_rows)
-    width = numbers.shape[1]
     if sparse.issparse(numbers):
-        return Source(_core.Data.sparse(*csr_arrays(numbers)), width=width)
-    is_usable = numbers.flags.aligned and min(numbers.strides) > 0
-    return Source(_core.Data.dense(numbers if is_usable else numbers.copy()), width=width)
+        return Source(_core.Data.sparse(*csr_arrays(numbers)), width=numbers.shape[1])
+    return _dense(numbers)
 
 
 def _by_place(rows: Rows, model: _core.Model | None) -> Source:
@@ -246,6 +253,8 @@ def _by_place(rows: Rows, model: _core.Model | None) -> Source:
 
 def read(rows: Rows, model: _core.Model | None = None) -> Source:
     """The rows for a fit, or for this model."""
+    if _is_plain(rows) and (not model or model.takes_arrays):
+        return _dense(rows)
     if is_path(rows):
         return _file(rows, model)
     if sparse.issparse(rows):

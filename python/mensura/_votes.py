@@ -80,8 +80,7 @@ class Voter(NeighbourIndex):
         self.__dict__.update(options)
         vote = {name: getattr(self, name, None) for name in _VOTE_OPTIONS}
         anew = not options or None in options.values()
-        with self._running() as control:
-            self._model = self._fitted().with_vote(anew=anew, **vote, **control)
+        self._model = self._fitted().with_vote(anew=anew, **vote, **self._control())
         return self
 
     def set_params(self, **params: Any) -> Self:
@@ -113,10 +112,9 @@ class Voter(NeighbourIndex):
         return model.with_vote(**options) if is_changed else model
 
     def _answers(self, X: Rows, partitions: Any, **options: Any) -> dict[str, Any]:
-        with self._running() as control:
-            return self._fitted().predict(
-                self._data(X), partitions=partitions_of(partitions), **options, **control
-            )
+        return self._fitted().predict(
+            self._data(X), partitions=partitions_of(partitions), **options, **self._control()
+        )
 
 
 @dataclass(repr=False, eq=False)
@@ -200,10 +198,9 @@ class KnnClassifier(ClassifierMixin, Voter):
         That keeps the share `kept` of queries like the held-out rows `X`. Without those, the known
         rows are left out in turn with their groups, which keeps fewer if they were trained on.
         """
-        with self._running() as control:
-            self._model, distance = self._fitted().with_threshold(
-                kept=kept, held_out=None if X is None else self._data(X), **control
-            )
+        self._model, distance = self._fitted().with_threshold(
+            kept=kept, held_out=None if X is None else self._data(X), **self._control()
+        )
         return float(distance or 0)
 
     @writes

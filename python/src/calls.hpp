@@ -6,6 +6,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <thread>
 
 #include <mensura/core/control.hpp>
@@ -20,15 +21,23 @@ namespace nb = nanobind;
 /// Options by name. One that is absent or None keeps the library's default.
 class Keywords {
  public:
-  explicit Keywords(nb::dict given) : given_(std::move(given)) {}
+  /// It borrows them.
+  explicit Keywords(const nb::dict& given) {
+    for (const auto [name, value] : given) {
+      if (!value.is_none()) given_.emplace_back(nb::cast<std::string_view>(name), value);
+    }
+  }
 
   /// Throws TypeError if the value is not of the option's type.
   template <class T>
   void take(const char* name, T& option) const {
-    if (!given_.contains(name)) return;
-    nb::object value = given_[name];
-    if (nb::hasattr(value, "dtype")) value = value.attr("tolist")();  // Such as numpy.True_.
-    if (value.is_none() || nb::try_cast(value, option)) return;
+    const auto entry = std::ranges::find(given_, name, &Entry::first);
+    if (entry == given_.end()) return;
+    nb::object value = nb::borrow(entry->second);
+    const bool is_plain = PyLong_CheckExact(value.ptr()) != 0 || nb::inst_check(value);
+    if (!is_plain && nb::hasattr(value, "dtype"))
+      value = value.attr("tolist")();  // Such as numpy.True_.
+    if (nb::try_cast(value, option)) return;
     throw nb::type_error(
         (std::string("the ") + name + " option cannot be " + nb::repr(value).c_str()).c_str());
   }
@@ -41,7 +50,8 @@ class Keywords {
   }
 
  private:
-  nb::dict given_;
+  using Entry = std::pair<std::string_view, nb::handle>;
+  std::vector<Entry> given_;
 };
 
 /// Takes the GIL back. Python ends a daemon thread that asks for it while the program exits, and
@@ -78,7 +88,13 @@ class ProgressBox {
   void show(const nb::callable& callback) {
     std::optional<Entry> entry;
     if (const std::scoped_lock guard(lock_); latest_) entry.swap(latest_);
-    if (entry) callback(entry->stage, entry->done, entry->total);
+    if (!entry) return;
+    is_shown_ = true;
+    callback(entry->stage, entry->done, entry->total);
+  }
+
+  void end_line() const {
+    if (is_shown_) PySys_WriteStderr("\n");
   }
 
  private:
@@ -90,20 +106,25 @@ class ProgressBox {
 
   std::mutex lock_;
   std::optional<Entry> latest_;
+  bool is_shown_ = false;
 };
 
 /// Runs `work` without the GIL, under the "seed", "threads" and "progress" in `keywords`.
 ///
 /// Python handles signals only on its main thread, and only with the GIL. So the work gets a thread
 /// of its own, which never touches Python, while this one watches. If a signal handler or the
-/// progress callback raises, the work is stopped, and that exception comes out.
+/// progress callback raises, the work is stopped, and that exception comes out. Work that
+/// `is_quick` is not watched, since a thread would cost more than it does.
 inline void run_watched(const Keywords& keywords,
-                        const std::function<void(const mensura::Control&)>& work) {
+                        const std::function<void(const mensura::Control&)>& work,
+                        bool is_quick = false) {
   constexpr std::chrono::milliseconds interval{50};
-  mensura::StopSource stop;
-  mensura::Control control{.stop = stop.get_token()};
+  mensura::Control control;
   keywords.take("seed", control.seed);
   keywords.take("threads", control.threads);
+  if (is_quick) return without_gil([&] { work(control); });
+  mensura::StopSource stop;
+  control.stop = stop.get_token();
   ProgressBox box;
   const auto callback = keywords.get<nb::callable>("progress");
   if (callback) control.progress = [&](const mensura::Progress& progress) { box.post(progress); };
@@ -119,16 +140,19 @@ inline void run_watched(const Keywords& keywords,
   } catch (const nb::python_error&) {
     stop.request_stop();
     without_gil([&] { result.wait(); });
+    box.end_line();
     throw;
   }
+  box.end_line();
   result.get();
 }
 
 /// The same for work that has a result.
 template <std::invocable<const mensura::Control&> Work>
-auto run(const Keywords& keywords, const Work& work) {
+auto run(const Keywords& keywords, const Work& work, bool is_quick = false) {
   std::optional<std::invoke_result_t<Work, const mensura::Control&>> result;
-  run_watched(keywords, [&](const mensura::Control& control) { result.emplace(work(control)); });
+  run_watched(
+      keywords, [&](const mensura::Control& control) { result.emplace(work(control)); }, is_quick);
   return *std::move(result);  // NOLINT(*-unchecked-optional-access): or `run_watched` has thrown
 }
 

@@ -107,7 +107,9 @@ void bind_answers(nb::class_<Model>& model) {
     const Keywords given(keywords);
     const mensura::PredictOptions options = predict_options(given);
     return describe(
-        run(given, [&](const Control& control) { return self.predict(queries, options, control); }),
+        run(
+            given, [&](const Control& control) { return self.predict(queries, options, control); },
+            queries.is_one_row()),
         self, options);
   });
   model.def("search", [](const Model& self, const nb::kwargs& keywords) {
@@ -118,25 +120,31 @@ void bind_answers(nb::class_<Model>& model) {
     const auto keep = [&](const mensura::NearRow& query, std::vector<mensura::NearRow> nearest) {
       add_hits(query.row, std::move(nearest), hits);
     };
-    run_watched(given, [&](const Control& control) {
-      if (!queries) {
-        check_neighbours_fit(self, self.size(), std::min(options.k, self.size()));
-        self.search_each({}, options, keep, control);
-        return;
-      }
-      for (Index query = 0; auto& nearest : self.search(*queries, options, control))
-        add_hits(query++, std::move(nearest), hits);
-    });
+    run_watched(
+        given,
+        [&](const Control& control) {
+          if (!queries) {
+            check_neighbours_fit(self, self.size(), std::min(options.k, self.size()));
+            self.search_each({}, options, keep, control);
+            return;
+          }
+          for (Index query = 0; auto& nearest : self.search(*queries, options, control))
+            add_hits(query++, std::move(nearest), hits);
+        },
+        queries && queries->is_one_row() && !options.expand && !options.rerank);
     return describe(hits, self);
   });
   model.def("known_rows",
             [](const Model& self, const Texts& ids) { return describe(self.known_rows(ids)); });
-  model.def("embed",
-            [](const Model& self, const Data& rows, bool are_queries, const nb::kwargs& keywords) {
-              return to_array(run(Keywords(keywords), [&](const Control& control) {
-                return are_queries ? self.embed_queries(rows, control) : self.embed(rows, control);
-              }));
-            });
+  model.def("embed", [](const Model& self, const Data& rows, bool are_queries,
+                        const nb::kwargs& keywords) {
+    return to_array(run(
+        Keywords(keywords),
+        [&](const Control& control) {
+          return are_queries ? self.embed_queries(rows, control) : self.embed(rows, control);
+        },
+        rows.is_one_row()));
+  });
   model.def("explain", [](const Model& self, const Data& rows, const nb::kwargs& keywords) {
     const Keywords given(keywords);
     auto other = given.get<Data>("other");
@@ -269,7 +277,9 @@ Texts column_names(const Model& model) {
 void bind_schema(nb::class_<Model>& model) {
   model.def_prop_ro("column_names", column_names);
   model.def_prop_ro("takes_arrays", [](const Model& self) {
-    return !self.metadata().encoder && std::ssize(column_names(self)) == self.input_dimension();
+    if (self.metadata().encoder) return false;
+    const Index names = std::ssize(column_names(self));
+    return names == 0 || names == self.input_dimension();
   });
   model.def("column_for", [](const Model& self, std::string_view role) {
     return self.schema().name(value_called(role, mensura::ColumnRole::left_out, "the role"));
@@ -307,6 +317,7 @@ NB_MODULE(_core, core) {  // NOLINT: the macro's own code
   using namespace bindings;
   nb::set_leak_warnings(false);  // A daemon thread keeps its objects to the end.
   nb::register_exception_translator(translate_errors);
+  numpy_empty = nb::object(nb::module_::import_("numpy").attr("empty")).release();
   core.attr("version") = MENSURA_VERSION;
   core.def("instruction_set", [] { return to_string(mensura::instruction_set()); });
   bind_data(core);

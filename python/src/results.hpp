@@ -1,7 +1,6 @@
 #pragma once
 
 #include <nanobind/stl/pair.h>
-#include <nanobind/stl/string_view.h>
 #include <sstream>
 
 #include "options.hpp"
@@ -31,14 +30,21 @@ nb::object to_array(Matrix<T> matrix) {
   return nb::ndarray<nb::numpy, T>(owned.data(), shape.size(), shape.data(), owner).cast();
 }
 
+/// `numpy.empty`, which makes a small array far sooner than NumPy imports one of ours.
+inline nb::handle numpy_empty;  // NOLINT(*-non-const-global-variables): set once, on import
+
 /// One member of each item: an array if it is a number, else a list.
 template <class Item, std::invocable<const Item&> Member>
 nb::object column(const std::vector<Item>& items, const Member& member) {
   using T = std::remove_cvref_t<std::invoke_result_t<Member, const Item&>>;
   if constexpr (std::is_arithmetic_v<T>) {
-    Matrix<T> values(std::ssize(items), 1);
-    for (Index i = 0; i < values.rows(); ++i) values(i, 0) = std::invoke(member, items[i]);
-    return to_array(std::move(values)).attr("ravel")();
+    static_assert(mensura::OneOf<T, Index, double>);
+    const nb::object array = numpy_empty(items.size(), std::integral<T> ? "i8" : "f8");
+    Py_buffer memory;
+    if (PyObject_GetBuffer(array.ptr(), &memory, PyBUF_WRITABLE) != 0) throw nb::python_error();
+    std::ranges::transform(items, static_cast<T*>(memory.buf), member);
+    PyBuffer_Release(&memory);
+    return array;
   } else {
     nb::list values;
     for (const Item& item : items) values.append(std::invoke(member, item));
@@ -81,10 +87,18 @@ inline nb::object describe(const std::vector<Hit>& hits, const Model& model) {
   for (const std::string& name : model.metadata().kept_columns)
     cells[as_text(mensura::kept_column_name(name))] =
         column(hits, [&](const Hit& hit) { return describe(hit.cells.at(name)); });
-  return record("query"_a = column(hits, &Hit::query), "rank"_a = column(hits, &Hit::rank),
-                "row"_a = column(hits, &Hit::row), "id"_a = column(hits, &Hit::id),
-                "distance"_a = column(hits, &Hit::distance), "label"_a = column(hits, &Hit::label),
-                "target"_a = rows_of(hits, &Hit::targets), "cells"_a = cells);
+  nb::dict found;
+  found["query"] = column(hits, &Hit::query);
+  found["rank"] = column(hits, &Hit::rank);
+  found["row"] = column(hits, &Hit::row);
+  found["id"] = column(hits, &Hit::id);
+  found["distance"] = column(hits, &Hit::distance);
+  if (!std::ranges::all_of(hits, &std::string::empty, &Hit::label))
+    found["label"] = column(hits, &Hit::label);
+  if (!std::ranges::all_of(hits, std::ranges::empty, &Hit::targets))
+    found["target"] = rows_of(hits, &Hit::targets);
+  found["cells"] = cells;
+  return found;
 }
 
 /// Only what `options` ask for.

@@ -15,6 +15,11 @@ void Data::keep(const Record& record) {
   frame_ = std::make_shared<const DataFrame>(std::move(frame));
 }
 
+bool Data::is_one_row() const {
+  return (frame_ && frame_->rows() == 1) || (floats_ && floats_->rows() == 1) ||
+         (doubles_ && doubles_->rows() == 1);
+}
+
 detail::Source Data::source(const CsvOptions& roles, const Control& control) const {
   if (file_) return detail::Source(file_->source()).with_roles(roles);
   if (floats_ || doubles_)

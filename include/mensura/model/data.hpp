@@ -52,6 +52,9 @@ class Data {
   }
   // NOLINTEND(*-explicit-*, *-forwarding-reference-overload, *-pass-by-value)
 
+  /// Whether it is known to be a single row, without reading a file.
+  [[nodiscard]] bool is_one_row() const;
+
   /// Only for use within the library.
   [[nodiscard]] detail::Source source(const CsvOptions& roles, const Control& control) const;
 
