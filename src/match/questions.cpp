@@ -7,7 +7,7 @@ namespace {
 
 /// Of the latest pair of `features`. -1 if no field conflicts.
 Index most_conflicting(const PairFeatures& features, Index fields) {
-  constexpr double conflicting = 0.2;  // A cell with a slip of the pen stays above this cosine.
+  constexpr double conflicting = 0.05;  // A slip in a short name still leaves more of a cosine.
   std::pair<double, Index> most{0, -1};
   for (Index field = 0; field < fields; ++field) {
     if (features.cosine_in(field).value_or(1) < conflicting)
