@@ -101,9 +101,19 @@ Index passing(const Matrix<S>& points, const std::type_identity_t<Matrix<S>>& qu
   const detail::NearestList<S> list(10, static_cast<S>(radius), -1);
   const std::array lists{&list};
   Index passed = 0;
-  for (Index cluster = 0; cluster < frames.clusters(); ++cluster)
-    detail::ClusterSieve<S>(frames, cluster, query, std::array{Index{0}}, lists)
-        .sift({frames, points, true}, [&](Index, Index) { ++passed; });
+  const detail::SievedPoints page(frames, points, true);
+  const std::array pages{&page};
+  const std::array row{Index{0}};
+  const auto count = [&](Index, Index) { ++passed; };
+  for (Index cluster = 0; cluster < frames.clusters(); ++cluster) {
+    if (with_heads) {
+      detail::HeadSieve<S>(frames, cluster, query, row, lists, pages)
+          .sift(10, [](Index, Index) {}, count);
+    } else {
+      detail::Sieve<S> sieve(frames[cluster], query, row, nullptr, query.cols(), lists);
+      page.sift(cluster, sieve, count);
+    }
+  }
   return passed;
 }
 
@@ -192,13 +202,13 @@ TEMPLATE_TEST_CASE("No head is further from another than its point is, beyond it
   detail::Random random(5);
   const Matrix<S> usual = with_leading_axes<S>(300, 48);
   const detail::SieveFrames<S> frames(usual.topRows(100), usual, 1);
-  REQUIRE(!frames.head_widths().empty());
+  REQUIRE(frames.head_width() > 0);
   const std::vector<Index> rows = detail::first_indices(60);
   for (int kind = 0; kind < awkward_kinds; ++kind) {
     Matrix<S> points = usual.topRows(60);
     make_awkward(points, kind, random);
     const typename detail::SieveFrames<S>::Heads heads(frames, 0, points, rows);
-    const Index width = frames.head_widths()[kind % frames.head_widths().size()];
+    const Index width = frames.head_width();
     Matrix<double> decoded(60, width);
     std::vector<double> errors;
     detail::quantise_each(frames[0], points, rows, &heads, width,
@@ -228,7 +238,7 @@ TEST_CASE("Heads rule out most points, and rows without leading axes get none") 
   // A sample overstates the leading axes of wide rows.
   for (const Index width : {64, 384}) {
     const Matrix<float> even = random_matrix<float>(2000, width);
-    CHECK(detail::SieveFrames<float>(even.topRows(100), even, 1).head_widths().empty());
+    CHECK(detail::SieveFrames<float>(even.topRows(100), even, 1).head_width() == 0);
   }
 }
 
@@ -241,12 +251,25 @@ TEST_CASE("One query by heads finds what brute force does, in far clusters and w
   }
   NeighbourIndex index(Euclidean<float>(128), rows);
   const auto& frames = *detail::IndexParts::store(index).frames;
-  REQUIRE((frames.clusters() == 2 && !frames.head_widths().empty()));
+  REQUIRE((frames.clusters() == 2 && frames.head_width() > 0));
+  // The last shift leaves the leading axes, so that whole codes must take over.
   for (const Index row : {0, 7, 20'005, 32'999}) {
-    const Matrix<float> query = rows.row(row).array() + (row % 2 == 0 ? 0.F : 9.F);
-    const Neighbours<float> expected = by_brute_force(rows, query, 15);
-    const Neighbours<float> found = index.search(query, 15);
-    CHECK((same_bits(found.ids, expected.ids) && same_bits(found.distances, expected.distances)));
+    for (const float shift : {0.F, 9.F, 500.F}) {
+      const Matrix<float> query = rows.row(row) + shift * random_matrix<float>(1, 128, row);
+      for (const Index k : {1, 15, 700}) {
+        const Neighbours<float> expected = by_brute_force(rows, query, k);
+        const Neighbours<float> found = index.search(query, k, {.threads = k == 15 ? 2 : 1});
+        CHECK(
+            (same_bits(found.ids, expected.ids) && same_bits(found.distances, expected.distances)));
+      }
+      // Two queries pass over whole codes, and one over heads.
+      const Matrix<float> twice = query.replicate(2, 1);
+      const auto is_kept = [](Index id) { return id % 97 == 3; };
+      const double radius = by_brute_force(rows, query, 40).distances(0, 39);
+      for (const SearchLimits& limits :
+           {SearchLimits{.k = 5, .filter = is_kept}, {.radius = radius}})
+        CHECK(index.search_within(query, limits)[0] == index.search_within(twice, limits)[0]);
+    }
   }
 }
 

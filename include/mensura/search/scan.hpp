@@ -7,12 +7,22 @@
 #include <optional>
 #include <vector>
 
+#include <mensura/search/head_sieve.hpp>
 #include <mensura/search/point_store.hpp>
 #include <mensura/search/sparse_sieve.hpp>
 
 // Exact search in a `PointStore`. Here a point's id is its position.
 
 namespace mensura::detail {
+
+/// Asks for the memory of a point that will soon be read.
+template <Real S>
+void prefetch([[maybe_unused]] std::span<const S> point) {
+#ifdef __GNUC__
+  constexpr std::size_t per_line = 64 / sizeof(S);
+  for (std::size_t j = 0; j < point.size(); j += per_line) __builtin_prefetch(&point[j]);
+#endif
+}
 
 template <Real S>
 struct Search {
@@ -98,17 +108,35 @@ class PageScan {
         lists.push_back(&lists_[i]);
       }
       if (rows.empty()) continue;
-      ClusterSieve<S> sieve(frames, cluster, all, rows, lists);
+      if (rows.size() == 1 && frames.head_width() > 0) {
+        by_heads(frames, cluster, pages, rows, lists);
+        continue;
+      }
+      Sieve<S> sieve(frames[cluster], all, rows, nullptr, all.cols(), lists);
       for (Index done = 0; const Placed page : pages) {
         workers_.check_stop();
         const double share = static_cast<double>(++done) / static_cast<double>(pages.size());
         for (std::size_t n = 0; bets && pass < frames.clusters() && n < rows.size(); ++n)
           lists_[rows[n] - queries_.first].bet_on(share);
         const SievedPoints& sieved = *page.item->sieved;
-        sieve.sift(sieved,
-                   [&](Index i, Index j) { measure(page, &sieved, rows[i] - queries_.first, j); });
+        sieved.sift(cluster, sieve,
+                    [&](Index i, Index j) { measure(page, &sieved, rows[i] - queries_.first, j); });
       }
     }
+  }
+
+  void by_heads(const SieveFrames<S>& frames, Index cluster, std::span<const Placed> pages,
+                std::span<const Index> row, std::span<const NearestList<S>* const> list) {
+    workers_.check_stop();
+    std::vector<const SievedPoints*> sieved;
+    for (const Placed page : pages) sieved.push_back(page.item->sieved.get());
+    HeadSieve<S>(frames, cluster, search_.queries.dense, row, list, sieved)
+        .sift(
+            std::min(search_.limits.k.value_or(0), std::ssize(pages) * points_per_page),
+            [&](Index page, Index j) { prefetch<S>(row_span(pages[page].item->points->dense, j)); },
+            [&](Index page, Index j) {
+              measure(pages[page], sieved[page], row[0] - queries_.first, j);
+            });
   }
 
   void by_nonzeros(std::span<const Placed> pages) {

@@ -57,9 +57,6 @@ class CodeBlock {
     return {codes_.data(), steps_.data(), offsets_.data(), errors_.data(), padded_, words_};
   }
 
-  /// For each point.
-  [[nodiscard]] Index bytes() const { return words_ * simd::codes_per_word + 12; }
-
   void set(Index place, const std::optional<Quantised>& quantised, const std::int8_t* codes) {
     offsets_[place] = -beyond_any_limit;  // A point that is too far out for codes always passes.
     if (!quantised) return;
@@ -89,6 +86,12 @@ class CodeBlock {
   Buffer<float> errors_;
 };
 
+/// What a point's codes say of its distance from a query. See `simd::Survivor`.
+struct CodeBound {
+  float value;
+  float error;
+};
+
 /// Some queries, each with its list, ready to meet the `CodeBlock`s of one cluster and width.
 template <Real S>
 class Sieve {
@@ -112,30 +115,46 @@ class Sieve {
   }
 
   /// Calls `measure(i, place)` for each place in `block`, padding too, that may be in reach of list
-  /// i. It gives up, and returns false, if a tile of queries has more of those than `most`.
+  /// i.
   template <std::invocable<Index, Index> Measure>
-  bool sift(const CodeBlock& block, Index most, const Measure& measure) {
+  void sift(const CodeBlock& block, const Measure& measure) {
     const simd::CodedPoints points = block.coded();
     const auto kernel = simd::table_in_use<simd::SieveKernels>().sift;
     ScratchBuffer<simd::Survivor> survivors(tile_rows * points.count);
     for (Index first = 0; first < std::ssize(coded_); first += tile_rows) {
       const Index height = std::min<Index>(tile_rows, std::ssize(coded_) - first);
-      for (Index i = first; i < first + height; ++i) {
-        if (lists_[i]->reach() < followed_[i]) follow_reach(i);
-      }
+      for (Index i = first; i < first + height; ++i) catch_up(i);
       const Index count = kernel(points, &coded_[first], height, survivors.data());
-      if (count > most) return false;
       for (const auto [query, place, value] : std::span(survivors.data(), count)) {
-        const Index i = first + query;  // Its reach may have shrunk since.
-        if (value + coded_[i].error_factor * points.errors[place] > coded_[i].limit) continue;
-        measure(i, place);
-        if (lists_[i]->reach() < followed_[i]) follow_reach(i);
+        // Its reach may have shrunk since.
+        if (admits(first + query, {value, points.errors[place]})) measure(first + query, place);
       }
     }
-    return true;
+  }
+
+  /// For a single query: calls `take(place, bound)` for the same places, and measures none.
+  template <std::invocable<Index, CodeBound> Take>
+  void list(const CodeBlock& block, const Take& take) {
+    const simd::CodedPoints points = block.coded();
+    ScratchBuffer<simd::Survivor> survivors(points.count);
+    catch_up(0);
+    const Index count =
+        simd::table_in_use<simd::SieveKernels>().sift(points, coded_.data(), 1, survivors.data());
+    for (const simd::Survivor& each : std::span(survivors.data(), count))
+      take(each.point, {each.value, points.errors[each.point]});
+  }
+
+  /// Whether a point with this bound may be in reach of list i, as that is now.
+  bool admits(Index i, CodeBound bound) {
+    catch_up(i);
+    return bound.value + coded_[i].error_factor * bound.error <= coded_[i].limit;
   }
 
  private:
+  void catch_up(Index i) {
+    if (lists_[i]->reach() < followed_[i]) follow_reach(i);
+  }
+
   static void write_runs(std::span<const std::int8_t> codes, std::int8_t* out) {
     constexpr std::size_t run = simd::words_per_run * simd::codes_per_word;
     for (std::size_t first = 0; first < codes.size(); first += run) {

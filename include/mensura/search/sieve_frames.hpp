@@ -62,8 +62,8 @@ class SieveFrames {
     return nearest.second;
   }
 
-  /// The widths of the heads, ascending.
-  [[nodiscard]] const std::vector<Index>& head_widths() const { return head_widths_; }
+  /// 0 if there are no heads.
+  [[nodiscard]] Index head_width() const { return head_width_; }
 
   /// Some points of one cluster, on the axes.
   class Heads {
@@ -119,8 +119,8 @@ class SieveFrames {
   }
 
   void find_axes(const Matrix<S>& sample, const Workers& workers) {
-    // The shorter head serves a query whose neighbours are close, and the longer one most others.
-    constexpr std::array shares_of_variance{0.94, 0.75};
+    // A shorter head leaves more points to measure than it saves in bytes to read.
+    constexpr double share_of_variance = 0.9;
     constexpr Index most_axes = 256;
     Matrix<float> moved(sample.rows(), sample.cols());
     double total = 0;
@@ -140,26 +140,22 @@ class SieveFrames {
     const Eigenpairs axes =
         subspace_iteration(times, sample.cols(), std::min<Index>(sample.cols() * 5 / 8, most_axes),
                            3, random, workers);
-    Index limit = axes.values.size();
-    for (const double share : shares_of_variance) {
-      Index width = simd::codes_per_word;
-      while (width <= limit && axes.values.head(width).sum() < share * total)
-        width += simd::codes_per_word;
-      if (width <= limit) head_widths_.insert(head_widths_.begin(), width);
-      // A head that holds less pays only if it is much shorter.
-      limit = std::min(width, limit) / 2;
-    }
-    if (head_widths_.empty()) return;
-    const Matrix<double> kept = axes.vectors.topRows(head_widths_.back() - 1);
+    const Index limit = axes.values.size();
+    Index width = simd::codes_per_word;
+    while (width <= limit && axes.values.head(width).sum() < share_of_variance * total)
+      width += simd::codes_per_word;
+    if (width > limit) return;
+    const Matrix<double> kept = axes.vectors.topRows(width - 1);
     // The bound needs orthonormal axes, which a sample of low rank may not give.
-    if (!product(kept, kept.transpose()).isIdentity(1e-10)) head_widths_.clear();
+    if (!product(kept, kept.transpose()).isIdentity(1e-10)) return;
+    head_width_ = width;
     axes_ = Packed<float>(Matrix<float>(kept.cast<float>()).transpose());
   }
 
   Matrix<S> centres_;
   std::vector<Frame<S>> frames_;
   Packed<float> axes_;
-  std::vector<Index> head_widths_;
+  Index head_width_ = 0;
 };
 
 }  // namespace mensura::detail
