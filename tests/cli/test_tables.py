@@ -65,8 +65,9 @@ class Tables(ProgramTest):
         self.assertLess(found["error_percent"], 6)
         self.assertAlmostEqual(found["error_percent"], 100 * np.mean((yes > 0.5) != truth))
         self.assertAlmostEqual(found["log_loss"], -np.log(np.where(truth, yes, 1 - yes)).mean())
-        above = np.sign(yes[truth][:, None] - yes[~truth]).mean()
-        self.assertAlmostEqual(found["auc"], (above + 1) / 2, places=3)
+        no = np.array([row["probability of no"] for row in found["predictions"]])
+        above = np.mean([np.sign(each[truth][:, None] - each[~truth]) for each in (yes, -no)])
+        self.assertAlmostEqual(found["auc"], (above + 1) / 2)
         self.assertEqual(sum(cell["rows"] for cell in found["confusion"]), 200)
 
     def test_every_method_and_command_takes_the_table(self):
