@@ -215,9 +215,9 @@ def _dense(numbers: NDArray[Any]) -> Source:
 
 def _array(rows: Rows, least_rows: int) -> Source:
     numbers = as_numbers(rows, least_rows=least_rows)
-    if sparse.issparse(numbers):
-        return Source(_core.Data.sparse(*csr_arrays(numbers)), width=numbers.shape[1])
-    return _dense(numbers)
+    if isinstance(numbers, np.ndarray):
+        return _dense(numbers)
+    return Source(_core.Data.sparse(*csr_arrays(numbers)), width=numbers.shape[1])
 
 
 def _by_place(rows: Rows, model: _core.Model | None) -> Source:
