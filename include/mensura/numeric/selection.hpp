@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include <mensura/core/types.hpp>
+#include <mensura/core/check.hpp>
 
 // Quickselect and quicksort with no branch on a comparison. Distances come in no order, so such a
 // branch would be mispredicted half of the time, and that is most of what `std::nth_element` costs.
