@@ -122,7 +122,10 @@ inline void run_watched(const Keywords& keywords,
   mensura::Control control;
   keywords.take("seed", control.seed);
   keywords.take("threads", control.threads);
-  if (is_quick) return without_gil([&] { work(control); });
+  if (is_quick) {
+    without_gil([&] { work(control); });
+    return;
+  }
   mensura::StopSource stop;
   control.stop = stop.get_token();
   ProgressBox box;
