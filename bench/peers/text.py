@@ -127,17 +127,17 @@ class LinkSet:
         return f1_of(max(options, key=lambda found: f1_of(found, self.train)), self.test), seconds
 
     def after_fifty_answers(self, seed: int) -> tuple[float, float]:
-        """From `--ask 50`, and from 50 random candidates. The test pairs are never asked about."""
+        """From the order of `--ask`, and from a random one. Only the training pairs have known
+        answers: in beer, most matches have no label. So a sheet is the first 50 of those."""
         self.run("fit d.csv --queries q.csv -o plain.npz")
-        asked = self.run(f"link plain.npz d.csv q.csv --ask 200 --seed {seed}")[0]["pairs"]
+        asked = self.run(f"link plain.npz d.csv q.csv --ask 10000 --seed {seed}")[0]["pairs"]
         candidates = pd.DataFrame(self.run("link plain.npz d.csv q.csv --threshold 0")[0]["links"])
         candidates = candidates.rename(columns={"query_id": "query", "id": "document"})
-        scores = []
-        for pairs in pd.DataFrame(asked), candidates.sample(200, random_state=seed):
-            sheet = pairs[["query", "document"]].merge(self.test.assign(grade="test"), how="left")
-            sheet = sheet[sheet.grade.isna()].drop(columns="grade").head(50)
-            answers = self.train.drop_duplicates(["query", "document"])
-            scores.append(self.by_mensura(sheet.merge(answers, how="left").fillna("0"))[0])
+        answers = self.train.drop_duplicates(["query", "document"])
+        scores = [
+            self.by_mensura(pairs[["query", "document"]].merge(answers).head(50))[0]
+            for pairs in (pd.DataFrame(asked), candidates.sample(frac=1, random_state=seed))
+        ]
         return scores[0], scores[1]
 
 
