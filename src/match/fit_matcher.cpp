@@ -1,5 +1,7 @@
 #include "fit_matcher.hpp"
 
+#include <mensura/numeric/selection.hpp>
+
 #include "field_agreement.hpp"
 
 namespace mensura::detail {
@@ -64,7 +66,7 @@ KnownPairs without_exceptions(KnownPairs known, const TablePair& tables) {
 }
 
 /// Of the side with the shorter records.
-double usual_size(const TablePair& tables, std::span<const float> weights) {
+double usual_record_size(const TablePair& tables, std::span<const float> weights) {
   constexpr Index most_rows = 2000;
   Random random(0);
   double least = largest<double>;
@@ -72,8 +74,7 @@ double usual_size(const TablePair& tables, std::span<const float> weights) {
     std::vector<double> sizes;
     for (const Index row : thinned(first_indices(side->size()), most_rows, random))
       sizes.push_back(field_sum((*side)[row], weights));
-    std::ranges::sort(sizes);
-    least = std::min(least, sizes[sizes.size() / 2]);
+    least = std::min(least, usual_size(std::move(sizes), 0));
   }
   return least;
 }
@@ -142,7 +143,7 @@ void fit_parts(MatcherParts& parts, const DataFrame& documents, const DataFrame*
   count_tokens(parts.weights, tables);
   parts.answers = KeptAnswers::of(answers, tables);
   const auto weigh = [&] {
-    parts.weights.usual_size = usual_size(tables, parts.weights.of_fields);
+    parts.weights.usual_size = usual_record_size(tables, parts.weights.of_fields);
     index.weigh(parts.weights, workers);
     tables.weigh(parts.weights);
   };

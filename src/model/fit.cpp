@@ -65,7 +65,7 @@ VoteErrors validate_anew(const Learner& learner, const Rows<S>& rows, const Targ
         learner.fit(rows_at(seen.to_learn_from, fold.train), fold.supervision, quiet);
     if (fitted.report.stop_reason == StopReason::stopped) return {};
     embeddings.push_back(
-        embed_points(fitted.metric, rows_at(seen.to_embed, fold.judged), Workers(quiet)));
+        embed_points(fitted.metric, rows_at(seen.to_embed(), fold.judged), Workers(quiet)));
   }
   return embeddings.empty() ? VoteErrors{} : held_out.vote_errors<S>(embeddings, quiet);
 } catch (const Stopped&) {

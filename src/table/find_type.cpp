@@ -166,8 +166,7 @@ CellCensus::CellCensus(const DataFrame::Column& column, const GapMarks& marks) {
   std::ranges::sort(numbers);
   distinct_numbers = std::unique(numbers.begin(), numbers.end()) - numbers.begin();
 
-  std::vector<Index> counts(others.class_count(), 0);
-  for (const Index code : others.codes()) ++counts[code];
+  const std::vector<Index> counts = class_sizes(others);
   for (Index code = 0; code < others.class_count(); ++code)
     add(others.classes()[code], counts[code]);
 }

@@ -23,8 +23,7 @@ CategoryCoder fit_categories(const ColumnSchema& column, const std::vector<Value
     spellings.push_back(
         CategoryCoder::key_of(is_number ? Value(cell.number()) : cell, column.type));
   }
-  std::vector<Index> counts(spellings.class_count(), 0);
-  for (const Index code : spellings.codes()) ++counts[code];
+  const std::vector<Index> counts = class_sizes(spellings);
 
   struct Category {
     Index rows = 0;

@@ -25,10 +25,7 @@ Rows<S> encoded_table(const TableEncoder& encoder, const std::shared_ptr<const D
   provenance.refit = [=](std::span<const Index> train) {
     const TableEncoder of_fold = encoder.refit(table->select(train), options);
     Matrix<S> rows = of_fold.encode<S>(*table, quiet);
-    if (!of_fold.has_mean_targets()) {
-      const Rows<S> same = Rows<S>::owning(std::move(rows));
-      return RefitRows<S>{same, same};
-    }
+    if (!of_fold.has_mean_targets()) return RefitRows<S>{Rows<S>::owning(std::move(rows))};
     const auto with_means = [&](Matrix<S> own, const MeanFolds& by) {
       of_fold.hold_out_means(*table, by, own, quiet);
       return Rows<S>::owning(std::move(own));

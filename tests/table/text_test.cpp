@@ -60,7 +60,9 @@ TEST_CASE("A learner sees the predictions from text out of fold") {
 
   // A fold's voters are as its model would embed them, and the others are new to it either way.
   const std::vector<Index> train = detail::first_indices(500);
-  const auto [to_learn_from, to_embed] = detail::refit_on(rows, train);
+  const auto seen = detail::refit_on(rows, train);
+  const auto& to_learn_from = seen.to_learn_from;
+  const auto& to_embed = seen.to_embed();
   const auto of_half = [&](const Matrix<double>& all) {
     return all.col(8).head(500).normalized().dot(first_class.head(500).normalized());
   };

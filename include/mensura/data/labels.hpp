@@ -241,11 +241,17 @@ concept SupervisionOf = OneOf<detail::KindOf<Supervision>, Kinds...>;
 
 namespace detail {
 
+/// The count of rows in each class.
+inline std::vector<Index> class_sizes(const Labels& labels) {
+  std::vector<Index> sizes(labels.class_count(), 0);
+  for (const Index code : labels.codes()) ++sizes[code];
+  return sizes;
+}
+
 /// The classes that have rows, which those from `add_class` may not.
 inline Index count_filled_classes(const Labels& labels) {
-  std::vector<char> is_filled(labels.class_count(), 0);
-  for (const Index code : labels.codes()) is_filled[code] = 1;
-  return std::count(is_filled.begin(), is_filled.end(), 1);
+  const std::vector<Index> sizes = class_sizes(labels);
+  return std::ssize(sizes) - std::ranges::count(sizes, 0);
 }
 
 /// Empties the labels that `unlabelled` names, in any spelling of a number.

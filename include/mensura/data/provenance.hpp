@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -15,12 +16,15 @@ template <Real S>
 struct RefitRows {
   /// Here the targets of a training row have no part in its own encoding.
   Rows<S> to_learn_from;
-  /// Here they have, as in the rows that a finished model knows. So these must be the voters.
-  Rows<S> to_embed;
+  /// Here they have, as in the rows that a finished model knows. Empty if those are the same.
+  std::optional<Rows<S>> as_known{};
+
+  /// These must be the voters.
+  [[nodiscard]] const Rows<S>& to_embed() const { return as_known ? *as_known : to_learn_from; }
 
   template <std::invocable<Rows<S>> Map>
   [[nodiscard]] RefitRows mapped(const Map& map) const {
-    return {map(to_learn_from), map(to_embed)};
+    return {map(to_learn_from), as_known ? std::optional(map(*as_known)) : std::nullopt};
   }
 };
 
@@ -77,7 +81,7 @@ Rows<S> related_as(const Rows<S>& rows, const Rows<S>& others) {
 template <Real S>
 RefitRows<S> refit_on(const Rows<S>& rows, std::span<const Index> train) {
   const auto& refit = provenance_of(rows).refit;
-  if (!refit) return {rows, rows};
+  if (!refit) return {rows};
   return refit(train).mapped(
       [&](const Rows<S>& all) { return all.with_provenance(rows.provenance()); });
 }

@@ -57,19 +57,18 @@ auto rows_of_fold(const X& rows, const Split& split) {
   for (const std::vector<Index>* const side : {&split.train, &split.test}) {
     for (const Index row : *side) check_row_index(row, rows.rows(), "splits");
   }
-  const auto [seen, to_embed] = refit_on(Rows<S>(rows), split.train);
-  const bool are_refit = provenance_of(Rows<S>(rows)).refit != nullptr;
+  const auto [seen, as_known] = refit_on(Rows<S>(rows), split.train);
   if constexpr (requires(const L& learner, const Supervision& given) {
                   requires(std::same_as<X, Rows<S>> ? holds_rows_out<L> : MayBeSparse<X>);
                   learner.fit(std::declval<const Rows<S>&>(), given, Control{});
                 }) {
     return FoldRows<Rows<S>>{
         copy_of_rows(seen, split.train), copy_of_rows(seen, split.test),
-        are_refit ? std::optional(copy_of_rows(to_embed, split.train)) : std::nullopt};
+        as_known ? std::optional(copy_of_rows(*as_known, split.train)) : std::nullopt};
   } else {
     return FoldRows<Matrix<S>>{
         seen.gather(split.train), seen.gather(split.test),
-        are_refit ? std::optional(to_embed.gather(split.train)) : std::nullopt};
+        as_known ? std::optional(as_known->gather(split.train)) : std::nullopt};
   }
 }
 

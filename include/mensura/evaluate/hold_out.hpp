@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <mensura/core/report.hpp>
 #include <mensura/core/vote.hpp>
 #include <mensura/data/goal.hpp>
 #include <mensura/evaluate/retrieval.hpp>
@@ -145,6 +146,15 @@ class HoldOut {
   [[nodiscard]] const char* measure() const {
     if (goal_ == Goal::new_classes) return "1 - MAP@R";
     return std::same_as<Supervision, Labels> ? "Brier score" : "mean squared error";
+  }
+
+  /// If the vote with these `errors` does next to no better than a constant guess.
+  void note_if_guessing(const VoteErrors& errors, Report& report) const {
+    constexpr double next_to_all = 0.99;
+    const double guess = errors.votes ? ballots_.variance(errors.votes->rows) : 0;
+    if (guess > 0 && errors.mean() > next_to_all * guess)
+      report.notes.push_back(
+          concat("the columns predict next to nothing: a constant guess has a loss of ", guess));
   }
 
   /// The error of each held-out row, group or class, given the embeddings of each fold from `first`

@@ -75,10 +75,7 @@ class AutoFit {
  public:
   AutoFit(const Auto& options, const Rows<S>& rows, const Supervision& supervision,
           const Control& control)
-      : effort_(options.effort),
-        dimensions_(options.dimensions),
-        scaling_(options.scaling),
-        goal_(std::same_as<Supervision, Labels> ? options.goal : Goal::known_classes),
+      : options_(options),
         supervision_(supervision),
         control_(control),
         rows_(rows),
@@ -105,7 +102,6 @@ class AutoFit {
   static constexpr bool has_votes = OneOf<Supervision, Labels, Tags, Targets>;
   /// Each at the weight that gives it spread 1.
   using Parts = std::vector<typename Joined<S>::Part>;
-
   using Fold = typename HoldOut<Supervision>::Fold;
 
   /// From so many rows on, one fold is enough to judge by, and a network does better than kernels.
@@ -121,8 +117,8 @@ class AutoFit {
   static constexpr Index outputs_for_many_classes = 256;
 
   [[nodiscard]] Index most_outputs() const {
-    if (dimensions_ || are_embeddings() || rows_.is_sparse())
-      return dimensions_.value_or(std::numeric_limits<Index>::max());
+    if (options_.dimensions || are_embeddings() || rows_.is_sparse())
+      return options_.dimensions.value_or(std::numeric_limits<Index>::max());
     if constexpr (std::same_as<Supervision, Labels>) {
       if (supervision_.class_count() > many_classes) return outputs_for_many_classes;
     }
@@ -130,18 +126,18 @@ class AutoFit {
   }
 
   [[nodiscard]] Index most_training_rows() const {
-    return std::llround((is_large() ? most_fitted_rows : large_table) * std::max(effort_, 0.25));
+    const Index usual = is_large() ? most_fitted_rows : large_table;
+    return std::llround(usual * std::max(options_.effort, 0.25));
   }
 
   AnyMetric<S> checked_front() {
-    check_between(effort_, 0.1, 100, "Auto::effort");
-    check_at_least(dimensions_, 1, "Auto::dimensions");
-    const Rows<S>& rows = rows_;
+    check_between(options_.effort, 0.1, 100, "Auto::effort");
+    check_at_least(options_.dimensions, 1, "Auto::dimensions");
     const TrainingRows<S> scaled(
-        rows, scaling_.value_or(rows.is_sparse() ? Scaling::none : Scaling::standardize),
+        rows_, options_.scaling.value_or(rows_.is_sparse() ? Scaling::none : Scaling::standardize),
         Workers(control_), report_);
     report_.rank =
-        std::min(rows.cols() - report_.count(Warning::Kind::constant_columns), rows.rows() - 1);
+        std::min(rows_.cols() - report_.count(Warning::Kind::constant_columns), rows_.rows() - 1);
     if constexpr (has_votes) {
       check_supervision(supervision_, scaled, report_);
     } else {
@@ -152,18 +148,18 @@ class AutoFit {
     if (are_embeddings())
       report_.notes.emplace_back(
           "the rows look like embeddings, so the untrained metric is their cosine");
-    if (!scaling_ && (are_embeddings() || rows.is_sparse())) {
-      warn_of_zero_rows<S>(rows, control_, report_);
-    } else if (!scaling_ && favours_uniform_scaling(rows, supervision_, control_)) {
+    if (!options_.scaling && (are_embeddings() || rows_.is_sparse())) {
+      warn_of_zero_rows<S>(rows_, control_, report_);
+    } else if (!options_.scaling && favours_uniform_scaling(rows_, supervision_, control_)) {
       report_.notes.emplace_back(uniform_scaling_note);
-      scaling_ = Scaling::uniform;
+      options_.scaling = Scaling::uniform;
     }
-    return front_for(rows, report_);
+    return front_for(rows_, report_);
   }
 
   [[nodiscard]] RowKind kind_of(const TrainingRows<S>& scaled) const {
     if (rows_.is_sparse()) return RowKind::sparse;
-    if (!scaling_ && scaled.look_like_embeddings() &&
+    if (!options_.scaling && scaled.look_like_embeddings() &&
         !(predicts() && does_better_as_table(rows_, supervision_, control_)))
       return RowKind::embeddings;
     return predicts() && rows_.rows() >= large_table && rows_.cols() <= widest_table &&
@@ -174,11 +170,8 @@ class AutoFit {
 
   /// However many the rows, a network learns nothing from a few dozen exceptions to one class.
   [[nodiscard]] bool has_examples() const {
-    if constexpr (std::same_as<Supervision, Labels>) {
-      std::vector<Index> sizes(supervision_.class_count(), 0);
-      for (const Index code : supervision_.codes()) ++sizes[code];
-      return supervision_.size() - std::ranges::max(sizes) >= fewest_exceptions;
-    }
+    if constexpr (std::same_as<Supervision, Labels>)
+      return supervision_.size() - std::ranges::max(class_sizes(supervision_)) >= fewest_exceptions;
     return true;
   }
 
@@ -189,12 +182,12 @@ class AutoFit {
   /// The first step of the model, as learned from these rows.
   AnyMetric<S> front_for(const Rows<S>& rows, Report& report) const {
     if (are_embeddings()) return Euclidean<S>(rows.cols());  // Each part decides if lengths matter.
-    if (rows.is_sparse() && !scaling_)
+    if (rows.is_sparse() && !options_.scaling)
       return Normalized<AnyMetric<S>>(Euclidean(text_weights(*rows.sparse(), report)));
     Report repeated;
-    const TrainingRows<S> scaled(rows, scaling_.value_or(Scaling::standardize), Workers(control_),
-                                 repeated);
-    return scaling_step(scaled, rows, !scaling_, control_.seed);
+    const TrainingRows<S> scaled(rows, options_.scaling.value_or(Scaling::standardize),
+                                 Workers(control_), repeated);
+    return scaling_step(scaled, rows, !options_.scaling, control_.seed);
   }
 
   [[nodiscard]] std::vector<double> planned() const {
@@ -219,12 +212,10 @@ class AutoFit {
                             : Euclidean<S>(scaled_.cols());
   }
 
-  [[nodiscard]] bool has_adapter() const { return place_of(Part::adapter) < std::ssize(plans_); }
-
   /// It chooses its steps once, on all rows, and each fold then takes as many.
   void fit_adapter_first() {
     if constexpr (OneOf<Supervision, Labels, Pairs, Triplets>) {
-      if (!has_adapter()) return;
+      if (!are_embeddings()) return;
       const auto [metric, report] =
           fit_adapter<S>({.goal = goal_}, scaled_, supervision_, watched("adapting"));
       if (report.stop_reason == StopReason::stopped) throw Stopped();
@@ -238,13 +229,14 @@ class AutoFit {
     const Relations relations = find_relations(rows_, supervision_, Workers(control_));
     rows_ = with_relations(rows_, relations);
     scaled_ = with_relations(scaled_, relations);
-    const HoldOut<Supervision> held_out(rows_, usable_ ? *usable_ : supervision_,
-                                        {.tested = is_large() ? 1 : std::llround(500 * effort_),
-                                         .most_training_rows = most_training_rows(),
-                                         .goal = goal_,
-                                         .most_voters = most_training_rows()},
-                                        quiet());
-    stages_ = std::ssize(held_out.folds()) + (has_adapter() ? 3 : 2);
+    const HoldOut<Supervision> held_out(
+        rows_, usable_ ? *usable_ : supervision_,
+        {.tested = is_large() ? 1 : std::llround(500 * options_.effort),
+         .most_training_rows = most_training_rows(),
+         .goal = goal_,
+         .most_voters = most_training_rows()},
+        quiet());
+    stages_ = std::ssize(held_out.folds()) + (are_embeddings() ? 3 : 2);
     if constexpr (has_votes) {
       if (is_large() && !held_out.folds().empty()) return fit_large(held_out);
     }
@@ -254,7 +246,6 @@ class AutoFit {
     }
     fit_adapter_first();
     for (const auto& fold : held_out.folds()) try_parts(fold);
-    begin_stage("weighing the parts");
     if (embeddings_.empty()) {
       report_.notes.push_back(concat(
           "there is too little to hold any out, so the learned metric was not validated, and gets ",
@@ -279,9 +270,8 @@ class AutoFit {
     const AnyMetric<S> front = front_for(train, repeated);
     const Rows<S> scaled = held_or_streamed(front, train, workers);
     parts_ = fit_parts(scaled, fold.supervision, true);
-    const Points<S> judged = embed_points(front, rows_at(seen.to_embed, fold.judged), workers);
-    embeddings_.push_back(embedded_by_parts(Rows(judged)));
-    keep_sample(scaled);
+    const Points<S> judged = embed_points(front, rows_at(seen.to_embed(), fold.judged), workers);
+    keep_fold(Rows(judged), scaled);
   }
 
   [[nodiscard]] std::vector<Points<S>> embedded_by_parts(const Rows<S>& rows) const {
@@ -291,8 +281,9 @@ class AutoFit {
     return all;
   }
 
-  /// Of a fold's training rows, if its model may have to be narrowed.
-  void keep_sample(const Rows<S>& train) {
+  /// Its embeddings, and if its model may have to be narrowed, those of some training rows.
+  void keep_fold(const Rows<S>& judged, const Rows<S>& train) {
+    embeddings_.push_back(embedded_by_parts(judged));
     Index outputs = 0;
     for (const auto& part : parts_) outputs += part.metric.output_dimension();
     samples_.push_back(outputs > most_outputs()
@@ -302,10 +293,10 @@ class AutoFit {
 
   /// On a small table, more landmarks and longer training bring nothing that validation can see.
   [[nodiscard]] PartBudget budget(bool is_trial) const {
-    const auto with_effort = [&](double count) { return std::llround(count * std::sqrt(effort_)); };
-    if (kind_ == RowKind::small_table && predicts() && rows_.rows() < large_table)
-      return {with_effort(is_trial ? 600 : 1000), with_effort(120)};
-    return {with_effort(is_trial ? 1000 : 2000), {}, adapter_};
+    const auto more = [&](double n) { return std::llround(n * std::sqrt(options_.effort)); };
+    if (predicts() && kind_ == RowKind::small_table && rows_.rows() < large_table)
+      return {more(is_trial ? 600 : 1000), more(120)};
+    return {more(is_trial ? 1000 : 2000), {}, adapter_};
   }
 
   /// A trial fits every part. The final fit skips those without weight, and puts the untrained
@@ -380,12 +371,11 @@ class AutoFit {
     const auto judged_of = [&](const Rows<S>& all) {
       return embed_points(front_, rows_at(all, fold.judged), workers).dense;
     };
-    set(Part::network, large.trial_network(judged_of(seen.to_learn_from), control));
-    const Matrix<S> judged = judged_of(seen.to_embed);
-    embeddings_.push_back(embedded_by_parts(Rows(judged)));
-    keep_sample(train);
+    Matrix<S> judged = judged_of(seen.to_learn_from);
+    set(Part::network, large.trial_network(judged, control));
+    if (seen.as_known) judged = judged_of(*seen.as_known);
+    keep_fold(Rows(judged), train);
     polled_ = large.vote();
-    begin_stage("weighing the parts");
     weigh_parts(held_out);
 
     if (blend_.weights[place_of(Part::network)] == 0) return;
@@ -393,51 +383,39 @@ class AutoFit {
     if (report_.vote && report_.vote->wide) report_.vote->wide->predictions = large.predictions();
   }
 
+  /// Tunes their weights, and takes the result as far as it beats no learning.
   void weigh_parts(const HoldOut<Supervision>& held_out) {
+    begin_stage("weighing the parts");
     const BlendJudge judge = judge_by(held_out);
-    Blend tuned = tune_weights(judged_blend(planned(), judge), judge);
     // In a large table, a part with little of the variance may yet decide among the neighbours.
-    std::vector<double> weights = tuned.weights;
-    for (double& weight : weights) weight = weight < least_share && !is_large() ? 0 : weight;
-    settle(weights == tuned.weights ? tuned : judged_blend(weights, judge), held_out);
-  }
-
-  /// Takes `tuned` as far as it beats no learning.
-  void settle(const Blend& tuned, const HoldOut<Supervision>& held_out) {
-    const BlendJudge judge = judge_by(held_out);
+    const Blend tuned = tune_weights(planned(), is_large() ? 0 : least_share, judge);
     const VoteErrors untrained = judge(only(Part::no_learning));
     // Comparisons are easily overfitted, so they must prove more. A large table's one weight is
     // not, and a mix would cost it the wide vote: it stays as it is unless it is clearly worse.
-    const double enough = has_votes ? 1 : 2;
-    const double gain = standard_gain(untrained, tuned.errors);
-    const bool stays = is_large() && gain > -fall_back_range;
-    blend_ = stays ? tuned : fall_back(tuned, untrained, enough, judge);
+    const double shortfall = (has_votes ? 1 : 2) - standard_gain(untrained, tuned.errors);
+    const bool stays = shortfall <= (is_large() ? 1 + fall_back_range : 0);
+    blend_ = stays ? tuned : fall_back(tuned, shortfall, judge);
     blend_.errors = narrowed_errors(held_out);
-    report_.held_out_votes = blend_.errors.votes;
+    if (OneOf<Supervision, Labels, Targets> && predicts()) report_.vote = blend_.errors.vote;
+    report_validation(held_out, untrained, shortfall <= 0, stays);
+  }
 
+  void report_validation(const HoldOut<Supervision>& held_out, const VoteErrors& untrained,
+                         bool has_helped, bool stays) {
+    report_.held_out_votes = blend_.errors.votes;
     report_.held_out = {held_out.measure(), std::ssize(untrained.each), blend_.errors.mean(),
                         untrained.mean()};
     std::string tried;
     for (const PartPlan& plan : plans_) tried += concat(tried.empty() ? "" : ", ", plan.name);
     report_.notes.push_back(held_out.description());
     report_.notes.push_back("tried: " + tried);
-    if (gain < enough) {
+    if (!has_helped)
       report_.notes.emplace_back("learning did not clearly help on the validation rows");
-      if (!stays)
-        report_.notes.back() +=
-            concat(", so the model falls back ", blend_.weights[0] < 1 ? "towards" : "to",
-                   " the untrained metric");
-    }
-    if constexpr (has_votes) {
-      constexpr double next_to_all = 0.99;
-      const double guess =
-          predicts() ? Ballots(supervision_).variance(blend_.errors.votes->rows) : 0;
-      if (guess > 0 && blend_.errors.mean() > next_to_all * guess)
-        report_.notes.push_back(
-            concat("the columns predict next to nothing: a constant guess has a loss of ", guess));
-    }
-    if (OneOf<Supervision, Labels, Targets> && goal_ == Goal::known_classes)
-      report_.vote = blend_.errors.vote;
+    if (!stays)
+      report_.notes.back() +=
+          concat(", so the model falls back ", blend_.weights[0] < 1 ? "towards" : "to",
+                 " the untrained metric");
+    if constexpr (has_votes) held_out.note_if_guessing(blend_.errors, report_);
   }
 
   AnyMetric<S> finish() {
@@ -482,10 +460,8 @@ class AutoFit {
     return {.seed = control_.seed, .threads = control_.threads, .stop = control_.stop};
   }
 
-  double effort_;
-  std::optional<Index> dimensions_;
-  std::optional<Scaling> scaling_;
-  Goal goal_;
+  Auto options_;
+  Goal goal_ = std::same_as<Supervision, Labels> ? options_.goal : Goal::known_classes;
   const Supervision& supervision_;
   const Control& control_;
   Report report_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -137,7 +136,6 @@ class PartFitter {
   }
 
   AnyMetric<S> fit(Part part) {
-    if (part == Part::no_learning) return Euclidean<S>(rows_.cols());
     if constexpr (OneOf<Supervision, Labels, Tags, Targets>) {
       if (part == Part::light_ridge || part == Part::strong_ridge)
         return linear_predictions(part == Part::light_ridge ? 1 : 10);

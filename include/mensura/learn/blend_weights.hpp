@@ -37,8 +37,9 @@ inline Blend judged_blend(const std::vector<double>& weights, const BlendJudge& 
 
 /// A coordinate search, which multiplies or divides each part's weight by `weight_step`. A clear
 /// gain on the validation rows takes the whole step, and that part is tried again. A doubtful gain
-/// takes only a part of the step.
-inline Blend tune_weights(Blend blend, const BlendJudge& judge) {
+/// takes only a part of the step. Parts that end below the `least` share are dropped.
+inline Blend tune_weights(const std::vector<double>& start, double least, const BlendJudge& judge) {
+  Blend blend = judged_blend(start, judge);
   std::vector<char> is_open(blend.weights.size(), 1);
   // Of just two parts, moving one is moving the other.
   if (std::ssize(blend.weights) - std::ranges::count(blend.weights, 0) <= 2) is_open.back() = 0;
@@ -60,17 +61,15 @@ inline Blend tune_weights(Blend blend, const BlendJudge& judge) {
       }
     }
   }
-  return blend;
+  std::vector<double> kept = blend.weights;
+  for (double& weight : kept) weight = weight < least ? 0 : weight;
+  return kept == blend.weights ? blend : judged_blend(kept, judge);
 }
 
-/// If the blend does not beat the untrained metric by `enough` standard errors, this mixes the two.
-/// The further it falls short, the more the untrained metric weighs, until that is all that is
-/// left.
-inline Blend fall_back(const Blend& blend, const VoteErrors& untrained, double enough,
-                       const BlendJudge& judge) {
-  const double share =
-      std::min((enough - standard_gain(untrained, blend.errors)) / fall_back_range, 1.0);
-  if (share <= 0) return blend;
+/// Mixes the untrained metric into a blend whose gain over it is so many standard errors short of
+/// enough. The greater the `shortfall`, the more that weighs, until it is all that is left.
+inline Blend fall_back(const Blend& blend, double shortfall, const BlendJudge& judge) {
+  const double share = std::min(shortfall / fall_back_range, 1.0);
   std::vector<double> weights = blend.weights;
   for (double& weight : weights) weight *= 1 - share;
   weights[0] += share;

@@ -156,8 +156,7 @@ Fitted<NetworkMetric<S>> fit_network(const Network& options, const Rows<S>& rows
   Random random(control.seed);
   const std::vector<Index> used =
       fold != nullptr ? fold->judged : thinned(first_indices(rows.rows()), most_rows, random);
-  const RefitRows<S> seen =
-      fold != nullptr ? refit_on(rows, fold->train) : RefitRows<S>{rows, rows};
+  const RefitRows<S> seen = fold != nullptr ? refit_on(rows, fold->train) : RefitRows<S>{rows};
   NetworkMetric<S> metric = train_network<S>(
       options, seen.to_learn_from.gather(used), fold != nullptr ? fold->voters : std::ssize(used),
       NetworkOutcomes<S>(supervision.select(used)), control, report);
@@ -167,7 +166,7 @@ Fitted<NetworkMetric<S>> fit_network(const Network& options, const Rows<S>& rows
   if (fold == nullptr || report.stop_reason == StopReason::stopped)
     return {std::move(metric), std::move(report)};
 
-  const Matrix<S> points = seen.to_embed.gather(used);
+  const Matrix<S> points = seen.to_embed().gather(used);
   const auto errors_of = [&](const auto& each) {
     const Points<S> embedded(each.embed(points, quiet));
     return held_out.template vote_errors<S>({&embedded, 1}, quiet);

@@ -18,6 +18,8 @@ struct VoteErrors {
   std::vector<double> each{};
   Vote vote{};
   std::shared_ptr<const HeldOutVotes> votes{};  ///< Those that a `HoldOut` judged by.
+  /// For classes: the usual error of a query whose nearest voter alone is wrong.
+  double if_misled = 0;
 
   [[nodiscard]] double mean() const {
     return std::accumulate(each.begin(), each.end(), 0.0) / static_cast<double>(each.size());
@@ -46,13 +48,15 @@ inline double best_smoothing(std::vector<double> shares, Index classes) {
 inline VoteErrors errors_of_vote(const HeldOutVotes& votes, const Vote& vote,
                                  const Ballots& ballots, const Workers& workers) {
   VoteErrors errors{std::vector<double>(votes.rows.size()), vote};
+  std::vector<double> misled(votes.rows.size(), 0);
   for_each_block(std::ssize(votes.rows), 128, workers, [&](Block block) {
     std::vector<double> sums(ballots.columns(), 0);
     for (Index i = block.first; i < block.first + block.size; ++i) {
       const Poll& poll = votes.polls[i];
       if (poll.differences.size() == 0) {
-        errors.each[i] =
-            ballots.squared_error(votes.rows[i], poll.rows, as_shares(poll.weights(vote)), sums);
+        const std::vector<double> shares = as_shares(poll.weights(vote));
+        errors.each[i] = ballots.squared_error(votes.rows[i], poll.rows, shares, sums);
+        misled[i] = ballots.are_classes() ? 2 * square(shares[0]) : 0;
         continue;
       }
       const Matrix<double> own = ballots.dense({&votes.rows[i], 1}, ballots.columns());
@@ -60,18 +64,23 @@ inline VoteErrors errors_of_vote(const HeldOutVotes& votes, const Vote& vote,
       for (Index t = 0; t < own.cols(); ++t) errors.each[i] += square(found(0, t) - own(0, t));
     }
   });
+  errors.if_misled = VoteErrors{std::move(misled)}.mean();
   return errors;
 }
 
 /// Tries temperatures from 4 times the usual spread down to a 128th of it, by halves and then
-/// finer.
+/// finer. Where no query is misled by its nearest voter, the lowest would win, and be sure of every
+/// answer. So one more query is supposed, which is.
 inline VoteErrors best_near_vote(const HeldOutVotes& votes, const Ballots& ballots,
                                  const Workers& workers) {
   const double spread = votes.usual_spread(&Poll::gaps);
   VoteErrors best = errors_of_vote(votes, Vote::soft(4 * spread), ballots, workers);
+  const auto cost = [](const VoteErrors& errors) {
+    return errors.mean() + errors.if_misled / static_cast<double>(errors.each.size());
+  };
   const auto offer = [&](double temperature) {
     VoteErrors next = errors_of_vote(votes, Vote::soft(temperature), ballots, workers);
-    if (next.mean() < best.mean()) best = std::move(next);
+    if (cost(next) < cost(best)) best = std::move(next);
   };
   for (int power = 1; power >= -7; --power) offer(std::ldexp(spread, power));
   for (const double power : {0.5, -0.5, 0.25, -0.25})

@@ -112,7 +112,7 @@ class AdapterTrainer {
                 100 * f + 100 * progress.done / (progress.done + 50), 100 * folds, progress.loss});
       };
       const RefitRows<S> seen = refit_on(rows, fold.train);
-      Validation<S> validation = validation_for(seen.to_embed, held_out, f, control);
+      Validation<S> validation = validation_for(seen.to_embed(), held_out, f, control);
       Report report{.held_out = HeldOutScore{}};
       fit(rows_at(seen.to_learn_from, fold.train), fold.supervision,
           {f == 0 ? most_steps : pooled.back().step, hard_negatives}, watched, report, &validation);

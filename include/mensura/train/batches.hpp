@@ -78,8 +78,7 @@ class ClassBatches {
  public:
   ClassBatches(const Labels& labels, Index batch_size)
       : labels_(&labels), batch_size_(std::min(batch_size, labels.size())), order_(labels.size()) {
-    std::vector<Index> sizes(labels.class_count(), 0);
-    for (const Index code : labels.codes()) ++sizes[code];
+    const std::vector<Index> sizes = class_sizes(labels);
     for (Index row = 0; row < labels.size(); ++row) {
       const Index code = labels.codes()[row];
       if (sizes[code] * batch_size_ >= group_size * labels.size()) continue;

@@ -63,7 +63,7 @@ std::optional<ValidatedPart<S, Supervision>> hold_out_validation(const Rows<S>& 
   return ValidatedPart<S, Supervision>{
       rows_at(seen.to_learn_from, fold.train),
       fold.supervision,
-      {seen.to_embed.hold(fold.judged), errors, held_out->measure()},
+      {seen.to_embed().hold(fold.judged), errors, held_out->measure()},
       held_out->description()};
 }
 
