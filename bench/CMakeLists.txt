@@ -13,7 +13,7 @@ file(GLOB accuracy_sources CONFIGURE_DEPENDS accuracy/*.cpp)
 mensura_benchmark(mensura-accuracy ${accuracy_sources})
 
 mensura_benchmark(mensura-speed speed.cpp)
-mensura_benchmark(mensura-model model.cpp)
+mensura_benchmark(mensura-jobs jobs.cpp)
 mensura_benchmark(mensura-serving serving.cpp)
 mensura_benchmark(mensura-tenants tenants.cpp)
 

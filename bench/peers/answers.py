@@ -1,7 +1,6 @@
-"""Prediction intervals beside LightGBM's, the cost of reasons, and small vectors."""
+"""Prediction intervals beside LightGBM's, and small vectors."""
 
 import argparse
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -58,24 +57,6 @@ def intervals(data: Path) -> None:
             covered = np.mean((ends[:, 0] <= y[is_test]) & (y[is_test] <= ends[:, 1]))
             cells += [f"{100 * covered:.1f}", f"{np.diff(ends).mean() / y.std():.3f}"]
         print_row(path.stem, *cells)
-
-
-def milliseconds(call: Callable[[Any], Any], records: list[Any]) -> float:
-    call(records[0])
-    start = time.process_time()
-    for record in records:
-        call(record)
-    return 1000 * (time.process_time() - start) / len(records)
-
-
-def reasons(data: Path) -> None:
-    print_header("table", "columns", "a prediction, ms", "with reasons, ms", "ratio")
-    for name in "mixed/german", "mixed/churn", "mixed/spam", "large/adult":
-        x, y, is_test = read(data / f"{name}.csv")
-        model = mensura.KnnClassifier(n_jobs=1).fit(x[~is_test], y[~is_test], keep_columns="*")
-        records = x[is_test][:200].to_dict("records")
-        plain, full = (milliseconds(call, records) for call in (model.predict, model.cases))
-        print_row(name, x.shape[1], f"{plain:.2f}", f"{full:.2f}", f"{full / plain:.1f}")
 
 
 def quantised(vectors: Any, training: Any, factory: str) -> tuple[Any, int]:
@@ -143,7 +124,7 @@ def small_vectors(data: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (intervals, reasons, small_vectors)}
+    parts = {part.__name__: part for part in (intervals, small_vectors)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))

@@ -46,7 +46,6 @@ def figures(bench: Bench, side: str, threads: int, *arguments: str) -> dict[str,
     commands = {
         "ours": [f"{bench.program}-serving"],
         "FAISS": [sys.executable, "-B", str(Path(__file__).with_name("faiss_flat.py"))],
-        "Panorama": [sys.executable, "-B", str(Path(__file__).with_name("faiss_panorama.py"))],
         "tenants": [f"{bench.program}-tenants"],
     }
     limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(threads))
@@ -90,26 +89,6 @@ def search(bench: Bench, data: Path) -> None:
             print_row(
                 f"{count:,} × {width}", threads, *cells, f"{memory:.2f}", f"{100 * agree:.2f}"
             )
-
-
-def panorama(bench: Bench, data: Path) -> None:
-    def compare(name: str) -> None:
-        for threads in 1, 2:
-            ours = figures(bench, "ours", threads)["single"]
-            theirs = min(figures(bench, "Panorama", 1, str(n))["single"] for n in {1, threads})
-            print_row(
-                name, threads, f"{1000 * ours:.3g}", f"{1000 * theirs:.3g}", f"{theirs / ours:.1f}"
-            )
-
-    print_head("rows", "threads", "one query, ms", "Panorama", "times as fast")
-    save_rows(bench, data, 100_000)
-    compare("100,000 × 384, embeddings")
-    table = data / "large" / "hotel.csv"
-    bench.run(f"fit {table.resolve()} -o auto.npz")
-    bench.run(f"embed auto.npz {table.resolve()} -o outputs.npy")
-    outputs = np.load(bench.folder / "outputs.npy")
-    bench.save(queries=outputs[:1000], rows=outputs[1000:])
-    compare(f"{len(outputs) - 1000:,} × {outputs.shape[1]}, outputs of `auto`")
 
 
 def clusters(bench: Bench, data: Path) -> None:
@@ -225,12 +204,11 @@ def rejection(bench: Bench, data: Path) -> None:
 
 def main() -> None:
     parts = {
-        part.__name__: part
-        for part in (search, panorama, clusters, tenants, files, new_intents, rejection)
+        part.__name__: part for part in (search, clusters, tenants, files, new_intents, rejection)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
-    parser.add_argument("data", type=Path, help="a folder that holds embeddings/ and large/")
+    parser.add_argument("data", type=Path, help="a folder that holds embeddings/")
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--seeds", type=int, default=5, help="for the rows of new intents")
     args = parser.parse_args()

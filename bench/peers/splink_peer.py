@@ -40,6 +40,7 @@ EM_BLOCKS = {
     "cora": ["title", "authors"],
     "febrl": ["date_of_birth", "soc_sec_id"],
     "patstat": ["Name", "Lat"],
+    "people": ["born", "address"],
     "settlements": ["name", "round(lat)"],
 }
 WEIGHTS = range(-20, 31, 2)  # The thresholds that training rows choose among.
@@ -139,10 +140,10 @@ def pairs_in(training: Any, new: Any, name: str) -> tuple[Any, Any]:
     return scored_pairs(linker), scored_pairs(linker_for([new], name, model)[0])
 
 
-def pairs_without_labels(table: Any, name: str) -> Any:
-    """The scored pairs, under the model that expectation maximisation finds."""
+def trained_without_labels(table: Any, name: str) -> Any:
+    """A linker with the model that expectation maximisation finds."""
     linker, _ = linker_for([table], name)
     linker.training.estimate_u_using_random_sampling(max_pairs=1e6, seed=0)
     for each in EM_BLOCKS[name]:
         linker.training.estimate_parameters_using_expectation_maximisation(splink.block_on(each))
-    return scored_pairs(linker)
+    return linker

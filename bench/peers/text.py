@@ -230,7 +230,8 @@ def print_review(program: str, data: Path, folder: Path) -> None:
         table = read_texts(path)
         own = np.mean([review(program, folder, table, seed) for seed in range(5)], axis=0)
         start = time.perf_counter()
-        pairs = splink_peer.pairs_without_labels(table.drop(columns="entity"), path.stem)
+        linker = splink_peer.trained_without_labels(table.drop(columns="entity"), path.stem)
+        pairs = splink_peer.scored_pairs(linker)
         seconds = time.perf_counter() - start
         scores = {
             weight: b_cubed(splink_peer.components(pairs, len(table), weight), table.entity)

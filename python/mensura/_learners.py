@@ -410,7 +410,8 @@ class Lmnn(Learner):
     k
         Target neighbours of each row. Default: 3.
     push
-        From 0 to 1: the weight of pushing, against 1 minus this for pulling. Default: 0.5.
+        From 0 to 1: the weight of pushing, against 1 minus this for pulling. The paper has 0.5.
+        Default: 0.8.
     rounds
         The first round finds the targets by the Euclidean distance of the scaled rows; each later
         one, as in the paper's multi-pass form, by the metric learned so far. Default: 5.

@@ -256,11 +256,16 @@ bool Problem::is_in_double(bool is_encoded) const {
   if (const std::optional<Precision> given = learners_->precision())
     return given == Precision::float64;
   const Matrix<double> first = is_encoded ? Matrix<double>() : first_rows(4096);
-  return first.rows() > 0 && std::ranges::any_of(first.colwise(), [](const auto& column) {
-           const double range = column.maxCoeff() - column.minCoeff();
-           const double extent = column.cwiseAbs().maxCoeff();
-           return extent > 1e30 || (range > 0 && (range < 1e-3 * extent || extent < 1e-25));
-         });
+  if (first.rows() == 0) return false;
+  Eigen::ArrayXd low = first.row(0);
+  Eigen::ArrayXd high = low;
+  for (const auto& row : first.rowwise()) {  // A pass for each column would miss the cache.
+    low = low.min(row.transpose().array());
+    high = high.max(row.transpose().array());
+  }
+  const Eigen::ArrayXd range = high - low;
+  const Eigen::ArrayXd extent = high.max(-low);
+  return (extent > 1e30 || (range > 0 && (range < 1e-3 * extent || extent < 1e-25))).any();
 }
 
 DataFrame Problem::table() const {

@@ -141,6 +141,8 @@ TEST_CASE("Long lists of neighbours are exact, in whatever order the rows are") 
 
 TEST_CASE("The sieve's kernel gives exact products of codes, also at their limits", "[simd]") {
   ON_EACH_INSTRUCTION_SET();
+  const auto sift = GENERATE(true, false) ? simd::sieve_kernels().sift
+                                          : simd::table_in_use<simd::SieveKernels>().sift;
   detail::Random random(1);
   for (const Index words : {1, 2, 15, 16, 17, 96}) {
     const Matrix<int> points = limit_codes(2 * simd::points_per_tile, words, random);
@@ -154,17 +156,17 @@ TEST_CASE("The sieve's kernel gives exact products of codes, also at their limit
     std::vector<std::tuple<Index, Index, float>> expected;
     for (Index i = 0; i < queries.rows(); ++i) {
       const float limit = i % 4 == 0 ? 0 : 1e9;
-      coded.push_back(
-          {runs.emplace_back(in_runs(detail::row_span(queries, i))).data(), -2, -4, limit});
+      coded.push_back({runs.emplace_back(in_runs(detail::row_span(queries, i))).data(), -2, -4,
+                       limit, -simd::code_limit * queries.row(i).sum()});
       for (Index j = 0; j < points.rows(); ++j) {
         const auto value = static_cast<float>(3 - queries.row(i).dot(points.row(j)));
         if (value - 400 <= limit) expected.emplace_back(i, j, value);
       }
     }
     std::vector<simd::Survivor> survivors(queries.rows() * points.rows());
-    survivors.resize(simd::table_in_use<simd::SieveKernels>().sift(
-        {stored.data(), steps.data(), offsets.data(), errors.data(), points.rows(), words},
-        coded.data(), queries.rows(), survivors.data()));
+    survivors.resize(
+        sift({stored.data(), steps.data(), offsets.data(), errors.data(), points.rows(), words},
+             coded.data(), queries.rows(), survivors.data()));
     std::vector<std::tuple<Index, Index, float>> found;
     for (const auto [query, point, value] : survivors) found.emplace_back(query, point, value);
     std::ranges::sort(found);

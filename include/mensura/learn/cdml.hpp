@@ -211,7 +211,7 @@ class CdmlFit {
     const Index batch_size = plan_for(rows_.shard().total, {.passes = passes,
                                                             .most_steps = most_steps,
                                                             .largest_batch = largest_batch,
-                                                            .most_pairs = 2.5e9});
+                                                            .most_pairs = 1.5e9});
     if (options_.pair_loss)
       return std::make_unique<LabelPairObjective<S>>(labels, batch_size, *options_.pair_loss);
     if (options_.loss == Cdml::Loss::squared_hinge) {

@@ -17,8 +17,8 @@ struct Lmnn {
   std::optional<Index> dimensions{};
   /// Target neighbours of each row.
   Index k = 3;
-  /// From 0 to 1: the weight of pushing, against 1 minus this for pulling.
-  double push = 0.5;
+  /// From 0 to 1: the weight of pushing, against 1 minus this for pulling. The paper has 0.5.
+  double push = 0.8;
   /// The first round finds the targets by the Euclidean distance of the scaled rows; each later
   /// one, as in the paper's multi-pass form, by the metric learned so far.
   Index rounds = 5;

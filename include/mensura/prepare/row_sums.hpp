@@ -19,7 +19,11 @@ Matrix<double> fold_rows(const Source& rows, const Matrix<double>& start, const 
   constexpr Index doubles_in_all_parts = Index{1} << 23;
   const Index parts = std::clamp<Index>(doubles_in_all_parts / start.size(), 2, 32);
   if (rows.rows() == 0) return start;
-  const Index part_size = round_up(ceil_divide(rows.rows(), parts), rows_per_block);
+  // Making a partial result should cost little beside reading its rows.
+  const Index fewest_rows = 8 * start.size() / rows.cols();
+  const Index part_size =
+      round_up(std::max(ceil_divide(rows.rows(), parts), std::min(fewest_rows, rows.rows() / 4)),
+               rows_per_block);
   std::vector<Matrix<double>> partials(ceil_divide(rows.rows(), part_size), start);
   for_each_block(rows.rows(), part_size, workers, [&](Block part) {
     for_each_block(part.size, rows_per_block, workers.serial(), [&](Block block) {

@@ -27,8 +27,9 @@ class ConjugateRidge {
       : basis_(&basis),
         control_(control),
         ridge_(ridge),
+        outputs_(outputs),
         values_(rows.rows(), basis.size()),
-        targets_(Matrix<S>::Zero(rows.rows(), outputs)) {
+        targets_(Matrix<S>::Zero(rows.rows(), padded<S>(outputs))) {
     const std::vector<Index> all = first_indices(rows.rows());
     for_each_block(rows.rows(), 2 * rows_per_block, Workers(control), [&](Block block) {
       const auto own = std::span(all).subspan(block.first, block.size);
@@ -112,8 +113,8 @@ class ConjugateRidge {
   /// P' Z, where `fill(block, out)` gives these rows of P. Parts are summed in a fixed order.
   template <std::invocable<Block, View<S>> Fill>
   [[nodiscard]] Matrix<Wide> over_rows(const Fill& fill) const {
-    constexpr Index part_rows = 256;
-    constexpr Index cached_rows = 32;  // Both of their products then take one read from memory.
+    constexpr Index part_rows = 160 * tile_rows;
+    constexpr Index cached_rows = 8 * tile_rows;  // Both their products take one read from memory.
     std::vector<Matrix<S>> parts(ceil_divide(values_.rows(), part_rows));
     for_each_block(values_.rows(), part_rows, Workers(control_), [&](Block part) {
       parts[part.index].setZero(values_.cols(), targets_.cols());
@@ -141,7 +142,7 @@ class ConjugateRidge {
     const double residual = (predicted - targets_).template cast<Wide>().squaredNorm();
     if (std::abs(residual + ridge_ * solution.squaredNorm() - objective) > 1e-3 * objective)
       return std::nullopt;
-    return RidgeFit{solution, ridge_, residual};
+    return RidgeFit{solution.topRows(outputs_), ridge_, residual};
   }
 
   [[nodiscard]] Matrix<Wide> times_gram(const Matrix<Wide>& coefficients) const {
@@ -155,9 +156,10 @@ class ConjugateRidge {
   const NystromBasis<S>* basis_;
   Control control_;
   double ridge_;
+  Index outputs_;
   Matrix<Wide> whitening_ = basis_->whitening().template cast<Wide>();
   Matrix<S> values_;
-  Matrix<S> targets_;
+  Matrix<S> targets_;  // With zeros up to whole panels, which the product is fastest at.
   Matrix<S> inverse_;  // The inverse Cholesky factor of the preconditioner.
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <vector>
@@ -109,7 +110,9 @@ class Sieve {
         [&](Index i, std::optional<Quantised> quantised, const std::int8_t* codes) {
           quantised_.push_back(quantised);
           write_runs({codes, codes + words * simd::codes_per_word}, &codes_[i * stride]);
-          coded_.push_back({&codes_[i * stride], -2 * quantised.value_or(Quantised{}).step, 0, 0});
+          const int sum = std::accumulate(codes, codes + words * simd::codes_per_word, 0);
+          coded_.push_back({&codes_[i * stride], -2 * quantised.value_or(Quantised{}).step, 0, 0,
+                            -simd::code_limit * sum});
           follow_reach(i);
         });
   }
@@ -119,13 +122,10 @@ class Sieve {
   template <std::invocable<Index, Index> Measure>
   void sift(const CodeBlock& block, const Measure& measure) {
     const simd::CodedPoints points = block.coded();
-    const auto kernel = simd::table_in_use<simd::SieveKernels>().sift;
     ScratchBuffer<simd::Survivor> survivors(tile_rows * points.count);
     for (Index first = 0; first < std::ssize(coded_); first += tile_rows) {
       const Index height = std::min<Index>(tile_rows, std::ssize(coded_) - first);
-      for (Index i = first; i < first + height; ++i) catch_up(i);
-      const Index count = kernel(points, &coded_[first], height, survivors.data());
-      for (const auto [query, place, value] : std::span(survivors.data(), count)) {
+      for (const auto [query, place, value] : pass(points, first, height, survivors.data())) {
         // Its reach may have shrunk since.
         if (admits(first + query, {value, points.errors[place]})) measure(first + query, place);
       }
@@ -137,10 +137,7 @@ class Sieve {
   void list(const CodeBlock& block, const Take& take) {
     const simd::CodedPoints points = block.coded();
     ScratchBuffer<simd::Survivor> survivors(points.count);
-    catch_up(0);
-    const Index count =
-        simd::table_in_use<simd::SieveKernels>().sift(points, coded_.data(), 1, survivors.data());
-    for (const simd::Survivor& each : std::span(survivors.data(), count))
+    for (const simd::Survivor& each : pass(points, 0, 1, survivors.data()))
       take(each.point, {each.value, points.errors[each.point]});
   }
 
@@ -151,6 +148,13 @@ class Sieve {
   }
 
  private:
+  /// The survivors of `count` queries from `first` on, in `out`.
+  std::span<simd::Survivor> pass(const simd::CodedPoints& points, Index first, Index count,
+                                 simd::Survivor* out) {
+    for (Index i = first; i < first + count; ++i) catch_up(i);
+    return {out, out + sift_(points, &coded_[first], count, out)};
+  }
+
   void catch_up(Index i) {
     if (lists_[i]->reach() < followed_[i]) follow_reach(i);
   }
@@ -184,6 +188,7 @@ class Sieve {
   }
 
   std::span<const NearestList<S>* const> lists_;
+  decltype(simd::SieveKernels::sift) sift_ = simd::sieve_kernels().sift;
   Index width_;
   double scale_;
   std::vector<S> followed_;  // The reach that each limit is for.

@@ -40,6 +40,8 @@ struct CodedQuery {
   float product_factor;
   float error_factor;
   float limit;
+  /// The sum of all starts, for a processor that adds products into 32 bits and so needs no runs.
+  std::int32_t start = 0;
 };
 
 /// A pair for which `value` + error_factor error <= limit, where

@@ -20,4 +20,13 @@ const SimilarityKernels<S>& similarity_kernels() {
   return table_in_use<SimilarityKernels<S>>();
 }
 
+/// With the processor's 8-bit dot products, if it has them. The results are the same.
+inline SieveKernels sieve_kernels() {
+#ifdef MENSURA_SIMD_X86
+  if (instruction_set() == InstructionSet::avx512 && __builtin_cpu_supports("avx512vnni"))
+    return {avx512::vnni::sift};
+#endif
+  return table_in_use<SieveKernels>();
+}
+
 }  // namespace mensura::detail::simd

@@ -4,6 +4,7 @@
 #include <mensura/simd/lanes.inc>
 #include <mensura/simd/product.inc>
 #include <mensura/simd/rows.inc>
+#include <mensura/simd/code_products.inc>
 #include <mensura/simd/sieve.inc>
 #include <mensura/simd/losses.inc>
 #include <mensura/simd/arcs.inc>

@@ -149,6 +149,17 @@ MENSURA_INLINE Ints add_halves(Shorts sums) {
 }  // namespace mensura::detail::simd::avx512
 MENSURA_END_TARGET
 
+MENSURA_BEGIN_TARGET("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl,avx512vnni")
+namespace mensura::detail::simd::avx512::vnni {
+MENSURA_INLINE Ints add_dots(Ints sums, Shorts stored, Shorts query) {
+  return Ints(_mm512_dpbusd_epi32(__m512i(sums), __m512i(stored), __m512i(query)));
+}
+#include <mensura/simd/vnni_products.inc>
+// It must come second.
+#include <mensura/simd/sieve.inc>
+}  // namespace mensura::detail::simd::avx512::vnni
+MENSURA_END_TARGET
+
 #elif defined(MENSURA_SIMD_NEON)
 
 namespace mensura::detail::simd::neon {

@@ -27,7 +27,7 @@ struct TrainingEffort {
   /// for rows of up to 64 columns, which are cheap, batches may grow to this.
   Index largest_batch = 0;
   /// Where a step compares all pairs of its rows, bounding their sum over a fit keeps the time of
-  /// large batches from growing faster than the rows.
+  /// large batches from growing faster than the rows. The fewer steps are then longer.
   double most_pairs = 1e18;
 };
 
@@ -51,10 +51,11 @@ TrainingPlan plan_training(const Options& options, Index count, Index columns,
   check_matrix_fits<double>(batch_size, batch_size, "batch_size");
   const Index affordable =
       std::llround(effort.most_pairs / square(static_cast<double>(batch_size)));
-  const Index automatic = std::max<Index>(
-      std::min({effort.passes * count / batch_size, effort.most_steps, affordable}), 300);
+  const Index wanted = std::min(effort.passes * count / batch_size, effort.most_steps);
+  const Index automatic = std::max<Index>(std::min(wanted, affordable), 300);
   const Index steps = choose(options.steps, automatic, "steps", report);
-  return {batch_size, steps, options.learning_rate, options.noise};
+  const double cut = options.steps ? 1 : std::clamp(1.0 * wanted / steps, 1.0, 2.0);
+  return {batch_size, steps, options.learning_rate * std::sqrt(cut), options.noise};
 }
 
 }  // namespace mensura::detail
