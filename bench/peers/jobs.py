@@ -38,7 +38,7 @@ JOBS: dict[str, tuple[str, Callable[[Any, Any], Any] | None, str]] = {
     "reasons": (
         "one",
         lambda m, x: m.cases(x),
-        "classify model.npz {one} --neighbours 3 --reasons 3",
+        "classify kept.npz {one} --neighbours 3 --reasons 3",
     ),
     "explain": ("queries", lambda m, x: m.explain(x), "explain model.npz {queries}"),
     "explain_pair": ("two", lambda m, x: m.explain(x[:1], x[1:]), "explain model.npz {two} 0 1"),
@@ -92,6 +92,12 @@ def steps(*paths: str, **options: Any) -> list[Callable[[Input], Any]]:
     return [lambda data: Steps([sklearn(paths[0], **options), *map(sklearn, paths[1:])], data)]
 
 
+def kernel_ridge(landmarks: int, data: Input) -> Steps:
+    features = sklearn("kernel_approximation.Nystroem", n_components=landmarks, random_state=0)
+    ridge = sklearn("linear_model.Ridge", alpha=0.01, fit_intercept=False, copy_X=False)
+    return Steps([features, ridge], data)
+
+
 def table_cases() -> Iterator[Case]:
     answers = "predict predict_one reasons explain explain_pair"
     for count, width, more in (1000, 12, " compare"), (50_000, 30, ""), (1500, 600, ""):
@@ -100,7 +106,7 @@ def table_cases() -> Iterator[Case]:
         if width < 100:
             targets = partial(make, 1)
             yield Case(f"{name}, targets", targets, "targets", "auto", [Trees], "predict intervals")
-    logistic, ridge = "linear_model.LogisticRegression", "linear_model.Ridge"
+    logistic = "linear_model.LogisticRegression"
     for count in 1000, 20_000:
         for name, rows, role, peers in [
             (
@@ -120,7 +126,7 @@ def table_cases() -> Iterator[Case]:
                 "tagged rows",
                 made.tagged,
                 "tags",
-                steps("kernel_approximation.Nystroem", ridge, n_components=1000),
+                [partial(kernel_ridge, 1000)],
             ),
         ]:
             yield Case(f"{count:,} {name}", partial(rows, count), role, "auto", peers, "predict")
@@ -153,9 +159,16 @@ def learner_cases() -> Iterator[Case]:
         ("1,000 × 20", partial(made.numbers, 1000, 20), 300, 20),
         ("Fashion-MNIST", made.pictures, 4000, 784),
     ]:
-        peers = steps("kernel_approximation.Nystroem", "linear_model.Ridge", n_components=count)
-        same = {"landmarks": count, "bandwidth": width, "ridge": 1, "landmark_choice": "random"}
-        yield Case(name, make, "learner", "rkml", peers, "embed", same | {"scaling": "none"})
+        same = {"landmarks": count, "bandwidth": width, "ridge": 0.01, "landmark_choice": "random"}
+        yield Case(
+            name,
+            make,
+            "learner",
+            "rkml",
+            [partial(kernel_ridge, count)],
+            "embed",
+            same | {"scaling": "none"},
+        )
 
 
 def search_cases(data: Path) -> Iterator[Case]:
@@ -215,6 +228,8 @@ class Run:
         size = {"one": 1, "two": 2}.get(JOBS[job][0])
         whole = queries if JOBS[job][0] == "queries" else self.data
         given = [queries[i : i + size] if size else whole for i in range(99)]
+        if size:
+            call(given[-1])  # The first call may prepare for the others.
         return seconds_of(lambda i: call(given[i]))
 
     def in_python(self) -> dict[str, float]:
@@ -250,12 +265,12 @@ class Run:
         settings = " ".join(f"--{k.replace('_', '-')} {v}" for k, v in self.case.settings.items())
         fit = [f"fit {{known}} {y} --method {self.case.method} {settings} -o model.npz"]
         if role != "learner":
-            kept = "--keep-columns *" if "reasons" in self.jobs else ""
-            fit = [
-                fit[0].replace("model", "metric"),
-                f"index metric.npz {{known}} {y} {kept} -o model.npz",
-            ]
-        return {"fit": run(*fit)} | {job: run(JOBS[job][2]) for job in self.jobs if JOBS[job][2]}
+            index = f"index metric.npz {{known}} {y}"
+            fit = [fit[0].replace("model", "metric"), f"{index} -o model.npz"]
+        seconds = run(*fit)
+        if "reasons" in self.jobs:
+            run(f"{index} --keep-columns * -o kept.npz")
+        return {"fit": seconds} | {job: run(JOBS[job][2]) for job in self.jobs if JOBS[job][2]}
 
     def by_peer(self, make: Callable[[Input], Any]) -> Iterator[tuple[str, str, float, float]]:
         """Each job with the peer's name, its seconds, and those with its files."""

@@ -103,6 +103,10 @@ def _text_of(cell: Any) -> str | None:
     return str(cell)
 
 
+def _is_number_type(kind: Any) -> bool:
+    return isinstance(kind, np.dtype) and kind.kind in "iuf" and kind.isnative
+
+
 def _arrow_column(cells: Any) -> Any:
     """In its own type if Arrow has that, and else as text. Arrow would bring objects such as dates
     and decimals to one zone and one scale, so those are text too."""
@@ -114,11 +118,7 @@ def _arrow_column(cells: Any) -> Any:
                 pa.chunked_array(cells).combine_chunks().dictionary_decode()
             ).dictionary_encode()
         cells = cells.to_pandas()
-    if (
-        isinstance(kind := getattr(cells, "dtype", None), np.dtype)
-        and kind.kind in "iuf"
-        and kind.isnative
-    ):
+    if _is_number_type(getattr(cells, "dtype", None)):
         return pa.array(getattr(cells, "values", cells))  # NaN is a gap as it is.
     dtype = str(getattr(cells, "dtype", "object"))
     with suppress(*_NO_ARROW_TYPE):
@@ -154,10 +154,21 @@ def _named(names: Sequence[Any], columns: Sequence[Any]) -> dict[str, Any]:
     return {name: cells for name, cells in named.items() if not name.startswith("__index_level_")}
 
 
+def _pandas_columns(frame: Any) -> list[Any]:
+    """In a few wide rows, numbers are arrays: a series for each would take most of the time."""
+    if frame.shape[1] <= 50 * len(frame):
+        return [cells for _, cells in frame.items()]
+    cells = frame.to_numpy(object).T
+    return [
+        cells[j].astype(kind) if _is_number_type(kind) else frame.iloc[:, j]
+        for j, kind in enumerate(frame.dtypes.tolist())
+    ]
+
+
 def columns_of(table: Any) -> dict[str, Any]:
     """The columns of one for which `is_table` holds, by name."""
     if hasattr(table, "iloc"):
-        return _named(table.columns, [cells for _, cells in table.items()])
+        return _named(table.columns, _pandas_columns(table))
     table = pa.RecordBatchReader.from_stream(table).read_all()
     return _named(table.column_names, table.columns)
 

@@ -21,7 +21,8 @@ Matrix<S> inputs_at(const Model& model, const Partition<S>& partition,
 template <Real S>
 Explanation usual_shares(const Model& model, const Partition<S>& partition,
                          const ColumnGroups& columns) {
-  constexpr Index pairs = 128;
+  const Index width = std::ssize(columns.over(model.input_dimension()));
+  const Index pairs = std::clamp<Index>(10'000 / width, 24, 128);
   Random random(0);
   std::vector<Index> ends;
   while (std::ssize(ends) < 2 * pairs) ends.push_back(random.below(partition.size()));

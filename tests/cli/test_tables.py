@@ -70,6 +70,11 @@ class Tables(ProgramTest):
         self.assertAlmostEqual(found["auc"], (above + 1) / 2)
         self.assertEqual(sum(cell["rows"] for cell in found["confusion"]), 200)
 
+    def test_a_table_with_next_to_no_errors_keeps_some_doubt(self):
+        self.write_table("many.csv", customers(2000, 99))
+        self.result("fit train.csv -o m.npz")
+        self.assertLess(self.result("classify m.npz train.csv many.csv")["log_loss"], 0.07)
+
     def test_every_method_and_command_takes_the_table(self):
         slow = ["cdml --steps 20", "network --epochs 3 --width 16"]
         for method in ["euclidean", *slow, "rkml", "adaptive-rkml", "pca", "lfda"]:

@@ -193,3 +193,18 @@ def test_a_column_that_is_left_out_gets_a_warning(customers):
     with pytest.warns(mensura.DataWarning, match="customer") as caught:
         Lfda().fit(customers, "churned")
     assert caught[0].filename == __file__
+
+
+def test_one_row_of_a_wide_frame_is_read_as_in_a_batch():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(80, 60))).add_prefix("c").astype({"c0": np.float32})
+    frame["count"] = random.integers(20, size=80)
+    frame["plan"] = pd.Categorical(random.choice(["basic", "plus"], 80))
+    frame["joined"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(
+        random.integers(900, size=80), "D"
+    )
+    frame["rooms"] = pd.array([None, *random.integers(9, size=79)], dtype="Int64")
+    frame.loc[0, "c1"] = np.nan
+    metric = mensura.ScaledEuclidean().fit(frame)
+    alone = np.concatenate([metric.transform(frame[i : i + 1]) for i in range(3)])
+    np.testing.assert_array_equal(alone, metric.transform(frame)[:3])

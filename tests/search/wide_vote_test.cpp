@@ -64,6 +64,23 @@ TEST_CASE("Adjusted targets follow the prediction in any unit, and stay within t
   CHECK(predicted(1, 0) == Approx(predicted(0, 0)));
 }
 
+TEST_CASE("The nearest voter does not decide alone, even if it was never wrong") {
+  // Close pairs of one class. The classes change every five pairs, so a pair's next is often wrong.
+  constexpr Index rows = 200;
+  Matrix<double> x(rows, 1);
+  Labels labels;
+  for (Index i = 0; i < rows; ++i) {
+    x(i, 0) = static_cast<double>(i - i % 2) + 0.1 * static_cast<double>(i % 2);
+    labels.push_back(i / 10 % 2);
+  }
+  const detail::HeldOutVotes votes =
+      detail::left_out_votes(NeighbourIndex(Euclidean<double>(1), x), labels, {},
+                             detail::first_indices(rows), Vote::soft(), 1);
+  const Vote chosen = detail::best_near_vote(votes, detail::Ballots(labels), 1).vote;
+  // The next voters are about 2 further away.
+  CHECK(std::exp(-2 / chosen.temperature.value_or(0)) > 0.01);
+}
+
 TEST_CASE("The chosen wide vote is about as good as the best of a plain search") {
   constexpr Index rows = 300;
   const Matrix<double> x = random_matrix<double>(rows, 4);

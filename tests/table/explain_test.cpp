@@ -32,6 +32,14 @@ TEST_CASE("A linear metric's shares are the terms of its quadratic form") {
   CHECK_ERROR(DataError, explain(metric, x.topRows(1)), "two");
 }
 
+TEST_CASE("With many columns, the fewer orders are still exact for a linear metric") {
+  const auto metric = Mahalanobis<double>::from_factor(random_matrix<double>(3, 1500));
+  const Matrix<double> x = random_matrix<double>(2, 1500, 2);
+  const Vector<double> difference = (x.row(0) - x.row(1)).transpose();
+  const Vector<double> terms = difference.cwiseProduct(metric.matrix() * difference);
+  CHECK((shares_in_order(explain(metric, x.row(0), x.row(1))) - terms / terms.sum()).norm() < 1e-9);
+}
+
 TEST_CASE("A kernel metric's shares are near the Shapley values of all orders") {
   const auto metric = KernelMetric<double>::from_weights(
       Kernel::exponential(2), random_matrix<double>(20, 4), random_matrix<double>(6, 20, 2));

@@ -6,6 +6,25 @@
 
 namespace mensura::test {
 
+TEST_CASE("Where the pairs bound the steps, those are longer, unless their count is given") {
+  struct Options {
+    std::optional<Index> steps{};
+    std::optional<Index> batch_size = 1000;
+    double learning_rate = 1;
+    double noise = 0;
+  };
+  const auto plan = [](Options options, double most_pairs) {
+    Report report;
+    return detail::plan_training(
+        options, 9000, 8, {.passes = 100, .most_steps = 2000, .most_pairs = most_pairs}, report);
+  };
+  CHECK(plan({}, 1e12).steps == 900);
+  CHECK(plan({}, 1e12).learning_rate == 1);
+  CHECK(plan({}, 625e6).steps == 625);
+  CHECK(plan({}, 625e6).learning_rate == Approx(1.2));
+  CHECK(plan({.steps = 50}, 625e6).learning_rate == 1);
+}
+
 TEST_CASE("The gradient through curves matches finite differences for every loss", "[simd]") {
   ON_EACH_INSTRUCTION_SET();
   const Index degree = GENERATE(1, 2, 3, 5);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <mensura/data/rows.hpp>
+#include <mensura/numeric/selection.hpp>
 
 namespace mensura::detail {
 
@@ -39,9 +40,9 @@ class Frame {
     const Index count = sample.rows();
     std::vector<S> values(count);
     const auto quantile = [&](Index tenths) {
-      const auto place = values.begin() + std::ssize(values) * tenths / 10;
-      std::nth_element(values.begin(), place, values.end());
-      return *place;
+      const Index place = std::ssize(values) * tenths / 10;
+      sort_places<S>(values, place, place + 1, std::less());
+      return values[place];
     };
     for (Index j = 0; j < sample.cols(); ++j) {
       for (Index i = 0; i < count; ++i) values[i] = sample(i, j);

@@ -48,8 +48,9 @@ Explanation explain_pairs(const AnyMetric<S>& metric, const Points<S>& ends, Ind
 }  // namespace detail
 
 /// Each column's share in the squared distance between rows `a` and `b`: its Shapley value, from 64
-/// orders of the columns. That is exact for a linear metric. It costs 64 x columns embeddings.
-/// `columns` is an encoder, or the inputs' names. Throws DataError for a bad row.
+/// orders of the columns, or for many columns as few as 8. That is exact for a linear metric. Each
+/// order costs an embedding for each column in which the rows differ. `columns` is an encoder, or
+/// the inputs' names. Throws DataError for a bad row.
 template <EmbeddingMetric M, detail::RowOf<typename M::Scalar> A,
           detail::RowOf<typename M::Scalar> B>
 Explanation explain(const M& metric, const A& a, const B& b, const ColumnGroups& columns = {},
@@ -60,8 +61,11 @@ Explanation explain(const M& metric, const A& a, const B& b, const ColumnGroups&
   detail::Rows<S>::single(b, ends.cols(), "b").read(0, ends.bottomRows(1));
   const bool is_sparse =
       detail::is_worth_keeping_sparse(2, ends.cols(), (ends.array() != 0).count());
-  return detail::explain_pairs<S>(metric, detail::Points<S>(ends).in_form(is_sparse), 32, columns,
-                                  control);
+  const Index differing = std::min<Index>(std::ssize(columns.over(ends.cols())),
+                                          (ends.row(0).array() != ends.row(1).array()).count());
+  const Index walks = std::clamp<Index>(4000 / (differing + 1), 4, 32);
+  return detail::explain_pairs<S>(metric, detail::Points<S>(ends).in_form(is_sparse), walks,
+                                  columns, control);
 }
 
 /// Which columns matter overall: the same shares, of the summed squared distances of random pairs
