@@ -35,6 +35,20 @@ TEST_CASE("Units and origin do not change any learner's accuracy") {
   }
 }
 
+TEST_CASE("The rounding of rows that are far from 0 adds no rank, and takes none") {
+  const double offset = GENERATE(0, 100, 1000, 30000);
+  const Scaling scaling = GENERATE(Scaling::standardize, Scaling::none);
+  const auto rank_of = [&](const Matrix<double>& x) {
+    const Matrix<float> rounded = (x.array() + offset).cast<float>();
+    return Whitening{.scaling = scaling}.fit(rounded).metric.output_dimension();
+  };
+  Matrix<double> tall = random_matrix<double>(500, 4);
+  CHECK(rank_of(tall) == 4);
+  tall.col(3) = tall.leftCols(3).rowwise().sum();
+  CHECK(rank_of(tall) == 3);
+  CHECK(rank_of(random_matrix<double>(50, 200)) == 49);
+}
+
 TEMPLATE_TEST_CASE("Every learner gives a finite model and the rank for degenerate rows", "", float,
                    double) {
   using S = TestType;

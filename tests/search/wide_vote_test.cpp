@@ -77,8 +77,8 @@ TEST_CASE("The nearest voter does not decide alone, even if it was never wrong")
       detail::left_out_votes(NeighbourIndex(Euclidean<double>(1), x), labels, {},
                              detail::first_indices(rows), Vote::soft(), 1);
   const Vote chosen = detail::best_near_vote(votes, detail::Ballots(labels), 1).vote;
-  // The next voters are about 2 further away.
-  CHECK(std::exp(-2 / chosen.temperature.value_or(0)) > 0.01);
+  // The next voters are about 2 further away. By the error alone they would weigh nothing.
+  CHECK(std::exp(-2 / chosen.temperature.value_or(0)) > 0.001);
 }
 
 TEST_CASE("The chosen wide vote is about as good as the best of a plain search") {

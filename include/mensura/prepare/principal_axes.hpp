@@ -63,6 +63,23 @@ Matrix<double> times_sparse_covariance(const Matrix<double>& basis, const Traini
   return sum;
 }
 
+/// Rows that lie far from 0 were rounded coarsely. An axis with no more variance than that can give
+/// is not in the data, and whitening would make it swamp the others. The first always stays.
+template <Real S>
+Eigenpairs without_rounding(Eigenpairs axes, const TrainingRows<S>& rows) {
+  const Scaler<S>& scaler = rows.scaler();
+  Index kept = 0;
+  for (Index i = 0; i < axes.values.size(); ++i) {
+    double reach = 0;
+    for (Index j = 0; j < rows.cols(); ++j)
+      reach += std::abs(axes.vectors(i, j) * scaler.centre()[j] * scaler.scale()[j]);
+    if (i > 0 && axes.values[i] <= square(epsilon<S> * reach / rows.unit())) continue;
+    if (kept < i) std::ranges::copy(row_span(axes.vectors, i), &axes.vectors(kept, 0));
+    axes.values[kept++] = axes.values[i];
+  }
+  return axes.top(kept);
+}
+
 /// Up to `count` directions of greatest variance, with their variances: fewer if the rank is lower.
 ///
 /// For a few axes of many wide rows it runs `passes` of subspace iteration, with no inputs x inputs
@@ -73,7 +90,8 @@ Eigenpairs principal_axes(const TrainingRows<S>& rows, Index count, int passes, 
   const Index total = rows.shard().total;
   const Index tracked = std::min(count, total) + 8;
   const bool is_small = std::min(total, rows.cols()) <= dimensions_per_tracked_vector * tracked;
-  if (is_small && total < rows.cols()) return axes_by_gram_matrix(rows, count, workers);
+  if (is_small && total < rows.cols())
+    return without_rounding(axes_by_gram_matrix(rows, count, workers), rows);
 
   const auto times_covariance = [&](const Matrix<double>& basis) {
     if (rows.is_sparse()) return times_sparse_covariance(basis, rows, workers);
@@ -90,7 +108,7 @@ Eigenpairs principal_axes(const TrainingRows<S>& rows, Index count, int passes, 
   const Eigenpairs axes = is_small ? symmetric_eigen(covariance(rows, workers), workers, count)
                                    : subspace_iteration(times_covariance, rows.cols(), tracked,
                                                         passes, random, workers);
-  return axes.top(std::min(count, axes.rank()));
+  return without_rounding(axes.top(std::min(count, axes.rank())), rows);
 }
 
 /// What a fit has in place of axes if it is stopped before it finds them: up to `count` rows that
