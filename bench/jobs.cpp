@@ -61,7 +61,7 @@ void time_jobs(std::span<const std::string> words) {
 
   std::optional<Model> fitted;
   print("fit", seconds_of([&](Index) { fitted = Model::fit(known, options).model; }));
-  const Model model = fitted.value();  // NOLINT(bugprone-unchecked-optional-access)
+  Model model = fitted.value();  // NOLINT(bugprone-unchecked-optional-access)
   model.save("model.npz");
   const Matrix<float> numbers = format == "npy" ? read_npy<float>("known.npy") : Matrix<float>();
   const Labels labels = role == "learner" ? read_npy_labels("y.npy") : Labels();
@@ -84,6 +84,8 @@ void time_jobs(std::span<const std::string> words) {
       {"search", job([&](Index) { return model.search(queries); })},
       {"search_one", job([&](Index i) { return model.search(one[i]); })},
       {"load", job([&](Index) { return Model::load("model.npz"); })},
+      {"add", job([&](Index i) { return model.add(one[i]); })},
+      {"remove", [&](Index) { model.remove({std::to_string(model.size() - 1)}); }},
       {"link", job([&](Index) { return model.link(queries); })},
       {"duplicates", job([&](Index) { return model.duplicates(known); })}};
   for (const std::string& name : wanted) {

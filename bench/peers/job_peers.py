@@ -90,6 +90,12 @@ class Flat:
     def search(self, rows: Any) -> Any:
         return self.index.search(rows, 10)[1]
 
+    def add(self, row: Any) -> None:
+        self.index.add(row)
+
+    def remove(self, _: Any) -> None:
+        self.index.remove_ids(np.array([self.index.ntotal - 1]))
+
     search_one = search
 
 

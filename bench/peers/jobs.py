@@ -58,6 +58,12 @@ JOBS: dict[str, tuple[str, Callable[[Any, Any], Any] | None, str]] = {
     "search": ("queries", lambda m, x: m.search(x, 10), "search model.npz {queries} -o out.csv"),
     "search_one": ("one", lambda m, x: m.search(x, 10), "search model.npz {one} -o out.csv"),
     "load": ("nothing", lambda _, __: mensura.load("model.npz"), ""),
+    "add": ("one", lambda m, x: m.add(x), "index model.npz {one} -o more.npz"),
+    "remove": (
+        "one",
+        lambda m, _: m.remove([m.n_samples_fit_ - 1]),
+        "remove model.npz --ids ids.txt -o fewer.npz",
+    ),
     "link": ("queries", lambda m, x: m.link(x), "link model.npz {queries} -o out.csv"),
     "duplicates": (
         "all",
@@ -188,7 +194,7 @@ def search_cases(data: Path) -> Iterator[Case]:
             "none",
             "euclidean",
             peers,
-            "search search_one load",
+            "search search_one load add remove",
             {"scaling": "none"},
         )
 
@@ -223,6 +229,7 @@ class Run:
         parts = {"known": known, "queries": queries, "one": queries[:1], "two": queries[:2]}
         self.files = {name: save_rows(name, rows) for name, rows in parts.items()}
         np.save("y.npy", self.data.y)
+        Path("ids.txt").write_text("0\n", encoding="utf-8")
 
     def time_job(self, job: str, call: Callable[[Any], Any], queries: Any) -> float:
         size = {"one": 1, "two": 2}.get(JOBS[job][0])
@@ -292,7 +299,8 @@ class Run:
                 yield job, peer.name, loading, loading
             elif call := getattr(peer, job, None):
                 seconds = self.time_job(job, call, queries)
-                yield job, peer.name, seconds, seconds + reading(JOBS[job][0]) + loading
+                files = reading(JOBS[job][0]) + loading + saving * (job in {"add", "remove"})
+                yield job, peer.name, seconds, seconds + files
 
 
 def lines_of(case: Case, program: str) -> Iterator[tuple[float, str]]:

@@ -37,21 +37,12 @@ template <Real S>
 S sparse_distance(SparseRow<S> a, SparseRow<S> b) {
   Scratch<S> both(2, std::ssize(a) + std::ssize(b));
   Index count = 0;
-  const auto append = [&](S from_a, S from_b) {
-    (*both)(0, count) = from_a;
-    (*both)(1, count++) = from_b;
-  };
-  std::size_t i = 0;
-  std::size_t j = 0;
-  while (i < a.size() && j < b.size()) {  // With products, since a branch could not be predicted.
-    const int has_a = a[i].column <= b[j].column ? 1 : 0;
-    const int has_b = b[j].column <= a[i].column ? 1 : 0;
-    append(static_cast<S>(has_a) * a[i].value, static_cast<S>(has_b) * b[j].value);
-    i += has_a;
-    j += has_b;
+  for (std::size_t i = 0, j = 0; i < a.size() || j < b.size(); ++count) {
+    const bool has_a = j == b.size() || (i < a.size() && a[i].column <= b[j].column);
+    const bool has_b = i == a.size() || (j < b.size() && b[j].column <= a[i].column);
+    (*both)(0, count) = has_a ? a[i++].value : 0;
+    (*both)(1, count) = has_b ? b[j++].value : 0;
   }
-  for (const Entry<S>& entry : a.subspan(i)) append(entry.value, 0);
-  for (const Entry<S>& entry : b.subspan(j)) append(0, entry.value);
   return row_distance(std::span<const S>(row_span(*both, 0).first(count)),
                       std::span<const S>(row_span(*both, 1).first(count)));
 }
