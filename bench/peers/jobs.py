@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -82,26 +82,29 @@ ROLES: dict[str, tuple[Callable[[Any], Any], str]] = {
 }
 
 
+Peers = Sequence[Callable[[Input], Any]]
+
+
 @dataclass
 class Case:
     name: str
     make: Callable[[], Input]
     role: str
     method: str
-    peers: list[Callable[[Input], Any]]
+    peers: Peers
     jobs: str = ""  # Besides the fit.
     settings: dict[str, Any] = field(default_factory=dict)
 
 
-def steps(*paths: str, **options: Any) -> list[Callable[[Input], Any]]:
+def steps(*paths: str, **options: Any) -> Peers:
     """The options are those of the first step."""
     return [lambda data: Steps([sklearn(paths[0], **options), *map(sklearn, paths[1:])], data)]
 
 
-def kernel_ridge(landmarks: int, data: Input) -> Steps:
+def kernel_ridge(landmarks: int) -> Peers:
     features = sklearn("kernel_approximation.Nystroem", n_components=landmarks, random_state=0)
     ridge = sklearn("linear_model.Ridge", alpha=0.01, fit_intercept=False, copy_X=False)
-    return Steps([features, ridge], data)
+    return [partial(Steps, [features, ridge])]
 
 
 def table_cases() -> Iterator[Case]:
@@ -132,7 +135,7 @@ def table_cases() -> Iterator[Case]:
                 "tagged rows",
                 made.tagged,
                 "tags",
-                [partial(kernel_ridge, 1000)],
+                kernel_ridge(1000),
             ),
         ]:
             yield Case(f"{count:,} {name}", partial(rows, count), role, "auto", peers, "predict")
@@ -163,7 +166,7 @@ def learner_cases() -> Iterator[Case]:
         yield Case(name, make, "learner", "lfda", lda)
     for name, make, count, width in [
         ("1,000 × 20", partial(made.numbers, 1000, 20), 300, 20),
-        ("Fashion-MNIST", made.pictures, 4000, 784),
+        ("Fashion-MNIST", partial(made.pictures), 4000, 784),
     ]:
         same = {"landmarks": count, "bandwidth": width, "ridge": 0.01, "landmark_choice": "random"}
         yield Case(
@@ -171,7 +174,7 @@ def learner_cases() -> Iterator[Case]:
             make,
             "learner",
             "rkml",
-            [partial(kernel_ridge, count)],
+            kernel_ridge(count),
             "embed",
             same | {"scaling": "none"},
         )
