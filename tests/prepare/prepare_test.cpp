@@ -4,6 +4,25 @@
 
 namespace mensura::test {
 
+TEST_CASE("Means and spreads keep their digits at any offset and size, dense or sparse") {
+  const double offset = GENERATE(0, 3, 30, 1e9);
+  const double unit = GENERATE(0x1p-900, 0x1p-320, 1.0, 0x1p320, 0x1p900);
+  // One value in four is 4 more than the others, so the variance is 3.
+  Matrix<double> x = Matrix<double>::Constant(1000, 3, offset * unit);
+  for (Index i = 0; i < x.rows(); i += 4) x(i, 0) += 4 * unit;
+  for (Index i = 1; i < x.rows(); i += 4) x(i, 1) -= 4 * unit;
+  const detail::Rows<double> dense(x);
+  for (const detail::Rows<double>& rows : {dense, dense.as_sparse()}) {
+    const auto [mean, spread] = detail::column_statistics<double>(rows, 2);
+    CHECK(mean[0] / unit == Approx(offset + 1).epsilon(1e-12));
+    CHECK(mean[1] / unit == Approx(offset - 1).epsilon(1e-12));
+    CHECK(spread[0] / unit == Approx(std::sqrt(3)).epsilon(1e-11));
+    CHECK(spread[1] / unit == Approx(std::sqrt(3)).epsilon(1e-11));
+    CHECK(mean[2] == offset * unit);
+    CHECK(spread[2] == 0);
+  }
+}
+
 TEST_CASE("Training rows are centred and of unit length under every scaling") {
   const Scaling scaling = GENERATE(Scaling::standardize, Scaling::uniform, Scaling::none);
   Matrix<double> x = random_matrix<double>(500, 3).array() + 50;

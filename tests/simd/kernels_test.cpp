@@ -49,6 +49,49 @@ TEMPLATE_TEST_CASE("The product equals the definition for every shape, layout an
   }
 }
 
+TEMPLATE_TEST_CASE("A deep product has the same bits for one panel as for many", "[simd]", float,
+                   double) {
+  using S = TestType;
+  ON_EACH_INSTRUCTION_SET();
+  const Matrix<S> a = random_matrix<S>(7, 5000, 1);
+  const Matrix<S> b = random_matrix<S>(5000, 40, 2);
+  Matrix<S> narrow(7, 5);
+  detail::multiply(a, detail::Packed<S>(b.leftCols(5)), narrow);
+  CHECK(same_bits<S>(narrow, detail::product(a, b).leftCols(5)));
+}
+
+TEMPLATE_TEST_CASE("A Gram matrix adds to the lower triangle of its sum", "[simd]", float, double) {
+  using S = TestType;
+  ON_EACH_INSTRUCTION_SET();
+  const Index size = GENERATE(1, 70, 1100);
+  const Matrix<float> a = random_matrix<float>(size, 3);
+  Matrix<S> sum = Matrix<S>::Ones(size, size);
+  detail::add_gram<float>(a, sum, 2);
+  const Matrix<S> expected = plain_product<float>(a, a.transpose()).cast<S>().array() + 1;
+  CHECK(Matrix<S>((sum - expected).template triangularView<Eigen::Lower>()).isZero(S(1e-4)));
+}
+
+TEST_CASE("The columns' moments equal their definitions at every width", "[simd]") {
+  ON_EACH_INSTRUCTION_SET();
+  for (Index width = 1; width < 20; ++width) {
+    const Matrix<double> x = random_matrix<double>(9, width, 1);
+    const Matrix<double> frame = random_matrix<double>(2, width, 2);
+    Matrix<double> found = random_matrix<double>(4, width + 1, 3);
+    Matrix<double> expected = found;
+    for (Index n = 0; n < x.size(); ++n) {
+      const Index j = n % width;
+      const double u = (x(n) - frame(0, j)) * frame(1, j);
+      expected(0, j) = std::max(expected(0, j), -x(n));
+      expected(1, j) = std::max(expected(1, j), x(n));
+      expected(2, j) += u;
+      expected(3, j) += u * u;
+    }
+    detail::linear_kernels<double>().add_moments(
+        x, {&frame(0, 0), &frame(1, 0), &found(0, 0), &found(1, 0), &found(2, 0), &found(3, 0)});
+    CHECK(relative_error(found, expected) < 1e-14);
+  }
+}
+
 TEMPLATE_TEST_CASE("The passes over a row equal their definitions at every length", "[simd]", float,
                    double) {
   using S = TestType;

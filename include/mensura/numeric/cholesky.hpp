@@ -86,7 +86,7 @@ std::invoke_result_t<Make> shifted_cholesky(const Make& make, double& shift,
     auto a = make();
     const double size = a.diagonal().cwiseAbs().mean();
     shift = std::max(shift, 1e-14 * size + 1e-300);
-    a.diagonal().array() += shift;
+    a.diagonal().array() += static_cast<typename decltype(a)::Scalar>(shift);
     if (cholesky(a, workers)) return a;
     if (!is_finite(size) || shift > 1e-3 * size) return {};
     shift *= 30;

@@ -139,6 +139,29 @@ void multiply(const Strided<S>& a, const Strided<S>& b, const Destination<S>& ou
   for_each_block(ceil_divide(a.rows, height) * across, 1, threads, multiply_block);
 }
 
+/// Adds a a' to the lower triangle of `sum`, and spoils what lies above that. Products are summed
+/// in `S`, even if `sum` is wider.
+template <Real S, Real Sum>
+void add_gram(const Strided<S>& a, Matrix<Sum>& sum, const Workers& workers) {
+  // Wide strips are faster, but each computes half a square above the diagonal.
+  const Index width = (a.rows < 64 * panel_width<S> ? 4 : 8) * panel_width<S>;
+  for_each_block(a.rows, width, workers, [&](Block cols) {
+    const Packed<S> strip(a.block(cols.first, 0, cols.size, a.cols).transposed());
+    for_each_block(a.rows - cols.first, 16 * tile_rows, 1, [&](Block rows) {
+      const Index first = cols.first + rows.first;
+      const Strided<S> left = a.block(first, 0, rows.size, a.cols);
+      const auto out = Destination<Sum>(sum).block(first, cols.first, cols.size);
+      if constexpr (std::same_as<S, Sum>) {
+        multiply(left, strip, out, Write::add);
+      } else {
+        Scratch<S> tile(rows.size, cols.size);
+        multiply(left, strip, *tile);
+        sum.block(first, cols.first, rows.size, cols.size) += tile->template cast<Sum>();
+      }
+    });
+  });
+}
+
 /// The product of two matrices, blocks or transposes.
 template <class A, class B>
 Matrix<typename A::Scalar> product(const A& a, const B& b, const Workers& workers = 1) {

@@ -11,77 +11,81 @@ struct ColumnStatistics {
   RowVector<double> spread;  ///< The standard deviation; 0 if the column is constant to rounding.
 };
 
-/// Calls `visit(column, value, count)` for each non-zero, with a count of 1, and then for each
-/// column that has zeros.
-template <Real S, std::invocable<Index, double, double> Visit>
-void for_each_value(const SparseBlock<S>& rows, const Visit& visit) {
-  std::vector<Index> zeros(rows.cols(), rows.rows());
-  for (const auto [column, value] : rows.entries()) {
-    visit(column, value, 1);
-    --zeros[column];
+/// The four rows of `simd::Moments`, over all the team's rows.
+template <Real S>
+Matrix<double> column_moments(const ShardedRows<S>& rows, const std::vector<double>& origin,
+                              const std::vector<double>& factor, const Workers& workers) {
+  const Index cols = rows.cols();
+  const auto extents = [&](auto& moments) { return values_of(moments).first(2 * cols); };
+  const auto sums = [&](auto& moments) { return values_of(moments).last(2 * cols); };
+  Matrix<double> all(4, cols);
+  std::ranges::fill(extents(all), -largest<double>);
+  std::ranges::fill(sums(all), 0);
+  if (rows.is_sparse()) {
+    std::vector<Index> zeros(cols, rows.rows());
+    const auto add = [&](Index j, double value, double times) {
+      const double u = (value - origin[j]) * factor[j];
+      all(0, j) = std::max(all(0, j), -value);
+      all(1, j) = std::max(all(1, j), value);
+      all(2, j) += times * u;
+      all(3, j) += times * u * u;
+    };
+    for (const auto [column, value] : rows.sparse()->entries()) {
+      add(column, value, 1);
+      --zeros[column];
+    }
+    for (Index j = 0; j < cols; ++j) {
+      if (zeros[j] > 0) add(j, 0, static_cast<double>(zeros[j]));
+    }
+  } else {
+    const auto add = [&](const auto& block, Index, Matrix<double>& part) {
+      linear_kernels<double>().add_moments(block, {origin.data(), factor.data(), &part(0, 0),
+                                                   &part(1, 0), &part(2, 0), &part(3, 0)});
+    };
+    const auto merge = [&](Matrix<double>& total, const Matrix<double>& part) {
+      for (Index j = 0; j < 2 * cols; ++j) total(j) = std::max(total(j), part(j));
+      add_scaled(sums(total), 1, sums(part));
+    };
+    all = fold_rows(rows, all, workers, add, merge);
   }
-  for (Index j = 0; j < rows.cols(); ++j) {
-    if (zeros[j] > 0) visit(j, 0, static_cast<double>(zeros[j]));
-  }
+  std::span own_extents = extents(all);
+  std::span own_sums = sums(all);
+  rows.shard().max_all(own_extents);
+  rows.shard().sum_all(own_sums);
+  return all;
 }
 
-/// Two passes, the first of which is where a fit meets a NaN.
+/// One pass, which is where a fit meets a NaN. If a column lies far from 0, or its squares may
+/// overflow or underflow, a second pass takes deviations from the mean, as shares of the range.
 template <Real S>
 ColumnStatistics column_statistics(const ShardedRows<S>& rows, const Workers& workers) {
   const auto count = static_cast<double>(rows.shard().total);
   const Index cols = rows.cols();
-  Matrix<double> start(3, cols);  // Minus the least, the greatest, and the mean.
-  std::ranges::fill(values_of(start), -largest<double>);
-  std::ranges::fill(row_span(start, 2), 0);
-  const auto add_extent = [&](const auto& block, Index, Matrix<double>& partial) {
-    for (Index i = 0; i < block.rows(); ++i) {
-      partial.row(0) = partial.row(0).cwiseMax(-block.row(i));
-      partial.row(1) = partial.row(1).cwiseMax(block.row(i));
-      add_scaled(row_span(partial, 2), 1 / count, row_span(block, i));
-    }
+  std::vector<double> origin(cols, 0);
+  std::vector<double> factor(cols, 1 / count);
+  Matrix<double> moments = column_moments(rows, origin, factor, workers);
+  const auto spread = [&](Index j) {
+    return std::sqrt(std::max(0.0, moments(3, j) / count - square(moments(2, j) / count))) /
+           factor[j];
   };
-  const auto merge_extents = [&](Matrix<double>& total, const Matrix<double>& partial) {
-    for (Index j = 0; j < 2 * cols; ++j) total(j) = std::max(total(j), partial(j));
-    add_scaled(row_span(total, 2), 1, row_span(partial, 2));
-  };
-  Matrix<double> extent =
-      rows.is_sparse() ? start : fold_rows(rows, start, workers, add_extent, merge_extents);
-  if (rows.is_sparse()) {
-    for_each_value(*rows.sparse(), [&](Index j, double value, double /*times*/) {
-      extent(0, j) = std::max(extent(0, j), -value);
-      extent(1, j) = std::max(extent(1, j), value);
-      extent(2, j) += value / count;
-    });
-  }
-  std::span bounds = values_of(extent).first(2 * cols);
-  std::span means = row_span(extent, 2);
-  rows.shard().max_all(bounds);
-  rows.shard().sum_all(means);
 
-  // Deviations are summed as shares of the range, whose squares neither overflow nor underflow.
   ColumnStatistics statistics{RowVector<double>(cols), RowVector<double>(cols)};
-  RowVector<double> inverse(cols);
+  std::vector<Index> varying;
+  bool is_accurate = true;
   for (Index j = 0; j < cols; ++j) {
-    const double mean = statistics.mean[j] = std::clamp(means[j], -extent(0, j), extent(1, j));
-    const double range = extent(1, j) / 2 + extent(0, j) / 2;
-    const double rounding = epsilon<S> * std::abs(mean) / 2 + 1e4 * std::numeric_limits<S>::min();
-    statistics.spread[j] = range > rounding ? range : 0;
-    inverse[j] = range > rounding ? 1 / range : 0;
+    const double mean = std::clamp(moments(2, j), -moments(0, j), moments(1, j));
+    const double range = moments(1, j) / 2 + moments(0, j) / 2;
+    statistics.mean[j] = origin[j] = mean;
+    statistics.spread[j] = 0;
+    if (range <= epsilon<S> * std::abs(mean) / 2 + 1e4 * std::numeric_limits<S>::min()) continue;
+    varying.push_back(j);
+    statistics.spread[j] = spread(j);
+    is_accurate &= range > 1e-100 && range < 1e100 && std::abs(mean) < 10 * statistics.spread[j];
+    factor[j] = 1 / range;
   }
-  Matrix<double> squares = Matrix<double>::Zero(1, cols);
-  if (rows.is_sparse()) {
-    for_each_value(*rows.sparse(), [&](Index j, double value, double times) {
-      squares(j) += times * square((value - statistics.mean[j]) * inverse[j]);
-    });
-    rows.shard().sum_all(squares);
-  } else {
-    squares =
-        sum_over_rows(rows, 1, cols, workers, [&](const auto& block, Index, Matrix<double>& sum) {
-          for (Index i = 0; i < block.rows(); ++i)
-            sum.row(0) += (block.row(i) - statistics.mean).cwiseProduct(inverse).cwiseAbs2();
-        });
-  }
-  for (Index j = 0; j < cols; ++j) statistics.spread[j] *= std::sqrt(squares(j) / count);
+  if (is_accurate) return statistics;
+  moments = column_moments(rows, origin, factor, workers);
+  for (const Index j : varying) statistics.spread[j] = spread(j);
   return statistics;
 }
 

@@ -13,12 +13,7 @@ template <Real S>
 Matrix<double> covariance(const TrainingRows<S>& rows, const Workers& workers) {
   check_matrix_fits<double>(4 * rows.cols(), rows.cols(), "the covariance matrix");
   const auto add = [&](const auto& block, Index, Matrix<double>& sum) {
-    for_each_block(block.cols(), 4 * panel_width<double>, workers.serial(), [&](Block cols) {
-      multiply<double>(block.rightCols(block.cols() - cols.first).transpose(),
-                       block.middleCols(cols.first, cols.size),
-                       Destination<double>(sum).block(cols.first, cols.first, cols.size),
-                       Write::add);
-    });
+    add_gram<double>(block.transpose(), sum, workers.serial());
   };
   Matrix<double> sum = sum_over_rows(rows, rows.cols(), rows.cols(), workers, add);
   scale(values_of(sum), 1 / static_cast<double>(rows.shard().total));

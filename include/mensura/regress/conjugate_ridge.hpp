@@ -42,17 +42,7 @@ class ConjugateRidge {
           targets_(row, column) = static_cast<S>(value);
       }
     });
-
-    // The preconditioner is the same regression on a sample. Its ridge also stands in for the weak
-    // directions that the sample misses.
-    const Index count = sample_per_landmark * basis.size();
-    const RegressionSums sums =
-        sums_of_some(basis, rows, Random(control.seed).sample(rows.rows(), count), read_target,
-                     outputs, control);
-    double shift = std::max(ridge * count / rows.rows(),
-                            0.03 * sums.gram.trace() / static_cast<double>(count));
-    inverse_ =
-        RidgeSolver(sums, nullptr, Workers(control)).inverse_factor(shift).template cast<S>();
+    inverse_ = preconditioner();
   }
 
   [[nodiscard]] double target_squares() const {
@@ -61,6 +51,7 @@ class ConjugateRidge {
 
   /// Empty if it does not converge. The fit has no score.
   [[nodiscard]] std::optional<RidgeFit> solve() const {
+    if (inverse_.size() == 0) return std::nullopt;
     constexpr Index most_steps = 40;
     constexpr double tolerance = 1e-4;  // A step's gain, as a share of the objective.
     const Matrix<Wide> cross = over_rows(
@@ -89,6 +80,31 @@ class ConjugateRidge {
 
  private:
   static constexpr Index sample_per_landmark = 2;
+
+  /// The inverse Cholesky factor of the same regression on a sample. Its ridge also stands in for
+  /// the weak directions that the sample misses, and is far above the rounding of `S`. Empty if the
+  /// kernel's values overflow.
+  [[nodiscard]] Matrix<S> preconditioner() const {
+    const Workers workers(control_);
+    const Index size = basis_->size();
+    const Index count = sample_per_landmark * size;
+    const std::vector<Index> sample = Random(control_.seed).sample(values_.rows(), count);
+    Matrix<S> gram = Matrix<S>::Zero(size, size);
+    Matrix<S> features(4 * rows_per_block, size);
+    for_each_block(count, features.rows(), 1, [&](Block block) {
+      for_each_block(block.size, rows_per_block, workers, [&](Block part) {
+        Scratch<S> values(part.size, size);
+        for (Index i = 0; i < part.size; ++i)
+          values->row(i) = values_.row(sample[block.first + part.first + i]);
+        basis_->whiten(*values, features.middleRows(part.first, part.size));
+      });
+      add_gram<S>(features.topRows(block.size).transpose(), gram, workers);
+    });
+    double shift = std::max(ridge_ * count / values_.rows(), 0.03 * gram.trace() / count);
+    Matrix<S> factor = shifted_cholesky([&] { return gram; }, shift, workers);
+    invert_lower(factor, workers);
+    return factor;
+  }
 
   // Each matrix below has a row for each output, and a column for each feature.
 
@@ -128,7 +144,7 @@ class ConjugateRidge {
     });
     Matrix<Wide> sum = Matrix<Wide>::Zero(targets_.cols(), values_.cols());
     for (const Matrix<S>& part : parts) sum += part.transpose().template cast<Wide>();
-    return product(whitening_, sum.transpose(), Workers(control_)).transpose();
+    return basis_->whitened(sum, Workers(control_));
   }
 
   /// Empty unless the `objective` that the iteration has tracked equals the true one. With a very
@@ -157,7 +173,6 @@ class ConjugateRidge {
   Control control_;
   double ridge_;
   Index outputs_;
-  Matrix<Wide> whitening_ = basis_->whitening().template cast<Wide>();
   Matrix<S> values_;
   Matrix<S> targets_;  // With zeros up to whole panels, which the product is fastest at.
   Matrix<S> inverse_;  // The inverse Cholesky factor of the preconditioner.

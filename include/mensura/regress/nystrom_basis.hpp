@@ -58,15 +58,34 @@ class NystromBasis {
                 : kernel_.values(rows.dense, out, place);
   }
 
+  /// The features of the rows that have these kernel `values`.
+  void whiten(const Strided<S>& values, const Destination<S>& out) const {
+    Index column = 0;
+    for (const Packed<S>& panel : panels_) {
+      multiply(values.block(0, 0, values.rows, panel.rows()), panel,
+               out.block(0, column, panel.cols()));
+      column += panel.cols();
+    }
+  }
+
+  /// The same in double, for a few sums of many rows' values, in which much then cancels.
+  [[nodiscard]] Matrix<double> whitened(const Matrix<double>& values,
+                                        const Workers& workers) const {
+    Matrix<double> out(size(), values.rows());
+    for_each_block(size(), 4 * tile_rows, workers, [&](Block block) {
+      Scratch<double> part(block.size, landmarks_for(block.first + block.size));
+      *part = whitening_.block(block.first, 0, block.size, part->cols()).template cast<double>();
+      multiply<double>(*part, values.leftCols(part->cols()).transpose(),
+                       out.middleRows(block.first, block.size));
+    });
+    return out.transpose();
+  }
+
   /// The features of raw `rows`.
   void features(Points<S> rows, View<S> out, Place place) const {
     Scratch<S> values(out.rows(), kernel_.size());
     kernel_values(std::move(rows), *values, place);
-    Index column = 0;
-    for (const Packed<S>& panel : panels_) {
-      multiply(values->leftCols(panel.rows()), panel, out.middleCols(column, panel.cols()));
-      column += panel.cols();
-    }
+    whiten(*values, out);
     check_no_overflow<S>(out, place);
   }
 

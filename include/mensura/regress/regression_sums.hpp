@@ -78,15 +78,8 @@ struct RegressionSums {
 template <Real S>
 void add_block(const ConstView<S>& features, std::span<const TargetRow> targets,
                RegressionSums& sums, const Workers& workers) {
-  const Index size = features.rows();
-  for_each_block(size, cached_width<S> / 2, workers, [&](Block cols) {
-    const Packed<S> panel(features.middleRows(cols.first, cols.size).transpose());
-    for_each_block(size - cols.first, rows_per_block, 1, [&](Block rows) {
-      Scratch<S> tile(rows.size, cols.size);
-      multiply(features.middleRows(cols.first + rows.first, rows.size), panel, *tile);
-      sums.gram.block(cols.first + rows.first, cols.first, rows.size, cols.size) +=
-          tile->template cast<double>();
-    });
+  add_gram<S>(features, sums.gram, workers);
+  for_each_block(features.rows(), cached_width<S> / 2, workers, [&](Block cols) {
     std::vector<double> z(cols.size);
     for (Index i = 0; i < features.cols(); ++i) {
       for (Index j = 0; j < cols.size; ++j) z[j] = features(cols.first + j, i);

@@ -104,6 +104,16 @@ struct Rotation {
 template <Lane S>
 inline constexpr Size rotated_width = 2 * panel_width<S>;
 
+/// Running figures of each column's values x, and of u = (x - origin) factor.
+struct Moments {
+  const double* origin;
+  const double* factor;
+  double* minus_least;
+  double* greatest;
+  double* sum;      ///< Of u.
+  double* squares;  ///< The sum of u^2.
+};
+
 /// One step of Adam, for the gradient g:
 ///
 ///   mean        += mean_share (g - mean)
@@ -208,6 +218,8 @@ struct LinearKernels {
   S (*squared_distance)(const S* x, const S* y, Size count);
   /// y += factor x.
   void (*add_scaled)(S* y, S factor, const S* x, Size count);
+  /// Takes in `rows`, each of which is contiguous.
+  void (*add_moments)(const Strided<double>& rows, const Moments& moments);
   /// For row r of a symmetric matrix's lower triangle, which has r + 1 entries: takes v w' + w v'
   /// from it, and then adds what it gives to the matrix's product p with `next`.
   void (*reflect_row)(S* row, Size r, const S* v, const S* w, const S* next, S* p);

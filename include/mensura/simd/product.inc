@@ -144,11 +144,13 @@ MENSURA_NO_INLINE void sum_tiles(const Product<S>& product,
   const auto& [a, panels, out, out_stride, cols, write] = product;
   for (Size i = 0; i < a.rows && a.cols == 0 && cols > 0 && write == Write::assign; ++i)
     std::memset(out + i * out_stride, 0, cols * sizeof(S));  // Sums of no terms.
+  // A right-hand side of one panel stays in the cache, so the left is read in whole rows.
+  const Size depth = cols <= panel_width<S> ? 16 * cached_depth : cached_depth;
   for (Size first = 0; first < cols; first += cached_width<S>) {
-    for (Size k = 0; k < a.cols; k += cached_depth) {
+    for (Size k = 0; k < a.cols; k += depth) {
       for (Size i = 0; i < a.rows; i += tile_height) {
         const Tile<S> strip{
-            a.block(i, k, std::min(tile_height, a.rows - i), std::min(cached_depth, a.cols - k)),
+            a.block(i, k, std::min(tile_height, a.rows - i), std::min(depth, a.cols - k)),
             panels + k * panel_width<S>,
             a.cols * panel_width<S>,
             out + i * out_stride,

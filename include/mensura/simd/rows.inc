@@ -36,6 +36,30 @@ void add_scaled(S* y, S factor, const S* x, Size count) {
   for (; j < count; ++j) y[j] = lane(fma(splat(factor), splat(x[j]), splat(y[j])), 0);
 }
 
+inline void add_moments(const Strided<double>& rows, const Moments& moments) {
+  for (Size j = 0; j < rows.cols; j += lanes<double>) {
+    const Size left = rows.cols - j;
+    const Doubles origin = load_first(moments.origin + j, left);
+    const Doubles factor = load_first(moments.factor + j, left);
+    Doubles minus_least = load_first(moments.minus_least + j, left);
+    Doubles greatest = load_first(moments.greatest + j, left);
+    Doubles total = load_first(moments.sum + j, left);
+    Doubles squares = load_first(moments.squares + j, left);
+    for (Size i = 0; i < rows.rows; ++i) {
+      const Doubles x = load_first(rows.at(i, 0) + j, left);
+      const Doubles u = (x - origin) * factor;
+      minus_least = max(minus_least, -x);
+      greatest = max(greatest, x);
+      total += u;
+      squares = fma(u, u, squares);
+    }
+    store_first(moments.minus_least + j, minus_least, left);
+    store_first(moments.greatest + j, greatest, left);
+    store_first(moments.sum + j, total, left);
+    store_first(moments.squares + j, squares, left);
+  }
+}
+
 template <Lane S>
 void reflect_row(S* row, Size r, const S* v, const S* w, const S* next, S* p) {
   const S own_v = v[r];

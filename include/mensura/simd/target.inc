@@ -20,6 +20,7 @@ consteval LinearKernels<S> fill(std::type_identity<LinearKernels<S>> /*kind*/) {
           sum_terms<Term::product, S>,
           sum_terms<Term::squared_difference, S>,
           add_scaled<S>,
+          add_moments,
           reflect_row<S>,
           rotate_rows<S>};
 }
