@@ -109,8 +109,9 @@ Matrix<S> kmeans_plus_plus(const Points<S>& points, Index count, Random& random,
           for (Index c = 0; c < after.cols(); ++c)
             after(i, c) = std::clamp(own - 2 * gains[c], 0.0, squares[i]);
         });
-    Eigen::Index best = 0;
-    after.colwise().sum().minCoeff(&best);
+    std::vector<double> totals(candidates.size(), 0);
+    for (Index i = 0; i < points.rows(); ++i) add_scaled<double>(totals, 1, row_span(after, i));
+    const Index best = std::min_element(totals.begin(), totals.end()) - totals.begin();
     chosen.push_back(candidates[best]);
     for (Index i = 0; i < points.rows(); ++i) squares[i] = after(i, best);
     std::partial_sum(squares.begin(), squares.end(), sums.begin());

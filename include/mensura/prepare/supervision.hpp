@@ -30,8 +30,8 @@ void warn_of_embeddings(const Source& rows, Report& report) {
 template <class Source>
 Index check_classes(const Labels& labels, const Source& rows, Report& report) {
   check_one_per_row(labels.size(), rows.rows(), "labels");
-  std::vector<double> sizes(labels.class_count(), 0);
-  for (const Index code : labels.codes()) ++sizes[code];
+  const std::vector<Index> own = class_sizes(labels);
+  std::vector<double> sizes(own.begin(), own.end());
   rows.shard().sum_all(sizes);
   const Index classes = std::ssize(sizes) - std::ranges::count(sizes, 0);
   if (classes < 2)

@@ -9,9 +9,11 @@ namespace mensura::detail {
 /// The labels of an index's rows, with the size of each class. It is an immutable value, and a
 /// change copies nothing that grows with the rows or the classes. A class keeps its code for as
 /// long as it has rows. New classes take the codes of those that are gone.
-class Classes {
+///
+/// It is a template only so that a program with no classifier does not compile its three lists.
+template <std::signed_integral Code>
+class CodedClasses {
  public:
-  using Code = Labels::Code;
   static constexpr Code none = -1;  ///< That of an empty label.
 
   [[nodiscard]] Index rows() const { return codes_.size(); }
@@ -56,23 +58,24 @@ class Classes {
     return some;
   }
 
-  [[nodiscard]] Classes with(const Labels& more) const {
-    Classes next = changed();
+  [[nodiscard]] CodedClasses with(const Labels& more) const {
+    CodedClasses next = changed();
     next.codes_ = codes_.appended(next.count_in(more));
     return next;
   }
 
-  [[nodiscard]] Classes without(std::span<const Index> ascending_positions) const {
-    Classes next = changed();
+  [[nodiscard]] CodedClasses without(std::span<const Index> ascending_positions) const {
+    CodedClasses next = changed();
     next.count_out(ascending_positions);
     next.codes_ = codes_.without(ascending_positions);
     return next;
   }
 
   /// With `labels[i]` at `positions[i]`.
-  [[nodiscard]] Classes replaced(std::span<const Index> positions, const Labels& labels) const {
-    using Edit = SharedList<Code>::Edit;
-    Classes next = changed();
+  [[nodiscard]] CodedClasses replaced(std::span<const Index> positions,
+                                      const Labels& labels) const {
+    using Edit = typename SharedList<Code>::Edit;
+    CodedClasses next = changed();
     std::vector<Edit> edits;
     for (const Code code : next.count_in(labels))
       edits.push_back({positions[edits.size()], true, {code}});
@@ -93,8 +96,8 @@ class Classes {
     Code code;
   };
 
-  [[nodiscard]] Classes changed() const {
-    Classes copy = *this;
+  [[nodiscard]] CodedClasses changed() const {
+    CodedClasses copy = *this;
     copy.sizes_ = {};
     copy.labels_ = {};
     return copy;
@@ -102,7 +105,7 @@ class Classes {
 
   /// In the place of those with these codes, or after the last.
   void set(const std::map<Code, Class>& changes) {
-    std::vector<SharedList<Class>::Edit> edits;
+    std::vector<typename SharedList<Class>::Edit> edits;
     std::vector<Class> more;
     for (const auto& [code, each] : changes) {
       if (code < classes_.size()) edits.push_back({code, true, {each}});
@@ -112,8 +115,7 @@ class Classes {
   }
 
   std::vector<Code> count_in(const Labels& more) {
-    std::vector<Index> counts(more.class_count(), 0);
-    for (const Code code : more.codes()) ++counts[code];
+    const std::vector<Index> counts = class_sizes(more);
     std::vector<Code> own(counts.size(), none);
     std::vector<Name> fresh;
     std::map<Code, Class> changes;
@@ -170,5 +172,7 @@ class Classes {
   Lazy<std::vector<Index>> sizes_;
   Lazy<Labels> labels_;
 };
+
+using Classes = CodedClasses<Labels::Code>;
 
 }  // namespace mensura::detail

@@ -129,19 +129,27 @@ struct Poll {
   }
 
   /// The vote on the `known` targets, and below it their spread. It stays within their range.
-  [[nodiscard]] Matrix<double> mean_and_spread(const Vote& vote, Matrix<double> known) const {
+  [[nodiscard]] Matrix<double> mean_and_spread(const Vote& vote,
+                                               const Matrix<double>& known) const {
     const std::vector<double> shares = as_shares(weights(vote));
-    const RowVector<double> lowest = known.colwise().minCoeff();
-    const RowVector<double> highest = known.colwise().maxCoeff();
-    if (vote.wide) known += vote.wide->adjustment * adjustments(known);
+    const Matrix<double> gains = vote.wide ? adjustments(known) : Matrix<double>();
     Matrix<double> result(2, known.cols());
     std::vector<double> deviations(shares.size());
     for (Index t = 0; t < known.cols(); ++t) {
+      const auto adjusted = [&](Index j) {
+        return vote.wide ? known(j, t) + vote.wide->adjustment * gains(j, t) : known(j, t);
+      };
+      double lowest = known(0, t);
+      double highest = known(0, t);
       double mean = 0;
-      for (Index j = 0; j < known.rows(); ++j) mean += shares[j] * known(j, t);
+      for (Index j = 0; j < known.rows(); ++j) {
+        lowest = std::min(lowest, known(j, t));
+        highest = std::max(highest, known(j, t));
+        mean += shares[j] * adjusted(j);
+      }
       for (Index j = 0; j < known.rows(); ++j)
-        deviations[j] = std::sqrt(shares[j]) * (known(j, t) - mean);
-      result(0, t) = std::clamp(mean, lowest[t], highest[t]);
+        deviations[j] = std::sqrt(shares[j]) * (adjusted(j) - mean);
+      result(0, t) = std::clamp(mean, lowest, highest);
       result(1, t) = length(deviations);
     }
     return result;

@@ -80,7 +80,7 @@ class KnnRegressor {
           for (Index j = 0; j < known.rows(); ++j)
             known.row(j) = targets_.values().row(voters[j].id);
           return detail::Poll::of(voters, vote_, detail::IndexParts::store(index_), points, query)
-              .mean_and_spread(vote_, std::move(known));
+              .mean_and_spread(vote_, known);
         });
     const Index count = targets_.values().cols();
     Estimates result{Matrix<double>(std::ssize(all), count),

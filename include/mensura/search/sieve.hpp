@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstring>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <vector>
@@ -105,16 +104,14 @@ class Sieve {
     const Index words = ceil_divide(width, simd::codes_per_word);
     const Index stride = (words + ceil_divide(words, simd::words_per_run)) * simd::codes_per_word;
     codes_.resize(std::ssize(lists) * stride);
-    quantise_each(
-        frame, queries, rows, heads, width,
-        [&](Index i, std::optional<Quantised> quantised, const std::int8_t* codes) {
-          quantised_.push_back(quantised);
-          write_runs({codes, codes + words * simd::codes_per_word}, &codes_[i * stride]);
-          const int sum = std::accumulate(codes, codes + words * simd::codes_per_word, 0);
-          coded_.push_back({&codes_[i * stride], -2 * quantised.value_or(Quantised{}).step, 0, 0,
-                            -simd::code_limit * sum});
-          follow_reach(i);
-        });
+    const auto add = [&](Index i, std::optional<Quantised> quantised, const std::int8_t* codes) {
+      quantised_.push_back(quantised);
+      std::int8_t* const own = &codes_[i * stride];
+      const int start = write_runs({codes, codes + words * simd::codes_per_word}, own);
+      coded_.push_back({own, -2 * quantised.value_or(Quantised{}).step, 0, 0, start});
+      follow_reach(i);
+    };
+    quantise_each(frame, queries, rows, heads, width, add);
   }
 
   /// Calls `measure(i, place)` for each place in `block`, padding too, that may be in reach of list
@@ -159,15 +156,21 @@ class Sieve {
     if (lists_[i]->reach() < followed_[i]) follow_reach(i);
   }
 
-  static void write_runs(std::span<const std::int8_t> codes, std::int8_t* out) {
+  /// Returns the sum of their starts.
+  static int write_runs(std::span<const std::int8_t> codes, std::int8_t* out) {
     constexpr std::size_t run = simd::words_per_run * simd::codes_per_word;
+    int total = 0;
     for (std::size_t first = 0; first < codes.size(); first += run) {
       const auto some = codes.subspan(first, std::min(run, codes.size() - first));
-      std::array<std::uint16_t, 2> starts{};
-      for (std::size_t j = 0; j < some.size(); ++j) starts[j / 2 % 2] -= simd::code_limit * some[j];
+      std::array<int, 2> sums{};
+      for (std::size_t j = 0; j < some.size(); ++j) sums[j / 2 % 2] -= simd::code_limit * some[j];
+      total += sums[0] + sums[1];
+      const std::array starts{static_cast<std::uint16_t>(sums[0]),
+                              static_cast<std::uint16_t>(sums[1])};
       std::memcpy(out, starts.data(), sizeof starts);
       out = std::copy(some.begin(), some.end(), out + sizeof starts);
     }
+    return total;
   }
 
   void follow_reach(Index i) {

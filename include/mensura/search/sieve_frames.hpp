@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include <mensura/numeric/subspace_iteration.hpp>
 #include <mensura/search/quantisation.hpp>
 
@@ -128,7 +130,8 @@ class SieveFrames {
       const double squared =
           move_to_float(cluster_of(row_span(sample, i)), row_span(sample, i), row_span(moved, i));
       if (squared < 1e-20) continue;
-      moved.row(i) /= static_cast<float>(std::sqrt(squared));  // So that outliers do not rule.
+      const auto size = static_cast<float>(std::sqrt(squared));
+      for (float& x : row_span(moved, i)) x /= size;  // So that outliers do not rule.
       ++total;
     }
     const auto times = [&](const Matrix<double>& basis) -> Matrix<double> {
@@ -141,13 +144,17 @@ class SieveFrames {
         subspace_iteration(times, sample.cols(), std::min<Index>(sample.cols() * 5 / 8, most_axes),
                            3, random, workers);
     const Index limit = axes.values.size();
+    const double* const variances = axes.values.data();
     Index width = simd::codes_per_word;
-    while (width <= limit && axes.values.head(width).sum() < share_of_variance * total)
+    while (width <= limit &&
+           std::accumulate(variances, variances + width, 0.0) < share_of_variance * total)
       width += simd::codes_per_word;
     if (width > limit) return;
-    const Matrix<double> kept = axes.vectors.topRows(width - 1);
+    const Matrix<double> kept = axes.top(width - 1).vectors;
     // The bound needs orthonormal axes, which a sample of low rank may not give.
-    if (!product(kept, kept.transpose()).isIdentity(1e-10)) return;
+    Matrix<double> overlaps = product(kept, kept.transpose());
+    for (Index i = 0; i < kept.rows(); ++i) overlaps(i, i) -= 1;
+    if (largest_magnitude(values_of(overlaps)) > 1e-10) return;
     head_width_ = width;
     axes_ = Packed<float>(Matrix<float>(kept.cast<float>()).transpose());
   }

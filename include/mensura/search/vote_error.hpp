@@ -64,7 +64,7 @@ inline VoteErrors errors_of_vote(const HeldOutVotes& votes, const Vote& vote,
       for (Index t = 0; t < own.cols(); ++t) errors.each[i] += square(found(0, t) - own(0, t));
     }
   });
-  errors.if_misled = VoteErrors{std::move(misled)}.mean();
+  for (const double each : misled) errors.if_misled += each / static_cast<double>(misled.size());
   return errors;
 }
 

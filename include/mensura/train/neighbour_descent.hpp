@@ -130,13 +130,17 @@ struct NeighbourDescent {
       if (first_error == 0) return;
 
       // That of the error's logarithm, which has no unit.
-      Vector<double> gradient = prior / static_cast<double>(count) * (moves.array() - moves.mean());
+      const double mean = moves.mean();
+      Vector<double> gradient(logs.size());
       for (Index j = 0; j < logs.size(); ++j)
-        gradient[j] += value.gradient[j] / std::max(value.error, 0.01 * first_error);
+        gradient[j] = prior / static_cast<double>(count) * (moves[j] - mean) +
+                      value.gradient[j] / std::max(value.error, 0.01 * first_error);
       const double done = static_cast<double>(report.steps) / static_cast<double>(steps);
       adam.step(moves, gradient, std::min(1.0, 2 - 2 * done));
-      moves = moves.cwiseMax(-reach).cwiseMin(reach);
-      for (Index j = 0; j < logs.size(); ++j) logs[j] = start[j] + moves[j];
+      for (Index j = 0; j < logs.size(); ++j) {
+        moves[j] = std::clamp(moves[j], -reach, reach);
+        logs[j] = start[j] + moves[j];
+      }
     }
   }
 };
