@@ -84,7 +84,8 @@ RowFacts facts_of(const Input& input, const std::vector<Index>& kept, const Supe
     return each ? each->values().cols() : 0;
   };
   if (count(facts.targets) != count(state.no_targets) && (state.size > 0 || !facts.targets))
-    fail<DataError>("targets: new rows must have as many as the known rows have");
+    fail<DataError>("targets: each new row has ", count(facts.targets), ", and each known row has ",
+                    count(state.no_targets));
   if (state.matcher() != nullptr) facts.records = fields_of(*state.matcher(), input.frame(), kept);
   return facts;
 }

@@ -40,13 +40,21 @@ TEST_CASE("The rounding of rows that are far from 0 adds no rank, and takes none
   const Scaling scaling = GENERATE(Scaling::standardize, Scaling::none);
   const auto rank_of = [&](const Matrix<double>& x) {
     const Matrix<float> rounded = (x.array() + offset).cast<float>();
-    return Whitening{.scaling = scaling}.fit(rounded).metric.output_dimension();
+    const Whitening whitening{.scaling = scaling};
+    const Index rank = whitening.fit(rounded).metric.output_dimension();
+    CHECK(whitening.fit(Matrix<double>(rounded.cast<double>())).metric.output_dimension() == rank);
+    return rank;
   };
   Matrix<double> tall = random_matrix<double>(500, 4);
   CHECK(rank_of(tall) == 4);
   tall.col(3) = tall.leftCols(3).rowwise().sum();
   CHECK(rank_of(tall) == 3);
   CHECK(rank_of(random_matrix<double>(50, 200)) == 49);
+}
+
+TEST_CASE("Whole numbers in double count as exact, though float could hold them") {
+  const Matrix<double> x = (random_matrix<double>(500, 3).array() > 0).cast<double>() + 1.6e7;
+  CHECK(Whitening{}.fit(x).metric.output_dimension() == 3);
 }
 
 TEMPLATE_TEST_CASE("Every learner gives a finite model and the rank for degenerate rows", "", float,

@@ -62,13 +62,12 @@ Matrix<double> times_sparse_covariance(const Matrix<double>& basis, const Traini
 /// is not in the data, and whitening would make it swamp the others. The first always stays.
 template <Real S>
 Eigenpairs without_rounding(Eigenpairs axes, const TrainingRows<S>& rows) {
-  const Scaler<S>& scaler = rows.scaler();
+  const std::vector<double> rounding = rows.rounding();
   Index kept = 0;
   for (Index i = 0; i < axes.values.size(); ++i) {
     double reach = 0;
-    for (Index j = 0; j < rows.cols(); ++j)
-      reach += std::abs(axes.vectors(i, j) * scaler.centre()[j] * scaler.scale()[j]);
-    if (i > 0 && axes.values[i] <= square(epsilon<S> * reach / rows.unit())) continue;
+    for (Index j = 0; j < rows.cols(); ++j) reach += std::abs(axes.vectors(i, j)) * rounding[j];
+    if (i > 0 && axes.values[i] <= square(reach)) continue;
     if (kept < i) std::ranges::copy(row_span(axes.vectors, i), &axes.vectors(kept, 0));
     axes.values[kept++] = axes.values[i];
   }

@@ -98,6 +98,27 @@ class TrainingRows {
     return image;
   }
 
+  /// For each column: how far rounding may have moved a value near its centre, as the learner sees
+  /// it. Fractions that are all floats were rounded to that, even if they come as doubles. In a
+  /// team, all must ask together.
+  [[nodiscard]] std::vector<double> rounding() const {
+    const Index count = is_sparse() ? 0 : std::min<Index>(shard().total, 32);
+    const Matrix<S> sample = rows_.gather_from_team(Random(0).sample(shard().total, count));
+    std::vector<double> errors(cols());
+    for (Index j = 0; j < cols(); ++j) {
+      bool are_floats = true;
+      bool are_whole = true;
+      for (Index i = 0; i < count; ++i) {
+        const double x = sample(i, j);
+        are_floats = are_floats && std::abs(x) <= largest<float> && static_cast<float>(x) == x;
+        are_whole = are_whole && std::floor(x) == x;
+      }
+      const double share = are_floats && !are_whole ? epsilon<float> : epsilon<S>;
+      errors[j] = share * std::abs(scaler_.centre()[j] * scaler_.scale()[j]) / unit_;
+    }
+    return errors;
+  }
+
   /// In a team, all must ask together.
   [[nodiscard]] bool look_like_embeddings() const {
     return share_one_unit(rows_, values_of(statistics_.spread));
