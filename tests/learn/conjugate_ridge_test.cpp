@@ -1,3 +1,4 @@
+#include <mensura/data/selected_rows.hpp>
 #include <mensura/learn/rkml.hpp>
 
 #include "learners/auto.hpp"
@@ -24,6 +25,8 @@ TEST_CASE("Conjugate gradients reach the regression that the accumulator solves"
     sums.add(x, y);
     const auto [exact, of_exact] = sums.solve();
     CHECK(has_iterated);
+    const SelectedRows streamed(x, detail::first_indices(x.rows()));
+    CHECK(same_bits(learner.fit(streamed, y).metric.weights(), metric.weights()));
     CHECK(report.last_loss.value_or(0) == Approx(of_exact.last_loss.value_or(1)).epsilon(0.005));
     CHECK((metric.embed(x) - exact.embed(x)).norm() < 0.02 * exact.embed(x).norm());
   }

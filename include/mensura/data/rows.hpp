@@ -175,7 +175,6 @@ class Rows {
   /// All rows, if they are worth keeping sparse; else null.
   [[nodiscard]] const SparseBlock<S>* sparse() const { return is_sparse_ ? nonzeros_ : nullptr; }
   [[nodiscard]] bool is_sparse() const { return is_sparse_; }
-  [[nodiscard]] bool is_streamed() const { return data_ == nullptr && nonzeros_ == nullptr; }
 
   /// Fills `out` with the rows from `first` on.
   void read(Index first, View<S> out) const {

@@ -16,7 +16,7 @@ namespace mensura {
 struct Rkml {
   /// How the regression is solved.
   enum class Method : std::uint8_t {
-    nystrom,  ///< A regression on landmarks. For streamed rows, its memory does not grow with them.
+    nystrom,  ///< A regression on landmarks. Its memory is bounded, however many the rows.
     exact,    ///< Every row is a landmark. For up to a few thousand rows.
     literal,  ///< The paper's expansion over all rows, with Nystrom weights. Unstable at high rank.
   };

@@ -16,7 +16,7 @@ class ConjugateRidge {
   static bool pays(const Rows<S>& rows, Index landmarks, Index outputs) {
     const double bytes =
         static_cast<double>(rows.rows()) * static_cast<double>(landmarks) * sizeof(S);
-    return !rows.is_streamed() && landmarks >= 100 * std::max<Index>(outputs, 10) &&
+    return landmarks >= 100 * std::max<Index>(outputs, 10) &&
            rows.rows() >= 4 * sample_per_landmark * landmarks &&
            bytes <= std::min(0x1p31, available_memory().bytes / 4);
   }
