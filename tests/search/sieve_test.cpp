@@ -110,7 +110,7 @@ Index passing(const Matrix<S>& points, const std::type_identity_t<Matrix<S>>& qu
       detail::HeadSieve<S>(frames, cluster, query, row, lists, pages)
           .sift(10, [](Index, Index) {}, count);
     } else {
-      detail::Sieve<S> sieve(frames[cluster], query, row, nullptr, query.cols(), lists);
+      detail::Sieve<S> sieve(frames[cluster], query, row, lists);
       page.sift(cluster, sieve, count);
     }
   }
@@ -141,8 +141,8 @@ TEST_CASE("Long lists of neighbours are exact, in whatever order the rows are") 
 
 TEST_CASE("The sieve's kernel gives exact products of codes, also at their limits", "[simd]") {
   ON_EACH_INSTRUCTION_SET();
-  const auto sift = GENERATE(true, false) ? simd::sieve_kernels().sift
-                                          : simd::table_in_use<simd::SieveKernels>().sift;
+  const simd::SieveKernels kernels =
+      GENERATE(true, false) ? simd::sieve_kernels() : simd::table_in_use<simd::SieveKernels>();
   detail::Random random(1);
   for (const Index words : {1, 2, 15, 16, 17, 96}) {
     const Matrix<int> points = limit_codes(2 * simd::points_per_tile, words, random);
@@ -164,12 +164,26 @@ TEST_CASE("The sieve's kernel gives exact products of codes, also at their limit
       }
     }
     std::vector<simd::Survivor> survivors(queries.rows() * points.rows());
-    survivors.resize(
-        sift({stored.data(), steps.data(), offsets.data(), errors.data(), points.rows(), words},
-             coded.data(), queries.rows(), survivors.data()));
+    const simd::CodedPoints block{stored.data(), steps.data(), offsets.data(), errors.data(),
+                                  points.rows(), words,        stored.data()};
+    survivors.resize(kernels.sift(block, coded.data(), queries.rows(), survivors.data()));
     std::vector<std::tuple<Index, Index, float>> found;
     for (const auto [query, point, value] : survivors) found.emplace_back(query, point, value);
     std::ranges::sort(found);
+    CHECK(found == expected);
+
+    // Queries 4 and 5 as the terms of one, which has the first one's limit of 0.
+    coded[5].product_factor = -4;
+    const Matrix<int> sum = queries.row(4) + (kernels.terms_in_sum == 2 ? 2 : 0) * queries.row(5);
+    expected.clear();
+    for (Index j = 0; j < points.rows(); ++j) {
+      const auto value = static_cast<float>(3 - sum.row(0).dot(points.row(j)));
+      if (value <= 400) expected.emplace_back(0, j, value);
+    }
+    survivors.resize(points.rows());
+    survivors.resize(kernels.sift_sum(block, &coded[4], survivors.data()));
+    found.clear();
+    for (const auto [query, point, value] : survivors) found.emplace_back(query, point, value);
     CHECK(found == expected);
   }
 }
@@ -231,6 +245,62 @@ TEMPLATE_TEST_CASE("No head is further from another than its point is, beyond it
     }
     CAPTURE(kind);
     CHECK(broken == 0);
+  }
+}
+
+TEST_CASE("Two terms of codes have the length and the error that they claim") {
+  detail::Random random(6);
+  for (int kind = 0; kind < awkward_kinds; ++kind) {
+    Matrix<float> points = random.normal_matrix<float>(60, 70);
+    make_awkward(points, kind, random);
+    detail::Quantiser<float> quantiser(points.cols());
+    const auto decoded = [&](float step) -> RowVector<double> {
+      return step * Eigen::RowVectorX<std::int8_t>::Map(quantiser.codes(), 70).cast<double>();
+    };
+    for (Index i = 0; i < points.rows(); ++i) {
+      CAPTURE(kind, i);
+      std::ranges::copy(detail::row_span(points, i), quantiser.input().begin());
+      const std::optional<detail::Quantised> first = quantiser.quantise();
+      if (!first) continue;
+      RowVector<double> sum = decoded(first->step);
+      const detail::Quantised both = quantiser.refine(*first);
+      sum += decoded(both.step);
+      REQUIRE(both.squared_length == Approx(sum.squaredNorm()).epsilon(1e-12));
+      REQUIRE((sum - points.row(i).cast<double>()).norm() <= both.error);
+      REQUIRE(both.error <= 1e-3 * sum.norm() + 1e-9);
+    }
+  }
+}
+
+TEMPLATE_TEST_CASE("Heads let every point through that is just within reach", "[simd]", float,
+                   double) {
+  ON_EACH_INSTRUCTION_SET();
+  using S = TestType;
+  detail::Random random(7);
+  const Matrix<S> usual = with_leading_axes<S>(300, 48);
+  const detail::SieveFrames<S> frames(usual.topRows(100), usual, 1);
+  const std::vector<Index> row{0};
+  for (int kind = 0; kind < awkward_kinds; ++kind) {
+    Matrix<S> points = usual.topRows(60);
+    make_awkward(points, kind, random);
+    const detail::SievedPoints page(frames, points, true);
+    Index lost = 0;
+    for (Index place = 0; const Index point : page[0].points) {
+      // So near, the errors of the codes are as large as the distance.
+      const Matrix<S> query = points.row(point) + S(0.02) * (usual.row(70) - usual.row(point));
+      const detail::NearestList<S> list(
+          1, detail::row_distance<S>(detail::row_span(query, 0), detail::row_span(points, point)),
+          -1);
+      const std::array lists{&list};
+      bool has_passed = false;
+      detail::Sieve<S>(frames, 0, query, row, lists)
+          .list(page[0].heads.value(), nullptr,
+                [&](Index each, detail::CodeBound) { has_passed = has_passed || each == place; });
+      lost += has_passed ? 0 : 1;
+      ++place;
+    }
+    CAPTURE(kind);
+    CHECK(lost == 0);
   }
 }
 

@@ -19,20 +19,23 @@ class HeadSieve {
             std::span<const SievedPoints* const> pages)
       : cluster_(cluster),
         pages_(pages),
-        head_(frames, cluster, queries, row),
-        by_heads_(frames[cluster], queries, row, &head_, frames.head_width(), list),
-        by_wholes_(frames[cluster], queries, row, nullptr, queries.cols(), list) {}
+        by_heads_(frames, cluster, queries, row, list),
+        by_wholes_(frames[cluster], queries, row, list) {}
 
   /// Calls `measure(page, point)` once for each distinct point that may be among the `k` nearest.
   /// Most come a little after their `fetch(page, point)`.
   template <std::invocable<Index, Index> Fetch, std::invocable<Index, Index> Measure>
   void sift(Index k, const Fetch& fetch, const Measure& measure) {
-    const Index promising = ceil_divide(2 * k, std::ssize(pages_));
+    const Index pages = std::ssize(pages_);
     std::vector<Visit> visits;
-    for (Index page = 0; page < std::ssize(pages_); ++page) {
-      const Visit& visit = visits.emplace_back(first_visit(page, promising));
-      for (const Candidate& each : between(visit.first, visit.measured)) fetch(page, each.point);
-      for (const Candidate& each : between(visit.first, visit.measured)) measure(page, each.point);
+    for (Index page = 0; page <= pages; ++page) {
+      if (page < pages) {
+        // A page usually has k / (page + 1) of the nearest so far.
+        visits.push_back(first_visit(page, ceil_divide(k, std::min(page + 1, (pages + 1) / 2))));
+        for (const Candidate& each : promising(visits[page])) fetch(page, each.point);
+      }
+      if (page == 0) continue;
+      for (const Candidate& each : promising(visits[page - 1])) measure(page - 1, each.point);
     }
 
     std::vector<Candidate> close;
@@ -45,7 +48,7 @@ class HeadSieve {
     }
     for (const Visit& visit : visits) {
       if (!visit.is_open) continue;
-      const std::span<const Candidate> done = between(visit.first, visit.measured);
+      const std::span<const Candidate> done = promising(visit);
       pages_[visit.page]->sift(cluster_, by_wholes_, [&](Index /*query*/, Index point) {
         if (std::ranges::find(done, point, &Candidate::point) == done.end())
           measure(visit.page, point);
@@ -80,21 +83,32 @@ class HeadSieve {
     return std::span(candidates_).subspan(first, end - first);
   }
 
-  Visit first_visit(Index page, Index promising) {
+  [[nodiscard]] std::span<Candidate> promising(const Visit& visit) {
+    return between(visit.first, visit.measured);
+  }
+
+  /// Null if there are none, or no such page.
+  [[nodiscard]] const CodeBlock* heads_of(Index page) const {
+    if (page == std::ssize(pages_)) return nullptr;
+    const std::optional<CodeBlock>& heads = cluster_of(page).heads;
+    return heads ? &*heads : nullptr;
+  }
+
+  Visit first_visit(Index page, Index most_promising) {
     // Until its list is full, all points pass. If most do after that, the heads are of no use.
     constexpr Index trial_pages = 32;
     const std::vector<std::int16_t>& points = cluster_of(page).points;
-    const std::optional<CodeBlock>& heads = cluster_of(page).heads;
+    const CodeBlock* const heads = heads_of(page);
     const Index first = std::ssize(candidates_);
-    if (!heads || (page > trial_pages && 2 * first > seen_))
+    if (heads == nullptr || (page > trial_pages && 2 * first > seen_))
       return {page, first, first, first, true};
     seen_ += std::ssize(points);
-    by_heads_.list(*heads, [&](Index place, CodeBound bound) {
+    by_heads_.list(*heads, heads_of(page + 1), [&](Index place, CodeBound bound) {
       if (place < std::ssize(points))
         candidates_.push_back({bound, static_cast<std::int32_t>(page), points[place]});
     });
     const std::span<Candidate> own = between(first, std::ssize(candidates_));
-    const Index count = std::min(promising, std::ssize(own));
+    const Index count = std::min(most_promising, std::ssize(own));
     std::partial_sort(own.begin(), own.begin() + count, own.end(),
                       [](const auto& a, const auto& b) { return a.bound.value < b.bound.value; });
     return {page, first, first + count, std::ssize(candidates_), false};
@@ -114,7 +128,6 @@ class HeadSieve {
 
   Index cluster_;
   std::span<const SievedPoints* const> pages_;
-  typename SieveFrames<S>::Heads head_;
   Sieve<S> by_heads_;
   Sieve<S> by_wholes_;
   std::vector<Candidate> candidates_;

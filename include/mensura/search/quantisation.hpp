@@ -4,8 +4,10 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include <mensura/core/scratch.hpp>
 #include <mensura/search/space.hpp>
@@ -19,6 +21,7 @@ struct Quantised {
   float step = 0;
   double squared_length = 0;  ///< Of step * codes.
   double error = 0;           ///< At least |x - step * codes|, the rounding of the move included.
+  double residual = 0;        ///< The part of that error which finer codes would remove.
 };
 
 /// Quantises points of one width, one after another.
@@ -47,6 +50,18 @@ class Quantiser {
       return is_far ? std::nullopt : std::optional(Quantised{.error = 2 * shortest});
     }
     return rounded_to(least_step());
+  }
+
+  /// Quantises what the `first` codes of the last point miss. It returns the step of the new codes,
+  /// with the length and the error of both together.
+  Quantised refine(const Quantised& first) {
+    const std::vector<std::int8_t> coarse(codes(), codes() + width_);
+    for (Index j = 0; j < width_; ++j) moved_[j] -= first.step * static_cast<S>(coarse[j]);
+    Quantised both = quantise().value_or(Quantised{});  // It is no longer than the point.
+    const double overlap = std::inner_product(coarse.begin(), coarse.end(), codes(), 0.0);
+    both.squared_length += first.squared_length + 2 * overlap * first.step * both.step;
+    both.error += first.error - first.residual;
+    return both;
   }
 
   /// Of the last point, and then zeros to the end of a word.
@@ -109,7 +124,7 @@ class Quantiser {
     const double error = std::sqrt(residual) * (1 + static_cast<double>(padded_) * epsilon<S>)+4 *
                              epsilon<S> * std::sqrt(squared_length) +
                          shortest;
-    return {step, squared_length, error};
+    return {step, squared_length, error, std::sqrt(residual)};
   }
 
   Index width_;

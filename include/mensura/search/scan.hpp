@@ -15,15 +15,6 @@
 
 namespace mensura::detail {
 
-/// Asks for the memory of a point that will soon be read.
-template <Real S>
-void prefetch([[maybe_unused]] std::span<const S> point) {
-#ifdef __GNUC__
-  constexpr std::size_t per_line = 64 / sizeof(S);
-  for (std::size_t j = 0; j < point.size(); j += per_line) __builtin_prefetch(&point[j]);
-#endif
-}
-
 template <Real S>
 struct Search {
   const Points<S>& queries;        ///< In the form of the stored points.
@@ -112,7 +103,7 @@ class PageScan {
         by_heads(frames, cluster, pages, rows, lists);
         continue;
       }
-      Sieve<S> sieve(frames[cluster], all, rows, nullptr, all.cols(), lists);
+      Sieve<S> sieve(frames[cluster], all, rows, lists);
       for (Index done = 0; const Placed page : pages) {
         workers_.check_stop();
         const double share = static_cast<double>(++done) / static_cast<double>(pages.size());
@@ -133,7 +124,10 @@ class PageScan {
     HeadSieve<S>(frames, cluster, search_.queries.dense, row, list, sieved)
         .sift(
             std::min(search_.limits.k.value_or(0), std::ssize(pages) * points_per_page),
-            [&](Index page, Index j) { prefetch<S>(row_span(pages[page].item->points->dense, j)); },
+            [&](Index page, Index j) {
+              const auto point = row_span(pages[page].item->points->dense, j);
+              simd::prefetch(point.data(), std::ssize(point));
+            },
             [&](Index page, Index j) {
               measure(pages[page], sieved[page], row[0] - queries_.first, j);
             });

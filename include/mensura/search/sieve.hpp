@@ -96,22 +96,33 @@ struct CodeBound {
 template <Real S>
 class Sieve {
  public:
-  /// It borrows the lists. Its other arguments are those of `quantise_each`.
+  /// For the whole codes of these `rows` of the `queries`. It borrows their lists.
   Sieve(const Frame<S>& frame, const Matrix<S>& queries, std::span<const Index> rows,
-        const typename SieveFrames<S>::Heads* heads, Index width,
         std::span<const NearestList<S>* const> lists)
-      : lists_(lists), width_(queries.cols()), scale_(frame.scale()), followed_(lists.size()) {
-    const Index words = ceil_divide(width, simd::codes_per_word);
-    const Index stride = (words + ceil_divide(words, simd::words_per_run)) * simd::codes_per_word;
-    codes_.resize(std::ssize(lists) * stride);
-    const auto add = [&](Index i, std::optional<Quantised> quantised, const std::int8_t* codes) {
-      quantised_.push_back(quantised);
-      std::int8_t* const own = &codes_[i * stride];
-      const int start = write_runs({codes, codes + words * simd::codes_per_word}, own);
-      coded_.push_back({own, -2 * quantised.value_or(Quantised{}).step, 0, 0, start});
-      follow_reach(i);
-    };
-    quantise_each(frame, queries, rows, heads, width, add);
+      : Sieve(frame, queries.cols(), lists, queries.cols(), std::ssize(lists)) {
+    quantise_each(frame, queries, rows, nullptr, width_,
+                  [&](Index i, std::optional<Quantised> quantised, const std::int8_t* codes) {
+                    add_term(quantised, codes);
+                    quantised_.push_back(quantised);
+                    follow_reach(i);
+                  });
+  }
+
+  /// For the head of a single query. A second term of codes removes nearly all of its error, which
+  /// costs no more reading, and leaves far fewer points to measure.
+  Sieve(const SieveFrames<S>& frames, Index cluster, const Matrix<S>& queries,
+        std::span<const Index> row, std::span<const NearestList<S>* const> list)
+      : Sieve(frames[cluster], queries.cols(), list, frames.head_width(), 2) {
+    Quantiser<float> quantiser(frames.head_width());
+    const typename SieveFrames<S>::Heads head(frames, cluster, queries, row);
+    std::optional<Quantised> quantised = head.quantise(0, quantiser);
+    add_term(quantised, quantiser.codes());
+    if (kernels_.terms_in_sum == 2) {
+      if (quantised) quantised = quantiser.refine(*quantised);
+      add_term(quantised, quantiser.codes());
+    }
+    quantised_.push_back(quantised);
+    follow_reach(0);
   }
 
   /// Calls `measure(i, place)` for each place in `block`, padding too, that may be in reach of list
@@ -122,19 +133,25 @@ class Sieve {
     ScratchBuffer<simd::Survivor> survivors(tile_rows * points.count);
     for (Index first = 0; first < std::ssize(coded_); first += tile_rows) {
       const Index height = std::min<Index>(tile_rows, std::ssize(coded_) - first);
-      for (const auto [query, place, value] : pass(points, first, height, survivors.data())) {
+      for (Index i = first; i < first + height; ++i) catch_up(i);
+      const Index count = kernels_.sift(points, &coded_[first], height, survivors.data());
+      for (const auto [query, place, value] : std::span(survivors.data(), count)) {
         // Its reach may have shrunk since.
         if (admits(first + query, {value, points.errors[place]})) measure(first + query, place);
       }
     }
   }
 
-  /// For a single query: calls `take(place, bound)` for the same places, and measures none.
+  /// For a head: calls `take(place, bound)` for the same places, and measures none. The `next`
+  /// block may be null.
   template <std::invocable<Index, CodeBound> Take>
-  void list(const CodeBlock& block, const Take& take) {
-    const simd::CodedPoints points = block.coded();
+  void list(const CodeBlock& block, const CodeBlock* next, const Take& take) {
+    simd::CodedPoints points = block.coded();
+    if (next != nullptr) points.next = next->coded().codes;
     ScratchBuffer<simd::Survivor> survivors(points.count);
-    for (const simd::Survivor& each : pass(points, 0, 1, survivors.data()))
+    catch_up(0);
+    const Index count = kernels_.sift_sum(points, coded_.data(), survivors.data());
+    for (const simd::Survivor& each : std::span(survivors.data(), count))
       take(each.point, {each.value, points.errors[each.point]});
   }
 
@@ -145,11 +162,22 @@ class Sieve {
   }
 
  private:
-  /// The survivors of `count` queries from `first` on, in `out`.
-  std::span<simd::Survivor> pass(const simd::CodedPoints& points, Index first, Index count,
-                                 simd::Survivor* out) {
-    for (Index i = first; i < first + count; ++i) catch_up(i);
-    return {out, out + sift_(points, &coded_[first], count, out)};
+  /// With room for so many `terms`, each of so many `codes`.
+  Sieve(const Frame<S>& frame, Index width, std::span<const NearestList<S>* const> lists,
+        Index codes, Index terms)
+      : lists_(lists),
+        width_(width),
+        words_(ceil_divide(codes, simd::codes_per_word)),
+        stride_((words_ + ceil_divide(words_, simd::words_per_run)) * simd::codes_per_word),
+        scale_(frame.scale()),
+        followed_(lists.size()) {
+    codes_.resize(terms * stride_);
+  }
+
+  void add_term(const std::optional<Quantised>& quantised, const std::int8_t* codes) {
+    std::int8_t* const own = &codes_[std::ssize(coded_) * stride_];
+    const int start = write_runs({codes, codes + words_ * simd::codes_per_word}, own);
+    coded_.push_back({own, -2 * quantised.value_or(Quantised{}).step, 0, 0, start});
   }
 
   void catch_up(Index i) {
@@ -191,8 +219,10 @@ class Sieve {
   }
 
   std::span<const NearestList<S>* const> lists_;
-  decltype(simd::SieveKernels::sift) sift_ = simd::sieve_kernels().sift;
+  simd::SieveKernels kernels_ = simd::sieve_kernels();
   Index width_;
+  Index words_;
+  Index stride_;  // The bytes of a term.
   double scale_;
   std::vector<S> followed_;  // The reach that each limit is for.
   Buffer<std::int8_t> codes_;

@@ -36,9 +36,9 @@ std::vector<Index> far_centres(const Matrix<S>& sample) {
 
 /// How the points of a store become codes: a `Frame` for each far cluster, and perhaps heads.
 ///
-/// A point's head has its coordinates on the leading principal axes, and last the length of the
-/// rest. Two heads are never further apart than their points, so a head's few codes rule most
-/// points out.
+/// A point's head has its coordinates in the span of the leading principal axes, and last the
+/// length of the rest. Two heads are never further apart than their points, so a head's few codes
+/// rule most points out.
 template <Real S>
 class SieveFrames {
  public:
@@ -150,7 +150,10 @@ class SieveFrames {
            std::accumulate(variances, variances + width, 0.0) < share_of_variance * total)
       width += simd::codes_per_word;
     if (width > limit) return;
-    const Matrix<double> kept = axes.top(width - 1).vectors;
+    // A random turn evens out the coordinates, which allows a finer step.
+    Matrix<double> turn = random.normal_matrix<double>(width - 1, width - 1);
+    orthonormalize_rows(turn, workers);
+    const Matrix<double> kept = product(turn, axes.top(width - 1).vectors, workers);
     // The bound needs orthonormal axes, which a sample of low rank may not give.
     Matrix<double> overlaps = product(kept, kept.transpose());
     for (Index i = 0; i < kept.rows(); ++i) overlaps(i, i) -= 1;

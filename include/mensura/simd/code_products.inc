@@ -55,15 +55,23 @@ MENSURA_INLINE Shorts splat_word(const std::int8_t* from) {
   return load_words(&words);
 }
 
+/// Unless `ahead` is null: asks for as many codes as one word of a tile has, and moves past them.
+MENSURA_INLINE void prefetch_word(const std::uint8_t*& ahead) {
+  constexpr Size count = tile_vectors * lanes<float> * codes_per_word;
+  if (ahead != nullptr) prefetch(std::exchange(ahead, ahead + count), count);
+}
+
 // g++ does not see that the first run assigns the products, and zeros would cost a store for each.
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 
-/// The inner products of `Height` queries with a tile of points from `first` on.
+/// The inner products of `Height` queries with a tile of points from `first` on. Meanwhile it
+/// asks for the tile at `ahead`, which may be null.
 template <Size Height>
 MENSURA_INLINE void multiply_codes(const CodedPoints& points, Size first, const CodedQuery* queries,
+                                   const std::uint8_t* ahead,
                                    std::array<Ints, Height * tile_vectors>& products) {
   constexpr Size panel = panel_width<float>;
   const Size panel_stride = points.words * panel * codes_per_word;
@@ -80,6 +88,7 @@ MENSURA_INLINE void multiply_codes(const CodedPoints& points, Size first, const 
     at += codes_per_word;
     const Size end = at + std::min(left, words_per_run) * codes_per_word;
     do {
+      prefetch_word(ahead);
       MENSURA_UNROLL
       for (Size i = 0; i < Height; ++i) {
         const Shorts query = splat_word(queries[i].codes + at);

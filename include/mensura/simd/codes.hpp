@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <mensura/simd/kernels.hpp>
 
@@ -32,6 +33,7 @@ struct CodedPoints {
   const float* errors;
   Size count;
   Size words;
+  const std::uint8_t* next = nullptr;  ///< Any codes of that width that will be read after these.
 };
 
 struct CodedQuery {
@@ -55,6 +57,20 @@ struct Survivor {
 struct SieveKernels {
   /// Lists the survivors of `count` queries, each one's by ascending point, and returns how many.
   Size (*sift)(const CodedPoints& points, const CodedQuery* queries, Size count, Survivor* out);
+  /// The same for one query that is a sum of `terms`. The first has its limit.
+  Size (*sift_sum)(const CodedPoints& points, const CodedQuery* terms, Survivor* out);
+  Size terms_in_sum;  ///< 1 or 2.
 };
+
+/// Asks for `count` numbers that will soon be read.
+template <class T>
+  requires std::is_arithmetic_v<T>
+void prefetch([[maybe_unused]] const T* numbers, [[maybe_unused]] Size count) {
+#ifdef __GNUC__
+  constexpr Size per_line = 64 / sizeof(T);
+  for (Size j = 0; j < count; j += per_line) __builtin_prefetch(numbers + j);
+  __asm__ volatile("");  // g++ drops a call of a function that only prefetches.
+#endif
+}
 
 }  // namespace mensura::detail::simd

@@ -24,7 +24,7 @@ const SimilarityKernels<S>& similarity_kernels() {
 inline SieveKernels sieve_kernels() {
 #ifdef MENSURA_SIMD_X86
   if (instruction_set() == InstructionSet::avx512 && __builtin_cpu_supports("avx512vnni"))
-    return {avx512::vnni::sift};
+    return {avx512::vnni::sift, avx512::vnni::sift_sum, avx512::vnni::terms_in_sum};
 #endif
   return table_in_use<SieveKernels>();
 }

@@ -30,7 +30,9 @@ consteval SimilarityKernels<S> fill(std::type_identity<SimilarityKernels<S>> /*k
   return {multiply_terms<S>, decay<S>, take_roots<S>};
 }
 
-consteval SieveKernels fill(std::type_identity<SieveKernels> /*kind*/) { return {sift}; }
+consteval SieveKernels fill(std::type_identity<SieveKernels> /*kind*/) {
+  return {sift, sift_sum, terms_in_sum};
+}
 
 template <Lane S>
 consteval Kernels<S> fill(std::type_identity<Kernels<S>> /*kind*/) {

@@ -2,6 +2,7 @@
 
 template <Size Height>
 MENSURA_INLINE void multiply_codes(const CodedPoints& points, Size first, const CodedQuery* queries,
+                                   const std::uint8_t* ahead,
                                    std::array<Ints, Height * tile_vectors>& products) {
   static_assert(lanes<float> == panel_width<float>);
   constexpr Size word_stride = panel_width<float> * codes_per_word;
@@ -13,6 +14,7 @@ MENSURA_INLINE void multiply_codes(const CodedPoints& points, Size first, const 
       products[i * tile_vectors + j] = queries[i].start + Ints{};
   }
   for (Size word = 0; word < points.words; ++word) {
+    prefetch_word(ahead);
     const Size at = (word + word / words_per_run + 1) * codes_per_word;  // Past the runs' starts.
     MENSURA_UNROLL
     for (Size i = 0; i < Height; ++i) {
