@@ -284,6 +284,8 @@ TEMPLATE_TEST_CASE("Heads let every point through that is just within reach", "[
     Matrix<S> points = usual.topRows(60);
     make_awkward(points, kind, random);
     const detail::SievedPoints page(frames, points, true);
+    const std::optional<detail::CodeBlock>& heads = page[0].heads;
+    if (!heads) throw std::logic_error("no heads");
     Index lost = 0;
     for (Index place = 0; const Index point : page[0].points) {
       // So near, the errors of the codes are as large as the distance.
@@ -294,7 +296,7 @@ TEMPLATE_TEST_CASE("Heads let every point through that is just within reach", "[
       const std::array lists{&list};
       bool has_passed = false;
       detail::Sieve<S>(frames, 0, query, row, lists)
-          .list(page[0].heads.value(), nullptr,
+          .list(*heads, nullptr,
                 [&](Index each, detail::CodeBound) { has_passed = has_passed || each == place; });
       lost += has_passed ? 0 : 1;
       ++place;
