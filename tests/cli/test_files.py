@@ -57,7 +57,7 @@ class Files(ProgramTest):
 
     def test_the_layout_is_shown_and_can_be_set(self):
         self.write("t.csv", "Survey 1 of 2\nn;a;kind\n" + "1;950;x\n2;1.234;y\n" * 3)
-        line = "fit t.csv --method euclidean --scaling none -o t.npz --ignore n"
+        line = "fit t.csv --method euclidean --scaling uniform -o t.npz --ignore n"
         self.refused(line, "--decimal")
         report = self.result(line + " --decimal , --skip-lines 1 --separator semicolon")
         layout = {"separator": "semicolon", "header": True, "skip_lines": 1, "decimal": ","}

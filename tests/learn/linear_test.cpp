@@ -249,6 +249,11 @@ TEST_CASE("Sampled pairs and triplets agree with the labels, and grow with the r
   CHECK_ERROR(DataError, sample_pairs(Labels{1, 2}), "no two rows");
 }
 
+TEST_CASE("With no scaling, the baseline leaves the rows as they are, and so keeps their ties") {
+  const Matrix<float> x = (3 * random_matrix<float>(70, 5)).array().round();
+  CHECK(same_bits(ScaledEuclidean{.scaling = Scaling::none}.fit(x).metric.embed(x), x));
+}
+
 TEST_CASE("The choice among learners is the one with the least held-out error, fitted again") {
   const auto [x, y] = blobs<float>(150, 10, 3, 2, 3);
   const std::vector<AnyLearner<float>> candidates{Whitening{}, Lfda{.dimensions = 2},

@@ -13,9 +13,9 @@ namespace mensura {
 enum class Scaling : std::uint8_t {
   standardize,  ///< Every column gets the same spread, so that its units do not matter.
   uniform,      ///< One factor for all columns: for embeddings, pixels and other shared units.
-  none,
-  automatic,  ///< `uniform` for sparse rows, whose rare columns must not be magnified; else
-              ///< `standardize`.
+  none,         ///< No factor. `ScaledEuclidean` then does not centre either.
+  automatic,    ///< `uniform` for sparse rows, whose rare columns must not be magnified; else
+                ///< `standardize`.
 };
 
 namespace detail {

@@ -22,6 +22,8 @@ struct ScaledEuclidean {
     const detail::TrainingRows<typename X::Scalar> scaled(given, scaling, detail::Workers(control),
                                                           report);
     report.rank = scaled.cols() - report.count(Warning::Kind::constant_columns);
+    if (scaling == Scaling::none)  // Centring would round the rows, and so break ties.
+      return {Euclidean<typename X::Scalar>(scaled.cols()), report};
     return {Euclidean(scaled.scaler_keeping_zeros()), report};
   }
 
