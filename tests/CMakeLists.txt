@@ -11,6 +11,9 @@ add_library(mensura-test-support STATIC support/helpers.cpp)
 target_link_libraries(mensura-test-support PUBLIC mensura-test-main mensura-instances)
 target_precompile_headers(mensura-test-support PRIVATE ${precompiled_headers} support/catch.hpp)
 
+# Under a sanitizer, optimised code takes three times as long to compile. Only these tests run long enough to repay it.
+set(long_tests simd search metric learn read model)
+
 # The program and the test of each of some folders, which need the toolkit up to the folder `top` of src/.
 # A folder's files are compiled together, since they instantiate the same templates.
 function(mensura_add_tests top)
@@ -18,7 +21,11 @@ function(mensura_add_tests top)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
     add_executable(test-${folder} ${sources})
     set_target_properties(test-${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-    target_precompile_headers(test-${folder} REUSE_FROM mensura-test-support)
+    if(CMAKE_CXX_FLAGS MATCHES -fsanitize AND NOT folder IN_LIST long_tests)
+      target_compile_options(test-${folder} PRIVATE -O0)
+    else()
+      target_precompile_headers(test-${folder} REUSE_FROM mensura-test-support)
+    endif()
     target_link_libraries(test-${folder} PRIVATE mensura-test-support mensura-${top})
     add_dependencies(unit-tests test-${folder})
     add_test(NAME ${folder} COMMAND test-${folder})
@@ -43,7 +50,7 @@ target_link_libraries(mensura-races PRIVATE mensura-test-support mensura::compil
 # tests/fuzz/run runs this. It has the readers' sources, so that only they pay for guiding the fuzzer.
 file(GLOB readers ../src/read/*.cpp ../src/table/*.cpp ../src/instances/store.cpp)
 add_executable(mensura-fuzz EXCLUDE_FROM_ALL fuzz/readers.cpp ${readers})
-target_compile_options(mensura-fuzz PRIVATE -fsanitize=fuzzer)
+target_compile_options(mensura-fuzz PRIVATE -fsanitize=fuzzer -O0)
 target_link_options(mensura-fuzz PRIVATE -fsanitize=fuzzer)
 target_link_libraries(mensura-fuzz PRIVATE mensura::compiled)
 
