@@ -12,7 +12,7 @@ target_link_libraries(mensura-test-support PUBLIC mensura-test-main mensura-inst
 target_precompile_headers(mensura-test-support PRIVATE ${precompiled_headers} support/catch.hpp)
 
 # Under a sanitizer, optimised code takes three times as long to compile. Only these tests run long enough to repay it.
-set(long_tests simd search metric learn read model)
+set(long_tests simd numeric search train metric learn read model)
 
 # The program and the test of each of some folders, which need the toolkit up to the folder `top` of src/.
 # A folder's files are compiled together, since they instantiate the same templates.
@@ -50,7 +50,7 @@ target_link_libraries(mensura-races PRIVATE mensura-test-support mensura::compil
 # tests/fuzz/run runs this. It has the readers' sources, so that only they pay for guiding the fuzzer.
 file(GLOB readers ../src/read/*.cpp ../src/table/*.cpp ../src/instances/store.cpp)
 add_executable(mensura-fuzz EXCLUDE_FROM_ALL fuzz/readers.cpp ${readers})
-target_compile_options(mensura-fuzz PRIVATE -fsanitize=fuzzer -O0)
+target_compile_options(mensura-fuzz PRIVATE -fsanitize=fuzzer)
 target_link_options(mensura-fuzz PRIVATE -fsanitize=fuzzer)
 target_link_libraries(mensura-fuzz PRIVATE mensura::compiled)
 
